@@ -1,0 +1,136 @@
+//! Accounts, and the changes to one that move no money.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{Currency, Fields, Invalid, Metadata, Minor, Position, text_form};
+use crate::clock::Timestamp;
+
+const MAX_ID_CHARS: usize = 128;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct AccountId(String);
+
+impl AccountId {
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for AccountId {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let valid = text.len() <= MAX_ID_CHARS
+            && text.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:@-".contains(&byte));
+        valid.then(|| Self(text.to_owned())).ok_or_else(|| {
+            Invalid::new("must be a letter or digit, then up to 127 letters, digits or _ . : @ -")
+        })
+    }
+}
+
+impl fmt::Display for AccountId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+text_form!(AccountId);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Account {
+    pub(crate) id: AccountId,
+    pub(crate) currency: Currency,
+    pub(crate) balance: Minor,
+    pub(crate) held: Minor,
+    pub(crate) overdraft_limit: Minor,
+    /// Balance − held. Bounded like a balance, so that any open hold can still be captured.
+    pub(crate) unheld: Minor,
+    /// Unheld + overdraft limit, which can exceed [`Minor::MAX`]. Like `unheld` it is stored,
+    /// because a DynamoDB condition cannot add; the audit checks both.
+    pub(crate) available: i64,
+    pub(crate) frozen: bool,
+    pub(crate) metadata: Metadata,
+    pub(crate) created_at: Timestamp,
+    /// How many records have changed this account. Declines do not count.
+    pub(crate) posted: u64,
+    /// The position of the one committed last, which need not be the greatest.
+    pub(crate) last_posted: Option<Position>,
+}
+
+impl Account {
+    pub(crate) fn empty(id: AccountId, currency: Currency, created_at: Timestamp) -> Self {
+        Self {
+            id,
+            currency,
+            balance: Minor::ZERO,
+            held: Minor::ZERO,
+            overdraft_limit: Minor::ZERO,
+            unheld: Minor::ZERO,
+            available: 0,
+            frozen: false,
+            metadata: Metadata::default(),
+            created_at,
+            posted: 0,
+            last_posted: None,
+        }
+    }
+
+    /// Reads a request to open an account.
+    pub(crate) fn read(fields: &mut Fields<'_>, now: Timestamp) -> Result<Self, Invalid> {
+        let empty = Self::empty(fields.required("id")?, fields.required("currency")?, now);
+        let options = Amendment {
+            frozen: None,
+            overdraft_limit: read_overdraft_limit(fields)?,
+            metadata: Metadata::read_for_account(fields)?,
+        };
+        Ok(options.apply(&empty))
+    }
+
+    /// The first field of a request to open `self` that `existing` does not match.
+    pub(crate) fn difference_from(&self, existing: &Self) -> Option<&'static str> {
+        (self.currency != existing.currency)
+            .then_some("currency")
+            .or((self.overdraft_limit != existing.overdraft_limit).then_some("overdraft_limit"))
+            .or((self.metadata != existing.metadata).then_some("metadata"))
+    }
+}
+
+/// New values for an account's settings. `None` leaves one as it is.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Amendment {
+    pub(crate) frozen: Option<bool>,
+    pub(crate) overdraft_limit: Option<Minor>,
+    pub(crate) metadata: Option<Metadata>,
+}
+
+impl Amendment {
+    pub(crate) fn read(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
+        Ok(Self {
+            frozen: fields.optional("frozen")?,
+            overdraft_limit: read_overdraft_limit(fields)?,
+            metadata: Metadata::read_for_account(fields)?,
+        })
+    }
+
+    pub(crate) fn apply(&self, to: &Account) -> Account {
+        let mut account = to.clone();
+        if let Some(limit) = self.overdraft_limit {
+            account.overdraft_limit = limit;
+            account.available = to.unheld.get() + limit.get();
+        }
+        account.frozen = self.frozen.unwrap_or(to.frozen);
+        account.metadata = self.metadata.clone().unwrap_or(account.metadata);
+        account
+    }
+}
+
+fn read_overdraft_limit(fields: &mut Fields<'_>) -> Result<Option<Minor>, Invalid> {
+    match fields.optional("overdraft_limit")? {
+        Some(limit) if limit < Minor::ZERO => {
+            Err(Invalid::new("must not be negative").within("overdraft_limit"))
+        }
+        limit => Ok(limit),
+    }
+}

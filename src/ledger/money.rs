@@ -1,0 +1,124 @@
+//! Sums of money, as whole numbers of a currency's minor unit.
+
+use std::fmt;
+use std::ops::Neg;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::{FromJson, Invalid};
+
+/// A signed sum within ±[`Minor::MAX`]: a balance, or a change to one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "i64")]
+pub(crate) struct Minor(i64);
+
+impl Minor {
+    pub(crate) const ZERO: Self = Self(0);
+    /// Small enough that a sum of three is still exact in JavaScript, and far from `i64`'s edge.
+    pub(crate) const MAX: Self = Self(999_999_999_999_999);
+
+    pub(crate) fn get(self) -> i64 {
+        self.0
+    }
+
+    pub(crate) fn checked_add(self, other: Self) -> Option<Self> {
+        Self::try_from(self.0.checked_add(other.0)?).ok()
+    }
+
+    pub(crate) fn checked_sub(self, other: Self) -> Option<Self> {
+        self.checked_add(-other)
+    }
+}
+
+impl Neg for Minor {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self(-self.0)
+    }
+}
+
+impl TryFrom<i64> for Minor {
+    type Error = Invalid;
+
+    fn try_from(units: i64) -> Result<Self, Invalid> {
+        let in_range = (-Self::MAX.0..=Self::MAX.0).contains(&units);
+        in_range.then_some(Self(units)).ok_or_else(too_large)
+    }
+}
+
+fn too_large() -> Invalid {
+    Invalid::new("must be at most 999999999999999 in size")
+}
+
+impl FromStr for Minor {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let digits = text.strip_prefix('-').unwrap_or(text);
+        if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Err(Invalid::new(
+                "must be a whole number of minor units, in digits only: 1250 for 12.50",
+            ));
+        }
+        text.parse::<i64>().map_err(|_| too_large())?.try_into()
+    }
+}
+
+impl FromJson<'_> for Minor {
+    /// Reads the digits as they were sent, so that `12.0` and `1e3` are refused and not rounded.
+    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
+        if json.get().starts_with('"') {
+            return String::from_json(json)?.parse();
+        }
+        json.get().parse()
+    }
+}
+
+impl fmt::Display for Minor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A sum that a request asks to move: at least 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "Minor")]
+pub(crate) struct Amount(Minor);
+
+impl Amount {
+    pub(crate) fn minor(self) -> Minor {
+        self.0
+    }
+}
+
+impl TryFrom<Minor> for Amount {
+    type Error = Invalid;
+
+    fn try_from(sum: Minor) -> Result<Self, Invalid> {
+        let positive = (sum > Minor::ZERO).then_some(Self(sum));
+        positive.ok_or_else(|| Invalid::new("must be at least 1"))
+    }
+}
+
+impl FromStr for Amount {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        text.parse::<Minor>()?.try_into()
+    }
+}
+
+impl FromJson<'_> for Amount {
+    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
+        Minor::from_json(json)?.try_into()
+    }
+}
+
+impl fmt::Display for Amount {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

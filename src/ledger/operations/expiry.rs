@@ -1,0 +1,43 @@
+//! An expiry: the sweep's release of a hold whose time is up.
+//!
+//! It never stores a decline. A lagging index can offer a hold that is already closed, and a
+//! decline would use up the only key that can expire the hold.
+
+use super::{Operation, Rejection, Stamp, hold, parent_of_kind};
+use crate::ledger::{
+    AccountRefusal, DeclineCode, Key, KeySpace, Kind, Payment, PaymentId, Posting, Status, Terms,
+};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Expiry {
+    pub(crate) hold: PaymentId,
+}
+
+impl Expiry {
+    pub(crate) fn key(&self) -> Key {
+        KeySpace::system().key(format!("expire:{}", self.hold))
+    }
+}
+
+impl Operation for Expiry {
+    fn terms(&self) -> Terms {
+        Terms::new("expiry", Kind::Release).with("id", self.hold)
+    }
+
+    fn parent(&self) -> Option<PaymentId> {
+        Some(self.hold)
+    }
+
+    fn decide(&self, stamp: &Stamp<'_>, parent: Option<&Payment>) -> Result<Posting, Rejection> {
+        let (hold, held) = parent_of_kind(Kind::Hold, parent)?;
+        if hold.progress.status != Status::Held || !hold::has_expired(hold, stamp) {
+            return Err(Rejection::NotApplicable("the hold is closed, or not due".to_owned()));
+        }
+        Ok(hold::closing(hold, hold::freeing(held, stamp), Status::Expired))
+    }
+
+    /// No sound account refuses to have funds freed, so this is damage for the sweep to report.
+    fn refused(&self, _: AccountRefusal) -> Result<DeclineCode, Rejection> {
+        Err(Rejection::Damaged("the hold's account does not match it".to_owned()))
+    }
+}

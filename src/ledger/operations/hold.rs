@@ -1,0 +1,92 @@
+//! A hold: reserves funds until it is captured, released or expires.
+
+use std::time::Duration;
+
+use serde_json::value::RawValue;
+
+use super::{Operation, Rejection, Stamp};
+use crate::ledger::{
+    AccountId, Amount, Currency, Entry, Fields, FromJson, Invalid, Kind, Minor, Movement, Payment,
+    Posting, Rule, Status, Terms,
+};
+
+const DAY_SECONDS: u64 = 24 * 60 * 60;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Hold {
+    account: AccountId,
+    amount: Amount,
+    currency: Currency,
+    expires_in: Lifetime,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Lifetime {
+    seconds: u64,
+}
+
+impl Lifetime {
+    const DEFAULT: Self = Self { seconds: 7 * DAY_SECONDS };
+    const MAX: Self = Self { seconds: 30 * DAY_SECONDS };
+}
+
+impl FromJson<'_> for Lifetime {
+    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
+        let longest = Self::MAX.seconds;
+        match json.get().parse() {
+            Ok(seconds) if (1..=longest).contains(&seconds) => Ok(Self { seconds }),
+            _ => Err(Invalid::new(format!("must be a whole number of seconds, 1 to {longest}"))),
+        }
+    }
+}
+
+impl Hold {
+    pub(crate) fn read(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
+        Ok(Self {
+            account: fields.required("account")?,
+            amount: fields.required("amount")?,
+            currency: fields.required("currency")?,
+            expires_in: fields.optional("expires_in")?.unwrap_or(Lifetime::DEFAULT),
+        })
+    }
+}
+
+impl Operation for Hold {
+    fn terms(&self) -> Terms {
+        let chosen = (self.expires_in != Lifetime::DEFAULT).then_some(self.expires_in.seconds);
+        Terms::new("hold", Kind::Hold)
+            .with("account", &self.account)
+            .with("amount", self.amount)
+            .with_currency(&self.currency)
+            .with_some("expires_in", chosen)
+    }
+
+    fn decide(&self, stamp: &Stamp<'_>, _: Option<&Payment>) -> Result<Posting, Rejection> {
+        let amount = self.amount.minor();
+        let movement = Movement {
+            balance_change: Minor::ZERO,
+            held_change: amount,
+            ..Movement::debit(&self.account, amount, &self.currency)
+        };
+        let entry = Entry {
+            status: Status::Held,
+            expires_at: Some(stamp.at.plus(Duration::from_secs(self.expires_in.seconds))),
+            ..stamp.entry(Kind::Hold, movement)
+        };
+        Ok(Posting::new(entry, Rule::Spend))
+    }
+}
+
+pub(super) fn has_expired(hold: &Payment, stamp: &Stamp<'_>) -> bool {
+    hold.entry.expires_at.is_some_and(|expiry| expiry <= stamp.at)
+}
+
+/// The record that gives back all that a hold reserved.
+pub(super) fn freeing(held: &Movement, stamp: &Stamp<'_>) -> Entry {
+    stamp.entry(Kind::Release, Movement { held_change: -held.amount, ..held.clone() })
+}
+
+/// Ends an open hold. Its funds were reserved, so nothing about the account can stop this.
+pub(super) fn closing(hold: &Payment, by: Entry, status: Status) -> Posting {
+    Posting::new(by, Rule::Always).moving(hold, status, Minor::ZERO)
+}

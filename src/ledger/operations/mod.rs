@@ -1,0 +1,128 @@
+//! The operations, one to a file. Each turns a request into a [`Posting`] and knows no store.
+
+mod adjustment;
+mod capture;
+mod debit;
+mod deposit;
+mod expiry;
+mod hold;
+mod opening;
+mod refund;
+mod release;
+mod transfer;
+
+pub(crate) use adjustment::Adjustment;
+pub(crate) use capture::Capture;
+pub(crate) use debit::Debit;
+pub(crate) use deposit::Deposit;
+pub(crate) use expiry::Expiry;
+pub(crate) use hold::Hold;
+pub(crate) use opening::Opening;
+pub(crate) use refund::Refund;
+pub(crate) use release::Release;
+pub(crate) use transfer::Transfer;
+
+use super::{
+    AccountId, AccountRefusal, Currency, DeclineCode, Entry, Fingerprint, Key, Kind, Movement,
+    Note, Payment, PaymentId, Posting, Status, Terms,
+};
+use crate::clock::Timestamp;
+
+pub(crate) trait Operation: Send + Sync {
+    fn terms(&self) -> Terms;
+
+    /// The record that `decide` needs. The protocol reads it, and again whenever it changes.
+    fn parent(&self) -> Option<PaymentId> {
+        None
+    }
+
+    /// What to commit, which may be a decline.
+    fn decide(&self, stamp: &Stamp<'_>, parent: Option<&Payment>) -> Result<Posting, Rejection>;
+
+    /// Whether an account's refusal becomes the key's final outcome.
+    fn refused(&self, why: AccountRefusal) -> Result<DeclineCode, Rejection> {
+        match why {
+            AccountRefusal::Missing(id) => Err(Rejection::AccountNotFound(id)),
+            AccountRefusal::Exists(id) => Err(Rejection::AccountExists(id)),
+            AccountRefusal::OtherCurrency(id, its) => Err(Rejection::CurrencyMismatch(id, its)),
+            AccountRefusal::Frozen => Ok(DeclineCode::AccountFrozen),
+            AccountRefusal::InsufficientFunds => Ok(DeclineCode::InsufficientFunds),
+            AccountRefusal::BalanceLimit => Ok(DeclineCode::BalanceLimit),
+        }
+    }
+}
+
+/// A refusal that stores nothing and leaves the key free.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Rejection {
+    #[error("there is no account `{0}`")]
+    AccountNotFound(AccountId),
+    #[error("the account `{0}` already exists")]
+    AccountExists(AccountId),
+    #[error("the account `{0}` is in {1}")]
+    CurrencyMismatch(AccountId, Currency),
+    #[error("there is no {0} with that id")]
+    ParentNotFound(Kind),
+    /// For work that nobody waits on, and that therefore stores no decline.
+    #[error("{0}")]
+    NotApplicable(String),
+    #[error("{0}; run `payonce audit`")]
+    Damaged(String),
+}
+
+/// An operation under a key, and who asked for it.
+pub(crate) struct Request<'a> {
+    pub(crate) key: Key,
+    pub(crate) operation: &'a dyn Operation,
+    pub(crate) note: Note,
+    pub(crate) created_by: &'a str,
+    pub(crate) request_id: &'a str,
+}
+
+impl Request<'_> {
+    pub(crate) fn terms(&self) -> Terms {
+        self.operation.terms().with_note(&self.note)
+    }
+}
+
+/// What every record of one attempt at a request shares.
+pub(crate) struct Stamp<'a> {
+    pub(crate) request: &'a Request<'a>,
+    pub(crate) fingerprint: Fingerprint,
+    pub(crate) at: Timestamp,
+}
+
+impl Stamp<'_> {
+    /// The key's record, as having succeeded. Without a movement it is a void.
+    pub(crate) fn entry(&self, kind: Kind, movement: impl Into<Option<Movement>>) -> Entry {
+        let (request, movement) = (self.request, movement.into());
+        Entry {
+            id: request.key.payment_id(),
+            kind,
+            status: if movement.is_some() { Status::Succeeded } else { Status::Void },
+            movement,
+            parent: request.operation.parent(),
+            decline_code: None,
+            key: Some(request.key.clone()),
+            fingerprint: Some(self.fingerprint),
+            created_by: request.created_by.to_owned(),
+            request_id: request.request_id.to_owned(),
+            description: request.note.description.clone(),
+            metadata: request.note.metadata.clone(),
+            created_at: self.at,
+            expires_at: None,
+            counterparty: None,
+            provider: None,
+        }
+    }
+}
+
+/// The parent and what it moved, provided that it is of this kind.
+pub(crate) fn parent_of_kind(
+    kind: Kind,
+    parent: Option<&Payment>,
+) -> Result<(&Payment, &Movement), Rejection> {
+    let parent = parent.filter(|parent| parent.entry.kind == kind);
+    let found = parent.and_then(|parent| Some((parent, parent.entry.movement.as_ref()?)));
+    found.ok_or(Rejection::ParentNotFound(kind))
+}

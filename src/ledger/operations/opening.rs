@@ -1,0 +1,35 @@
+//! An opening: creates an account together with the balance that it had elsewhere.
+
+use super::{Operation, Rejection, Stamp};
+use crate::ledger::{
+    AccountId, Currency, Key, KeySpace, Kind, Minor, Movement, Payment, Posting, Rule, Terms,
+};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Opening {
+    pub(crate) account: AccountId,
+    pub(crate) currency: Currency,
+    /// May be zero or negative.
+    pub(crate) balance: Minor,
+}
+
+impl Opening {
+    /// One key for each account, so that no account is opened twice by any file.
+    pub(crate) fn key(&self) -> Key {
+        KeySpace::system().key(format!("open:{}", self.account))
+    }
+}
+
+impl Operation for Opening {
+    fn terms(&self) -> Terms {
+        Terms::new("opening", Kind::Opening)
+            .with("account", &self.account)
+            .with("amount", self.balance)
+            .with_currency(&self.currency)
+    }
+
+    fn decide(&self, stamp: &Stamp<'_>, _: Option<&Payment>) -> Result<Posting, Rejection> {
+        let movement = Movement::credit(&self.account, self.balance, &self.currency);
+        Ok(Posting::new(stamp.entry(Kind::Opening, movement), Rule::Open))
+    }
+}

@@ -1,0 +1,28 @@
+//! A release: ends a hold without taking anything.
+
+use super::{Operation, Rejection, Stamp, hold, parent_of_kind};
+use crate::ledger::{DeclineCode, Kind, Payment, PaymentId, Posting, Status, Terms};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Release {
+    pub(crate) hold: PaymentId,
+}
+
+impl Operation for Release {
+    fn terms(&self) -> Terms {
+        Terms::new("release", Kind::Release).with("id", self.hold)
+    }
+
+    fn parent(&self) -> Option<PaymentId> {
+        Some(self.hold)
+    }
+
+    fn decide(&self, stamp: &Stamp<'_>, parent: Option<&Payment>) -> Result<Posting, Rejection> {
+        let (hold, held) = parent_of_kind(Kind::Hold, parent)?;
+        let entry = hold::freeing(held, stamp);
+        Ok(match hold.progress.status {
+            Status::Held => hold::closing(hold, entry, Status::Released),
+            _ => Posting::decline(entry, DeclineCode::HoldNotOpen),
+        })
+    }
+}

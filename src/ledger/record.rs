@@ -1,0 +1,163 @@
+//! The permanent record of one movement on one account, or of a decline.
+
+use serde::{Deserialize, Serialize};
+
+use super::{AccountId, Currency, Fingerprint, Key, Metadata, Minor, PaymentId, Position, names};
+use crate::clock::Timestamp;
+
+names! {
+    Kind {
+        Debit = "debit",
+        Deposit = "deposit",
+        Refund = "refund",
+        Hold = "hold",
+        Release = "release",
+        TransferOut = "transfer_out",
+        TransferIn = "transfer_in",
+        Adjustment = "adjustment",
+        Opening = "opening",
+        ProviderRefund = "provider_refund",
+        Chargeback = "chargeback",
+        Reversal = "reversal",
+    }
+}
+
+names! {
+    Status {
+        Succeeded = "succeeded",
+        Declined = "declined",
+        Held = "held",
+        Captured = "captured",
+        Released = "released",
+        Expired = "expired",
+        /// Closes a key so that nothing is ever posted under it.
+        Void = "void",
+    }
+}
+
+names! {
+    DeclineCode {
+        InsufficientFunds = "insufficient_funds",
+        AccountFrozen = "account_frozen",
+        BalanceLimit = "balance_limit",
+        RefundExceedsPayment = "refund_exceeds_payment",
+        NotRefundable = "not_refundable",
+        HoldNotOpen = "hold_not_open",
+        CaptureExceedsHold = "capture_exceeds_hold",
+    }
+}
+
+/// A record as first written. It never changes, and is what a replay shows.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub(crate) id: PaymentId,
+    pub(crate) kind: Kind,
+    pub(crate) status: Status,
+    /// Absent only from a void.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) movement: Option<Movement>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) parent: Option<PaymentId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) decline_code: Option<DeclineCode>,
+    /// Absent, with the fingerprint, only from the incoming half of a transfer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) key: Option<Key>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) fingerprint: Option<Fingerprint>,
+    pub(crate) created_by: String,
+    pub(crate) request_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) description: Option<String>,
+    #[serde(default, skip_serializing_if = "Metadata::is_empty")]
+    pub(crate) metadata: Metadata,
+    pub(crate) created_at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) expires_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) counterparty: Option<AccountId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) provider: Option<ProviderDetails>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Movement {
+    pub(crate) account: AccountId,
+    /// Signed for an adjustment or an opening, and otherwise not negative.
+    pub(crate) amount: Minor,
+    pub(crate) currency: Currency,
+    pub(crate) balance_change: Minor,
+    pub(crate) held_change: Minor,
+}
+
+/// What a payment provider reported, beside what the account got.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct ProviderDetails {
+    pub(crate) id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) amount: Option<Minor>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) currency: Option<Currency>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) occurred_at: Option<Timestamp>,
+}
+
+impl Movement {
+    pub(crate) fn credit(account: &AccountId, amount: Minor, currency: &Currency) -> Self {
+        Self {
+            account: account.clone(),
+            amount,
+            currency: currency.clone(),
+            balance_change: amount,
+            held_change: Minor::ZERO,
+        }
+    }
+
+    pub(crate) fn debit(account: &AccountId, amount: Minor, currency: &Currency) -> Self {
+        Self { balance_change: -amount, ..Self::credit(account, amount, currency) }
+    }
+}
+
+impl Entry {
+    pub(crate) fn position(&self) -> Position {
+        self.id.at(self.created_at)
+    }
+
+    /// Whether a request with this fingerprint is a retry of this one. Any request retries a void.
+    pub(crate) fn agrees_with(&self, fingerprint: Fingerprint) -> bool {
+        self.status == Status::Void || self.fingerprint == Some(fingerprint)
+    }
+
+    /// The same attempt, recorded as having moved nothing.
+    pub(crate) fn declined(self, code: DeclineCode) -> Self {
+        let movement = self.movement.map(|asked| Movement {
+            balance_change: Minor::ZERO,
+            held_change: Minor::ZERO,
+            ..asked
+        });
+        Self { status: Status::Declined, decline_code: Some(code), movement, ..self }
+    }
+}
+
+/// The part of a record that its children move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Progress {
+    pub(crate) status: Status,
+    pub(crate) amount_refunded: Minor,
+    /// Counts the changes, so that two children cannot both decide on the same state.
+    pub(crate) version: u64,
+}
+
+/// A record as it is now.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Payment {
+    pub(crate) entry: Entry,
+    pub(crate) progress: Progress,
+}
+
+impl From<Entry> for Payment {
+    fn from(entry: Entry) -> Self {
+        let progress = Progress { status: entry.status, amount_refunded: Minor::ZERO, version: 0 };
+        Self { entry, progress }
+    }
+}
