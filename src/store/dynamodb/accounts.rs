@@ -1,0 +1,82 @@
+//! Single records, and the writes to an account that move no money.
+
+use async_trait::async_trait;
+use aws_sdk_dynamodb::types::ReturnValuesOnConditionCheckFailure::AllOld;
+use aws_sdk_dynamodb::types::{AttributeValue, ReturnValue};
+
+use super::DynamoStore;
+use super::errors::{Conditional, blocking_item, conditional};
+use super::expression::{IS_ABSENT, names_in, values};
+use super::items::{ID, account_item, attribute, number, read_account, read_payment, text};
+use crate::ledger::{Account, AccountId, Amendment, Payment, PaymentId};
+use crate::store::{FORMAT_VERSION, Records, StoreError};
+
+#[async_trait]
+impl Records for DynamoStore {
+    async fn payment(&self, id: PaymentId) -> Result<Option<Payment>, StoreError> {
+        self.get(&self.tables.payments, id).await?.map(read_payment).transpose()
+    }
+
+    async fn account(&self, id: &AccountId) -> Result<Option<Account>, StoreError> {
+        self.get(&self.tables.accounts, id).await?.map(read_account).transpose()
+    }
+
+    async fn open_account(&self, account: &Account) -> Result<Option<Account>, StoreError> {
+        let put = self
+            .client
+            .put_item()
+            .table_name(&self.tables.accounts)
+            .set_item(Some(account_item(account)?))
+            .condition_expression(IS_ABSENT)
+            .set_expression_attribute_names(names_in(&[IS_ABSENT]))
+            .return_values_on_condition_check_failure(AllOld);
+        match conditional(put.send().await)? {
+            Conditional::Written(_) => Ok(None),
+            Conditional::Refused(item) => read_account(blocking_item(item)?).map(Some),
+        }
+    }
+
+    async fn amend_account(
+        &self,
+        id: &AccountId,
+        amendment: &Amendment,
+    ) -> Result<Option<Account>, StoreError> {
+        const IS_READABLE: &str = "#format <= :format";
+        let mut assignments = Vec::new();
+        let mut bound = vec![(":format", number(FORMAT_VERSION))];
+        if let Some(frozen) = amendment.frozen {
+            assignments.push("#frozen = :frozen");
+            bound.push((":frozen", AttributeValue::Bool(frozen)));
+        }
+        if let Some(limit) = amendment.overdraft_limit {
+            assignments.push("#overdraft_limit = :limit, #available = #unheld + :limit");
+            bound.push((":limit", number(limit)));
+        }
+        if let Some(metadata) = &amendment.metadata {
+            assignments.push("#metadata = :metadata");
+            bound.push((":metadata", attribute(metadata)?));
+        }
+        if assignments.is_empty() {
+            return self.account(id).await;
+        }
+
+        let expression = format!("SET {}", assignments.join(", "));
+        let update = self
+            .client
+            .update_item()
+            .table_name(&self.tables.accounts)
+            .key(ID, text(id))
+            .set_expression_attribute_names(names_in(&[&expression, IS_READABLE]))
+            .update_expression(expression)
+            .condition_expression(IS_READABLE)
+            .set_expression_attribute_values(values(bound))
+            .return_values(ReturnValue::AllOld)
+            .return_values_on_condition_check_failure(AllOld);
+        // An account that exists is refused only for its format, which reading it reports.
+        let before = match conditional(update.send().await)? {
+            Conditional::Written(reply) => reply.attributes,
+            Conditional::Refused(item) => item,
+        };
+        before.map(read_account).transpose()
+    }
+}

@@ -1,0 +1,224 @@
+//! The stored shape of each item. These attribute names are permanent.
+
+use std::collections::HashMap;
+
+use aws_sdk_dynamodb::types::AttributeValue;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::clock::Timestamp;
+use crate::ledger::{
+    Account, AccountId, Currency, Entry, Key, Metadata, Minor, Payment, PaymentId, Position,
+    Progress, Status,
+};
+use crate::store::{Claim, FORMAT_VERSION, KeyState, Lease, Owner, Parked, StoreError};
+
+pub(super) type Item = HashMap<String, AttributeValue>;
+
+/// The partition key of every table.
+pub(super) const ID: &str = "id";
+pub(super) const FORMAT: &str = "format";
+/// When an idempotency row expires, in epoch seconds.
+pub(super) const TTL: &str = "ttl";
+
+pub(super) fn text(value: impl ToString) -> AttributeValue {
+    AttributeValue::S(value.to_string())
+}
+
+pub(super) fn number(value: impl ToString) -> AttributeValue {
+    AttributeValue::N(value.to_string())
+}
+
+pub(super) fn attribute(value: impl Serialize) -> Result<AttributeValue, StoreError> {
+    serde_dynamo::to_attribute_value(value).map_err(unwritable)
+}
+
+fn unwritable(error: serde_dynamo::Error) -> StoreError {
+    StoreError::Fatal(format!("cannot encode an item: {error}"))
+}
+
+fn encode(shape: impl Serialize) -> Result<Item, StoreError> {
+    let mut item: Item = serde_dynamo::to_item(shape).map_err(unwritable)?;
+    item.insert(FORMAT.to_owned(), number(FORMAT_VERSION));
+    Ok(item)
+}
+
+/// Checks the version first, since a newer item may have any shape.
+fn decode<T: DeserializeOwned>(what: &str, item: Item) -> Result<T, StoreError> {
+    let id = item.get(ID).and_then(|id| id.as_s().ok()).cloned().unwrap_or_default();
+    let what = format!("{what} ({})", id.escape_debug());
+    StoreError::check_format(&what, read_attribute(&item, FORMAT)?)?;
+    serde_dynamo::from_item(item).map_err(|cause| StoreError::unreadable(&what, cause))
+}
+
+pub(super) fn read_attribute<T: DeserializeOwned>(
+    item: &Item,
+    name: &str,
+) -> Result<T, StoreError> {
+    let value = item.get(name).cloned().unwrap_or(AttributeValue::Null(true));
+    serde_dynamo::from_attribute_value(value)
+        .map_err(|cause| StoreError::unreadable(&format!("item's `{name}`"), cause))
+}
+
+#[derive(Serialize, Deserialize)]
+struct AccountItem {
+    id: AccountId,
+    currency: Currency,
+    balance: Minor,
+    held: Minor,
+    overdraft_limit: Minor,
+    unheld: Minor,
+    available: i64,
+    frozen: bool,
+    metadata: Metadata,
+    created_at: Timestamp,
+    posted: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_posted: Option<Position>,
+}
+
+/// Moves the fields between [`Account`] and [`AccountItem`], which are alike only by choice.
+macro_rules! account_fields {
+    ($from:expr => $to:ident) => {{
+        let from = $from;
+        $to {
+            id: from.id,
+            currency: from.currency,
+            balance: from.balance,
+            held: from.held,
+            overdraft_limit: from.overdraft_limit,
+            unheld: from.unheld,
+            available: from.available,
+            frozen: from.frozen,
+            metadata: from.metadata,
+            created_at: from.created_at,
+            posted: from.posted,
+            last_posted: from.last_posted,
+        }
+    }};
+}
+
+pub(super) fn account_item(account: &Account) -> Result<Item, StoreError> {
+    encode(account_fields!(account.clone() => AccountItem))
+}
+
+pub(super) fn read_account(item: Item) -> Result<Account, StoreError> {
+    Ok(account_fields!(decode::<AccountItem>("account", item)? => Account))
+}
+
+/// `entry` never changes. Beside it lie its progress and the keys of the sparse indexes.
+#[derive(Serialize)]
+struct NewPaymentItem<'a> {
+    id: PaymentId,
+    entry: &'a Entry,
+    status: Status,
+    amount_refunded: Minor,
+    version: u64,
+    position: Position,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    account: Option<&'a AccountId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parent: Option<PaymentId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shard: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    due: Option<Position>,
+}
+
+#[derive(Deserialize)]
+struct PaymentItem {
+    entry: Entry,
+    status: Status,
+    amount_refunded: Minor,
+    version: u64,
+}
+
+pub(super) fn payment_item(entry: &Entry) -> Result<Item, StoreError> {
+    let due = entry.expires_at.filter(|_| entry.status == Status::Held).map(|at| entry.id.at(at));
+    encode(NewPaymentItem {
+        id: entry.id,
+        entry,
+        status: entry.status,
+        amount_refunded: Minor::ZERO,
+        version: 0,
+        position: entry.position(),
+        account: entry.movement.as_ref().map(|movement| &movement.account),
+        parent: entry.parent,
+        shard: due.map(Position::shard),
+        due,
+    })
+}
+
+pub(super) fn read_payment(item: Item) -> Result<Payment, StoreError> {
+    let PaymentItem { entry, status, amount_refunded, version } = decode("record", item)?;
+    Ok(Payment { entry, progress: Progress { status, amount_refunded, version } })
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum State {
+    Processing,
+    Completed,
+}
+
+#[derive(Serialize, Deserialize)]
+struct KeyItem<E> {
+    id: PaymentId,
+    state: State,
+    owner: Owner,
+    ttl: i64,
+    /// For whoever inspects a stuck claim. A completed row's outcome has the key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    key: Option<Key>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lease_until: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outcome: Option<E>,
+}
+
+pub(super) fn processing_item(claim: &Claim, lease: Lease) -> Result<Item, StoreError> {
+    encode(KeyItem::<&Entry> {
+        id: claim.id,
+        state: State::Processing,
+        owner: claim.owner.clone(),
+        ttl: Lease::row_expiry(lease.now).seconds(),
+        key: Some(claim.key.clone()),
+        lease_until: Some(lease.until()),
+        outcome: None,
+    })
+}
+
+pub(super) fn completed_item(claim: &Claim, outcome: &Entry) -> Result<Item, StoreError> {
+    encode(KeyItem {
+        id: claim.id,
+        state: State::Completed,
+        owner: claim.owner.clone(),
+        ttl: Lease::row_expiry(outcome.created_at).seconds(),
+        key: None,
+        lease_until: None,
+        outcome: Some(outcome),
+    })
+}
+
+pub(super) fn read_key_state(item: Option<Item>) -> Result<KeyState, StoreError> {
+    let Some(item) = item else { return Ok(KeyState::Absent) };
+    let KeyItem { id, state, owner, lease_until, outcome, .. } = decode("key", item)?;
+    match (state, lease_until, outcome) {
+        (State::Processing, Some(lease_until), _) => {
+            Ok(KeyState::Processing { owner, lease_until })
+        }
+        (State::Completed, _, Some(outcome)) => Ok(KeyState::Completed { owner, outcome }),
+        _ => Err(StoreError::unreadable(&format!("key ({id})"), "it has no lease or outcome")),
+    }
+}
+
+pub(super) fn parked_item(parked: &Parked) -> Result<Item, StoreError> {
+    let due = parked.id.at(parked.next_try);
+    let mut item = encode(parked)?;
+    item.extend([("shard".to_owned(), number(due.shard())), ("due".to_owned(), text(due))]);
+    Ok(item)
+}
+
+pub(super) fn read_parked(item: Item) -> Result<Parked, StoreError> {
+    decode("parked event", item)
+}

@@ -1,0 +1,156 @@
+//! Scans of a table, and queries of an index by position.
+
+use std::ops::RangeInclusive;
+
+use async_trait::async_trait;
+use aws_sdk_dynamodb::types::AttributeValue;
+use serde::de::DeserializeOwned;
+
+use super::DynamoStore;
+use super::expression::{names_in, values};
+use super::items::{ID, Item, read_account, read_attribute, read_payment, text};
+use super::tables::{BY_ACCOUNT, BY_PARENT, Index};
+use crate::clock::Timestamp;
+use crate::ledger::{Account, AccountId, Payment, PaymentId, Position};
+use crate::store::{History, Lists, Order, Page, StoreError};
+
+/// A run of positions in one partition of an index.
+pub(super) struct Span<'a> {
+    pub(super) table: &'a str,
+    pub(super) index: &'a Index,
+    pub(super) partition: AttributeValue,
+    /// `None` when nothing is left to read.
+    pub(super) positions: Option<RangeInclusive<Position>>,
+    pub(super) order: Order,
+}
+
+/// From just past a cursor up to and including a time.
+pub(super) fn between(
+    after: Option<Position>,
+    until: Timestamp,
+) -> Option<RangeInclusive<Position>> {
+    let first = after.map_or(Some(Position::first_at(Timestamp::EPOCH)), Position::next)?;
+    Some(first..=Position::last_at(until)).filter(|range| !range.is_empty())
+}
+
+impl DynamoStore {
+    pub(super) async fn scan<T, Id: DeserializeOwned + ToString>(
+        &self,
+        table: &str,
+        after: Option<Id>,
+        limit: usize,
+        read: impl Fn(Item) -> Result<T, StoreError>,
+    ) -> Result<Page<T, Id>, StoreError> {
+        let scan = self
+            .client
+            .scan()
+            .table_name(table)
+            .consistent_read(true)
+            .limit(limit.try_into().unwrap_or(i32::MAX))
+            .set_exclusive_start_key(after.map(|id| Item::from([(ID.to_owned(), text(id))])));
+        let reply = scan.send().await?;
+        page(reply.items, reply.last_evaluated_key, ID, read)
+    }
+
+    pub(super) async fn query<T>(
+        &self,
+        span: Span<'_>,
+        limit: usize,
+        read: impl Fn(Item) -> Result<T, StoreError>,
+    ) -> Result<Page<T, Position>, StoreError> {
+        let Some(positions) = span.positions else {
+            return Ok(Page { items: Vec::new(), next: None });
+        };
+        let Index { name, partition, sort, .. } = span.index;
+        let condition = format!("#{partition} = :partition AND #{sort} BETWEEN :first AND :last");
+        let query = self
+            .client
+            .query()
+            .table_name(span.table)
+            .index_name(*name)
+            .set_expression_attribute_names(names_in(&[&condition]))
+            .key_condition_expression(condition)
+            .set_expression_attribute_values(values([
+                (":partition", span.partition),
+                (":first", text(positions.start())),
+                (":last", text(positions.end())),
+            ]))
+            .scan_index_forward(span.order == Order::OldestFirst)
+            .limit(limit.try_into().unwrap_or(i32::MAX));
+        let reply = query.send().await?;
+        page(reply.items, reply.last_evaluated_key, sort, read)
+    }
+}
+
+fn page<T, Cursor: DeserializeOwned>(
+    items: Option<Vec<Item>>,
+    last_key: Option<Item>,
+    cursor_attribute: &str,
+    read: impl Fn(Item) -> Result<T, StoreError>,
+) -> Result<Page<T, Cursor>, StoreError> {
+    let last_key = last_key.filter(|key| !key.is_empty());
+    Ok(Page {
+        items: items.into_iter().flatten().map(read).collect::<Result<_, _>>()?,
+        next: last_key.map(|key| read_attribute(&key, cursor_attribute)).transpose()?,
+    })
+}
+
+#[async_trait]
+impl Lists for DynamoStore {
+    async fn accounts(
+        &self,
+        after: Option<&AccountId>,
+        limit: usize,
+    ) -> Result<Page<Account, AccountId>, StoreError> {
+        self.scan(&self.tables.accounts, after.cloned(), limit, read_account).await
+    }
+
+    async fn payments(
+        &self,
+        after: Option<PaymentId>,
+        limit: usize,
+    ) -> Result<Page<Payment, PaymentId>, StoreError> {
+        self.scan(&self.tables.payments, after, limit, read_payment).await
+    }
+
+    async fn history(
+        &self,
+        history: &History,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<Payment, Position>, StoreError> {
+        let span = Span {
+            table: &self.tables.payments,
+            index: &BY_ACCOUNT,
+            partition: text(&history.account),
+            positions: history.remaining(after),
+            order: history.order,
+        };
+        self.query(span, limit, read_payment).await
+    }
+
+    async fn children(
+        &self,
+        parent: PaymentId,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<Payment, Position>, StoreError> {
+        let span = Span {
+            table: &self.tables.payments,
+            index: &BY_PARENT,
+            partition: text(parent),
+            positions: between(after, Timestamp::MAX),
+            order: Order::OldestFirst,
+        };
+        self.query(span, limit, read_payment).await
+    }
+
+    async fn due_holds(
+        &self,
+        now: Timestamp,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<PaymentId, Position>, StoreError> {
+        self.due(&self.tables.payments, now, after, limit).await
+    }
+}

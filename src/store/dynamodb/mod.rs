@@ -1,0 +1,52 @@
+//! The ledger on DynamoDB, through the official SDK.
+//!
+//! A fresh payment is two calls, a conditional put and a transaction; a replay is the put alone.
+//! Every read of a table is consistent. Only the indexes lag.
+
+mod accounts;
+mod change;
+mod commit;
+#[cfg(feature = "cli")]
+mod create;
+mod errors;
+mod expression;
+mod items;
+mod keys;
+mod lists;
+mod parking;
+mod queue;
+mod tables;
+
+use aws_sdk_dynamodb::Client;
+use aws_sdk_dynamodb::config::retry::RetryConfig;
+use aws_sdk_dynamodb::config::{Builder, StalledStreamProtectionConfig};
+
+pub(crate) use tables::{TablePrefix, Tables};
+
+use self::items::{ID, Item, text};
+use super::StoreError;
+
+pub(crate) struct DynamoStore {
+    client: Client,
+    tables: Tables,
+}
+
+impl DynamoStore {
+    pub(crate) fn new(config: Builder, prefix: &TablePrefix) -> Self {
+        // The budget is the one retry layer: the SDK would hide an attempt whose fate is unknown.
+        let config = config
+            .retry_config(RetryConfig::disabled())
+            .stalled_stream_protection(StalledStreamProtectionConfig::disabled());
+        Self { client: Client::from_conf(config.build()), tables: Tables::named(prefix) }
+    }
+
+    /// Fails if the tables cannot be reached. It also opens the connection for later calls.
+    pub(crate) async fn probe(&self) -> Result<(), StoreError> {
+        self.get(&self.tables.accounts, "-").await.map(drop)
+    }
+
+    async fn get(&self, table: &str, id: impl ToString) -> Result<Option<Item>, StoreError> {
+        let read = self.client.get_item().table_name(table).key(ID, text(id));
+        Ok(read.consistent_read(true).send().await?.item)
+    }
+}

@@ -1,0 +1,47 @@
+//! Reads a `by-due` index as one queue. It has 16 partitions, so that no single one takes every
+//! hold's write.
+
+use futures_util::future::try_join_all;
+
+use super::DynamoStore;
+use super::items::{number, read_attribute};
+use super::lists::{Span, between};
+use super::tables::BY_DUE;
+use crate::clock::Timestamp;
+use crate::ledger::Position;
+use crate::store::{Order, Page, StoreError};
+
+const SHARDS: u8 = 16;
+
+impl DynamoStore {
+    pub(super) async fn due<Id: From<Position>>(
+        &self,
+        table: &str,
+        now: Timestamp,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<Id, Position>, StoreError> {
+        let shards = try_join_all((0..SHARDS).map(|shard| {
+            let span = Span {
+                table,
+                index: &BY_DUE,
+                partition: number(shard),
+                positions: between(after, now),
+                order: Order::OldestFirst,
+            };
+            self.query(span, limit, |item| read_attribute::<Position>(&item, BY_DUE.sort))
+        }))
+        .await?;
+
+        // Past the point where any shard stopped, the merged list would have gaps.
+        let mut next = shards.iter().filter_map(|shard| shard.next).min();
+        let mut due: Vec<_> = shards.into_iter().flat_map(|shard| shard.items).collect();
+        due.retain(|position| next.is_none_or(|stop| *position <= stop));
+        due.sort_unstable();
+        if due.len() > limit {
+            due.truncate(limit);
+            next = due.last().copied();
+        }
+        Ok(Page { items: due.into_iter().map(Id::from).collect(), next })
+    }
+}

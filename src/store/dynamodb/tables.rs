@@ -1,0 +1,65 @@
+//! The tables' names and indexes. `template.yaml` declares the same ones.
+
+use std::str::FromStr;
+
+use crate::ledger::Invalid;
+
+#[derive(Clone, Debug)]
+pub(crate) struct TablePrefix(String);
+
+impl TablePrefix {
+    pub(crate) const DEFAULT: &str = "payonce";
+    /// A table's name holds 255, and the longest suffix takes 12.
+    const MAX_CHARS: usize = 243;
+}
+
+impl Default for TablePrefix {
+    fn default() -> Self {
+        Self(Self::DEFAULT.to_owned())
+    }
+}
+
+impl FromStr for TablePrefix {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte);
+        if !(1..=Self::MAX_CHARS).contains(&text.len()) || !text.bytes().all(allowed) {
+            return Err(Invalid::new("must be 1 to 243 letters, digits, or any of _ . -"));
+        }
+        Ok(Self(text.to_owned()))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Tables {
+    pub(crate) accounts: String,
+    pub(crate) payments: String,
+    pub(crate) idempotency: String,
+    pub(crate) parked: String,
+}
+
+impl Tables {
+    pub(crate) fn named(TablePrefix(prefix): &TablePrefix) -> Self {
+        Self {
+            accounts: format!("{prefix}-accounts"),
+            payments: format!("{prefix}-payments"),
+            idempotency: format!("{prefix}-idempotency"),
+            parked: format!("{prefix}-parked"),
+        }
+    }
+}
+
+/// A global secondary index whose sort key is a position.
+pub(super) struct Index {
+    pub(super) name: &'static str,
+    pub(super) partition: &'static str,
+    pub(super) sort: &'static str,
+}
+
+pub(super) const BY_ACCOUNT: Index =
+    Index { name: "by-account", partition: "account", sort: "position" };
+pub(super) const BY_PARENT: Index =
+    Index { name: "by-parent", partition: "parent", sort: "position" };
+/// Open holds by expiry, and parked events by next try. It holds keys only.
+pub(super) const BY_DUE: Index = Index { name: "by-due", partition: "shard", sort: "due" };

@@ -1,0 +1,35 @@
+//! How a store call can fail.
+
+use std::fmt::Display;
+
+use super::FORMAT_VERSION;
+
+/// The text is for logs and operators. It never reaches a client, and never holds a secret.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum StoreError {
+    /// Contention or throttling. The only error which proves that nothing was written.
+    #[error("the store is busy")]
+    Busy,
+    /// The call may have taken effect, or may yet. Worth another try.
+    #[error("no answer from the store: {0}")]
+    Unknown(String),
+    /// Trying again will not help until someone has mended something.
+    #[error("{0}")]
+    Fatal(String),
+}
+
+impl StoreError {
+    pub(crate) fn unreadable(what: &str, cause: impl Display) -> Self {
+        Self::Fatal(format!("a stored {what} cannot be read: {cause}"))
+    }
+
+    pub(crate) fn check_format(what: &str, version: u32) -> Result<(), Self> {
+        if version > FORMAT_VERSION {
+            return Err(Self::Fatal(format!(
+                "a stored {what} has format version {version}, and this payonce reads up to \
+                 {FORMAT_VERSION}; upgrade payonce"
+            )));
+        }
+        Ok(())
+    }
+}

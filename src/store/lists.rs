@@ -1,0 +1,95 @@
+//! Reading many records or accounts, a page at a time.
+
+use std::ops::RangeInclusive;
+
+use async_trait::async_trait;
+
+use super::StoreError;
+use crate::clock::Timestamp;
+use crate::ledger::{Account, AccountId, Payment, PaymentId, Position};
+
+/// A page may be short or empty and still have a successor. Only `next: None` ends a list.
+#[derive(Clone, Debug)]
+pub(crate) struct Page<T, Cursor> {
+    pub(crate) items: Vec<T>,
+    pub(crate) next: Option<Cursor>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Order {
+    OldestFirst,
+    NewestFirst,
+}
+
+/// One account's records, declines included, from `from` up to but not including `to`.
+#[derive(Clone, Debug)]
+pub(crate) struct History {
+    pub(crate) account: AccountId,
+    pub(crate) order: Order,
+    pub(crate) from: Option<Timestamp>,
+    pub(crate) to: Option<Timestamp>,
+}
+
+impl History {
+    pub(crate) fn whole(account: AccountId, order: Order) -> Self {
+        Self { account, order, from: None, to: None }
+    }
+
+    /// The positions that are still to be read after a cursor, if any. Since a cursor only
+    /// narrows a range, no cursor from a client can make a query invalid.
+    pub(crate) fn remaining(&self, after: Option<Position>) -> Option<RangeInclusive<Position>> {
+        let mut first = Position::first_at(self.from.unwrap_or(Timestamp::EPOCH));
+        let mut last = match self.to {
+            Some(to) => Position::first_at(to).previous()?,
+            None => Position::last_at(Timestamp::MAX),
+        };
+        match (after, self.order) {
+            (Some(seen), Order::OldestFirst) => first = first.max(seen.next()?),
+            (Some(seen), Order::NewestFirst) => last = last.min(seen.previous()?),
+            (None, _) => {}
+        }
+        (first <= last).then_some(first..=last)
+    }
+}
+
+/// `after` is the `next` of the page before, and `limit` is at least 1.
+#[async_trait]
+pub(crate) trait Lists {
+    /// Every account, in the store's own order. Consistent, but no snapshot.
+    async fn accounts(
+        &self,
+        after: Option<&AccountId>,
+        limit: usize,
+    ) -> Result<Page<Account, AccountId>, StoreError>;
+
+    /// Every record, in the store's own order. Consistent, but no snapshot.
+    async fn payments(
+        &self,
+        after: Option<PaymentId>,
+        limit: usize,
+    ) -> Result<Page<Payment, PaymentId>, StoreError>;
+
+    /// May lag.
+    async fn history(
+        &self,
+        history: &History,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<Payment, Position>, StoreError>;
+
+    /// The records whose parent this is, oldest first. May lag.
+    async fn children(
+        &self,
+        parent: PaymentId,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<Payment, Position>, StoreError>;
+
+    /// Open holds that expire by `now`, earliest first. May lag, and so offer closed ones.
+    async fn due_holds(
+        &self,
+        now: Timestamp,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<PaymentId, Position>, StoreError>;
+}

@@ -1,0 +1,46 @@
+//! What the ledger needs from a database, and the databases that provide it.
+//!
+//! Each method is one attempt with no time limit of its own: the caller's budget retries and
+//! times out. Any call may be dropped half-way, and may still take effect afterwards.
+
+pub(crate) mod dynamodb;
+#[cfg(feature = "embedded")]
+pub(crate) mod embedded;
+mod error;
+mod keys;
+mod lists;
+mod parking;
+
+use async_trait::async_trait;
+
+pub(crate) use error::StoreError;
+pub(crate) use keys::{Claim, KeyState, Keys, Lease, Owner, Refusal};
+pub(crate) use lists::{History, Lists, Order, Page};
+pub(crate) use parking::{Parked, Parking};
+
+use crate::ledger::{Account, AccountId, Amendment, Payment, PaymentId};
+
+/// Carried by everything stored. Raise it when an older release would misread what is written.
+pub(crate) const FORMAT_VERSION: u32 = 1;
+
+pub(crate) trait Store: Keys + Records + Lists + Parking + Send + Sync {}
+
+impl<T: Keys + Records + Lists + Parking + Send + Sync> Store for T {}
+
+/// Single records and accounts. Every read sees every write that was acknowledged before it.
+#[async_trait]
+pub(crate) trait Records {
+    async fn payment(&self, id: PaymentId) -> Result<Option<Payment>, StoreError>;
+
+    async fn account(&self, id: &AccountId) -> Result<Option<Account>, StoreError>;
+
+    /// Stores a new account. If the id is taken, changes nothing and returns its holder.
+    async fn open_account(&self, account: &Account) -> Result<Option<Account>, StoreError>;
+
+    /// Applies the amendment atomically, and returns the account as it was just before.
+    async fn amend_account(
+        &self,
+        id: &AccountId,
+        amendment: &Amendment,
+    ) -> Result<Option<Account>, StoreError>;
+}
