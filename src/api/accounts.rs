@@ -1,0 +1,89 @@
+//! Routes for accounts.
+
+use axum::response::Response;
+use http::StatusCode;
+use serde_json::{Map, Value, json};
+
+use super::extract::ApiCall;
+use super::problem::{Code, Problem};
+use super::query::{Query, cursor};
+use super::view::{AccountView, ListView};
+use super::{Trail, reply};
+use crate::ledger::{Account, AccountId, Amendment, Minor, Permission};
+
+pub(super) async fn open(call: ApiCall) -> Result<Response, Problem> {
+    if !call.may(Permission::Manage) {
+        call.require(Permission::Open)?;
+    }
+    let protocol = &call.protocol;
+    let asked = call.read(|fields| Account::read(fields, protocol.clock.now()))?;
+    let has_overdraft = asked.overdraft_limit > Minor::ZERO;
+    call.require(if has_overdraft { Permission::Manage } else { Permission::Open })?;
+
+    let existing = protocol.retrying(call.budget, || protocol.store.open_account(&asked)).await?;
+    // An equal one, down to the microsecond, is our own write after a lost reply.
+    let Some(existing) = existing.filter(|existing| *existing != asked) else {
+        let location = format!("/api/accounts/{}", asked.id);
+        return Ok(reply::created(location, &AccountView::from(asked)));
+    };
+    if let Some(field) = asked.difference_from(&existing) {
+        let detail = format!("This account exists with another `{field}`. Choose another id.");
+        return Err(Problem::new(Code::AccountExists, detail).at(Some(field)));
+    }
+    Ok(show(existing))
+}
+
+pub(super) async fn get(call: ApiCall) -> Result<Response, Problem> {
+    call.require(Permission::Read)?;
+    let (protocol, id) = (&call.protocol, call.path_id().ok_or_else(unknown)?);
+    let account = protocol.retrying(call.budget, || protocol.store.account(&id)).await?;
+    account.map(show).ok_or_else(unknown)
+}
+
+pub(super) async fn list(call: ApiCall) -> Result<Response, Problem> {
+    const LIST: &str = "accounts";
+    call.require(Permission::Read)?;
+    let mut query = Query::of(&call.parts.uri)?;
+    let (limit, after) = (query.limit()?, query.cursor::<AccountId>(LIST)?);
+    query.finish()?;
+
+    let protocol = &call.protocol;
+    let read = || protocol.store.accounts(after.as_ref(), limit);
+    let page = protocol.retrying(call.budget, read).await?;
+    let data = page.items.into_iter().map(AccountView::from).collect();
+    let next_cursor = page.next.map(|id| cursor(LIST, id));
+    Ok(reply::json(StatusCode::OK, &ListView { data, next_cursor }))
+}
+
+pub(super) async fn amend(call: ApiCall) -> Result<Response, Problem> {
+    call.require(Permission::Manage)?;
+    let (protocol, id) = (&call.protocol, call.path_id().ok_or_else(unknown)?);
+    let amendment = call.read(Amendment::read)?;
+    let amend = || protocol.store.amend_account(&id, &amendment);
+    let before = protocol.retrying(call.budget, amend).await?.ok_or_else(unknown)?;
+
+    let note = old_and_new(&before, &amendment).to_string();
+    let mut response = show(amendment.apply(&before));
+    Trail::of(&mut response).note = Some(note);
+    Ok(response)
+}
+
+/// An amendment leaves no record, so its log line is the only trace.
+fn old_and_new(old: &Account, new: &Amendment) -> Value {
+    let changes = [
+        ("frozen", json!(old.frozen), json!(new.frozen)),
+        ("overdraft_limit", json!(old.overdraft_limit), json!(new.overdraft_limit)),
+        ("metadata", json!(old.metadata), json!(new.metadata)),
+    ];
+    let asked = changes.into_iter().filter(|(_, _, new)| !new.is_null());
+    let named = asked.map(|(name, old, new)| (name.to_owned(), json!({"old": old, "new": new})));
+    named.collect::<Map<_, _>>().into()
+}
+
+fn show(account: Account) -> Response {
+    reply::json(StatusCode::OK, &AccountView::from(account))
+}
+
+fn unknown() -> Problem {
+    Problem::new(Code::AccountNotFound, "No account has this id. Check the id, or open it.")
+}

@@ -1,0 +1,131 @@
+//! What happens around every request: its id, budget, authentication, own task and log line.
+
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use http::header::AUTHORIZATION;
+use http::{HeaderMap, HeaderValue};
+use tokio::time::Instant;
+
+use super::Api;
+use super::problem::{Code, Problem};
+use crate::clock::Timestamp;
+use crate::idempotency::{Budget, Exit};
+use crate::ledger::PaymentId;
+use crate::settings::{Caller, Settings};
+use crate::telemetry::Metric;
+
+/// What Lambda knows about a request, as a request extension.
+#[derive(Clone, Debug)]
+pub(crate) struct Invocation {
+    pub(crate) deadline: Option<Timestamp>,
+    /// Joins our log line to the gateway's access log.
+    pub(crate) gateway_request_id: Option<String>,
+}
+
+/// What every handler is given, as a request extension.
+#[derive(Clone)]
+pub(super) struct Visit {
+    pub(super) request_id: String,
+    pub(super) budget: Budget,
+    pub(super) settings: Arc<Settings>,
+    pub(super) caller: Option<Caller>,
+}
+
+/// What a handler adds to the log line, as a response extension. The client never sees it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Trail {
+    pub(crate) code: Option<&'static str>,
+    pub(crate) payment: Option<PaymentId>,
+    pub(crate) exit: Option<Exit>,
+    /// The cause of a failure, or what was changed.
+    pub(crate) note: Option<String>,
+}
+
+impl Trail {
+    pub(super) fn of(response: &mut Response) -> &mut Self {
+        response.extensions_mut().get_or_insert_default()
+    }
+}
+
+/// A client that hangs up drops this future, so the work runs in a task that outlives it.
+pub(super) async fn around(State(api): State<Api>, request: Request, next: Next) -> Response {
+    let request_id = format!("req_{:024x}", api.protocol.clock.random() >> 32);
+    let header = HeaderValue::from_str(&request_id);
+    let running = Arc::clone(&api.running).read_owned().await;
+    let metrics = Arc::clone(&api.protocol.metrics);
+    let task = tokio::spawn(async move {
+        let _running = running;
+        serve(&api, request_id, request, next).await
+    });
+    let mut response = task.await.unwrap_or_else(|error| {
+        tracing::error!(%error, "a request's task ended without a reply");
+        Problem::internal(&error).into_response()
+    });
+    metrics.count(Metric::Requests);
+    if response.status().is_server_error() {
+        metrics.count(Metric::ServerErrors);
+    }
+    response.headers_mut().extend(header.map(|id| (REQUEST_ID, id)));
+    response
+}
+
+const REQUEST_ID: http::HeaderName = http::HeaderName::from_static("x-request-id");
+
+async fn serve(api: &Api, request_id: String, mut request: Request, next: Next) -> Response {
+    let (started, clock) = (Instant::now(), &*api.protocol.clock);
+    let invocation = request.extensions_mut().remove::<Invocation>();
+    let budget = match invocation.as_ref().and_then(|invocation| invocation.deadline) {
+        Some(deadline) => Budget::request().before_deadline(deadline, clock.now()),
+        None => Budget::request(),
+    };
+    let settings = api.settings.current(clock, &api.protocol.metrics).await;
+    let (method, uri) = (request.method().clone(), request.uri().clone());
+
+    let needs_key = uri.path() == "/api" || uri.path().starts_with("/api/");
+    let key = bearer_key(request.headers()).filter(|_| needs_key);
+    let caller = key.and_then(|key| settings.authenticate(key));
+    let mut response = if needs_key && caller.is_none() {
+        let detail = "Send a valid API key as `Authorization: Bearer KEY`.";
+        Problem::new(Code::Unauthorized, detail).into_response()
+    } else {
+        let (request_id, caller) = (request_id.clone(), caller.clone());
+        request.extensions_mut().insert(Visit { request_id, budget, settings, caller });
+        next.run(request).await
+    };
+
+    let status = response.status();
+    let trail = Trail::of(&mut response);
+    macro_rules! log_line {
+        ($level:ident) => {
+            tracing::$level!(
+                request_id,
+                gateway_request_id = invocation.and_then(|call| call.gateway_request_id),
+                method = method.as_str(),
+                path = uri.path(),
+                status = status.as_u16(),
+                code = trail.code,
+                client = caller.as_ref().map(|caller| caller.client.name.as_str()),
+                key_index = caller.as_ref().map(|caller| caller.key_index),
+                payment = trail.payment.map(tracing::field::display),
+                exit = trail.exit.map(tracing::field::debug),
+                note = trail.note.as_deref(),
+                ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX),
+                "request"
+            )
+        };
+    }
+    if status.is_server_error() {
+        log_line!(error)
+    } else {
+        log_line!(info)
+    }
+    response
+}
+
+fn bearer_key(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, key) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| key.trim())
+}

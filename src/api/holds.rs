@@ -1,0 +1,29 @@
+//! Routes that reserve money, and end a reservation.
+
+use axum::response::Response;
+
+use super::extract::ApiCall;
+use super::problem::Problem;
+use crate::ledger::operations::{Capture, Hold, Rejection, Release};
+use crate::ledger::{Kind, PaymentId, Permission};
+
+pub(super) async fn hold(call: ApiCall) -> Result<Response, Problem> {
+    call.settle(Permission::Pay, |fields, _| Ok(Hold::read(fields)?)).await
+}
+
+pub(super) async fn capture(call: ApiCall) -> Result<Response, Problem> {
+    call.settle(Permission::Pay, |fields, _| {
+        let capture = Capture::read(hold_id(&call)?, fields)?;
+        call.allow_overdraw(capture.overdraw)?;
+        Ok(capture)
+    })
+    .await
+}
+
+pub(super) async fn release(call: ApiCall) -> Result<Response, Problem> {
+    call.settle(Permission::Pay, |_, _| Ok(Release { hold: hold_id(&call)? })).await
+}
+
+fn hold_id(call: &ApiCall) -> Result<PaymentId, Rejection> {
+    call.path_id().ok_or(Rejection::ParentNotFound(Kind::Hold))
+}

@@ -1,0 +1,131 @@
+//! What every route with an idempotency key shares: finding the key, and answering an outcome.
+
+use std::time::Duration;
+
+use axum::response::{IntoResponse, Response};
+use http::{HeaderMap, HeaderValue};
+
+use super::extract::ApiCall;
+use super::problem::{Code, Problem};
+use super::view::PaymentView;
+use super::{Trail, reply};
+use crate::idempotency::{Outcome, Settled};
+use crate::ledger::operations::{Operation, Request};
+use crate::ledger::{Entry, Fields, IdempotencyKey, Invalid, Note, Payment, Permission, Status};
+
+const KEY_FIELD: &str = "idempotency_key";
+
+impl ApiCall {
+    /// Reads an operation from the body, and settles it under the request's key.
+    pub(super) async fn settle<Op: Operation>(
+        &self,
+        permission: Permission,
+        read: impl FnOnce(&mut Fields<'_>, &Note) -> Result<Op, Problem>,
+    ) -> Result<Response, Problem> {
+        self.require(permission)?;
+        let mut fields = self.fields()?;
+        let key = idempotency_key(&self.parts.headers, &mut fields)?;
+        let note = Note::read(&mut fields)?;
+        let operation = read(&mut fields, &note)?;
+        fields.finish()?;
+
+        let client = &self.caller.client;
+        let request = Request {
+            key: client.key_space.key(key.to_string()),
+            operation: &operation,
+            note,
+            created_by: &client.name,
+            request_id: &self.request_id,
+        };
+        let budget = self.budget.waiting(preferred_wait(&self.parts.headers));
+        let Settled { outcome, exit } = self.protocol.settle(&request, budget).await;
+        let mut response = answer(outcome);
+        let trail = Trail::of(&mut response);
+        (trail.payment, trail.exit) = (Some(request.key.payment_id()), Some(exit));
+        Ok(response)
+    }
+
+    pub(super) fn allow_overdraw(&self, asked: bool) -> Result<(), Problem> {
+        if asked { self.require(Permission::Overdraw) } else { Ok(()) }
+    }
+}
+
+pub(super) fn invalid_key(invalid: &Invalid) -> Problem {
+    Problem::invalid(Code::IdempotencyKeyInvalid, invalid)
+}
+
+fn idempotency_key(headers: &HeaderMap, body: &mut Fields<'_>) -> Result<IdempotencyKey, Problem> {
+    let in_header = key_in_header(headers).map_err(|why| invalid_key(&why.within(KEY_FIELD)))?;
+    let in_body = body.optional(KEY_FIELD).map_err(|why| invalid_key(&why))?;
+    match (in_header, in_body) {
+        (Some(header), Some(body)) if header != body => {
+            let cause = "differs from the Idempotency-Key header; send one key";
+            Err(invalid_key(&Invalid::new(cause).within(KEY_FIELD)))
+        }
+        (header, body) => header.or(body).ok_or_else(|| {
+            let detail = "Send a key that is unique to this operation, in the Idempotency-Key \
+                header or as `idempotency_key` in the body.";
+            Problem::new(Code::IdempotencyKeyMissing, detail).at(Some(KEY_FIELD))
+        }),
+    }
+}
+
+fn key_in_header(headers: &HeaderMap) -> Result<Option<IdempotencyKey>, Invalid> {
+    let mut values = headers.get_all("idempotency-key").iter();
+    let Some(value) = values.next() else { return Ok(None) };
+    if values.next().is_some() {
+        return Err(Invalid::new("must be sent in one header, not several"));
+    }
+    let text = String::from_utf8_lossy(value.as_bytes().trim_ascii());
+    let quoted = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    quoted.unwrap_or(&text).parse().map(Some)
+}
+
+/// RFC 7240, under which a preference that is not understood is ignored.
+fn preferred_wait(headers: &HeaderMap) -> Duration {
+    let values = headers.get_all("prefer").iter().filter_map(|value| value.to_str().ok());
+    let seconds = values.flat_map(|value| value.split([',', ';'])).find_map(|preference| {
+        let (name, seconds) = preference.split_once('=')?;
+        let seconds = seconds.trim().trim_matches('"').parse().ok();
+        seconds.filter(|_| name.trim().eq_ignore_ascii_case("wait"))
+    });
+    Duration::from_secs(seconds.unwrap_or(0))
+}
+
+fn answer(outcome: Outcome) -> Response {
+    let problem = match outcome {
+        Outcome::Stored(entry) => return stored(entry),
+        // It agrees with any request, but a 201 would say that money had moved.
+        Outcome::Replayed(entry) if entry.status == Status::Void => Problem::new(
+            Code::IdempotencyKeyReused,
+            "An operator has closed this idempotency key, and nothing can be posted under it.",
+        ),
+        Outcome::Replayed(entry) => {
+            let mut response = stored(entry);
+            response.headers_mut().insert("idempotent-replayed", HeaderValue::from_static("true"));
+            return response;
+        }
+        Outcome::Reused { field, .. } => {
+            let difference = field.map(|name| format!(", with another `{name}`"));
+            let detail = format!(
+                "This idempotency key was used for another request{}. That outcome stands. \
+                 Give each operation a key of its own.",
+                difference.unwrap_or_default()
+            );
+            Problem::new(Code::IdempotencyKeyReused, detail).at(field)
+        }
+        Outcome::InProgress => Problem::in_progress(),
+        Outcome::Rejected(rejection) => rejection.into(),
+        Outcome::Failed(error) => error.into(),
+    };
+    problem.into_response()
+}
+
+fn stored(entry: Entry) -> Response {
+    let (id, decline_code) = (entry.id, entry.decline_code);
+    let payment = PaymentView::from(Payment::from(entry));
+    match decline_code {
+        Some(code) => Problem::declined(code, payment).into_response(),
+        None => reply::created(format!("/api/payments/{id}"), &payment),
+    }
+}

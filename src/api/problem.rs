@@ -1,0 +1,197 @@
+//! Error replies, as RFC 9457 problems.
+
+use std::fmt::Display;
+
+use axum::response::{IntoResponse, Response};
+use http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use http::{HeaderValue, StatusCode};
+use serde::Serialize;
+
+use super::view::PaymentView;
+use super::{Trail, reply};
+use crate::ledger::operations::Rejection;
+use crate::ledger::{DeclineCode, Invalid};
+use crate::store::StoreError;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Code {
+    IdempotencyKeyMissing,
+    IdempotencyKeyInvalid,
+    InvalidRequest,
+    CurrencyMismatch,
+    Unauthorized,
+    InvalidSignature,
+    Declined(DeclineCode),
+    Forbidden,
+    AccountNotFound,
+    NotFound,
+    MethodNotAllowed,
+    AccountExists,
+    RequestInProgress,
+    TooLarge,
+    IdempotencyKeyReused,
+    Internal,
+    Unavailable,
+}
+
+impl Code {
+    pub(super) fn status_and_name(self) -> (StatusCode, &'static str) {
+        use StatusCode as S;
+        match self {
+            Self::IdempotencyKeyMissing => (S::BAD_REQUEST, "idempotency_key_missing"),
+            Self::IdempotencyKeyInvalid => (S::BAD_REQUEST, "idempotency_key_invalid"),
+            Self::InvalidRequest => (S::BAD_REQUEST, "invalid_request"),
+            Self::CurrencyMismatch => (S::BAD_REQUEST, "currency_mismatch"),
+            Self::Unauthorized => (S::UNAUTHORIZED, "unauthorized"),
+            Self::InvalidSignature => (S::UNAUTHORIZED, "invalid_signature"),
+            Self::Declined(code) => (S::PAYMENT_REQUIRED, code.name()),
+            Self::Forbidden => (S::FORBIDDEN, "forbidden"),
+            Self::AccountNotFound => (S::NOT_FOUND, "account_not_found"),
+            Self::NotFound => (S::NOT_FOUND, "not_found"),
+            Self::MethodNotAllowed => (S::METHOD_NOT_ALLOWED, "method_not_allowed"),
+            Self::AccountExists => (S::CONFLICT, "account_exists"),
+            Self::RequestInProgress => (S::CONFLICT, "request_in_progress"),
+            Self::TooLarge => (S::PAYLOAD_TOO_LARGE, "too_large"),
+            Self::IdempotencyKeyReused => (S::UNPROCESSABLE_ENTITY, "idempotency_key_reused"),
+            Self::Internal => (S::INTERNAL_SERVER_ERROR, "internal"),
+            Self::Unavailable => (S::SERVICE_UNAVAILABLE, "unavailable"),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Problem {
+    code: Code,
+    /// Says what to do.
+    detail: String,
+    field: Option<String>,
+    payment: Option<Box<PaymentView>>,
+    /// For the log line only.
+    cause: Option<String>,
+}
+
+#[derive(Serialize)]
+struct ProblemBody<'a> {
+    title: &'static str,
+    status: u16,
+    code: &'static str,
+    detail: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    field: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    payment: Option<&'a PaymentView>,
+}
+
+impl Problem {
+    pub(super) fn new(code: Code, detail: impl Into<String>) -> Self {
+        Self { code, detail: detail.into(), field: None, payment: None, cause: None }
+    }
+
+    pub(super) fn at(self, field: Option<&str>) -> Self {
+        Self { field: field.map(str::to_owned), ..self }
+    }
+
+    pub(super) fn because(self, cause: &dyn Display) -> Self {
+        Self { cause: Some(cause.to_string()), ..self }
+    }
+
+    pub(super) fn invalid(code: Code, invalid: &Invalid) -> Self {
+        let subject = if invalid.field.is_some() { "" } else { "The body " };
+        Self::new(code, format!("{subject}{invalid}.")).at(invalid.field.as_deref())
+    }
+
+    pub(super) fn internal(cause: &dyn Display) -> Self {
+        let detail = "Something failed on our side, and the outcome is unknown. \
+            Send the same request again, with the same idempotency key.";
+        Self::new(Code::Internal, detail).because(cause)
+    }
+
+    pub(super) fn unavailable(cause: &dyn Display) -> Self {
+        let detail = "The request could not be finished in time, and the outcome is unknown. \
+            Send the same request again, with the same idempotency key.";
+        Self::new(Code::Unavailable, detail).because(cause)
+    }
+
+    pub(super) fn in_progress() -> Self {
+        let detail = "A request with this idempotency key is still running. Send this one again.";
+        Self::new(Code::RequestInProgress, detail)
+    }
+
+    pub(super) fn declined(code: DeclineCode, payment: PaymentView) -> Self {
+        let cause = match code {
+            DeclineCode::InsufficientFunds => "The account has less available than the amount",
+            DeclineCode::AccountFrozen => "The account is frozen",
+            DeclineCode::BalanceLimit => "The balance would pass 999999999999999 in size",
+            DeclineCode::RefundExceedsPayment => "That much of the payment is not left to refund",
+            DeclineCode::NotRefundable => "Only a payment that succeeded can be refunded",
+            DeclineCode::HoldNotOpen => "The hold is captured, released, expired or declined",
+            DeclineCode::CaptureExceedsHold => "The amount is more than the hold",
+        };
+        let detail = format!("{cause}. This is final: to try again, use a new idempotency key.");
+        Self { payment: Some(Box::new(payment)), ..Self::new(Code::Declined(code), detail) }
+    }
+}
+
+impl From<Invalid> for Problem {
+    fn from(invalid: Invalid) -> Self {
+        Self::invalid(Code::InvalidRequest, &invalid)
+    }
+}
+
+impl From<StoreError> for Problem {
+    fn from(error: StoreError) -> Self {
+        match error {
+            StoreError::Busy | StoreError::Unknown(_) => Self::unavailable(&error),
+            StoreError::Fatal(_) => Self::internal(&error),
+        }
+    }
+}
+
+impl From<Rejection> for Problem {
+    fn from(rejection: Rejection) -> Self {
+        match &rejection {
+            Rejection::AccountNotFound(id) => Self::new(
+                Code::AccountNotFound,
+                format!("There is no account `{id}`. Open it, then send the same request again."),
+            ),
+            Rejection::CurrencyMismatch(id, currency) => Self::new(
+                Code::CurrencyMismatch,
+                format!("The account `{id}` is in {currency}. Send the amount in that currency."),
+            )
+            .at(Some("currency")),
+            Rejection::ParentNotFound(kind) => Self::new(
+                Code::NotFound,
+                format!("No record of the kind `{kind}` has this id. Check the id in the path."),
+            ),
+            // No operation of the API ends in these.
+            Rejection::AccountExists(_) | Rejection::NotApplicable(_) | Rejection::Damaged(_) => {
+                Self::internal(&rejection)
+            }
+        }
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let (status, code) = self.code.status_and_name();
+        let body = ProblemBody {
+            title: status.canonical_reason().unwrap_or_default(),
+            status: status.as_u16(),
+            code,
+            detail: &self.detail,
+            field: self.field.as_deref(),
+            payment: self.payment.as_deref(),
+        };
+        let mut response = reply::json(status, &body);
+        let headers = response.headers_mut();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/problem+json"));
+        headers.extend(match self.code {
+            Code::RequestInProgress | Code::Unavailable => Some((RETRY_AFTER, 1.into())),
+            Code::Unauthorized => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
+            _ => None,
+        });
+        *Trail::of(&mut response) =
+            Trail { code: Some(code), note: self.cause, ..Trail::default() };
+        response
+    }
+}

@@ -1,0 +1,69 @@
+//! Query strings, page sizes and cursors.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use http::Uri;
+
+use crate::ledger::Invalid;
+
+const DEFAULT_LIMIT: usize = 50;
+pub(super) const MAX_LIMIT: usize = 200;
+
+/// The parameters that have not been read yet.
+pub(super) struct Query(BTreeMap<String, String>);
+
+impl Query {
+    pub(super) fn of(uri: &Uri) -> Result<Self, Invalid> {
+        let mut parameters = BTreeMap::new();
+        for (name, value) in form_urlencoded::parse(uri.query().unwrap_or("").as_bytes()) {
+            if parameters.insert(name.to_string(), value.into_owned()).is_some() {
+                return Err(Invalid::new("appears twice; give it once").within(&name));
+            }
+        }
+        Ok(Self(parameters))
+    }
+
+    /// An empty value counts as absent, as in `cursor=` for a first page.
+    pub(super) fn optional<T>(&mut self, name: &str) -> Result<Option<T>, Invalid>
+    where
+        T: FromStr<Err: Display>,
+    {
+        let value = self.0.remove(name).filter(|text| !text.is_empty());
+        let value = value.map(|text| text.parse::<T>()).transpose();
+        value.map_err(|cause| Invalid::new(cause.to_string()).within(name))
+    }
+
+    pub(super) fn limit(&mut self) -> Result<usize, Invalid> {
+        match self.optional("limit") {
+            Ok(None) => Ok(DEFAULT_LIMIT),
+            Ok(Some(limit @ 1..=MAX_LIMIT)) => Ok(limit),
+            _ => Err(Invalid::new(format!("must be from 1 to {MAX_LIMIT}")).within("limit")),
+        }
+    }
+
+    /// Reads what [`cursor`] wrote for the same list.
+    pub(super) fn cursor<T: FromStr>(&mut self, list: &str) -> Result<Option<T>, Invalid> {
+        let read = |text: String| {
+            let decoded = String::from_utf8(URL_SAFE_NO_PAD.decode(text).ok()?).ok()?;
+            decoded.strip_prefix(list)?.strip_prefix(' ')?.parse().ok()
+        };
+        let foreign = || Invalid::new("must be a `next_cursor` from this same list");
+        let text = self.optional("cursor")?;
+        text.map(|text| read(text).ok_or_else(|| foreign().within("cursor"))).transpose()
+    }
+
+    pub(super) fn finish(self) -> Result<(), Invalid> {
+        match self.0.keys().next() {
+            Some(name) => Err(Invalid::new("is not a parameter here; remove it").within(name)),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(super) fn cursor(list: &str, after: impl Display) -> String {
+    URL_SAFE_NO_PAD.encode(format!("{list} {after}"))
+}

@@ -1,0 +1,132 @@
+//! Wiring: the only place that chooses a store.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use aws_config::{BehaviorVersion, SdkConfig};
+use tokio::sync::OnceCell;
+
+use crate::clock::SystemClock;
+use crate::idempotency::{Budget, Protocol};
+use crate::settings::{LiveSettings, Origin, SettingsError};
+use crate::store::dynamodb::{DynamoStore, TablePrefix};
+#[cfg(feature = "embedded")]
+use crate::store::embedded::{Engine, store_over};
+use crate::store::{Store, StoreError};
+
+/// A value of `PAYONCE_STORE`.
+#[derive(Clone)]
+pub(crate) enum StoreChoice {
+    DynamoDb,
+    #[cfg(feature = "embedded")]
+    Embedded(std::path::PathBuf),
+}
+
+/// It never repeats the value, which may be a URL with a password.
+#[derive(Debug, thiserror::Error)]
+#[error("PAYONCE_STORE (--store) {0}")]
+pub(crate) struct InvalidStore(String);
+
+impl FromStr for StoreChoice {
+    type Err = InvalidStore;
+
+    fn from_str(text: &str) -> Result<Self, InvalidStore> {
+        match text.split_once(':') {
+            None if text == "dynamodb" => Ok(Self::DynamoDb),
+            #[cfg(feature = "embedded")]
+            Some(("embedded", directory)) if !directory.is_empty() => {
+                Ok(Self::Embedded(directory.into()))
+            }
+            _ if cfg!(feature = "embedded") => {
+                Err(InvalidStore("must be `dynamodb` or `embedded:DIR`".to_owned()))
+            }
+            _ => Err(InvalidStore("must be `dynamodb` in this build".to_owned())),
+        }
+    }
+}
+
+impl fmt::Display for StoreChoice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::DynamoDb => f.write_str("dynamodb"),
+            #[cfg(feature = "embedded")]
+            Self::Embedded(directory) => write!(f, "embedded:{}", directory.display()),
+        }
+    }
+}
+
+/// What to do about a store that may not exist.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Readiness {
+    #[cfg(feature = "cli")]
+    Create,
+    #[cfg(feature = "cli")]
+    Require,
+    /// Only warm the connection: a function should start even while its store is down.
+    Assume,
+}
+
+pub(crate) struct App {
+    pub(crate) store: StoreChoice,
+    prefix: TablePrefix,
+    /// Loaded only if something needs it, so that the embedded store never looks for a profile.
+    aws: OnceCell<SdkConfig>,
+}
+
+impl App {
+    pub(crate) fn new(store: StoreChoice, prefix: TablePrefix) -> Self {
+        Self { store, prefix, aws: OnceCell::new() }
+    }
+
+    pub(crate) async fn open(&self, readiness: Readiness) -> Result<Protocol, StoreError> {
+        let store: Arc<dyn Store> = match &self.store {
+            StoreChoice::DynamoDb => {
+                let store = DynamoStore::new(self.aws().await.into(), &self.prefix);
+                Arc::new(make_ready(store, readiness).await?)
+            }
+            #[cfg(feature = "embedded")]
+            StoreChoice::Embedded(directory) => {
+                if readiness != Readiness::Create && !Engine::exists_in(directory) {
+                    return Err(StoreError::Fatal(format!(
+                        "there is no store at {}; check --store, or run `payonce init`",
+                        self.store
+                    )));
+                }
+                let engine = Arc::new(Engine::in_directory(directory)?);
+                Arc::new(make_ready(store_over(engine, &self.prefix), readiness).await?)
+            }
+        };
+        Ok(Protocol::new(store, Arc::new(SystemClock)))
+    }
+
+    /// `location` is a value of `PAYONCE_SETTINGS`.
+    pub(crate) async fn settings(&self, location: &str) -> Result<LiveSettings, SettingsError> {
+        let origin = if Origin::is_secret(location) {
+            Origin::secret(self.aws().await, location)
+        } else {
+            Origin::File(location.into())
+        };
+        LiveSettings::follow(origin, &SystemClock).await
+    }
+
+    async fn aws(&self) -> &SdkConfig {
+        // Pinned, since the SDK's timeouts and caches change with the version.
+        self.aws.get_or_init(|| aws_config::load_defaults(BehaviorVersion::v2026_12_14())).await
+    }
+}
+
+async fn make_ready(store: DynamoStore, readiness: Readiness) -> Result<DynamoStore, StoreError> {
+    match readiness {
+        #[cfg(feature = "cli")]
+        Readiness::Create => store.create_tables().await?,
+        #[cfg(feature = "cli")]
+        Readiness::Require => Budget::job_step().limit(store.probe()).await?,
+        Readiness::Assume => {
+            if let Err(error) = Budget::request().limit(store.probe()).await {
+                tracing::warn!(?error, "the store did not answer at start-up");
+            }
+        }
+    }
+    Ok(store)
+}

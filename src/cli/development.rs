@@ -1,0 +1,37 @@
+//! What `payonce` assumes when nothing is configured.
+
+use super::Failure;
+use crate::idempotency::{Budget, Outcome, Protocol};
+use crate::ledger::operations::{Opening, Rejection, Request};
+use crate::ledger::{Invalid, Note};
+use crate::settings::Settings;
+
+pub(super) const API_KEY: &str = "local-dev-key";
+
+pub(super) fn settings() -> Result<Settings, Invalid> {
+    Settings::parse(serde_json::json!({"api_key": API_KEY}).to_string().as_bytes())
+}
+
+/// Opens the account `demo` with 100.00 USD, once in the life of a store.
+pub(super) async fn open_demo_account(protocol: &Protocol) -> Result<(), Failure> {
+    let opening =
+        Opening { account: "demo".parse()?, currency: "USD".parse()?, balance: "10000".parse()? };
+    let request = Request {
+        key: opening.key(),
+        operation: &opening,
+        note: Note::default(),
+        created_by: "demo",
+        request_id: "demo",
+    };
+    let budget = Budget::job_step();
+    match protocol.settle(&request, budget.waiting(budget.left())).await.outcome {
+        // An account of that name from anywhere else is left as it is.
+        Outcome::Stored(_)
+        | Outcome::Replayed(_)
+        | Outcome::Reused { .. }
+        | Outcome::Rejected(Rejection::AccountExists(_)) => Ok(()),
+        Outcome::Rejected(rejection) => Err(rejection.into()),
+        Outcome::Failed(error) => Err(error.into()),
+        Outcome::InProgress => Err("another process is opening the demo account; try again".into()),
+    }
+}

@@ -1,0 +1,89 @@
+//! The `payonce` command, with one file for each subcommand.
+//!
+//! Results go to standard output. Logs, progress and the store's name go to standard error.
+
+mod demo;
+mod development;
+mod dynamodb;
+mod init;
+mod key;
+mod listener;
+mod options;
+mod parked;
+mod serve;
+mod settings;
+mod webhook;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::options::Options;
+use crate::telemetry::logs;
+
+/// Any error ends a command with this status, which leaves 1 to mean "found something wrong".
+const COULD_NOT_FINISH: u8 = 2;
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+type Finished = Result<ExitCode, Failure>;
+
+/// Prepaid balances that move exactly once. With no command, it serves.
+#[derive(Parser)]
+#[command(name = "payonce", version, after_help = "Example:\n  payonce serve")]
+struct Cli {
+    #[command(flatten)]
+    options: Options,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Serve(serve::Serve),
+    Demo(demo::Demo),
+    Init(init::Init),
+    Dynamodb(dynamodb::Dynamodb),
+    Parked(parked::Parked),
+    Webhook(webhook::Webhook),
+    #[command(subcommand)]
+    Key(key::Key),
+    #[command(subcommand)]
+    Settings(settings::Settings),
+}
+
+/// Runs the `payonce` command.
+pub fn run_cli() -> ExitCode {
+    let cli = Cli::parse();
+    logs::for_terminal();
+    let runtime = tokio::runtime::Runtime::new().map_err(Failure::from);
+    match runtime.and_then(|runtime| runtime.block_on(run(cli))) {
+        Ok(status) => status,
+        Err(failure) if reader_left(&failure) => ExitCode::SUCCESS,
+        Err(failure) => {
+            // With standard error gone too, the status is all that is left to report with.
+            let _ = writeln!(io::stderr(), "error: {failure}");
+            ExitCode::from(COULD_NOT_FINISH)
+        }
+    }
+}
+
+async fn run(Cli { options, command }: Cli) -> Finished {
+    match command.unwrap_or_else(|| Command::Serve(serve::Serve::default())) {
+        Command::Serve(command) => command.run(&options).await,
+        Command::Init(command) => command.run(&options).await,
+        Command::Dynamodb(command) => command.run(&options).await,
+        Command::Demo(command) => command.run().await,
+        Command::Parked(command) => command.run(&options).await,
+        Command::Webhook(command) => command.run(&options).await,
+        Command::Key(command) => command.run(),
+        Command::Settings(command) => command.run(&options).await,
+    }
+}
+
+/// As when the output is piped into `head`.
+fn reader_left(failure: &Failure) -> bool {
+    failure
+        .downcast_ref()
+        .is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe)
+}

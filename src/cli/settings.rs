@@ -1,0 +1,45 @@
+//! `payonce settings`
+
+use std::io::{Write, stdout};
+use std::process::ExitCode;
+
+use clap::Subcommand;
+
+use super::{Finished, Options};
+use crate::clock::SystemClock;
+use crate::telemetry::Metrics;
+
+const EXAMPLE: &str = "Example:\n  payonce settings check --settings settings.json";
+
+/// Work with the settings
+#[derive(Subcommand)]
+#[command(after_help = EXAMPLE)]
+pub(super) enum Settings {
+    /// Validate the settings, and describe them without their secrets
+    #[command(after_help = EXAMPLE)]
+    Check,
+}
+
+impl Settings {
+    pub(super) async fn run(self, options: &Options) -> Finished {
+        let location = options.settings.as_deref();
+        let location = location.ok_or("name the settings with --settings or PAYONCE_SETTINGS")?;
+        let live = options.app()?.settings(location).await?;
+        let settings = live.current(&SystemClock, &Metrics::default()).await;
+
+        let mut out = stdout().lock();
+        writeln!(out, "The settings are valid.")?;
+        for client in &settings.clients {
+            let allow: Vec<_> = client.allow.iter().map(|permission| permission.name()).collect();
+            writeln!(
+                out,
+                "client {}: {} key(s), key space {}, allowed: {}",
+                client.name,
+                client.keys.len(),
+                client.key_space.as_str(),
+                allow.join(", "),
+            )?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

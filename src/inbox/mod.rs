@@ -1,0 +1,1 @@
+//! Provider facts into postings: apply, park, retry, dismiss.

@@ -1,0 +1,3 @@
+//! Work on the whole ledger. Jobs return data and never print.
+
+pub(crate) mod sweep;

@@ -1,0 +1,48 @@
+//! The Lambda functions.
+
+mod api;
+mod event;
+mod sweeper;
+
+use std::env::{self, VarError};
+use std::process::ExitCode;
+
+use lambda_runtime::Error;
+
+pub use api::run_api;
+pub use sweeper::run_sweeper;
+
+use crate::app::{App, StoreChoice};
+use crate::store::dynamodb::TablePrefix;
+use crate::telemetry::logs;
+
+/// One thread: a sandbox serves one request at a time, on a fraction of a core.
+fn run(function: impl Future<Output = Result<(), Error>>) -> ExitCode {
+    logs::as_json();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    match runtime.map_err(Error::from).and_then(|runtime| runtime.block_on(function)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            tracing::error!(%error, "the function cannot run");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn app_from_environment() -> Result<App, Error> {
+    if variable("AWS_LAMBDA_RUNTIME_API")?.is_none() {
+        return Err("this is a Lambda function; try `cargo lambda watch` or `payonce serve`".into());
+    }
+    let store = variable("PAYONCE_STORE")?.map_or(Ok(StoreChoice::DynamoDb), |s| s.parse())?;
+    let prefix =
+        variable("PAYONCE_TABLE_PREFIX")?.map_or(Ok(TablePrefix::default()), |p| p.parse());
+    Ok(App::new(store, prefix.map_err(|invalid| invalid.within("PAYONCE_TABLE_PREFIX"))?))
+}
+
+fn variable(name: &str) -> Result<Option<String>, Error> {
+    match env::var(name) {
+        Ok(value) => Ok(Some(value)),
+        Err(VarError::NotPresent) => Ok(None),
+        Err(VarError::NotUnicode(_)) => Err(format!("{name} is not valid UTF-8").into()),
+    }
+}

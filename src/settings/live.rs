@@ -1,0 +1,56 @@
+//! Settings that follow their origin, so that keys rotate without a restart.
+//!
+//! A request does the re-reading, because nothing can run between Lambda invocations.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::Mutex;
+
+use super::{Origin, Settings, SettingsError};
+use crate::clock::{Clock, Timestamp};
+use crate::telemetry::{Metric, Metrics};
+
+/// Under the minute that the docs promise, and rare enough to cost next to nothing.
+const MAX_AGE: Duration = Duration::from_secs(50);
+/// Lambda allows start-up 10 s.
+const FIRST_READ: Duration = Duration::from_secs(6);
+/// It comes out of a request's budget.
+const LATER_READ: Duration = Duration::from_secs(1);
+
+pub(crate) struct LiveSettings {
+    origin: Option<Origin>,
+    last_good: Mutex<(Arc<Settings>, Timestamp)>,
+}
+
+impl LiveSettings {
+    pub(crate) async fn follow(origin: Origin, clock: &dyn Clock) -> Result<Self, SettingsError> {
+        let read_at = clock.now();
+        let settings = Arc::new(origin.load(FIRST_READ).await?);
+        Ok(Self { origin: Some(origin), last_good: Mutex::new((settings, read_at)) })
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn fixed(settings: Settings) -> Self {
+        Self { origin: None, last_good: Mutex::new((Arc::new(settings), Timestamp::EPOCH)) }
+    }
+
+    /// Requests wait for a re-read that is under way, since it may revoke their key.
+    pub(crate) async fn current(&self, clock: &dyn Clock, metrics: &Metrics) -> Arc<Settings> {
+        let (settings, read_at) = &mut *self.last_good.lock().await;
+        // The wall clock, which also runs while a sandbox is frozen, and may be set back.
+        let now = clock.now();
+        let age = now.since(*read_at).max(read_at.since(now));
+        if let Some(origin) = self.origin.as_ref().filter(|_| age >= MAX_AGE) {
+            match origin.load(LATER_READ).await {
+                Ok(fresh) => *settings = Arc::new(fresh),
+                Err(error) => {
+                    metrics.count(Metric::SettingsErrors);
+                    tracing::error!(%error, "keeping the last good settings");
+                }
+            }
+            *read_at = now;
+        }
+        Arc::clone(settings)
+    }
+}

@@ -1,0 +1,57 @@
+//! Who may call, and with what permissions; read from a file or a secret.
+//!
+//! No error from this module holds a value from the settings, since any of them may be a secret.
+
+mod client;
+mod live;
+mod origin;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub(crate) use client::{ApiKey, Caller, Client};
+pub(crate) use live::LiveSettings;
+pub(crate) use origin::{Origin, SettingsError};
+
+use crate::ledger::{Fields, Invalid};
+
+#[derive(Debug)]
+pub(crate) struct Settings {
+    pub(crate) clients: Vec<Arc<Client>>,
+}
+
+impl Settings {
+    pub(crate) fn parse(document: &[u8]) -> Result<Self, Invalid> {
+        let mut fields = Fields::parse(document)?;
+        let shorthand = fields.optional("api_key")?.map(Client::all_powerful);
+        let named: BTreeMap<String, Fields<'_>> = fields.or_default("clients")?;
+        fields.finish()?;
+
+        let mut clients: Vec<Arc<Client>> = shorthand.into_iter().map(Arc::new).collect();
+        for (name, fields) in named {
+            let client = Client::read(&name, fields, &clients);
+            clients.push(Arc::new(client.map_err(|why| why.within(&name).within("clients"))?));
+        }
+        if clients.is_empty() {
+            return Err(Invalid::new("is required, or `api_key`").within("clients"));
+        }
+        Ok(Self { clients })
+    }
+
+    pub(crate) fn authenticate(&self, presented: &str) -> Option<Caller> {
+        let presented = ApiKey::hashing(presented);
+        self.clients.iter().find_map(|client| {
+            let key_index = client.keys.iter().position(|key| *key == presented)?;
+            Some(Caller { client: Arc::clone(client), key_index })
+        })
+    }
+}
+
+/// Names of clients and sources reach logs, records and URLs.
+fn check_name(name: &str) -> Result<(), Invalid> {
+    let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte);
+    if !(1..=64).contains(&name.len()) || !name.bytes().all(allowed) {
+        return Err(Invalid::new("needs a name of 1 to 64 letters, digits, or any of _ . -"));
+    }
+    Ok(())
+}

@@ -1,0 +1,73 @@
+//! Where the settings are kept.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use aws_sdk_secretsmanager::config::retry::RetryConfig;
+use aws_sdk_secretsmanager::error::{ProvideErrorMetadata, SdkError};
+
+use super::Settings;
+use crate::ledger::Invalid;
+
+pub(crate) enum Origin {
+    File(PathBuf),
+    Secret { client: aws_sdk_secretsmanager::Client, arn: String },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum SettingsError {
+    #[error("cannot read the settings from {origin}: {cause}")]
+    Unreadable { origin: String, cause: String },
+    #[error("the settings in {origin} are not valid: {cause}")]
+    Invalid { origin: String, cause: Invalid },
+}
+
+impl Origin {
+    pub(crate) fn is_secret(location: &str) -> bool {
+        location.starts_with("arn:")
+    }
+
+    pub(crate) fn secret(aws: &aws_config::SdkConfig, arn: &str) -> Self {
+        let retries = RetryConfig::standard().with_initial_backoff(Duration::from_millis(50));
+        let config = aws_sdk_secretsmanager::config::Builder::from(aws).retry_config(retries);
+        let client = aws_sdk_secretsmanager::Client::from_conf(config.build());
+        Self::Secret { client, arn: arn.to_owned() }
+    }
+
+    pub(crate) async fn load(&self, within: Duration) -> Result<Settings, SettingsError> {
+        let read = tokio::time::timeout(within, self.read()).await;
+        let document = read
+            .unwrap_or_else(|_| Err(format!("no answer within {within:?}")))
+            .map_err(|cause| SettingsError::Unreadable { origin: self.name(), cause })?;
+        Settings::parse(&document)
+            .map_err(|cause| SettingsError::Invalid { origin: self.name(), cause })
+    }
+
+    async fn read(&self) -> Result<Vec<u8>, String> {
+        match self {
+            Self::File(path) => tokio::fs::read(path).await.map_err(|error| error.to_string()),
+            Self::Secret { client, arn } => {
+                match client.get_secret_value().secret_id(arn).send().await {
+                    Ok(reply) => reply
+                        .secret_string
+                        .map(String::into_bytes)
+                        .ok_or("it is not text".to_owned()),
+                    // Only the code: the SDK's full account of an error can quote the reply.
+                    Err(SdkError::ServiceError(reply)) => {
+                        Err(reply.err().code().unwrap_or("an unreadable reply").to_owned())
+                    }
+                    Err(error) => {
+                        Err(format!("{error}; check the credentials, region and network"))
+                    }
+                }
+            }
+        }
+    }
+
+    fn name(&self) -> String {
+        match self {
+            Self::File(path) => path.display().to_string(),
+            Self::Secret { arn, .. } => arn.clone(),
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The real router over a store, called as a client would.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::{Body, to_bytes};
+use http::{HeaderMap, Request};
+use serde_json::{Value, json};
+use tower::ServiceExt;
+
+use super::{Tap, TestClock};
+use crate::api::{Api, Trail};
+use crate::idempotency::Protocol;
+use crate::settings::{LiveSettings, Settings};
+use crate::store::Store;
+
+/// Has every permission.
+pub(crate) const API_KEY: &str = "test-key-with-every-permission";
+
+#[derive(Clone)]
+pub(crate) struct TestApp {
+    pub(crate) protocol: Protocol,
+    pub(crate) clock: Arc<TestClock>,
+    pub(crate) router: Router,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Answer {
+    pub(crate) status: u16,
+    pub(crate) headers: HeaderMap,
+    /// A body that is not JSON appears as a string.
+    pub(crate) body: Value,
+    pub(crate) trail: Trail,
+}
+
+pub(crate) fn usd(account: &str, amount: i64) -> Value {
+    json!({"account": account, "amount": amount, "currency": "USD"})
+}
+
+impl TestApp {
+    pub(crate) fn on(store: Arc<dyn Store>) -> Self {
+        let clock = Arc::new(TestClock::new("2026-12-25T09:30:00Z".parse().unwrap(), 1));
+        let protocol = Protocol::new(store, clock.clone());
+        Self { protocol, clock, router: Router::new() }.with_settings(&json!({"api_key": API_KEY}))
+    }
+
+    /// On the embedded engine, with the wire in the test's hands.
+    pub(crate) async fn tapped() -> (Self, Arc<Tap>) {
+        let tap = Tap::new().await;
+        (Self::on(tap.store()), tap)
+    }
+
+    /// Another instance on the same store and clock.
+    pub(crate) fn with_settings(&self, settings: &Value) -> Self {
+        let settings = Settings::parse(settings.to_string().as_bytes()).unwrap();
+        self.with_live_settings(LiveSettings::fixed(settings))
+    }
+
+    pub(crate) fn with_live_settings(&self, settings: LiveSettings) -> Self {
+        Self { router: Api::new(self.protocol.clone(), settings).router(), ..self.clone() }
+    }
+
+    pub(crate) async fn send(&self, request: Request<Body>) -> Answer {
+        let (mut parts, body) = self.router.clone().oneshot(request).await.unwrap().into_parts();
+        let bytes = to_bytes(body, usize::MAX).await.unwrap();
+        let as_text = |_| String::from_utf8_lossy(&bytes).into();
+        Answer {
+            status: parts.status.as_u16(),
+            body: serde_json::from_slice(&bytes).unwrap_or_else(as_text),
+            trail: parts.extensions.remove().unwrap_or_default(),
+            headers: parts.headers,
+        }
+    }
+
+    /// Sends [`API_KEY`], unless `headers` has an `authorization` of its own.
+    pub(crate) async fn call(
+        &self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: impl Into<Body>,
+    ) -> Answer {
+        let mut request = Request::builder().method(method).uri(path);
+        if !headers.iter().any(|(name, _)| *name == "authorization") {
+            request = request.header("authorization", format!("Bearer {API_KEY}"));
+        }
+        for (name, value) in headers {
+            request = request.header(*name, *value);
+        }
+        self.send(request.body(body.into()).unwrap()).await
+    }
+
+    pub(crate) async fn get(&self, path: &str) -> Answer {
+        self.call("GET", path, &[], ()).await
+    }
+
+    pub(crate) async fn post(&self, path: &str, key: &str, body: Value) -> Answer {
+        self.call("POST", path, &[("idempotency-key", key)], body.to_string()).await
+    }
+
+    pub(crate) async fn pay(&self, key: &str, account: &str, amount: i64) -> Answer {
+        self.post("/api/payments", key, usd(account, amount)).await
+    }
+
+    pub(crate) async fn open(&self, account: Value) -> Answer {
+        self.call("POST", "/api/accounts", &[], account.to_string()).await
+    }
+
+    pub(crate) async fn amend(&self, account: &str, body: Value) -> Answer {
+        self.call("PATCH", &format!("/api/accounts/{account}"), &[], body.to_string()).await
+    }
+
+    /// Opens an account in USD, and deposits the balance unless it is zero.
+    pub(crate) async fn fund(&self, account: &str, balance: i64) {
+        self.open(json!({"id": account, "currency": "USD"})).await.expect(201);
+        if balance != 0 {
+            let key = format!("fund-{account}");
+            self.post("/api/deposits", &key, usd(account, balance)).await.expect(201);
+        }
+    }
+
+    pub(crate) async fn account(&self, account: &str) -> Value {
+        self.get(&format!("/api/accounts/{account}")).await.expect(200).body
+    }
+
+    pub(crate) async fn balance(&self, account: &str) -> i64 {
+        self.account(account).await["balance"].as_i64().unwrap()
+    }
+
+    /// Every item of a list, through all its pages. `path` has a query already.
+    pub(crate) async fn list(&self, path: &str) -> Vec<Value> {
+        let (mut items, mut cursor) = (Vec::new(), String::new());
+        loop {
+            let page = self.get(&format!("{path}&cursor={cursor}")).await.expect(200).body;
+            items.extend(page["data"].as_array().unwrap().iter().cloned());
+            match page["next_cursor"].as_str() {
+                Some(next) => next.clone_into(&mut cursor),
+                None => return items,
+            }
+        }
+    }
+}
+
+impl Answer {
+    #[track_caller]
+    pub(crate) fn expect(self, status: u16) -> Self {
+        assert_eq!(self.status, status, "{} {:?}", self.body, self.trail);
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn expect_problem(self, status: u16, code: &str) -> Self {
+        assert_eq!((self.status, &self.body["code"]), (status, &json!(code)), "{}", self.body);
+        assert_eq!(self.headers["content-type"], "application/problem+json");
+        self
+    }
+
+    pub(crate) fn id(&self) -> &str {
+        self.body["id"].as_str().unwrap()
+    }
+
+    pub(crate) fn is_replay(&self) -> bool {
+        self.headers.get("idempotent-replayed").is_some_and(|value| value == "true")
+    }
+}

@@ -1,0 +1,12 @@
+//! What the tests share: an app around the real router, a clock, stores, and faults on the wire.
+
+mod app;
+mod clock;
+pub(crate) mod dynamodb;
+mod stores;
+mod tap;
+
+pub(crate) use app::{API_KEY, Answer, TestApp, usd};
+pub(crate) use clock::TestClock;
+pub(crate) use stores::on_every_store;
+pub(crate) use tap::{COMMIT, Fault, Tap};

@@ -1,0 +1,16 @@
+//! Runs one suite on every store.
+
+/// Makes a test for each store from every `async fn name(app: TestApp)` that it is given.
+macro_rules! on_every_store {
+    ($($test:ident),+ $(,)?) => {
+        mod on_dynamodb {
+            $(#[tokio::test]
+            async fn $test() {
+                let store = $crate::testing::dynamodb::fresh_store().await;
+                super::$test($crate::testing::TestApp::on(store)).await;
+            })+
+        }
+    };
+}
+
+pub(crate) use on_every_store;

@@ -1,0 +1,12 @@
+//! Tests of the built programs, as their users run them.
+
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod commands;
+mod crash;
+mod demo;
+mod function;
+mod postgres;
+mod serve;
+mod support;
+mod webhooks;
