@@ -8,33 +8,53 @@ use lambda_http::request::{LambdaRequest, RequestContext};
 use lambda_http::{Adapter, Request, RequestExt};
 use lambda_runtime::{Error, LambdaEvent, service_fn};
 use serde::Serialize;
+use tokio::time::Instant;
 use tower::ServiceExt;
 
-use super::{app_from_environment, event, variable};
+use super::{event, from_environment, variable};
 use crate::api::{Api, Invocation};
 use crate::app::Readiness;
 use crate::clock::Timestamp;
+use crate::idempotency::Protocol;
+use crate::settings::LiveSettings;
+use crate::telemetry::{Publisher, Timing};
 
 /// Runs the `payonce-api` function.
 pub fn run_api() -> ExitCode {
     super::run(async {
-        let app = app_from_environment()?;
+        let (app, publisher) = from_environment()?;
         let location = variable("PAYONCE_SETTINGS")?
             .ok_or("set PAYONCE_SETTINGS to a settings file's path or a secret's ARN")?;
         let (protocol, settings) =
             tokio::join!(app.open(Readiness::Assume), app.settings(&location));
-        let router = Api::new(protocol?, settings?).router();
-        lambda_runtime::run(service_fn(|event| handle(&router, event))).await
+        let function = ApiFunction::new(protocol?, settings?, publisher);
+        lambda_runtime::run(service_fn(|event| function.handle(event))).await
     })
 }
 
-pub(crate) async fn handle(
-    router: &Router,
-    mut invoked: LambdaEvent<LambdaRequest>,
-) -> Result<impl Serialize + use<>, Error> {
-    event::normalise(&mut invoked.payload);
-    let service = router.clone().map_request(with_invocation);
-    Ok(Adapter::from(service).oneshot(invoked).await?)
+pub(crate) struct ApiFunction {
+    router: Router,
+    protocol: Protocol,
+    publisher: Publisher,
+}
+
+impl ApiFunction {
+    pub(crate) fn new(protocol: Protocol, settings: LiveSettings, publisher: Publisher) -> Self {
+        Self { router: Api::new(protocol.clone(), settings).router(), protocol, publisher }
+    }
+
+    pub(crate) async fn handle(
+        &self,
+        mut invoked: LambdaEvent<LambdaRequest>,
+    ) -> Result<impl Serialize + use<>, Error> {
+        let (started, Protocol { metrics, clock, .. }) = (Instant::now(), &self.protocol);
+        event::normalise(&mut invoked.payload);
+        let service = self.router.clone().map_request(with_invocation);
+        let reply = Adapter::from(service).oneshot(invoked).await;
+        // Before the reply, after which the sandbox is frozen.
+        self.publisher.publish(metrics, clock.now(), Timing::Latency, started.elapsed());
+        Ok(reply?)
+    }
 }
 
 fn with_invocation(mut request: Request) -> Request {

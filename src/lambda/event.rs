@@ -13,7 +13,8 @@ const DECODED_PATH: &AsciiSet = &PLAIN.remove(b'/');
 const ENCODED_PATH: &AsciiSet = &DECODED_PATH.remove(b'%');
 const ENCODED_QUERY: &AsciiSet = &PLAIN.remove(b'%').remove(b'&').remove(b'=').remove(b'+');
 
-const ROUTE_ROOTS: [&str; 4] = ["/api/", "/webhooks/", "/health", "/openapi.json"];
+const ROUTE_ROOTS: [&str; 2] = ["/api/", "/webhooks/"];
+const WHOLE_ROUTES: [&str; 2] = ["/health", "/openapi.json"];
 
 pub(super) fn normalise(event: &mut LambdaRequest) {
     match event {
@@ -43,7 +44,9 @@ pub(super) fn normalise(event: &mut LambdaRequest) {
 fn route(path: Option<&str>, stage: Option<&str>, escaped: &'static AsciiSet) -> String {
     let path = path.unwrap_or_default();
     let after_stage = stage.and_then(|stage| path.strip_prefix('/')?.strip_prefix(stage));
-    let is_route = |rest: &&str| ROUTE_ROOTS.iter().any(|root| rest.starts_with(root));
+    let is_route = |rest: &&str| {
+        WHOLE_ROUTES.contains(rest) || ROUTE_ROOTS.iter().any(|root| rest.starts_with(root))
+    };
     let path = after_stage.filter(is_route).unwrap_or(path);
     format!("/{}", utf8_percent_encode(path.strip_prefix('/').unwrap_or(path), escaped))
 }

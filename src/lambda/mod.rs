@@ -1,8 +1,8 @@
 //! The Lambda functions.
 
-mod api;
+pub(crate) mod api;
 mod event;
-mod sweeper;
+pub(crate) mod sweeper;
 
 use std::env::{self, VarError};
 use std::process::ExitCode;
@@ -14,7 +14,7 @@ pub use sweeper::run_sweeper;
 
 use crate::app::{App, StoreChoice};
 use crate::store::dynamodb::TablePrefix;
-use crate::telemetry::logs;
+use crate::telemetry::{Publisher, logs};
 
 /// One thread: a sandbox serves one request at a time, on a fraction of a core.
 fn run(function: impl Future<Output = Result<(), Error>>) -> ExitCode {
@@ -29,14 +29,15 @@ fn run(function: impl Future<Output = Result<(), Error>>) -> ExitCode {
     }
 }
 
-fn app_from_environment() -> Result<App, Error> {
+fn from_environment() -> Result<(App, Publisher), Error> {
     if variable("AWS_LAMBDA_RUNTIME_API")?.is_none() {
         return Err("this is a Lambda function; try `cargo lambda watch` or `payonce serve`".into());
     }
     let store = variable("PAYONCE_STORE")?.map_or(Ok(StoreChoice::DynamoDb), |s| s.parse())?;
-    let prefix =
-        variable("PAYONCE_TABLE_PREFIX")?.map_or(Ok(TablePrefix::default()), |p| p.parse());
-    Ok(App::new(store, prefix.map_err(|invalid| invalid.within("PAYONCE_TABLE_PREFIX"))?))
+    // The template sets the prefix to the stack's name, so it also keeps stacks' metrics apart.
+    let stack = variable("PAYONCE_TABLE_PREFIX")?.unwrap_or(TablePrefix::DEFAULT.to_owned());
+    let prefix = stack.parse::<TablePrefix>().map_err(|why| why.within("PAYONCE_TABLE_PREFIX"))?;
+    Ok((App::new(store, prefix), Publisher::to_stdout(&stack)))
 }
 
 fn variable(name: &str) -> Result<Option<String>, Error> {

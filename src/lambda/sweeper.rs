@@ -4,25 +4,40 @@ use std::process::ExitCode;
 
 use lambda_runtime::{Error, LambdaEvent, service_fn};
 use serde::de::IgnoredAny;
+use tokio::time::Instant;
 
-use super::app_from_environment;
+use super::from_environment;
 use crate::app::Readiness;
 use crate::idempotency::Protocol;
 use crate::jobs::sweep::{SweepReport, sweep};
+use crate::telemetry::{Metric, Publisher, Timing};
 
 /// Runs the `payonce-sweeper` function.
 pub fn run_sweeper() -> ExitCode {
     super::run(async {
-        let protocol = app_from_environment()?.open(Readiness::Assume).await?;
-        lambda_runtime::run(service_fn(|event| handle(&protocol, event))).await
+        let (app, publisher) = from_environment()?;
+        let function = SweeperFunction::new(app.open(Readiness::Assume).await?, publisher);
+        lambda_runtime::run(service_fn(|event| function.handle(event))).await
     })
 }
 
-pub(crate) async fn handle(
-    protocol: &Protocol,
-    _: LambdaEvent<IgnoredAny>,
-) -> Result<SweepReport, Error> {
-    let report = sweep(protocol).await;
-    tracing::info!(?report, "swept");
-    Ok(report)
+pub(crate) struct SweeperFunction {
+    protocol: Protocol,
+    publisher: Publisher,
+}
+
+impl SweeperFunction {
+    pub(crate) fn new(protocol: Protocol, publisher: Publisher) -> Self {
+        Self { protocol, publisher }
+    }
+
+    /// A sweep's errors are a metric and not a failure, since the next sweep is their retry.
+    pub(crate) async fn handle(&self, _: LambdaEvent<IgnoredAny>) -> Result<SweepReport, Error> {
+        let (started, Protocol { metrics, clock, .. }) = (Instant::now(), &self.protocol);
+        let report = sweep(&self.protocol).await;
+        tracing::info!(?report, "swept");
+        metrics.add(Metric::SweepsUnfinished, report.unfinished.into());
+        self.publisher.publish(metrics, clock.now(), Timing::SweepDuration, started.elapsed());
+        Ok(report)
+    }
 }

@@ -23,6 +23,8 @@ pub(crate) enum Metric {
     HoldsExpired,
     /// Holds and parked events that a sweep could not settle because of an error.
     SweepErrors,
+    /// Sweeps that ran out of time with work left.
+    SweepsUnfinished,
     EventsParked,
     /// Parked events that a sweep found waiting for longer than siblings take to arrive.
     EventsStuck,
