@@ -2,12 +2,21 @@
 
 use std::sync::Arc;
 
+use aws_config::BehaviorVersion;
+use aws_sdk_dynamodb::config::{Credentials, Region};
+
 use crate::store::Store;
-use crate::store::dynamodb::TablePrefix;
+use crate::store::dynamodb::{DynamoStore, TablePrefix};
 use crate::store::embedded::{Engine, store_over};
 
+/// Points the suite at DynamoDB Local, moto or the like, in place of the embedded engine.
+const ENDPOINT_VARIABLE: &str = "PAYONCE_TEST_DYNAMODB";
+
 pub(crate) async fn fresh_store() -> Arc<dyn Store> {
-    Arc::new(store_over(Arc::new(fresh_engine().await), &TablePrefix::default()))
+    Arc::new(match std::env::var_os(ENDPOINT_VARIABLE) {
+        Some(endpoint) => fresh_tables_at(endpoint.to_str().unwrap()).await,
+        None => store_over(Arc::new(fresh_engine().await), &TablePrefix::default()),
+    })
 }
 
 /// In memory, with empty tables under the default prefix.
@@ -15,4 +24,19 @@ pub(crate) async fn fresh_engine() -> Engine {
     let engine = Engine::in_memory().unwrap();
     store_over(Arc::new(engine.clone()), &TablePrefix::default()).create_tables().await.unwrap();
     engine
+}
+
+/// With dummy credentials, so that no mistake in the variable can create tables in an account.
+async fn fresh_tables_at(endpoint: &str) -> DynamoStore {
+    let config = aws_sdk_dynamodb::Config::builder()
+        .behavior_version(BehaviorVersion::v2026_12_14())
+        .region(Region::from_static("us-east-1"))
+        .endpoint_url(endpoint)
+        .credentials_provider(Credentials::new("local", "local", None, None, "tests"));
+    let prefix = format!("test-{}", uuid::Uuid::new_v4().simple());
+    let store = DynamoStore::new(config, &prefix.parse().unwrap());
+    if let Err(error) = store.create_tables().await {
+        panic!("cannot create tables at {endpoint}, which {ENDPOINT_VARIABLE} names: {error}");
+    }
+    store
 }
