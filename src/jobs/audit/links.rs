@@ -1,0 +1,92 @@
+//! What a record implies about its account, its parent and the other half of its transfer.
+//!
+//! Each of those was written before the record or with it, and nothing here can be undone by a
+//! later payment, so consistent reads by id decide it.
+
+use std::collections::HashMap;
+
+use super::Discrepancy;
+use crate::idempotency::Protocol;
+use crate::jobs::{is_posted, reading};
+use crate::ledger::{AccountId, Currency, Entry, Kind, Movement, Payment, Status};
+use crate::store::StoreError;
+
+pub(super) async fn check(
+    protocol: &Protocol,
+    currencies: &HashMap<AccountId, Currency>,
+    Payment { entry, .. }: &Payment,
+) -> Result<Vec<Discrepancy>, StoreError> {
+    let Some(moved) = &entry.movement else { return Ok(Vec::new()) };
+    let currency = match currencies.get(&moved.account) {
+        Some(currency) => Some(currency.clone()),
+        None => reading::account(protocol, &moved.account).await?.map(|account| account.currency),
+    };
+    let mut found = Vec::from_iter(against_account(moved, currency));
+
+    if let Some(id) = entry.parent {
+        match reading::record(protocol, id).await? {
+            Some(parent) if is_posted(entry) => {
+                let problem = against_parent(entry, moved, &parent);
+                found.extend(problem.map(|problem| Discrepancy::in_record(entry, problem)));
+            }
+            Some(_) => {}
+            None if entry.kind == Kind::TransferIn => found.push(missing_half(entry)),
+            None => {
+                found.push(Discrepancy::in_record(entry, format!("its parent {id} is missing")));
+            }
+        }
+    }
+    let has_other_half = entry.kind == Kind::TransferOut && is_posted(entry);
+    if has_other_half && reading::record(protocol, entry.id.other_half()).await?.is_none() {
+        found.push(missing_half(entry));
+    }
+    Ok(found)
+}
+
+/// It names no record, so that an account with a million of them is reported once.
+fn against_account(moved: &Movement, currency: Option<Currency>) -> Option<Discrepancy> {
+    let problem = match currency {
+        Some(currency) if currency == moved.currency => return None,
+        Some(currency) => format!("it is in {currency}, but has records in {}", moved.currency),
+        None => "it has records, but does not exist".to_owned(),
+    };
+    Some(Discrepancy::in_account(&moved.account, problem))
+}
+
+fn missing_half(entry: &Entry) -> Discrepancy {
+    let other = entry.counterparty.as_ref().map_or("the other account", AccountId::as_str);
+    Discrepancy::in_record(
+        entry,
+        format!("the other half of this transfer, on {other}, is missing"),
+    )
+}
+
+fn against_parent(child: &Entry, moved: &Movement, parent: &Payment) -> Option<String> {
+    let Payment { entry: first, progress: now } = parent;
+    let fits = first.movement.as_ref().filter(|_| is_posted(first)).is_some_and(|theirs| {
+        let same_account = theirs.account == moved.account;
+        let frees_the_hold = same_account && moved.held_change == -theirs.amount;
+        match (child.kind, first.kind) {
+            (Kind::Refund, Kind::Debit) => same_account && moved.amount <= now.amount_refunded,
+            (Kind::Debit, Kind::Hold) => frees_the_hold && now.status == Status::Captured,
+            (Kind::Release, Kind::Hold) => {
+                frees_the_hold && matches!(now.status, Status::Released | Status::Expired)
+            }
+            (Kind::TransferIn, Kind::TransferOut) => {
+                (moved.amount, &moved.currency) == (theirs.amount, &theirs.currency)
+                    && first.counterparty.as_ref() == Some(&moved.account)
+                    && child.counterparty.as_ref() == Some(&theirs.account)
+            }
+            // These have happened in the world already, so the deposit does not cap them.
+            (Kind::ProviderRefund | Kind::Chargeback, Kind::Deposit) => same_account,
+            (Kind::Reversal, Kind::ProviderRefund | Kind::Chargeback) => {
+                same_account && moved.amount == theirs.amount
+            }
+            _ => false,
+        }
+    });
+    (!fits).then(|| {
+        let Entry { kind, id, .. } = first;
+        format!("this {} disagrees with its parent, the {} {kind} {id}", child.kind, now.status)
+    })
+}

@@ -1,0 +1,132 @@
+//! The audit: recomputes every stored total from the records, while payments go on.
+//!
+//! 1. Each account is compared with its history.
+//! 2. One scan checks each record by itself, against its account, and against its relatives.
+//! 3. Whatever did not match is looked at again, since a live ledger explains most mismatches.
+//!
+//! The first two steps can only clear what they see, unless a single item contradicts itself.
+//! Time is linear, with at most two scans. Memory grows only with what fails to match.
+
+mod confirm;
+mod links;
+mod report;
+mod shape;
+mod tally;
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use self::confirm::Doubt;
+pub(crate) use self::report::{AuditReport, Discrepancy};
+use self::tally::{Snapshot, Subject, Tally, Verdict};
+use super::{Tick, reading};
+use crate::idempotency::Protocol;
+use crate::ledger::{Account, AccountId, Currency, Payment, PaymentId};
+use crate::store::StoreError;
+
+/// DynamoDB shows a transaction's items one by one, and its indexes follow a moment later.
+const TIME_TO_SETTLE: Duration = Duration::from_millis(250);
+/// Records of any further accounts cost one more read each.
+const REMEMBERED_ACCOUNTS: usize = 10_000;
+
+pub(crate) async fn audit(protocol: &Protocol, tick: Tick<'_>) -> Result<AuditReport, StoreError> {
+    let mut audit = Audit {
+        protocol,
+        tick,
+        report: AuditReport::default(),
+        currencies: HashMap::new(),
+        doubts: Vec::new(),
+        badly_linked: Vec::new(),
+    };
+    audit.check_accounts().await?;
+    audit.check_records().await?;
+    audit.confirm_links().await?;
+    confirm::resolve(protocol, audit.doubts, &mut audit.report, tick).await?;
+    Ok(audit.report)
+}
+
+struct Audit<'a> {
+    protocol: &'a Protocol,
+    tick: Tick<'a>,
+    report: AuditReport,
+    currencies: HashMap<AccountId, Currency>,
+    doubts: Vec<Doubt>,
+    badly_linked: Vec<PaymentId>,
+}
+
+impl Audit<'_> {
+    async fn check_accounts(&mut self) -> Result<(), StoreError> {
+        let mut pages = reading::accounts(self.protocol);
+        while let Some(accounts) = pages.next().await? {
+            let doubts = reading::each(&accounts, |account| self.check_account(account)).await?;
+            self.doubts.extend(doubts.into_iter().flatten());
+            for account in accounts {
+                self.report.accounts += 1;
+                self.report.discrepancies.extend(shape::of_account(&account));
+                if self.currencies.len() < REMEMBERED_ACCOUNTS {
+                    self.currencies.insert(account.id, account.currency);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn check_account(&self, account: &Account) -> Result<Option<Doubt>, StoreError> {
+        self.compare(Subject::Account(account.id.clone()), Snapshot::of_account(account)).await
+    }
+
+    async fn check_records(&mut self) -> Result<(), StoreError> {
+        let mut pages = reading::records(self.protocol);
+        while let Some(records) = pages.next().await? {
+            let checks = reading::each(&records, |record| self.check_record(record)).await?;
+            for (record, (is_linked, doubt)) in records.iter().zip(checks) {
+                self.report.records += 1;
+                self.report.discrepancies.extend(shape::of_record(record));
+                self.badly_linked.extend((!is_linked).then_some(record.entry.id));
+                self.doubts.extend(doubt);
+            }
+            (self.tick)(records.len());
+        }
+        Ok(())
+    }
+
+    async fn check_record(&self, record: &Payment) -> Result<(bool, Option<Doubt>), StoreError> {
+        let is_linked = links::check(self.protocol, &self.currencies, record).await?.is_empty();
+        // A parent that claims no children is checked from the side of any that it has.
+        let doubt = match Snapshot::of_parent(record).filter(Snapshot::claims_any) {
+            Some(snapshot) => self.compare(Subject::Parent(record.entry.id), snapshot).await?,
+            None => None,
+        };
+        Ok((is_linked, doubt))
+    }
+
+    async fn compare(
+        &self,
+        subject: Subject,
+        snapshot: Snapshot,
+    ) -> Result<Option<Doubt>, StoreError> {
+        let account = snapshot.account.clone();
+        let tally = Tally::new(vec![snapshot]);
+        let tally = subject.tally_from_index(self.protocol, tally, self.tick).await?;
+        let is_sound = tally.matches_outright()
+            || tally.judge(subject.snapshot(self.protocol).await?.as_ref()) == Verdict::Sound;
+        Ok((!is_sound).then_some(Doubt { subject, account }))
+    }
+
+    async fn confirm_links(&mut self) -> Result<(), StoreError> {
+        if !self.badly_linked.is_empty() {
+            sleep(TIME_TO_SETTLE).await;
+        }
+        let (protocol, currencies) = (self.protocol, &self.currencies);
+        let confirmed = reading::each(&self.badly_linked, |id| async move {
+            match reading::record(protocol, *id).await? {
+                Some(record) => links::check(protocol, currencies, &record).await,
+                None => Ok(vec![Discrepancy::vanished(None, Some(*id))]),
+            }
+        });
+        self.report.discrepancies.extend(confirmed.await?.into_iter().flatten());
+        Ok(())
+    }
+}

@@ -1,0 +1,55 @@
+//! What an audit found.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::ledger::{AccountId, Entry, PaymentId};
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct AuditReport {
+    pub(crate) accounts: u64,
+    pub(crate) records: u64,
+    /// Each is confirmed: no payment in flight and no lagging index can explain it.
+    pub(crate) discrepancies: BTreeSet<Discrepancy>,
+    /// Accounts that never matched their records, and never stood still for long enough to tell.
+    pub(crate) too_busy: BTreeSet<AccountId>,
+}
+
+impl AuditReport {
+    pub(crate) fn is_clean(&self) -> bool {
+        self.discrepancies.is_empty() && self.too_busy.is_empty()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub(crate) struct Discrepancy {
+    /// Absent only where the record at fault names none.
+    pub(crate) account: Option<AccountId>,
+    pub(crate) record: Option<PaymentId>,
+    pub(crate) problem: String,
+}
+
+impl Discrepancy {
+    pub(super) fn in_account(account: &AccountId, problem: impl Into<String>) -> Self {
+        Self { account: Some(account.clone()), record: None, problem: problem.into() }
+    }
+
+    pub(super) fn in_record(entry: &Entry, problem: impl Into<String>) -> Self {
+        let account = entry.movement.as_ref().map(|movement| movement.account.clone());
+        Self { account, record: Some(entry.id), problem: problem.into() }
+    }
+
+    pub(super) fn vanished(account: Option<AccountId>, record: Option<PaymentId>) -> Self {
+        Self { account, record, problem: "it was deleted during the audit".to_owned() }
+    }
+}
+
+impl fmt::Display for Discrepancy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let account = self.account.iter().map(|id| format!("account {id}"));
+        let record = self.record.iter().map(|id| format!("record {id}"));
+        write!(f, "{}: {}", account.chain(record).collect::<Vec<_>>().join(", "), self.problem)
+    }
+}

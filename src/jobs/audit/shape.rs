@@ -1,0 +1,97 @@
+//! What one item must satisfy by itself. An item is read atomically, so a failure here is certain.
+
+use super::Discrepancy;
+use crate::ledger::{Account, Entry, Kind, Minor, Movement, Payment, Progress, Status};
+
+pub(super) fn of_account(account: &Account) -> Vec<Discrepancy> {
+    let unheld = account.balance.get() - account.held.get();
+    let available = unheld + account.overdraft_limit.get();
+    let major = |sum: i64| account.currency.in_major_units(sum);
+    let derived = [
+        ("unheld", account.unheld.get(), "balance - held", unheld),
+        ("available", account.available, "balance - held + overdraft limit", available),
+    ];
+    let wrong = derived.into_iter().filter(|(_, stored, _, due)| stored != due);
+    wrong
+        .map(|(name, stored, formula, due)| {
+            let problem = format!("{name} is {}, but {formula} is {}", major(stored), major(due));
+            Discrepancy::in_account(&account.id, problem)
+        })
+        .collect()
+}
+
+pub(super) fn of_record(record: &Payment) -> Vec<Discrepancy> {
+    let entry = &record.entry;
+    let problems = [wrong_id(entry), wrong_movement(entry), wrong_progress(record)];
+    problems.into_iter().flatten().map(|problem| Discrepancy::in_record(entry, problem)).collect()
+}
+
+/// A record under any other id would not stop its key from paying again.
+fn wrong_id(entry: &Entry) -> Option<String> {
+    let due = match entry.kind {
+        Kind::TransferIn => entry.parent.map(|outgoing| outgoing.other_half()),
+        _ => entry.key.as_ref().map(|key| key.payment_id()),
+    };
+    (due != Some(entry.id)).then(|| "its id does not follow from its key".to_owned())
+}
+
+fn wrong_movement(entry: &Entry) -> Option<String> {
+    let moved = match (&entry.movement, entry.status) {
+        (None, Status::Void) => return None,
+        (None, _) => return Some("it names no account".to_owned()),
+        (Some(_), Status::Void) => return Some("it is void, but names an account".to_owned()),
+        (Some(moved), _) => moved,
+    };
+    let major = |sum: Minor| moved.currency.in_major_units(sum.get());
+    (changes_due(entry, moved) != (moved.balance_change, moved.held_change)).then(|| {
+        format!(
+            "a {} {} of {} cannot change the balance by {} and held by {}",
+            entry.status,
+            entry.kind,
+            major(moved.amount),
+            major(moved.balance_change),
+            major(moved.held_change),
+        )
+    })
+}
+
+/// To the balance, and to what is held.
+fn changes_due(entry: &Entry, moved: &Movement) -> (Minor, Minor) {
+    let (amount, none) = (moved.amount, Minor::ZERO);
+    match entry.kind {
+        _ if entry.status == Status::Declined => (none, none),
+        // What a capture frees is checked against its hold.
+        Kind::Debit if entry.parent.is_some() => (-amount, moved.held_change),
+        Kind::Debit | Kind::TransferOut | Kind::ProviderRefund | Kind::Chargeback => {
+            (-amount, none)
+        }
+        Kind::Deposit
+        | Kind::Refund
+        | Kind::TransferIn
+        | Kind::Adjustment
+        | Kind::Opening
+        | Kind::Reversal => (amount, none),
+        Kind::Hold => (none, amount),
+        Kind::Release => (none, -amount),
+    }
+}
+
+fn wrong_progress(Payment { entry, progress }: &Payment) -> Option<String> {
+    let Progress { status, amount_refunded, version } = *progress;
+    let status_fits = match (entry.status, status) {
+        (Status::Held, Status::Held) => version == 0,
+        (Status::Held, Status::Captured | Status::Released | Status::Expired) => version == 1,
+        (first, now) => first == now,
+    };
+    if !status_fits {
+        let first = entry.status;
+        return Some(format!("it cannot have gone from {first} to {status} in {version} step(s)"));
+    }
+    let moved = entry.movement.as_ref()?;
+    let is_refundable = (entry.kind, entry.status) == (Kind::Debit, Status::Succeeded);
+    let most = if is_refundable { moved.amount } else { Minor::ZERO };
+    let major = |sum: Minor| moved.currency.in_major_units(sum.get());
+    (!(Minor::ZERO..=most).contains(&amount_refunded)).then(|| {
+        format!("it shows {} as refunded, of {} refundable", major(amount_refunded), major(most))
+    })
+}

@@ -1,0 +1,224 @@
+//! Compares running totals with the records behind them, when both may be moving.
+//!
+//! An account counts its posted records, and a debit or hold counts its posted children, in the
+//! commit that writes each. Records are never changed or removed. So any list that is read
+//! between two snapshots holds no more records than the second counts, and a consistent scan
+//! holds no fewer than the first does. When the two count the same, a list of that many records
+//! is exactly the set behind them. Every verdict of damage rests on one of those three facts.
+
+use crate::idempotency::Protocol;
+use crate::jobs::{Tick, is_posted, reading};
+use crate::ledger::{
+    Account, AccountId, Currency, Entry, Kind, Payment, PaymentId, Position, Status,
+};
+use crate::store::StoreError;
+
+/// What keeps running totals.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Subject {
+    Account(AccountId),
+    Parent(PaymentId),
+}
+
+impl Subject {
+    pub(super) fn counting(entry: &Entry) -> impl Iterator<Item = Self> {
+        let account = entry.movement.as_ref().map(|moved| Self::Account(moved.account.clone()));
+        account.into_iter().chain(entry.parent.map(Self::Parent))
+    }
+
+    pub(super) async fn snapshot(
+        &self,
+        protocol: &Protocol,
+    ) -> Result<Option<Snapshot>, StoreError> {
+        Ok(match self {
+            Self::Account(id) => {
+                reading::account(protocol, id).await?.as_ref().map(Snapshot::of_account)
+            }
+            Self::Parent(id) => {
+                reading::record(protocol, *id).await?.as_ref().and_then(Snapshot::of_parent)
+            }
+        })
+    }
+
+    pub(super) async fn tally_from_index(
+        &self,
+        protocol: &Protocol,
+        mut tally: Tally,
+        tick: Tick<'_>,
+    ) -> Result<Tally, StoreError> {
+        let mut pages = match self {
+            Self::Account(id) => reading::history(protocol, id.clone()),
+            Self::Parent(id) => reading::children(protocol, *id),
+        };
+        while let Some(records) = pages.next().await? {
+            for Payment { entry, .. } in &records {
+                // DynamoDB indexes a copy of the account and of the parent, which could differ.
+                if Self::counting(entry).any(|subject| subject == *self) {
+                    tally.add(self, entry);
+                }
+            }
+            tick(records.len());
+        }
+        Ok(tally)
+    }
+}
+
+/// Wide enough that no number of records can overflow it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Totals {
+    records: u64,
+    balance: i128,
+    held: i128,
+    refunded: i128,
+}
+
+impl Totals {
+    fn add(&mut self, subject: &Subject, entry: &Entry) {
+        let Some(moved) = entry.movement.as_ref().filter(|_| is_posted(entry)) else { return };
+        self.records += 1;
+        match subject {
+            Subject::Account(_) => {
+                self.balance += i128::from(moved.balance_change.get());
+                self.held += i128::from(moved.held_change.get());
+            }
+            Subject::Parent(_) if entry.kind == Kind::Refund => {
+                self.refunded += i128::from(moved.amount.get());
+            }
+            Subject::Parent(_) => {}
+        }
+    }
+}
+
+/// A subject's totals at one moment.
+#[derive(Clone, Debug)]
+pub(super) struct Snapshot {
+    pub(super) account: AccountId,
+    currency: Currency,
+    totals: Totals,
+    /// The position of the record that was committed last. A parent does not keep it.
+    last: Option<Position>,
+}
+
+impl Snapshot {
+    pub(super) fn of_account(account: &Account) -> Self {
+        Self {
+            account: account.id.clone(),
+            currency: account.currency.clone(),
+            totals: Totals {
+                records: account.posted,
+                balance: account.balance.get().into(),
+                held: account.held.get().into(),
+                refunded: 0,
+            },
+            last: account.last_posted,
+        }
+    }
+
+    /// `None` for a record that its children do not move.
+    pub(super) fn of_parent(Payment { entry, progress }: &Payment) -> Option<Self> {
+        let is_moved_by_children = matches!(
+            (entry.kind, entry.status),
+            (Kind::Debit, Status::Succeeded) | (Kind::Hold, Status::Held)
+        );
+        entry.movement.as_ref().filter(|_| is_moved_by_children).map(|moved| Self {
+            account: moved.account.clone(),
+            currency: moved.currency.clone(),
+            totals: Totals {
+                records: progress.version,
+                refunded: progress.amount_refunded.get().into(),
+                ..Totals::default()
+            },
+            last: None,
+        })
+    }
+
+    pub(super) fn claims_any(&self) -> bool {
+        self.totals != Totals::default()
+    }
+
+    fn miscount(&self, found: u64) -> String {
+        format!("it counts {} posted record(s), but {found} exist", self.totals.records)
+    }
+
+    fn differences_from(&self, found: Totals) -> Vec<String> {
+        let stored = self.totals;
+        let sums = [
+            ("the balance", stored.balance, found.balance),
+            ("held", stored.held, found.held),
+            ("the amount refunded", stored.refunded, found.refunded),
+        ];
+        let major = |sum: i128| self.currency.in_major_units(sum);
+        let wrong = sums.into_iter().filter(|(_, stored, found)| stored != found);
+        let wrong = wrong.map(|(name, stored, found)| {
+            format!("{name} is {}, but its records add up to {}", major(stored), major(found))
+        });
+        let miscount = (stored.records != found.records).then(|| self.miscount(found.records));
+        wrong.chain(miscount).collect()
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Verdict {
+    Sound,
+    Damaged(Vec<String>),
+    Vanished,
+    /// Payments in flight or a lagging index could explain the mismatch.
+    Undecided,
+}
+
+/// The sums of a list of records that is read after some snapshots.
+#[derive(Debug)]
+pub(super) struct Tally {
+    /// Oldest first, each beside the sums of the records that it probably includes.
+    snapshots: Vec<(Snapshot, Totals)>,
+    all: Totals,
+    /// The list is a consistent scan, and not an index.
+    pub(super) is_complete: bool,
+}
+
+impl Tally {
+    pub(super) fn new(snapshots: Vec<Snapshot>) -> Self {
+        let snapshots = snapshots.into_iter().map(|taken| (taken, Totals::default())).collect();
+        Self { snapshots, all: Totals::default(), is_complete: false }
+    }
+
+    pub(super) fn add(&mut self, subject: &Subject, entry: &Entry) {
+        self.all.add(subject, entry);
+        for (snapshot, included) in &mut self.snapshots {
+            // Only a guess, as stamps and commits can differ in order: it may clear, never accuse.
+            let is_included = match snapshot.last {
+                Some(last) => entry.position() <= last,
+                None => included.records < snapshot.totals.records,
+            };
+            if is_included {
+                included.add(subject, entry);
+            }
+        }
+    }
+
+    pub(super) fn matches_outright(&self) -> bool {
+        self.snapshots.last().is_some_and(|(before, _)| before.totals == self.all)
+    }
+
+    /// `after` is a snapshot from after the list was read.
+    pub(super) fn judge(&self, after: Option<&Snapshot>) -> Verdict {
+        let (Some((before, _)), Some(after)) = (self.snapshots.last(), after) else {
+            return Verdict::Vanished;
+        };
+        let found = self.all.records;
+        let stood_still = before.totals.records == after.totals.records;
+        if self.matches_outright() || after.totals == self.all {
+            Verdict::Sound
+        } else if stood_still && (self.is_complete || found >= after.totals.records) {
+            Verdict::Damaged(after.differences_from(self.all))
+        } else if found > after.totals.records {
+            Verdict::Damaged(vec![after.miscount(found)])
+        } else if self.is_complete && found < before.totals.records {
+            Verdict::Damaged(vec![before.miscount(found)])
+        } else if self.snapshots.iter().any(|(taken, included)| taken.totals == *included) {
+            Verdict::Sound
+        } else {
+            Verdict::Undecided
+        }
+    }
+}
