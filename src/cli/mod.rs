@@ -9,6 +9,7 @@ mod init;
 mod key;
 mod listener;
 mod options;
+mod output;
 mod parked;
 mod serve;
 mod settings;
@@ -61,6 +62,9 @@ pub fn run_cli() -> ExitCode {
         Ok(status) => status,
         Err(failure) if reader_left(&failure) => ExitCode::SUCCESS,
         Err(failure) => {
+            let failure = output::escaping(&failure.to_string(), |character| {
+                character != '\n' && output::steers_a_terminal(character)
+            });
             // With standard error gone too, the status is all that is left to report with.
             let _ = writeln!(io::stderr(), "error: {failure}");
             ExitCode::from(COULD_NOT_FINISH)
