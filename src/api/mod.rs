@@ -7,7 +7,7 @@ mod holds;
 mod keyed;
 mod payments;
 mod problem;
-mod query;
+pub(crate) mod query;
 mod records;
 mod reply;
 pub(crate) mod view;

@@ -14,10 +14,10 @@ const DEFAULT_LIMIT: usize = 50;
 pub(super) const MAX_LIMIT: usize = 200;
 
 /// The parameters that have not been read yet.
-pub(super) struct Query(BTreeMap<String, String>);
+pub(crate) struct Query(BTreeMap<String, String>);
 
 impl Query {
-    pub(super) fn of(uri: &Uri) -> Result<Self, Invalid> {
+    pub(crate) fn of(uri: &Uri) -> Result<Self, Invalid> {
         let mut parameters = BTreeMap::new();
         for (name, value) in form_urlencoded::parse(uri.query().unwrap_or("").as_bytes()) {
             if parameters.insert(name.to_string(), value.into_owned()).is_some() {
@@ -46,7 +46,7 @@ impl Query {
     }
 
     /// Reads what [`cursor`] wrote for the same list.
-    pub(super) fn cursor<T: FromStr>(&mut self, list: &str) -> Result<Option<T>, Invalid> {
+    pub(crate) fn cursor<T: FromStr>(&mut self, list: &str) -> Result<Option<T>, Invalid> {
         let read = |text: String| {
             let decoded = String::from_utf8(URL_SAFE_NO_PAD.decode(text).ok()?).ok()?;
             decoded.strip_prefix(list)?.strip_prefix(' ')?.parse().ok()
@@ -64,6 +64,6 @@ impl Query {
     }
 }
 
-pub(super) fn cursor(list: &str, after: impl Display) -> String {
+pub(crate) fn cursor(list: &str, after: impl Display) -> String {
     URL_SAFE_NO_PAD.encode(format!("{list} {after}"))
 }

@@ -1,6 +1,7 @@
 //! The real router over a store, called as a client would.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::body::{Body, to_bytes};
@@ -85,7 +86,7 @@ impl TestApp {
             request = request.header("authorization", format!("Bearer {API_KEY}"));
         }
         for (name, value) in headers {
-            request = request.header(*name, *value);
+            request = request.header(*name, value.as_bytes());
         }
         self.send(request.body(body.into()).unwrap()).await
     }
@@ -96,6 +97,18 @@ impl TestApp {
 
     pub(crate) async fn post(&self, path: &str, key: &str, body: Value) -> Answer {
         self.call("POST", path, &[("idempotency-key", key)], body.to_string()).await
+    }
+
+    /// Retries as a client should, for races that a loaded machine can push past the budget.
+    pub(crate) async fn settle(&self, path: &str, key: &str, body: Value) -> Answer {
+        for seconds in [1, 2, 4] {
+            let answer = self.post(path, key, body.clone()).await;
+            if !matches!(answer.status, 409 | 503) {
+                return answer;
+            }
+            tokio::time::sleep(Duration::from_secs(seconds)).await;
+        }
+        self.post(path, key, body).await
     }
 
     pub(crate) async fn pay(&self, key: &str, account: &str, amount: i64) -> Answer {

@@ -1,8 +1,17 @@
 //! Tests through the real router and the real store code. Those of the programs are in `tests/`.
 
 mod acceptance;
+mod accounts;
+mod clients;
 mod deployment;
 mod faults;
+mod finding;
+mod holds;
+mod input;
 mod jobs;
+mod parsers;
+mod payments;
 mod postgres;
+mod refunds;
+mod transfers;
 mod webhooks;

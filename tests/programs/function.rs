@@ -1,1 +1,156 @@
-//! Tests of function.
+//! The real `payonce-api` binary, behind a stand-in for the Lambda Runtime API.
+
+use std::process::{Child, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::http::HeaderMap;
+use axum::routing::{get, post};
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio::sync::{Mutex, Notify, mpsc};
+use tokio::time::timeout;
+
+use crate::support::{DEV_KEY, Sandbox, client, usd};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// Serves until the test's runtime ends. Returns the host and port.
+async fn listen(router: Router) -> String {
+    let socket = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = socket.local_addr().unwrap().to_string();
+    tokio::spawn(axum::serve(socket, router).into_future());
+    address
+}
+
+/// One sandbox of the function. Killed with SIGKILL when dropped.
+struct Function {
+    process: Child,
+    events: mpsc::UnboundedSender<Value>,
+    replies: mpsc::UnboundedReceiver<Bytes>,
+}
+
+impl Function {
+    async fn start(sandbox: &Sandbox) -> Self {
+        let (events, queue) = mpsc::unbounded_channel::<Value>();
+        let (replied, replies) = mpsc::unbounded_channel();
+        let queue = Arc::new(Mutex::new(queue));
+        let next = async move || {
+            let event = queue.lock().await.recv().await.unwrap_or_default();
+            let deadline = SystemTime::now().duration_since(UNIX_EPOCH).unwrap() + PATIENCE;
+            let headers = [
+                ("lambda-runtime-aws-request-id", "1".to_owned()),
+                ("lambda-runtime-deadline-ms", deadline.as_millis().to_string()),
+            ];
+            (headers, event.to_string())
+        };
+        let runtime = Router::new().route("/2018-06-01/runtime/invocation/next", get(next)).route(
+            "/2018-06-01/runtime/invocation/1/response",
+            post(async move |reply| replied.send(reply).unwrap()),
+        );
+        let process = sandbox
+            .command(env!("CARGO_BIN_EXE_payonce-api"))
+            .env("AWS_LAMBDA_RUNTIME_API", listen(runtime).await)
+            .env("AWS_LAMBDA_FUNCTION_NAME", "payonce-api")
+            .env("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "128")
+            .env("AWS_LAMBDA_FUNCTION_VERSION", "1")
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        Self { process, events, replies }
+    }
+
+    fn send(&self, method: &str, path: &str, body: &Value) {
+        let event = json!({
+            "version": "2.0", "rawPath": path, "body": body.to_string(), "isBase64Encoded": false,
+            "headers": {"authorization": format!("Bearer {DEV_KEY}"), "idempotency-key": "order-1"},
+            "requestContext": {"stage": "$default", "timeEpoch": 0, "http": {"method": method}},
+        });
+        self.events.send(event).unwrap();
+    }
+
+    /// The gateway reply, with its body parsed.
+    async fn invoke(&mut self, method: &str, path: &str, body: &Value) -> Value {
+        self.send(method, path, body);
+        let reply = timeout(PATIENCE, self.replies.recv()).await.unwrap().unwrap();
+        let mut reply: Value = serde_json::from_slice(&reply).unwrap();
+        reply["body"] = serde_json::from_str(reply["body"].as_str().unwrap()).unwrap();
+        reply
+    }
+
+    /// What it wrote to standard output before it ended.
+    fn output(&mut self) -> String {
+        std::io::read_to_string(self.process.stdout.take().unwrap()).unwrap()
+    }
+}
+
+impl Drop for Function {
+    fn drop(&mut self) {
+        self.process.kill().and_then(|()| self.process.wait()).unwrap();
+    }
+}
+
+/// Passes calls to the engine, but reports the first transaction and never answers it.
+async fn withholding_proxy(engine: String, landed: Arc<Notify>) -> String {
+    let armed = Arc::new(AtomicBool::new(true));
+    let forward = async move |headers: HeaderMap, body: Bytes| {
+        let commits = headers["x-amz-target"].as_bytes().ends_with(b"TransactWriteItems");
+        let reply = client().post(&engine).headers(headers).body(body).send().await.unwrap();
+        if commits && armed.swap(false, Ordering::SeqCst) {
+            assert!(reply.status().is_success());
+            landed.notify_one();
+            std::future::pending::<()>().await;
+        }
+        (reply.status(), reply.bytes().await.unwrap())
+    };
+    format!("http://{}", listen(Router::new().fallback(forward)).await)
+}
+
+#[tokio::test]
+async fn a_function_killed_just_after_its_transaction_lands_replays_the_retry() {
+    let sandbox = Sandbox::new().with("PAYONCE_SETTINGS", "settings.json");
+    sandbox.write("settings.json", json!({"api_key": DEV_KEY}).to_string());
+    let engine = sandbox.start(&["dynamodb"]);
+    let sandbox = sandbox.with("AWS_ENDPOINT_URL_DYNAMODB", &engine.url);
+    sandbox.run(&["init", "--demo", "--store", "dynamodb"]).expect(0);
+    let landed = Arc::new(Notify::new());
+    let proxy = withholding_proxy(engine.url.clone(), Arc::clone(&landed)).await;
+    let sandbox = sandbox.with("AWS_ENDPOINT_URL_DYNAMODB", &proxy);
+
+    let mut doomed = Function::start(&sandbox).await;
+    doomed.send("POST", "/api/payments", &usd("demo", 1250));
+    timeout(PATIENCE, landed.notified()).await.unwrap();
+    doomed.process.kill().unwrap();
+    assert!(doomed.replies.is_empty());
+
+    let mut function = Function::start(&sandbox).await;
+    let retry = function.invoke("POST", "/api/payments", &usd("demo", 1250)).await;
+    let account = function.invoke("GET", "/api/accounts/demo", &json!({})).await;
+
+    assert_eq!(retry["statusCode"], 201, "{retry}");
+    assert_eq!(retry["headers"]["idempotent-replayed"], "true");
+    assert_eq!(account["body"]["balance"], 8_750);
+
+    function.process.kill().unwrap();
+    let output = function.output();
+    let lines: Vec<Value> =
+        output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let logged = |line: &Value| line["request_id"] == retry["headers"]["x-request-id"];
+    assert!(lines.iter().any(logged) && !output.contains(DEV_KEY), "{output}");
+}
+
+#[tokio::test]
+async fn a_function_without_valid_settings_does_not_start() {
+    let unset = Sandbox::new();
+    let invalid = Sandbox::new().with("PAYONCE_SETTINGS", "settings.json");
+    invalid.write("settings.json", r#"{"api_key": "short"}"#);
+
+    for (sandbox, named) in [(unset, "PAYONCE_SETTINGS"), (invalid, "api_key")] {
+        let mut function = Function::start(&sandbox).await;
+        assert!(function.output().contains(named));
+        assert!(!function.process.wait().unwrap().success());
+    }
+}
