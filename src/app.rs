@@ -13,6 +13,8 @@ use crate::settings::{LiveSettings, Origin, SettingsError};
 use crate::store::dynamodb::{DynamoStore, TablePrefix};
 #[cfg(feature = "embedded")]
 use crate::store::embedded::{Engine, store_over};
+#[cfg(feature = "postgres")]
+use crate::store::postgres::{Address, PostgresStore};
 use crate::store::{Store, StoreError};
 
 /// A value of `PAYONCE_STORE`.
@@ -21,6 +23,8 @@ pub(crate) enum StoreChoice {
     DynamoDb,
     #[cfg(feature = "embedded")]
     Embedded(std::path::PathBuf),
+    #[cfg(feature = "postgres")]
+    Postgres(Box<Address>),
 }
 
 /// It never repeats the value, which may be a URL with a password.
@@ -38,10 +42,21 @@ impl FromStr for StoreChoice {
             Some(("embedded", directory)) if !directory.is_empty() => {
                 Ok(Self::Embedded(directory.into()))
             }
-            _ if cfg!(feature = "embedded") => {
-                Err(InvalidStore("must be `dynamodb` or `embedded:DIR`".to_owned()))
+            #[cfg(feature = "postgres")]
+            Some(("postgres" | "postgresql", rest)) if rest.starts_with("//") => {
+                let address = text.parse().map_err(|cause| InvalidStore(format!("{cause}")))?;
+                Ok(Self::Postgres(Box::new(address)))
             }
-            _ => Err(InvalidStore("must be `dynamodb` in this build".to_owned())),
+            _ => {
+                let forms = [
+                    "`dynamodb`",
+                    #[cfg(feature = "embedded")]
+                    "`embedded:DIR`",
+                    #[cfg(feature = "postgres")]
+                    "a `postgres://` URL",
+                ];
+                Err(InvalidStore(format!("must be {} in this build", forms.join(" or "))))
+            }
         }
     }
 }
@@ -52,6 +67,8 @@ impl fmt::Display for StoreChoice {
             Self::DynamoDb => f.write_str("dynamodb"),
             #[cfg(feature = "embedded")]
             Self::Embedded(directory) => write!(f, "embedded:{}", directory.display()),
+            #[cfg(feature = "postgres")]
+            Self::Postgres(address) => address.fmt(f),
         }
     }
 }
@@ -95,6 +112,17 @@ impl App {
                 }
                 let engine = Arc::new(Engine::in_directory(directory)?);
                 Arc::new(make_ready(store_over(engine, &self.prefix), readiness).await?)
+            }
+            #[cfg(feature = "postgres")]
+            StoreChoice::Postgres(address) => {
+                let store = PostgresStore::new(address)?;
+                match readiness {
+                    #[cfg(feature = "cli")]
+                    Readiness::Create => store.apply_schema().await?,
+                    // Never assumed: nothing may be written to a schema that is not understood.
+                    _ => Budget::job_step().limit(store.check_schema()).await?,
+                }
+                Arc::new(store)
             }
         };
         Ok(Protocol::new(store, Arc::new(SystemClock)))

@@ -1,5 +1,6 @@
 //! How a store call can fail.
 
+use std::error::Error;
 use std::fmt::Display;
 
 use super::FORMAT_VERSION;
@@ -32,4 +33,10 @@ impl StoreError {
         }
         Ok(())
     }
+}
+
+/// An error and all that lies behind it, on one line.
+pub(super) fn causes(error: &(dyn Error + 'static)) -> String {
+    let chain = std::iter::successors(Some(error), |&error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

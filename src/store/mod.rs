@@ -10,6 +10,8 @@ mod error;
 mod keys;
 mod lists;
 mod parking;
+#[cfg(feature = "postgres")]
+pub(crate) mod postgres;
 
 use async_trait::async_trait;
 

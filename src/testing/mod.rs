@@ -3,6 +3,8 @@
 mod app;
 mod clock;
 pub(crate) mod dynamodb;
+#[cfg(feature = "postgres")]
+pub(crate) mod postgres;
 mod stores;
 mod tap;
 

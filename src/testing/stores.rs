@@ -10,6 +10,15 @@ macro_rules! on_every_store {
                 super::$test($crate::testing::TestApp::on(store)).await;
             })+
         }
+
+        #[cfg(feature = "postgres")]
+        mod on_postgres {
+            $(#[tokio::test]
+            #[ignore = "needs PostgreSQL: .ci/run postgres"]
+            async fn $test() {
+                super::$test($crate::testing::postgres::Schema::applied().await.app()).await;
+            })+
+        }
     };
 }
 

@@ -1,0 +1,247 @@
+-- payonce's ledger on PostgreSQL 14 or later.
+--
+-- `payonce init` applies this very file, and so does `psql -v ON_ERROR_STOP=1 -f schema.sql`.
+-- It is one transaction, and is safe to repeat or to run twice at once. The tables go into the
+-- first schema of the search path.
+--
+-- Money is a whole number of minor units, within ±999,999,999,999,999. A currency is a code and a
+-- scale, the number of decimals in its minor unit. Ids sort bytewise (COLLATE "C") in every locale.
+-- `format` is the version of a row's meaning: payonce refuses to read one newer than its own.
+
+BEGIN ISOLATION LEVEL READ COMMITTED;
+SET LOCAL client_min_messages = warning;
+-- Payments queue behind a waiting schema change, so it must not wait for long.
+SET LOCAL lock_timeout = '10s';
+
+DO $$
+BEGIN
+    -- IF NOT EXISTS alone does not survive a race.
+    PERFORM pg_advisory_xact_lock(hashtext('payonce'), hashtext(current_schema()));
+
+    IF current_setting('server_encoding') <> 'UTF8' THEN
+        RAISE 'payonce needs a database created with ENCODING ''UTF8''';
+    END IF;
+
+    IF EXISTS (SELECT FROM pg_tables
+               WHERE schemaname = current_schema() AND tablename = 'payonce_schema') THEN
+        IF (SELECT max(version) FROM payonce_schema) > 1 THEN
+            RAISE 'this database has a newer schema than this file; upgrade payonce';
+        END IF;
+    ELSIF EXISTS (SELECT FROM pg_tables
+                  WHERE schemaname = current_schema()
+                    AND tablename IN ('accounts', 'payments', 'idempotency', 'parked')) THEN
+        RAISE 'the schema "%" has another program''s table named accounts, payments, idempotency or parked; give payonce a database or a schema of its own',
+            current_schema();
+    END IF;
+END
+$$;
+
+-- One row for each version of this file that has been applied.
+CREATE TABLE IF NOT EXISTS payonce_schema (
+    version    integer PRIMARY KEY,
+    applied_at timestamptz NOT NULL DEFAULT now()
+);
+
+
+-- A prepaid balance. It changes only in the transaction that writes a record for the change.
+CREATE TABLE IF NOT EXISTS accounts (
+    id              text COLLATE "C" PRIMARY KEY,
+    currency        text NOT NULL,
+    scale           smallint NOT NULL,
+    -- May be negative: a chargeback or an incurred cost is recorded whatever the funds.
+    balance         bigint NOT NULL DEFAULT 0,
+    -- Reserved by open holds.
+    held            bigint NOT NULL DEFAULT 0,
+    overdraft_limit bigint NOT NULL DEFAULT 0,
+    available       bigint GENERATED ALWAYS AS (balance - held + overdraft_limit) STORED,
+    frozen          boolean NOT NULL DEFAULT false,
+    metadata        jsonb NOT NULL DEFAULT '{}',
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    -- How many records have changed the account, and which was committed last. With these the
+    -- audit can judge an account that never stands still.
+    posted          bigint NOT NULL DEFAULT 0,
+    last_posted_at  timestamptz,
+    last_posted_id  text COLLATE "C",
+    format          smallint NOT NULL DEFAULT 1,
+
+    -- What a record refers to, so that it cannot be in another currency than its account.
+    CONSTRAINT accounts_currency_key UNIQUE (id, currency, scale),
+    CONSTRAINT accounts_id_has_a_length CHECK (length(id) BETWEEN 1 AND 128),
+    CONSTRAINT accounts_currency_is_valid CHECK (
+        length(currency) BETWEEN 3 AND 16 AND scale BETWEEN 0 AND 9),
+    CONSTRAINT accounts_sums_are_in_range CHECK (
+        least(held, overdraft_limit, posted) >= 0
+        AND greatest(abs(balance), abs(balance - held), held, overdraft_limit) <= 999999999999999),
+    CONSTRAINT accounts_last_posted_is_whole CHECK (num_nulls(last_posted_at, last_posted_id) <> 1)
+);
+
+
+-- The permanent record of one movement on one account, or of a decline. A refund, a capture and a
+-- release are new rows under a parent. A transfer is two rows.
+CREATE TABLE IF NOT EXISTS payments (
+    -- A hash of the key space and the key, the same on every store.
+    id                text COLLATE "C" PRIMARY KEY,
+    key_space         text COLLATE "C",
+    idempotency_key   text COLLATE "C",
+    -- A hash of the request, which tells a retry from another request under the same key.
+    fingerprint       text,
+    kind              text NOT NULL,
+    -- The status when written, which is what a replay shows.
+    first_status      text NOT NULL,
+    decline_code      text,
+
+    account           text COLLATE "C",
+    -- What was asked for. The two changes are what happened.
+    amount            bigint,
+    currency          text,
+    scale             smallint,
+    balance_change    bigint,
+    held_change       bigint,
+    parent            text COLLATE "C" REFERENCES payments,
+    counterparty      text COLLATE "C" REFERENCES accounts,
+    expires_at        timestamptz,
+
+    -- What a payment provider reported, beside what the account got.
+    provider_id       text,
+    provider_amount   bigint,
+    provider_currency text,
+    provider_scale    smallint,
+    occurred_at       timestamptz,
+
+    created_by        text NOT NULL,
+    request_id        text NOT NULL,
+    description       text,
+    metadata          jsonb NOT NULL DEFAULT '{}',
+    created_at        timestamptz NOT NULL DEFAULT now(),
+    format            smallint NOT NULL DEFAULT 1,
+
+    -- The only columns that ever change. A child moves them, if `version` is still what it read.
+    status            text NOT NULL,
+    amount_refunded   bigint NOT NULL DEFAULT 0,
+    version           bigint NOT NULL DEFAULT 0,
+
+    -- The promise: a key has one outcome, long after its row in `idempotency` is gone.
+    CONSTRAINT payments_one_per_key UNIQUE (key_space, idempotency_key),
+
+    CONSTRAINT payments_account_fkey FOREIGN KEY (account, currency, scale)
+        REFERENCES accounts (id, currency, scale) MATCH FULL,
+
+    -- NULLs escape a unique constraint, so only the incoming half of a transfer may have no key.
+    CONSTRAINT payments_have_a_key CHECK (
+        num_nulls(key_space, idempotency_key, fingerprint)
+            = CASE kind WHEN 'transfer_in' THEN 3 ELSE 0 END),
+    CONSTRAINT payments_kind_is_known CHECK (kind = ANY (
+        '{debit, deposit, refund, hold, release, transfer_out, transfer_in, adjustment, opening,
+          provider_refund, chargeback, reversal}')),
+    CONSTRAINT payments_status_is_possible CHECK (CASE first_status
+        WHEN 'held' THEN kind = 'hold' AND status = ANY ('{held, captured, released, expired}')
+        WHEN 'succeeded' THEN kind <> 'hold' AND status = first_status
+        ELSE first_status = ANY ('{declined, void}') AND status = first_status END),
+    CONSTRAINT payments_declines_say_why CHECK ((status = 'declined') = (decline_code IS NOT NULL)),
+    -- A void closes a key so that nothing is ever posted under it.
+    CONSTRAINT payments_only_voids_lack_money CHECK (
+        num_nulls(account, amount, balance_change, held_change)
+            = CASE status WHEN 'void' THEN 4 ELSE 0 END),
+    CONSTRAINT payments_sums_are_in_range CHECK (
+        (amount >= 0 OR kind = ANY ('{adjustment, opening}'))
+        AND greatest(abs(amount), abs(held_change), amount_refunded) <= 999999999999999),
+    CONSTRAINT payments_balance_change_follows_from_kind CHECK (balance_change = CASE
+        WHEN status = 'declined' OR kind = ANY ('{hold, release}') THEN 0
+        WHEN kind = ANY ('{debit, transfer_out, provider_refund, chargeback}') THEN -amount
+        ELSE amount END),
+    CONSTRAINT payments_held_change_follows_from_kind CHECK (CASE
+        WHEN status = 'declined' THEN held_change = 0
+        WHEN kind = 'hold' THEN held_change = amount
+        WHEN kind = 'release' THEN held_change = -amount
+        -- A capture frees its whole hold, whatever it takes.
+        WHEN kind = 'debit' AND parent IS NOT NULL THEN held_change < 0
+        ELSE held_change = 0 END),
+    -- A provider's returns have happened already, so a deposit's are not capped.
+    CONSTRAINT payments_refunds_fit CHECK (
+        amount_refunded >= 0 AND (kind <> 'debit' OR amount_refunded <= amount)),
+    CONSTRAINT payments_have_what_their_kind_needs CHECK (status = 'void' OR (
+        (parent IS NOT NULL OR kind <> ALL ('{refund, release, transfer_in}'))
+        AND (expires_at IS NOT NULL) = (kind = 'hold')
+        AND (counterparty IS NOT NULL) = (kind = ANY ('{transfer_out, transfer_in}'))))
+);
+
+-- An account's history, a record's children, and the holds that the sweep will expire.
+CREATE INDEX IF NOT EXISTS payments_by_account ON payments (account, created_at, id);
+CREATE INDEX IF NOT EXISTS payments_by_parent ON payments (parent, created_at, id)
+    WHERE parent IS NOT NULL;
+CREATE INDEX IF NOT EXISTS payments_open_holds ON payments (expires_at, id) WHERE status = 'held';
+
+CREATE OR REPLACE FUNCTION payonce_keep_records() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    progress CONSTANT text[] := '{status, amount_refunded, version}';
+BEGIN
+    IF TG_OP = 'UPDATE'
+        AND to_jsonb(NEW) - progress = to_jsonb(OLD) - progress
+        AND NEW.version = OLD.version + 1
+        AND (NEW.status = OLD.status OR OLD.status = 'held')
+        AND (NEW.amount_refunded >= OLD.amount_refunded OR OLD.kind <> 'debit')
+    THEN
+        RETURN NEW;
+    END IF;
+    RAISE restrict_violation USING
+        MESSAGE = 'a record in payments is permanent',
+        HINT = 'Correct it with a refund or an adjustment.';
+END
+$$;
+
+CREATE OR REPLACE TRIGGER payments_only_progress BEFORE UPDATE ON payments
+    FOR EACH ROW EXECUTE FUNCTION payonce_keep_records();
+CREATE OR REPLACE TRIGGER payments_stay BEFORE DELETE OR TRUNCATE ON payments
+    FOR EACH STATEMENT EXECUTE FUNCTION payonce_keep_records();
+
+
+-- A key's lock while its request runs, and then its quick replay for 30 days. Losing this table
+-- cannot repeat a payment: `payments_one_per_key` still stands.
+CREATE TABLE IF NOT EXISTS idempotency (
+    -- The id that the key's record has, or will have.
+    id              text COLLATE "C" PRIMARY KEY,
+    key_space       text NOT NULL,
+    idempotency_key text NOT NULL,
+    state           text NOT NULL,
+    -- A random token of the request that claimed the key. Only it can complete or free the row.
+    owner           text NOT NULL,
+    -- After this another request may take the claim over.
+    lease_until     timestamptz,
+    -- Deferred, because a commit completes the key before it writes the record.
+    outcome         text COLLATE "C" REFERENCES payments DEFERRABLE INITIALLY DEFERRED,
+    -- After this the sweep deletes the row.
+    keep_until      timestamptz NOT NULL,
+    format          smallint NOT NULL DEFAULT 1,
+
+    CONSTRAINT idempotency_has_a_lease_or_an_outcome CHECK (CASE state
+        WHEN 'processing' THEN lease_until IS NOT NULL AND outcome IS NULL
+        WHEN 'completed' THEN lease_until IS NULL AND outcome IS NOT DISTINCT FROM id
+        ELSE false END)
+);
+
+CREATE INDEX IF NOT EXISTS idempotency_by_expiry ON idempotency (keep_until);
+
+
+-- A verified provider event that cannot be applied yet. The sweep tries it again.
+CREATE TABLE IF NOT EXISTS parked (
+    -- A hash of what the event says, so that a redelivery parks nothing new.
+    id        text COLLATE "C" PRIMARY KEY,
+    source    text NOT NULL,
+    -- Why the last try failed.
+    reason    text NOT NULL,
+    -- What another try needs. It is JSON, kept as text because jsonb would rewrite it.
+    event     text NOT NULL,
+    -- The start of the delivery, for an operator to read.
+    body      text NOT NULL,
+    parked_at timestamptz NOT NULL,
+    next_try  timestamptz NOT NULL,
+    tries     bigint NOT NULL CHECK (tries >= 0),
+    format    smallint NOT NULL DEFAULT 1
+);
+
+CREATE INDEX IF NOT EXISTS parked_by_next_try ON parked (next_try, id);
+
+
+INSERT INTO payonce_schema (version) VALUES (1) ON CONFLICT DO NOTHING;
+
+COMMIT;

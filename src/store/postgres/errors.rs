@@ -1,0 +1,85 @@
+//! Sorts PostgreSQL's errors by what they prove.
+
+use deadpool_postgres::{PoolError, TimeoutType};
+use tokio_postgres::error::{DbError, SqlState};
+
+use crate::store::StoreError;
+use crate::store::error::causes;
+
+/// Why a transaction did not go on.
+pub(super) enum Failure {
+    /// It met another transaction, and wrote nothing.
+    Contention,
+    /// A unique index refused a row, so nothing was written. That alone proves no duplicate.
+    NotUnique(Box<DbError>),
+    /// It was used after an earlier failure.
+    Ended,
+    Other(StoreError),
+}
+
+impl Failure {
+    pub(super) fn is_conflict(&self) -> bool {
+        matches!(self, Self::Contention | Self::NotUnique(_))
+    }
+
+    pub(super) fn account_exists(&self) -> bool {
+        let Self::NotUnique(error) = self else { return false };
+        matches!(error.constraint(), Some("accounts_pkey" | "accounts_currency_key"))
+    }
+}
+
+impl From<tokio_postgres::Error> for Failure {
+    fn from(error: tokio_postgres::Error) -> Self {
+        let Some(reply) = error.as_db_error() else {
+            return Self::Other(StoreError::Unknown(causes(&error)));
+        };
+        match *reply.code() {
+            SqlState::T_R_SERIALIZATION_FAILURE
+            | SqlState::T_R_DEADLOCK_DETECTED
+            | SqlState::LOCK_NOT_AVAILABLE => Self::Contention,
+            SqlState::UNIQUE_VIOLATION => Self::NotUnique(Box::new(reply.clone())),
+            _ if may_pass(reply.code()) => Self::Other(StoreError::Unknown(said(reply))),
+            _ => Self::Other(StoreError::Fatal(said(reply))),
+        }
+    }
+}
+
+fn may_pass(code: &SqlState) -> bool {
+    // The classes of connections, rollbacks, resources, shutdowns and timeouts, and I/O.
+    ["08", "40", "53", "57", "58"].iter().any(|class| code.code().starts_with(class))
+        || *code == SqlState::IDLE_IN_TRANSACTION_SESSION_TIMEOUT
+        // A primary that a failover has demoted.
+        || *code == SqlState::READ_ONLY_SQL_TRANSACTION
+}
+
+/// Without the detail, which quotes the row and so users' data.
+fn said(reply: &DbError) -> String {
+    format!("PostgreSQL answered {}: {}", reply.code().code(), reply.message())
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        Self::Other(error)
+    }
+}
+
+impl From<Failure> for StoreError {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Contention => Self::Busy,
+            Failure::NotUnique(reply) => Self::Fatal(said(&reply)),
+            Failure::Ended => Self::Fatal("a transaction was used after it failed".to_owned()),
+            Failure::Other(error) => error,
+        }
+    }
+}
+
+impl From<PoolError> for StoreError {
+    fn from(error: PoolError) -> Self {
+        match error {
+            PoolError::Timeout(TimeoutType::Wait) => Self::Busy,
+            PoolError::Backend(error) => Failure::from(error).into(),
+            error => Self::Unknown(format!("cannot connect to PostgreSQL: {error}")),
+        }
+    }
+}

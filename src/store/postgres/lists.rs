@@ -1,0 +1,107 @@
+//! Pages, each read from an index just past the one before.
+
+use std::fmt::Display;
+use std::str::FromStr;
+
+use async_trait::async_trait;
+use tokio_postgres::Row;
+
+use super::{PostgresStore, Statement, rows, sql};
+use crate::clock::Timestamp;
+use crate::ledger::{Account, AccountId, Payment, PaymentId, Position};
+use crate::store::{History, Lists, Order, Page, StoreError};
+
+impl PostgresStore {
+    /// `query` lacks only its last parameter, the limit.
+    pub(super) async fn page<T, Cursor>(
+        &self,
+        query: Statement,
+        limit: usize,
+        read: fn(&Row) -> Result<T, StoreError>,
+        cursor: impl Fn(&T) -> Cursor,
+    ) -> Result<Page<T, Cursor>, StoreError> {
+        // One row more shows whether there is a next page.
+        let found = self.run(sql::BEGIN_READ, query.count(limit.saturating_add(1))).await?;
+        let items: Vec<T> = found.iter().take(limit).map(read).collect::<Result<_, _>>()?;
+        let next = items.last().filter(|_| found.len() > limit).map(cursor);
+        Ok(Page { items, next })
+    }
+
+    /// A page of the ids that are due by `now`.
+    pub(super) async fn due<Id: Copy + Display + From<Position> + FromStr<Err: Display>>(
+        &self,
+        query: &'static str,
+        position: fn(Id, Timestamp) -> Position,
+        now: Timestamp,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<Id, Position>, StoreError> {
+        let query = at::<Id>(Statement::new(query).time(now), after);
+        let page = self.page(query, limit, rows::due, |&(id, due)| position(id, due)).await?;
+        Ok(Page { items: page.items.into_iter().map(|(id, _)| id).collect(), next: page.next })
+    }
+}
+
+/// Binds a position as its time and its id. `None` lies before every row.
+fn at<Id: Display + From<Position>>(query: Statement, position: Option<Position>) -> Statement {
+    let time = position.map_or(Timestamp::EPOCH, |position| position.at);
+    query.time(time).after(position.map(Id::from))
+}
+
+#[async_trait]
+impl Lists for PostgresStore {
+    async fn accounts(
+        &self,
+        after: Option<&AccountId>,
+        limit: usize,
+    ) -> Result<Page<Account, AccountId>, StoreError> {
+        let query = Statement::new(sql::ACCOUNTS).after(after);
+        self.page(query, limit, rows::account, |account| account.id.clone()).await
+    }
+
+    async fn payments(
+        &self,
+        after: Option<PaymentId>,
+        limit: usize,
+    ) -> Result<Page<Payment, PaymentId>, StoreError> {
+        let query = Statement::new(sql::RECORDS).after(after);
+        self.page(query, limit, rows::payment, |record| record.entry.id).await
+    }
+
+    async fn history(
+        &self,
+        history: &History,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<Payment, Position>, StoreError> {
+        let Some(positions) = history.remaining(after) else {
+            return Ok(Page { items: Vec::new(), next: None });
+        };
+        let query = Statement::new(match history.order {
+            Order::OldestFirst => sql::HISTORY_OLDEST_FIRST,
+            Order::NewestFirst => sql::HISTORY_NEWEST_FIRST,
+        });
+        let bounds = [Some(*positions.start()), Some(*positions.end())];
+        let query = bounds.into_iter().fold(query.text(&history.account), at::<PaymentId>);
+        self.page(query, limit, rows::payment, |record| record.entry.position()).await
+    }
+
+    async fn children(
+        &self,
+        parent: PaymentId,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<Payment, Position>, StoreError> {
+        let query = at::<PaymentId>(Statement::new(sql::CHILDREN).text(parent), after);
+        self.page(query, limit, rows::payment, |record| record.entry.position()).await
+    }
+
+    async fn due_holds(
+        &self,
+        now: Timestamp,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<PaymentId, Position>, StoreError> {
+        self.due(sql::DUE_HOLDS, PaymentId::at, now, after, limit).await
+    }
+}

@@ -1,0 +1,210 @@
+//! Reading rows back into the ledger's types. No stored value can cause a panic.
+
+use std::error::Error;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use serde::de::DeserializeOwned;
+use time::OffsetDateTime;
+use tokio_postgres::Row;
+use tokio_postgres::types::{FromSql, Json, Type};
+
+use crate::clock::Timestamp;
+use crate::ledger::{
+    Account, Currency, Entry, Key, Minor, Movement, Payment, PaymentId, Progress, ProviderDetails,
+};
+use crate::store::{KeyState, Owner, Parked, StoreError};
+
+type Read<T> = Result<T, StoreError>;
+
+/// A row, and what to call it in an error.
+struct Columns<'a> {
+    row: &'a Row,
+    what: &'static str,
+    id_column: &'static str,
+}
+
+impl<'a> Columns<'a> {
+    fn of(what: &'static str, row: &'a Row) -> Read<Self> {
+        Self { row, what, id_column: "id" }.in_known_format("format")
+    }
+
+    fn in_known_format(self, column: &str) -> Read<Self> {
+        let format = self.converted::<i16, u32>(column)?;
+        StoreError::check_format(&self.name(), format)?;
+        Ok(self)
+    }
+
+    fn name(&self) -> String {
+        let id: &str = self.row.try_get(self.id_column).unwrap_or_default();
+        format!("{} ({})", self.what, id.escape_debug())
+    }
+
+    fn unreadable(&self, column: &str, cause: impl Display) -> StoreError {
+        StoreError::unreadable(&self.name(), format!("`{column}`: {cause}"))
+    }
+
+    fn get<T: FromSql<'a>>(&self, column: &str) -> Read<T> {
+        self.row.try_get(column).map_err(|cause| self.unreadable(column, cause))
+    }
+
+    fn converted<S: FromSql<'a>, T: TryFrom<S, Error: Display>>(&self, column: &str) -> Read<T> {
+        T::try_from(self.get(column)?).map_err(|cause| self.unreadable(column, cause))
+    }
+
+    fn text<T: FromStr<Err: Display>>(&self, column: &str) -> Read<T> {
+        self.get::<&str>(column)?.parse().map_err(|cause| self.unreadable(column, cause))
+    }
+
+    /// For a type that only its stored form can make from any text.
+    fn newtype<T: DeserializeOwned>(&self, column: &str) -> Read<T> {
+        let text = serde_json::Value::String(self.get(column)?);
+        T::deserialize(text).map_err(|cause| self.unreadable(column, cause))
+    }
+
+    fn money(&self, column: &str) -> Read<Minor> {
+        self.converted::<i64, _>(column)
+    }
+
+    fn time(&self, column: &str) -> Read<Timestamp> {
+        self.converted::<OffsetDateTime, _>(column)
+    }
+
+    fn currency(&self, code: &str, scale: &str) -> Read<Currency> {
+        let text = format!("{}/{}", self.get::<&str>(code)?, self.get::<i16>(scale)?);
+        text.parse().map_err(|cause| self.unreadable(code, cause))
+    }
+
+    /// Reads a value only if this column is not NULL.
+    fn optional<T>(
+        &self,
+        column: &str,
+        read: impl FnOnce(&Self, &str) -> Read<T>,
+    ) -> Read<Option<T>> {
+        self.get::<Option<Anything>>(column)?.map(|_| read(self, column)).transpose()
+    }
+}
+
+/// A value of any type, to tell it from NULL.
+struct Anything;
+
+impl FromSql<'_> for Anything {
+    fn from_sql(_: &Type, _: &[u8]) -> Result<Self, Box<dyn Error + Send + Sync>> {
+        Ok(Self)
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+}
+
+pub(super) fn account(row: &Row) -> Read<Account> {
+    let row = Columns::of("account", row)?;
+    let (balance, held) = (row.money("balance")?, row.money("held")?);
+    Ok(Account {
+        id: row.text("id")?,
+        currency: row.currency("currency", "scale")?,
+        balance,
+        held,
+        overdraft_limit: row.money("overdraft_limit")?,
+        unheld: balance.checked_sub(held).ok_or_else(|| row.unreadable("held", "is too large"))?,
+        available: row.get("available")?,
+        frozen: row.get("frozen")?,
+        metadata: row.get::<Json<_>>("metadata")?.0,
+        created_at: row.time("created_at")?,
+        posted: row.converted::<i64, _>("posted")?,
+        last_posted: row.optional("last_posted_id", |row, id| {
+            Ok(row.text::<PaymentId>(id)?.at(row.time("last_posted_at")?))
+        })?,
+    })
+}
+
+pub(super) fn payment(row: &Row) -> Read<Payment> {
+    let row = Columns::of("record", row)?;
+    let progress = Progress {
+        status: row.text("status")?,
+        amount_refunded: row.money("amount_refunded")?,
+        version: row.converted::<i64, _>("version")?,
+    };
+    Ok(Payment { entry: entry(&row)?, progress })
+}
+
+fn entry(row: &Columns<'_>) -> Read<Entry> {
+    Ok(Entry {
+        id: row.text("id")?,
+        kind: row.text("kind")?,
+        status: row.text("first_status")?,
+        movement: row.optional("account", |row, account| {
+            Ok(Movement {
+                account: row.text(account)?,
+                amount: row.money("amount")?,
+                currency: row.currency("currency", "scale")?,
+                balance_change: row.money("balance_change")?,
+                held_change: row.money("held_change")?,
+            })
+        })?,
+        parent: row.optional("parent", Columns::text)?,
+        decline_code: row.optional("decline_code", Columns::text)?,
+        key: row.optional("idempotency_key", |row, name| {
+            Ok(Key { space: row.newtype("key_space")?, name: row.get(name)? })
+        })?,
+        fingerprint: row.optional("fingerprint", Columns::text)?,
+        created_by: row.get("created_by")?,
+        request_id: row.get("request_id")?,
+        description: row.get("description")?,
+        metadata: row.get::<Json<_>>("metadata")?.0,
+        created_at: row.time("created_at")?,
+        expires_at: row.optional("expires_at", Columns::time)?,
+        counterparty: row.optional("counterparty", Columns::text)?,
+        provider: row.optional("provider_id", |row, id| {
+            Ok(ProviderDetails {
+                id: row.get(id)?,
+                amount: row.optional("provider_amount", Columns::money)?,
+                currency: row.optional("provider_currency", |row, code| {
+                    row.currency(code, "provider_scale")
+                })?,
+                occurred_at: row.optional("occurred_at", Columns::time)?,
+            })
+        })?,
+    })
+}
+
+/// A row of `idempotency`, joined to its outcome.
+pub(super) struct KeyRow {
+    pub(super) state: KeyState,
+    pub(super) keep_until: Timestamp,
+}
+
+pub(super) fn key(row: &Row) -> Read<KeyRow> {
+    let key = Columns { row, what: "key", id_column: "key_id" }.in_known_format("key_format")?;
+    let owner = Owner(key.get("owner")?);
+    let state = match key.optional("lease_until", Columns::time)? {
+        Some(lease_until) => KeyState::Processing { owner, lease_until },
+        None => KeyState::Completed { owner, outcome: Box::new(payment(row)?.entry) },
+    };
+    Ok(KeyRow { state, keep_until: key.time("keep_until")? })
+}
+
+pub(super) fn parked(row: &Row) -> Read<Parked> {
+    let row = Columns::of("parked event", row)?;
+    Ok(Parked {
+        id: row.text("id")?,
+        source: row.get("source")?,
+        reason: row.get("reason")?,
+        event: row.get("event")?,
+        body: row.get("body")?,
+        parked_at: row.time("parked_at")?,
+        next_try: row.time("next_try")?,
+        tries: row.converted::<i64, _>("tries")?,
+    })
+}
+
+/// An id in a queue, and when it falls due.
+pub(super) fn due<Id: FromStr<Err: Display>>(row: &Row) -> Read<(Id, Timestamp)> {
+    let row = Columns { row, what: "row", id_column: "id" };
+    Ok((row.text("id")?, row.time("due")?))
+}
+
+pub(super) fn schema_version(row: &Row) -> Read<i32> {
+    row.try_get("version").map_err(|cause| StoreError::unreadable("schema version", cause))
+}

@@ -1,0 +1,164 @@
+//! Every statement that the store sends. A fresh payment sends these, a line to a round trip:
+//!
+//! ```text
+//! BEGIN_CLAIM, CLAIM, COMMIT
+//! BEGIN_WRITE, COMPLETE_KEY, LOCK_ACCOUNT
+//! MOVE_BALANCE, INSERT_RECORD, COMMIT
+//! ```
+
+/// Limits are set in each transaction, since a pooler shares sessions.
+///
+/// A lock is given up before the caller's second is over, so that contention reads as busy. A frozen
+/// process loses its locks after the idle limit, and whatever it had queued behind them has timed
+/// out by then, which keeps the whole delay under a lease.
+macro_rules! begin {
+    ($($more:literal),+) => {
+        concat!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED; \
+             SET LOCAL lock_timeout = '400ms'; \
+             SET LOCAL idle_in_transaction_session_timeout = '2s'; ",
+            $($more),+
+        )
+    };
+}
+
+/// A command allows a read ten seconds.
+pub(crate) const BEGIN_READ: &str = begin!("SET LOCAL statement_timeout = '10s'");
+/// A claim that a crash loses only makes its commit fail, so it need not wait for the disk.
+pub(crate) const BEGIN_CLAIM: &str =
+    begin!("SET LOCAL statement_timeout = '1s'; ", "SET LOCAL synchronous_commit = off");
+/// What is acknowledged must be on disk, whatever the server's default. A stricter one is kept.
+pub(crate) const BEGIN_WRITE: &str = begin!(
+    "SET LOCAL statement_timeout = '1s'; ",
+    "SELECT set_config('synchronous_commit', 'on', true) \
+     WHERE current_setting('synchronous_commit') = 'off'"
+);
+pub(crate) const COMMIT: &str = "COMMIT";
+pub(crate) const ROLLBACK: &str = "ROLLBACK";
+
+pub(crate) const CLAIM: &str = "
+    INSERT INTO idempotency
+        (id, owner, lease_until, keep_until, format, key_space, idempotency_key, state)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, 'processing')
+    ON CONFLICT (id) DO NOTHING
+    RETURNING true";
+
+/// Only if the row is still the one that was judged free.
+pub(crate) const TAKE_OVER: &str = "
+    UPDATE idempotency
+    SET owner = $2, lease_until = $3, keep_until = $4, format = $5,
+        state = 'processing', outcome = NULL
+    WHERE id = $1 AND owner = $6 AND lease_until IS NOT DISTINCT FROM $7
+    RETURNING true";
+
+pub(crate) const COMPLETE_KEY: &str = "
+    UPDATE idempotency SET state = 'completed', lease_until = NULL, outcome = id
+    WHERE id = $1 AND owner = $2 AND state = 'processing'
+    RETURNING true";
+
+pub(crate) const RELEASE_KEY: &str =
+    "DELETE FROM idempotency WHERE id = $1 AND owner = $2 AND state = 'processing'";
+
+pub(crate) const KEY: &str = "
+    SELECT k.id AS key_id, k.format AS key_format, k.owner, k.lease_until, k.keep_until, p.*
+    FROM idempotency k LEFT JOIN payments p ON p.id = k.outcome
+    WHERE k.id = $1";
+
+/// Skips what another sweep is deleting, or a request is taking over.
+pub(crate) const DELETE_EXPIRED_KEYS: &str = "
+    DELETE FROM idempotency WHERE id = ANY (ARRAY(
+        SELECT id FROM idempotency WHERE keep_until <= $1
+        ORDER BY keep_until LIMIT $2 FOR UPDATE SKIP LOCKED))
+    RETURNING true";
+
+pub(crate) const ACCOUNT: &str = "SELECT * FROM accounts WHERE id = $1";
+
+/// `NO KEY`, so that a decline's foreign key need not wait for the account.
+pub(crate) const LOCK_ACCOUNT: &str = "SELECT * FROM accounts WHERE id = $1 FOR NO KEY UPDATE";
+
+pub(crate) const INSERT_ACCOUNT: &str = "
+    INSERT INTO accounts (
+        id, balance, held, posted, last_posted_at, last_posted_id,
+        frozen, overdraft_limit, metadata, currency, scale, created_at, format)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)";
+
+pub(crate) const MOVE_BALANCE: &str = "
+    UPDATE accounts
+    SET balance = $2, held = $3, posted = $4, last_posted_at = $5, last_posted_id = $6
+    WHERE id = $1";
+
+pub(crate) const AMEND_ACCOUNT: &str =
+    "UPDATE accounts SET frozen = $2, overdraft_limit = $3, metadata = $4 WHERE id = $1";
+
+pub(crate) const ACCOUNTS: &str = "SELECT * FROM accounts WHERE id > $1 ORDER BY id LIMIT $2";
+
+pub(crate) const INSERT_RECORD: &str = "
+    INSERT INTO payments (
+        id, key_space, idempotency_key, fingerprint, kind, first_status, status, decline_code,
+        account, amount, currency, scale, balance_change, held_change,
+        parent, counterparty, expires_at,
+        provider_id, provider_amount, provider_currency, provider_scale, occurred_at,
+        created_by, request_id, description, metadata, created_at, format)
+    VALUES (
+        $1, $2, $3, $4, $5, $6, $6, $7,
+        $8, $9, $10, $11, $12, $13,
+        $14, $15, $16,
+        $17, $18, $19, $20, $21,
+        $22, $23, $24, $25, $26, $27)";
+
+pub(crate) const MOVE_PARENT: &str = "
+    UPDATE payments SET status = $3, amount_refunded = $4, version = $5
+    WHERE id = $1 AND version = $2
+    RETURNING true";
+
+pub(crate) const RECORD: &str = "SELECT * FROM payments WHERE id = $1";
+
+pub(crate) const RECORD_OF_KEY: &str =
+    "SELECT * FROM payments WHERE key_space = $1 AND idempotency_key = $2";
+
+pub(crate) const RECORDS: &str = "SELECT * FROM payments WHERE id > $1 ORDER BY id LIMIT $2";
+
+pub(crate) const HISTORY_OLDEST_FIRST: &str = "
+    SELECT * FROM payments
+    WHERE account = $1 AND (created_at, id) >= ($2, $3) AND (created_at, id) <= ($4, $5)
+    ORDER BY created_at, id LIMIT $6";
+
+pub(crate) const HISTORY_NEWEST_FIRST: &str = "
+    SELECT * FROM payments
+    WHERE account = $1 AND (created_at, id) >= ($2, $3) AND (created_at, id) <= ($4, $5)
+    ORDER BY created_at DESC, id DESC LIMIT $6";
+
+pub(crate) const CHILDREN: &str = "
+    SELECT * FROM payments WHERE parent = $1 AND (created_at, id) > ($2, $3)
+    ORDER BY created_at, id LIMIT $4";
+
+pub(crate) const DUE_HOLDS: &str = "
+    SELECT id, expires_at AS due FROM payments
+    WHERE status = 'held' AND expires_at <= $1 AND (expires_at, id) > ($2, $3)
+    ORDER BY expires_at, id LIMIT $4";
+
+pub(crate) const PARK: &str = "
+    INSERT INTO parked (id, reason, next_try, tries, source, event, body, parked_at, format)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+    ON CONFLICT (id) DO NOTHING
+    RETURNING true";
+
+pub(crate) const RESCHEDULE: &str =
+    "UPDATE parked SET reason = $2, next_try = $3, tries = $4 WHERE id = $1";
+
+pub(crate) const UNPARK: &str = "DELETE FROM parked WHERE id = $1";
+
+pub(crate) const PARKED: &str = "SELECT * FROM parked WHERE id = $1";
+
+pub(crate) const ALL_PARKED: &str = "SELECT * FROM parked WHERE id > $1 ORDER BY id LIMIT $2";
+
+pub(crate) const DUE_PARKED: &str = "
+    SELECT id, next_try AS due FROM parked WHERE next_try <= $1 AND (next_try, id) > ($2, $3)
+    ORDER BY next_try, id LIMIT $4";
+
+pub(crate) const HAS_SCHEMA: &str = "
+    SELECT true FROM pg_tables
+    WHERE schemaname = current_schema() AND tablename = 'payonce_schema'";
+
+pub(crate) const SCHEMA_VERSION: &str =
+    "SELECT version FROM payonce_schema ORDER BY version DESC LIMIT 1";

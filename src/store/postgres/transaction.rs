@@ -1,0 +1,122 @@
+//! A transaction on a pooled connection, which may be dropped at any await.
+//!
+//! The connection goes back to the pool only once the server has answered its COMMIT or ROLLBACK.
+//! Otherwise it is closed, which rolls back whatever was not committed.
+
+use std::time::Duration;
+
+use deadpool_postgres::{Object, Pool};
+use futures_util::FutureExt;
+use futures_util::future::ready;
+use tokio_postgres::{Client, Row};
+
+use super::errors::Failure;
+use super::sql;
+use super::statement::Statement;
+use crate::store::StoreError;
+
+/// When one connection fails, those unused for this long may have died with it, unnoticed. Finding
+/// that out one by one would cost a timeout each.
+const SUSPECT_AFTER: Duration = Duration::from_secs(1);
+
+/// Each statement's rows, in order.
+type Replies = Vec<Vec<Row>>;
+
+pub(super) struct Transaction {
+    /// `None` once it is back in the pool.
+    connection: Option<Object>,
+    /// Goes out with the first statements.
+    begin: Option<Statement>,
+}
+
+impl Transaction {
+    pub(super) async fn begin(pool: &Pool, begin: &'static str) -> Result<Self, StoreError> {
+        // In its own task, so that a connection which takes longer than one call serves the next.
+        let pool = pool.clone();
+        let connection = tokio::spawn(async move { pool.get().await })
+            .await
+            .map_err(|error| StoreError::Unknown(format!("connecting was cut short: {error}")))??;
+        Ok(Self { connection: Some(connection), begin: Some(Statement::script(begin)) })
+    }
+
+    /// One round trip. An error ends the transaction.
+    pub(super) async fn send(&mut self, statements: Vec<Statement>) -> Result<Replies, Failure> {
+        let Some(client) = &self.connection else { return Err(Failure::Ended) };
+        let begins = usize::from(self.begin.is_some());
+        match pipeline(client, self.begin.take().into_iter().chain(statements)).await {
+            Ok(mut replies) => Ok(replies.split_off(begins)),
+            Err(error) => {
+                let failure = Failure::from(error);
+                // After any other failure, a new connection may find a better server.
+                let reusable = failure.is_conflict()
+                    && Statement::script(sql::ROLLBACK).send(client).await.is_ok();
+                if reusable {
+                    self.connection = None;
+                } else {
+                    self.close();
+                }
+                Err(failure)
+            }
+        }
+    }
+
+    /// Sends the last statements and the COMMIT together. If one fails, PostgreSQL rolls back.
+    pub(super) async fn commit(self, mut last: Vec<Statement>) -> Result<Replies, Failure> {
+        last.push(Statement::script(sql::COMMIT));
+        let mut replies = self.end(last).await?;
+        replies.pop();
+        Ok(replies)
+    }
+
+    pub(super) async fn roll_back(self) -> Result<(), Failure> {
+        self.end(vec![Statement::script(sql::ROLLBACK)]).await.map(drop)
+    }
+
+    /// Runs a script that begins and ends a transaction of its own.
+    pub(super) async fn whole(pool: &Pool, script: &'static str) -> Result<(), Failure> {
+        Self::begin(pool, script).await?.end(Vec::new()).await.map(drop)
+    }
+
+    async fn end(mut self, last: Vec<Statement>) -> Result<Replies, Failure> {
+        let replies = self.send(last).await?;
+        self.connection = None;
+        Ok(replies)
+    }
+
+    fn close(&mut self) {
+        let Some(connection) = self.connection.take() else { return };
+        if let Some(pool) = Object::pool(&connection) {
+            pool.retain(|_, idle| idle.last_used() < SUSPECT_AFTER);
+        }
+        drop(Object::take(connection));
+    }
+}
+
+impl Drop for Transaction {
+    fn drop(&mut self) {
+        self.close();
+    }
+}
+
+/// Sends statements without waiting between them, and reports the first that failed.
+async fn pipeline(
+    client: &Client,
+    statements: impl Iterator<Item = Statement>,
+) -> Result<Replies, tokio_postgres::Error> {
+    let mut sent = Vec::new();
+    for statement in statements {
+        // The first poll sends it. One that could not be sent must not be followed by a COMMIT.
+        let mut reply = statement.send(client).boxed();
+        let at_once = (&mut reply).now_or_never();
+        let failed = matches!(at_once, Some(Err(_)));
+        sent.push(at_once.map_or(reply, |result| ready(result).boxed()));
+        if failed {
+            break;
+        }
+    }
+    let mut replies = Vec::new();
+    for reply in sent {
+        replies.push(reply.await?);
+    }
+    Ok(replies)
+}

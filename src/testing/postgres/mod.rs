@@ -1,0 +1,28 @@
+//! The PostgreSQL store that the suite runs on.
+
+mod schema;
+
+use std::sync::Arc;
+
+pub(crate) use schema::Schema;
+
+use super::TestApp;
+use crate::store::postgres::PostgresStore;
+
+pub(crate) fn store_at(url: &str) -> PostgresStore {
+    PostgresStore::new(&url.parse().unwrap()).unwrap()
+}
+
+impl Schema {
+    /// With empty tables.
+    pub(crate) async fn applied() -> Self {
+        let schema = Self::empty().await;
+        store_at(&schema.url).apply_schema().await.unwrap();
+        schema
+    }
+
+    /// An instance with a pool of its own.
+    pub(crate) fn app(&self) -> TestApp {
+        TestApp::on(Arc::new(store_at(&self.url)))
+    }
+}
