@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use aws_sdk_secretsmanager::config::retry::RetryConfig;
+use aws_sdk_secretsmanager::config::timeout::TimeoutConfig;
+use aws_sdk_secretsmanager::config::{Builder, Region};
 use aws_sdk_secretsmanager::error::{ProvideErrorMetadata, SdkError};
 
 use super::Settings;
@@ -20,6 +22,8 @@ pub(crate) enum SettingsError {
     Unreadable { origin: String, cause: String },
     #[error("the settings in {origin} are not valid: {cause}")]
     Invalid { origin: String, cause: Invalid },
+    #[error("PAYONCE_SETTINGS (--settings) takes a file's path or a secret's ARN, and not JSON")]
+    Inline,
 }
 
 impl Origin {
@@ -29,13 +33,19 @@ impl Origin {
 
     pub(crate) fn secret(aws: &aws_config::SdkConfig, arn: &str) -> Self {
         let retries = RetryConfig::standard().with_initial_backoff(Duration::from_millis(50));
-        let config = aws_sdk_secretsmanager::config::Builder::from(aws).retry_config(retries);
+        // Only its own region knows a secret: arn:PARTITION:secretsmanager:REGION:…
+        let region = arn.split(':').nth(3).map(|region| Region::new(region.to_owned()));
+        let config = Builder::from(aws).retry_config(retries).region(region);
         let client = aws_sdk_secretsmanager::Client::from_conf(config.build());
         Self::Secret { client, arn: arn.to_owned() }
     }
 
     pub(crate) async fn load(&self, within: Duration) -> Result<Settings, SettingsError> {
-        let read = tokio::time::timeout(within, self.read()).await;
+        // Every other error names the origin, which here would be the keys themselves.
+        if self.name().trim_start().starts_with('{') {
+            return Err(SettingsError::Inline);
+        }
+        let read = tokio::time::timeout(within, self.read(within)).await;
         let document = read
             .unwrap_or_else(|_| Err(format!("no answer within {within:?}")))
             .map_err(|cause| SettingsError::Unreadable { origin: self.name(), cause })?;
@@ -43,11 +53,15 @@ impl Origin {
             .map_err(|cause| SettingsError::Invalid { origin: self.name(), cause })
     }
 
-    async fn read(&self) -> Result<Vec<u8>, String> {
+    async fn read(&self, within: Duration) -> Result<Vec<u8>, String> {
         match self {
             Self::File(path) => tokio::fs::read(path).await.map_err(|error| error.to_string()),
             Self::Secret { client, arn } => {
-                match client.get_secret_value().secret_id(arn).send().await {
+                // Leaves time for a second attempt, since a connection can die while idle.
+                let timeouts = TimeoutConfig::builder().operation_attempt_timeout(within / 2);
+                let config = Builder::default().timeout_config(timeouts.build());
+                let get = client.get_secret_value().secret_id(arn);
+                match get.customize().config_override(config).send().await {
                     Ok(reply) => reply
                         .secret_string
                         .map(String::into_bytes)
