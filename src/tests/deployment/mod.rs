@@ -1,1 +1,9 @@
-//! Tests that stand in for AWS.
+//! What stands in for AWS: `template.yaml` and `events/`, held to the functions' real code.
+
+mod events;
+mod gateways;
+mod monitoring;
+mod policy;
+mod settings;
+mod stack;
+mod support;

@@ -1,0 +1,51 @@
+//! The files in `events/`, through the functions' real event handling.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::support::{Functions, sample};
+use crate::testing::usd;
+
+#[tokio::test(start_paused = true)]
+async fn each_sample_event_gets_the_reply_that_the_docs_promise() {
+    let functions = Functions::start().await;
+    functions.app.fund("demo", 10_000).await;
+    let mut played = BTreeSet::new();
+    let mut play = async |name: &str| {
+        played.insert(format!("{name}.json"));
+        functions.invoke(&sample(name)).await
+    };
+
+    let paid = play("payment").await.expect(201);
+    assert_eq!((&paid.body["amount"], paid.is_replay()), (&json!(1_250), false));
+    let retry = play("retry").await.expect(201);
+    assert_eq!((&retry.body, retry.is_replay()), (&paid.body, true));
+    assert_eq!(play("key-in-body").await.expect(201).body["idempotency_key"], "order-1043");
+    let reused = play("key-reused").await.expect_problem(422, "idempotency_key_reused");
+    assert_eq!(reused.body["field"], "amount");
+    play("decline").await.expect_problem(402, "insufficient_funds");
+    play("no-key").await.expect_problem(400, "idempotency_key_missing");
+    assert_eq!(play("rest-api").await.expect(201).body["description"], "Café crème");
+    assert_eq!(functions.app.balance("demo").await, 10_000 - 1_250 - 300 - 450);
+
+    played.insert("sweep.json".to_owned());
+    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/events")).unwrap();
+    let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
+    assert_eq!(played, names.filter(|name| name.ends_with(".json")).collect());
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_scheduled_event_frees_a_hold_once_it_has_expired() {
+    let functions = Functions::start().await;
+    let app = &functions.app;
+    app.fund("demo", 1_000).await;
+    app.post("/api/holds", "hold-1", usd("demo", 400)).await.expect(201);
+
+    assert_eq!(functions.sweep().await["holds_expired"], 0);
+    app.clock.advance(Duration::from_secs(8 * 24 * 60 * 60));
+    assert_eq!(functions.sweep().await["holds_expired"], 1);
+
+    assert_eq!(app.account("demo").await["available"], 1_000);
+}

@@ -1,0 +1,129 @@
+//! Settings from a secret or a file: the first read, rotation, and reads that fail.
+
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::support::{SECRET_ARN, Secret, SecretState};
+use crate::clock::SystemClock;
+use crate::settings::{LiveSettings, Origin};
+use crate::telemetry::Metric;
+use crate::testing::TestApp;
+
+const OLD_KEY: &str = "the-key-before-rotation";
+const NEW_KEY: &str = "the-key-after-rotation";
+const MINUTE: Duration = Duration::from_secs(60);
+
+fn with_key(key: &str) -> SecretState {
+    SecretState::holding(&json!({"api_key": key}))
+}
+
+async fn following(origin: Origin) -> TestApp {
+    let (app, _) = TestApp::tapped().await;
+    app.with_live_settings(LiveSettings::follow(origin, &*app.clock).await.unwrap())
+}
+
+async fn accepts(app: &TestApp, key: &str) -> bool {
+    let bearer = format!("Bearer {key}");
+    app.call("GET", "/api/accounts", &[("authorization", &bearer)], ()).await.status == 200
+}
+
+async fn failure_to_start(origin: Origin) -> String {
+    LiveSettings::follow(origin, &SystemClock).await.err().unwrap().to_string()
+}
+
+fn settings_errors(app: &TestApp) -> u64 {
+    app.protocol.metrics.drain().remove(&Metric::SettingsErrors).unwrap_or(0)
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rotated_secret_takes_effect_within_a_minute_for_one_more_call() {
+    let secret = Secret::new(with_key(OLD_KEY));
+    let app = following(secret.origin()).await;
+    secret.set([with_key(NEW_KEY)]);
+    assert!(accepts(&app, OLD_KEY).await && !accepts(&app, NEW_KEY).await);
+
+    app.clock.advance(MINUTE);
+
+    let (old, new) = tokio::join!(accepts(&app, OLD_KEY), accepts(&app, NEW_KEY));
+    assert_eq!((old, new), (false, true));
+    assert_eq!(secret.take_calls().len(), 2);
+}
+
+#[tokio::test]
+async fn a_changed_file_takes_effect_within_a_minute() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let write = |key| std::fs::write(&file, json!({"api_key": key}).to_string()).unwrap();
+    write(OLD_KEY);
+    let app = following(Origin::File(file.path().into())).await;
+
+    write(NEW_KEY);
+    app.clock.advance(MINUTE);
+
+    assert!(!accepts(&app, OLD_KEY).await && accepts(&app, NEW_KEY).await);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_bad_or_failed_read_keeps_the_last_good_settings_and_is_counted() {
+    let not_json = SecretState::Holds("{".to_owned());
+    let denied = SecretState::Refuses("AccessDeniedException");
+    for trouble in [not_json, with_key("short"), denied, SecretState::Silent] {
+        let secret = Secret::new(with_key(OLD_KEY));
+        let app = following(secret.origin()).await;
+        secret.set([trouble.clone()]);
+        app.clock.advance(MINUTE);
+
+        let started = Instant::now();
+        assert!(accepts(&app, OLD_KEY).await && accepts(&app, OLD_KEY).await, "{trouble:?}");
+        assert!(started.elapsed() < Duration::from_millis(1_100), "{trouble:?}");
+        assert_eq!(settings_errors(&app), 1, "{trouble:?}");
+
+        secret.set([with_key(NEW_KEY)]);
+        app.clock.advance(MINUTE);
+        assert!(accepts(&app, NEW_KEY).await, "{trouble:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_connection_that_died_while_the_sandbox_was_frozen_raises_no_alarm() {
+    let secret = Secret::new(with_key(OLD_KEY));
+    let app = following(secret.origin()).await;
+    secret.set([SecretState::Silent, with_key(NEW_KEY)]);
+    app.clock.advance(MINUTE);
+
+    assert!(accepts(&app, NEW_KEY).await);
+    assert_eq!(settings_errors(&app), 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn without_valid_settings_nothing_starts_and_the_error_shows_no_secret() {
+    let cases = [
+        (with_key("private"), "api_key"),
+        (SecretState::Holds("private".to_owned()), "not valid"),
+        (SecretState::Refuses("ResourceNotFoundException"), "ResourceNotFoundException"),
+        (SecretState::Silent, "no answer"),
+    ];
+    for (state, cause) in cases {
+        let error = failure_to_start(Secret::new(state).origin()).await;
+        assert!(error.contains(SECRET_ARN) && error.contains(cause), "{error}");
+        assert!(!error.contains("private"), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn settings_given_in_place_of_their_location_are_refused_and_not_repeated() {
+    let error =
+        failure_to_start(Origin::File(json!({"api_key": OLD_KEY}).to_string().into())).await;
+    assert!(
+        error.contains("a file's path or a secret's ARN") && !error.contains(OLD_KEY),
+        "{error}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_secret_is_read_in_the_region_of_its_arn() {
+    let secret = Secret::new(with_key(OLD_KEY));
+    following(secret.origin()).await;
+    assert!(secret.take_calls()[0].authorization.contains("/eu-west-1/secretsmanager/"));
+}

@@ -1,0 +1,562 @@
+# payonce on AWS: `sam build`, then `sam deploy --guided`. docs/deploying.md is the guide.
+# The tests in src/tests/deployment hold the tables, policies and metrics here to the code.
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: payonce, prepaid balances that move exactly once
+
+Parameters:
+  AlarmEmail:
+    Type: String
+    Default: ""
+    AllowedPattern: ^$|^[^@\s]+@[^@\s]+$
+    ConstraintDescription: must be an e-mail address, or empty
+    Description: Where alarms are mailed. Leave it empty to subscribe to the topic yourself.
+  RequestsPerSecond:
+    Type: Number
+    Default: 100
+    MinValue: 1
+    Description: The steady rate above which the gateway answers 429.
+  RequestBurst:
+    Type: Number
+    Default: 200
+    MinValue: 1
+    Description: How many requests the gateway lets through at once.
+  LogRetentionDays:
+    Type: Number
+    Default: 90
+    AllowedValues: [7, 14, 30, 60, 90, 180, 365, 731, 1827, 3653]
+    Description: How long logs are kept. The ledger's records are kept for good.
+
+Conditions:
+  HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+
+Globals:
+  Function:
+    Runtime: provided.al2023
+    Handler: bootstrap
+    Architectures: [x86_64]
+    MemorySize: 256
+    Environment:
+      Variables:
+        PAYONCE_TABLE_PREFIX: !Ref AWS::StackName
+
+Resources:
+  # The ledger. Its tables outlive the stack, unless the stack's very first deployment fails.
+
+  AccountsTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      TableName: !Sub ${AWS::StackName}-accounts
+      BillingMode: PAY_PER_REQUEST
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      AttributeDefinitions:
+        - {AttributeName: id, AttributeType: S}
+      KeySchema:
+        - {AttributeName: id, KeyType: HASH}
+
+  PaymentsTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      TableName: !Sub ${AWS::StackName}-payments
+      BillingMode: PAY_PER_REQUEST
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      AttributeDefinitions:
+        - {AttributeName: account, AttributeType: S}
+        - {AttributeName: due, AttributeType: S}
+        - {AttributeName: id, AttributeType: S}
+        - {AttributeName: parent, AttributeType: S}
+        - {AttributeName: position, AttributeType: S}
+        - {AttributeName: shard, AttributeType: "N"}
+      KeySchema:
+        - {AttributeName: id, KeyType: HASH}
+      GlobalSecondaryIndexes:
+        - IndexName: by-account
+          KeySchema:
+            - {AttributeName: account, KeyType: HASH}
+            - {AttributeName: position, KeyType: RANGE}
+          Projection: {ProjectionType: ALL}
+        - IndexName: by-parent
+          KeySchema:
+            - {AttributeName: parent, KeyType: HASH}
+            - {AttributeName: position, KeyType: RANGE}
+          Projection: {ProjectionType: ALL}
+        - IndexName: by-due
+          KeySchema:
+            - {AttributeName: shard, KeyType: HASH}
+            - {AttributeName: due, KeyType: RANGE}
+          Projection: {ProjectionType: KEYS_ONLY}
+
+  IdempotencyTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      TableName: !Sub ${AWS::StackName}-idempotency
+      BillingMode: PAY_PER_REQUEST
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      TimeToLiveSpecification: {AttributeName: ttl, Enabled: true}
+      AttributeDefinitions:
+        - {AttributeName: id, AttributeType: S}
+      KeySchema:
+        - {AttributeName: id, KeyType: HASH}
+
+  ParkedTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      TableName: !Sub ${AWS::StackName}-parked
+      BillingMode: PAY_PER_REQUEST
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      AttributeDefinitions:
+        - {AttributeName: due, AttributeType: S}
+        - {AttributeName: id, AttributeType: S}
+        - {AttributeName: shard, AttributeType: "N"}
+      KeySchema:
+        - {AttributeName: id, KeyType: HASH}
+      GlobalSecondaryIndexes:
+        - IndexName: by-due
+          KeySchema:
+            - {AttributeName: shard, KeyType: HASH}
+            - {AttributeName: due, KeyType: RANGE}
+          Projection: {ProjectionType: KEYS_ONLY}
+
+  # Kept with the tables, because it says which key space each client has used.
+  Settings:
+    Type: AWS::SecretsManager::Secret
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      Description: !Sub API keys and webhook secrets of the stack ${AWS::StackName}
+      # Never edit this block: deploying a change to it would replace every key in use.
+      GenerateSecretString:
+        SecretStringTemplate: "{}"
+        GenerateStringKey: api_key
+        PasswordLength: 40
+        ExcludePunctuation: true
+
+  # The API. The function checks keys and signatures, so the gateway has no authorizer.
+
+  Gateway:
+    Type: AWS::Serverless::HttpApi
+    Properties:
+      DefaultRouteSettings:
+        ThrottlingRateLimit: !Ref RequestsPerSecond
+        ThrottlingBurstLimit: !Ref RequestBurst
+      AccessLogSettings:
+        DestinationArn: !GetAtt GatewayLogs.Arn
+        Format: >-
+          {"gateway_request_id":"$context.requestId","time":"$context.requestTime",
+          "ip":"$context.identity.sourceIp","method":"$context.httpMethod",
+          "path":"$context.path","status":"$context.status","ms":"$context.responseLatency",
+          "error":"$context.integrationErrorMessage"}
+
+  GatewayLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/vendedlogs/${AWS::StackName}/gateway
+      RetentionInDays: !Ref LogRetentionDays
+
+  ApiFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties: {Binary: payonce-api}
+    Properties:
+      CodeUri: .
+      # A request gives up by itself after 4 s, in time to free its key.
+      Timeout: 10
+      Role: !GetAtt ApiRole.Arn
+      LoggingConfig: {LogGroup: !Ref ApiLogs}
+      Environment:
+        Variables:
+          PAYONCE_SETTINGS: !Ref Settings
+      Events:
+        EveryRoute:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Gateway}
+
+  ApiLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /payonce/${AWS::StackName}/api
+      RetentionInDays: !Ref LogRetentionDays
+
+  # IAM judges each part of a transaction as the single write of that kind.
+  ApiRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}
+      Policies:
+        - PolicyName: api
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: Accounts
+                Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:PutItem
+                  - dynamodb:Scan
+                  - dynamodb:UpdateItem
+                Resource: !GetAtt AccountsTable.Arn
+              - Sid: ReadRecords
+                Effect: Allow
+                Action: dynamodb:GetItem
+                Resource: !GetAtt PaymentsTable.Arn
+              - Sid: ListRecords
+                Effect: Allow
+                Action: dynamodb:Query
+                Resource: !Sub ${PaymentsTable.Arn}/index/by-account
+              - Sid: WriteRecordsOnlyInTransactions
+                Effect: Allow
+                Action:
+                  - dynamodb:PutItem
+                  - dynamodb:UpdateItem
+                Resource: !GetAtt PaymentsTable.Arn
+                Condition:
+                  ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
+              - Sid: IdempotencyKeys
+                Effect: Allow
+                Action:
+                  - dynamodb:DeleteItem
+                  - dynamodb:GetItem
+                  - dynamodb:PutItem
+                Resource: !GetAtt IdempotencyTable.Arn
+              - Sid: Settings
+                Effect: Allow
+                Action: secretsmanager:GetSecretValue
+                Resource: !Ref Settings
+              - Sid: Logs
+                Effect: Allow
+                Action:
+                  - logs:CreateLogStream
+                  - logs:PutLogEvents
+                Resource: !GetAtt ApiLogs.Arn
+
+  # The sweeper expires holds and retries parked events. It never sees the settings.
+
+  SweeperFunction:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties: {Binary: payonce-sweeper}
+    Properties:
+      CodeUri: .
+      # A sweep stops by itself within a minute.
+      Timeout: 90
+      Role: !GetAtt SweeperRole.Arn
+      LoggingConfig: {LogGroup: !Ref SweeperLogs}
+      # The next minute's sweep is the retry.
+      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
+      Events:
+        EveryMinute:
+          Type: Schedule
+          Properties: {Schedule: rate(1 minute)}
+
+  SweeperLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /payonce/${AWS::StackName}/sweeper
+      RetentionInDays: !Ref LogRetentionDays
+
+  SweeperRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}
+      Policies:
+        - PolicyName: sweeper
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: FindWhatIsDue
+                Effect: Allow
+                Action: dynamodb:Query
+                Resource:
+                  - !Sub ${PaymentsTable.Arn}/index/by-due
+              - Sid: Read
+                Effect: Allow
+                Action: dynamodb:GetItem
+                Resource:
+                  - !GetAtt AccountsTable.Arn
+                  - !GetAtt PaymentsTable.Arn
+              - Sid: WriteRecordsOnlyInTransactions
+                Effect: Allow
+                Action:
+                  - dynamodb:PutItem
+                  - dynamodb:UpdateItem
+                Resource: !GetAtt PaymentsTable.Arn
+                Condition:
+                  ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
+              - Sid: ChangeBalancesOnlyInTransactions
+                Effect: Allow
+                Action: dynamodb:UpdateItem
+                Resource: !GetAtt AccountsTable.Arn
+                Condition:
+                  ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
+              - Sid: IdempotencyKeys
+                Effect: Allow
+                Action:
+                  - dynamodb:DeleteItem
+                  - dynamodb:PutItem
+                Resource: !GetAtt IdempotencyTable.Arn
+              - Sid: Logs
+                Effect: Allow
+                Action:
+                  - logs:CreateLogStream
+                  - logs:PutLogEvents
+                Resource: !GetAtt SweeperLogs.Arn
+
+  # Monitoring. docs/operating.md says what to do about each alarm.
+
+  AlarmTopic:
+    Type: AWS::SNS::Topic
+
+  AlarmSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasAlarmEmail
+    Properties:
+      TopicArn: !Ref AlarmTopic
+      Protocol: email
+      Endpoint: !Ref AlarmEmail
+
+  # Lambda counts these replies as successes, so its own Errors metric would stay silent.
+  ServerErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-server-errors
+      AlarmDescription: payonce answered 500 or 503. Its log line has the cause.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: payonce
+      MetricName: ServerErrors
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 60
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+
+  # A function that cannot start, or is throttled, writes no metric.
+  GatewayErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-gateway-errors
+      AlarmDescription: Clients got a 5xx. If this fires alone, the function did not answer.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: AWS/ApiGateway
+      MetricName: 5xx
+      Dimensions: [{Name: ApiId, Value: !Ref Gateway}]
+      Statistic: Sum
+      Period: 60
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+
+  SlowRepliesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-slow-replies
+      AlarmDescription: One request in a hundred has taken over a second, for 15 minutes.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: payonce
+      MetricName: Latency
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      ExtendedStatistic: p99
+      Period: 300
+      EvaluationPeriods: 3
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1000
+      TreatMissingData: notBreaching
+
+  SettingsErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-settings-errors
+      AlarmDescription: The settings cannot be read again. New instances will not start.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: payonce
+      MetricName: SettingsErrors
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 60
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+
+  SweepErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-sweep-errors
+      AlarmDescription: Sweeps have met errors for 10 minutes. The sweeper's log has them.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: payonce
+      MetricName: SweepErrors
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 2
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+
+  SweepStoppedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-sweep-stopped
+      AlarmDescription: No sweep has ended for 15 minutes, so expired holds stay held.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: payonce
+      MetricName: SweepDuration
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: SampleCount
+      Period: 300
+      EvaluationPeriods: 3
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      TreatMissingData: breaching
+
+  SweepBehindAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-sweep-behind
+      AlarmDescription: Sweeps have run out of time with work left, for 15 minutes.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: payonce
+      MetricName: SweepsUnfinished
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 3
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+
+  EventsStuckAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-events-stuck
+      AlarmDescription: A provider's event stays parked. See `payonce parked list`.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: payonce
+      MetricName: EventsStuck
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 3600
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+
+  InstructionsDeclinedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-instructions-declined
+      AlarmDescription: A webhook asked for a movement that was declined, and got a 200.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: payonce
+      MetricName: InstructionsDeclined
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 1
+      TreatMissingData: notBreaching
+
+  SignatureFailuresAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-signature-failures
+      AlarmDescription: Webhooks are refused for their signature. Check the source's secret.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: payonce
+      MetricName: SignatureFailures
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 900
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: 3
+      TreatMissingData: notBreaching
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      # Dashboards are global, while a stack's name is unique only in its region.
+      DashboardName: !Sub ${AWS::StackName}-${AWS::Region}
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Outcomes", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+            ["payonce", "Requests", "Stack", "${AWS::StackName}"],
+            ["payonce", "Succeeded", "Stack", "${AWS::StackName}"],
+            ["payonce", "Declined", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Retries by clients", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+            ["payonce", "Replays", "Stack", "${AWS::StackName}"],
+            ["payonce", "InProgress", "Stack", "${AWS::StackName}"],
+            ["payonce", "KeysReused", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Errors", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+            ["payonce", "ServerErrors", "Stack", "${AWS::StackName}"],
+            ["payonce", "SettingsErrors", "Stack", "${AWS::StackName}"],
+            ["AWS/ApiGateway", "5xx", "ApiId", "${Gateway}"],
+            ["AWS/ApiGateway", "4xx", "ApiId", "${Gateway}"],
+            ["AWS/Lambda", "Errors", "FunctionName", "${ApiFunction}"],
+            ["AWS/Lambda", "Throttles", "FunctionName", "${ApiFunction}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Latency", "region": "${AWS::Region}", "stat": "p99", "metrics": [
+            ["payonce", "Latency", "Stack", "${AWS::StackName}", {"stat": "p50"}],
+            ["payonce", "Latency", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Store", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+            ["payonce", "Conflicts", "Stack", "${AWS::StackName}"],
+            ["payonce", "StoreErrors", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Webhooks", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+            ["payonce", "EventsParked", "Stack", "${AWS::StackName}"],
+            ["payonce", "EventsStuck", "Stack", "${AWS::StackName}"],
+            ["payonce", "InstructionsDeclined", "Stack", "${AWS::StackName}"],
+            ["payonce", "SignatureFailures", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Sweeps", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+            ["payonce", "HoldsExpired", "Stack", "${AWS::StackName}"],
+            ["payonce", "SweepErrors", "Stack", "${AWS::StackName}"],
+            ["payonce", "SweepsUnfinished", "Stack", "${AWS::StackName}"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Sweep time", "region": "${AWS::Region}", "stat": "Maximum", "metrics": [
+            ["payonce", "SweepDuration", "Stack", "${AWS::StackName}"]]}}
+        ]}
+
+Outputs:
+  ApiUrl:
+    Description: The API's base URL
+    Value: !Sub https://${Gateway}.execute-api.${AWS::Region}.${AWS::URLSuffix}
+  SettingsSecret:
+    Description: The secret that holds the settings, with the first API key in `api_key`
+    Value: !Ref Settings
+  ApiFunctionName:
+    Description: The function behind the URL
+    Value: !Ref ApiFunction
+  SweeperFunctionName:
+    Description: The function that sweeps each minute
+    Value: !Ref SweeperFunction
+  AlarmTopicArn:
+    Description: The topic that every alarm notifies
+    Value: !Ref AlarmTopic
+  DashboardName:
+    Description: The CloudWatch dashboard
+    Value: !Ref Dashboard
