@@ -174,7 +174,8 @@ Resources:
       LoggingConfig: {LogGroup: !Ref ApiLogs}
       Environment:
         Variables:
-          PAYONCE_SETTINGS: !Ref Settings
+          # Id is the ARN. So is Ref on AWS, but not on the emulator that CI deploys to.
+          PAYONCE_SETTINGS: !GetAtt Settings.Id
       Events:
         EveryRoute:
           Type: HttpApi
@@ -233,7 +234,7 @@ Resources:
               - Sid: Settings
                 Effect: Allow
                 Action: secretsmanager:GetSecretValue
-                Resource: !Ref Settings
+                Resource: !GetAtt Settings.Id
               - Sid: Logs
                 Effect: Allow
                 Action:
@@ -547,7 +548,7 @@ Outputs:
     Value: !Sub https://${Gateway}.execute-api.${AWS::Region}.${AWS::URLSuffix}
   SettingsSecret:
     Description: The secret that holds the settings, with the first API key in `api_key`
-    Value: !Ref Settings
+    Value: !GetAtt Settings.Id
   ApiFunctionName:
     Description: The function behind the URL
     Value: !Ref ApiFunction
