@@ -1,0 +1,101 @@
+"""Uses two freshly deployed stacks as their owner would. Run by the step `deploy`.
+
+ministack builds no routes for SAM's HTTP API, so gateway events go straight to the function.
+"""
+
+import json
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import boto3
+
+
+@dataclass
+class Reply:
+    status: int
+    replayed: bool
+    body: dict[str, Any]
+
+
+class Stack:
+    def __init__(self, name: str) -> None:
+        described = boto3.client("cloudformation").describe_stacks(StackName=name)["Stacks"][0]
+        self.outputs = {out["OutputKey"]: out["OutputValue"] for out in described["Outputs"]}
+        secrets = boto3.client("secretsmanager")
+        secret = secrets.get_secret_value(SecretId=self.outputs["SettingsSecret"])
+        self.api_key: str = json.loads(secret["SecretString"])["api_key"]
+
+    def invoke(self, output: str, event: object) -> dict[str, Any]:
+        invoked = boto3.client("lambda").invoke(
+            FunctionName=self.outputs[output], Payload=json.dumps(event)
+        )
+        payload: dict[str, Any] = json.load(invoked["Payload"])
+        if "FunctionError" in invoked:
+            sys.exit(f"{output} failed: {payload}")
+        return payload
+
+    def call(self, route: str, body: object = None, key: str = "", api_key: str = "") -> Reply:
+        method, path = route.split()
+        event = sample("payment")
+        event["rawPath"] = path
+        event["requestContext"]["http"] |= {"method": method, "path": path}
+        event["headers"] = {"authorization": f"Bearer {api_key or self.api_key}"}
+        event["headers"] |= {"idempotency-key": key} if key else {}
+        event["body"] = json.dumps(body) if body else None
+        reply = self.invoke("ApiFunctionName", event)
+        replayed = reply["headers"].get("idempotent-replayed") == "true"
+        return Reply(reply["statusCode"], replayed, json.loads(reply["body"]))
+
+
+def sample(name: str) -> dict[str, Any]:
+    event: dict[str, Any] = json.loads(Path(f"events/{name}.json").read_text())
+    return event
+
+
+def usd(amount: int) -> dict[str, object]:
+    return {"account": "alice", "amount": amount, "currency": "USD"}
+
+
+def check(claim: str, found: object, expected: object) -> None:
+    if found != expected:
+        sys.exit(f"FAILED: {claim}: found {found!r}, expected {expected!r}")
+    print(f"ok: {claim}")
+
+
+def pay_once(stack: Stack) -> None:
+    opened = stack.call("POST /api/accounts", {"id": "alice", "currency": "USD"})
+    check("the generated key opens an account", opened.status, 201)
+    check("a deposit", stack.call("POST /api/deposits", usd(5000), "top-up").status, 201)
+    paid = stack.call("POST /api/payments", usd(1250), "order-1")
+    check("a payment", (paid.status, paid.replayed), (201, False))
+    retry = stack.call("POST /api/payments", usd(1250), "order-1")
+    check("its retry is a replay", retry, Reply(201, True, paid.body))
+    check("money moved once", stack.call("GET /api/accounts/alice").body["balance"], 3750)
+
+
+def expire_a_hold(stack: Stack) -> None:
+    hold = stack.call("POST /api/holds", usd(100) | {"expires_in": 1}, "hold-1")
+    check("a hold", hold.status, 201)
+    time.sleep(1.5)
+    # The schedule may get there first, so the hold is checked and not the sweep's count.
+    check("a sweep", stack.invoke("SweeperFunctionName", sample("sweep"))["errors"], 0)
+    found = stack.call(f"GET /api/payments/{hold.body['id']}")
+    check("the hold has expired", found.body["status"], "expired")
+    check("its funds are free", stack.call("GET /api/accounts/alice").body["held"], 0)
+
+
+def main() -> None:
+    first, second = (Stack(name) for name in sys.argv[1:])
+    pay_once(first)
+    expire_a_hold(first)
+    read = "GET /api/accounts/alice"
+    check("the development key is refused", first.call(read, api_key="local-dev-key").status, 401)
+    check("stacks share no key", second.call(read, api_key=first.api_key).status, 401)
+    check("stacks share no account", second.call(read).status, 404)
+
+
+if __name__ == "__main__":
+    main()
