@@ -1,13 +1,33 @@
 //! Work on the whole ledger. Jobs return data and never print.
 
 pub(crate) mod audit;
-mod reading;
+pub(crate) mod export;
+pub(crate) mod find;
+#[cfg(feature = "cli")]
+pub(crate) mod import;
+pub(crate) mod reading;
+pub(crate) mod statement;
 pub(crate) mod sweep;
 
+use crate::clock::Timestamp;
 use crate::ledger::{Entry, Status};
 
 /// Told how many more items a job has been through, for a progress bar.
 pub(crate) type Tick<'a> = &'a (dyn Fn(usize) + Sync);
+
+/// From `from` up to but not including `to`, so that adjacent periods share no record.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Period {
+    pub(crate) from: Option<Timestamp>,
+    pub(crate) to: Option<Timestamp>,
+}
+
+impl Period {
+    fn includes(self, entry: &Entry) -> bool {
+        self.from.is_none_or(|from| from <= entry.created_at)
+            && self.to.is_none_or(|to| entry.created_at < to)
+    }
+}
 
 /// Whether the record changed its account, as a decline and a void do not.
 fn is_posted(entry: &Entry) -> bool {

@@ -7,7 +7,8 @@ use crate::ledger::{Account, AccountId, Payment, PaymentId, Position};
 use crate::store::{History, Order, Page, StoreError};
 
 /// With records of ordinary size, about half of the megabyte at which DynamoDB ends a page.
-const ITEMS_PER_PAGE: usize = 500;
+/// Tests get small pages, so that every one of them crosses a few.
+pub(crate) const ITEMS_PER_PAGE: usize = if cfg!(test) { 20 } else { 500 };
 /// Enough to hide the network's latency, and few enough to leave the store to payments.
 pub(super) const CALLS_AT_ONCE: usize = 8;
 

@@ -1,7 +1,6 @@
 //! What an audit found.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use serde::Serialize;
 
@@ -43,13 +42,5 @@ impl Discrepancy {
 
     pub(super) fn vanished(account: Option<AccountId>, record: Option<PaymentId>) -> Self {
         Self { account, record, problem: "it was deleted during the audit".to_owned() }
-    }
-}
-
-impl fmt::Display for Discrepancy {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let account = self.account.iter().map(|id| format!("account {id}"));
-        let record = self.record.iter().map(|id| format!("record {id}"));
-        write!(f, "{}: {}", account.chain(record).collect::<Vec<_>>().join(", "), self.problem)
     }
 }

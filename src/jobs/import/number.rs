@@ -1,0 +1,134 @@
+//! Reads a sum of money as a spreadsheet shows it: exactly, or not at all.
+//!
+//! Each number is read by itself, under both decimal marks. What other lines look like is never
+//! taken as a hint, since files get pasted together from several sources.
+
+use std::str::FromStr;
+
+use crate::ledger::{Currency, Invalid, Minor};
+
+const MINUS_SIGNS: [char; 2] = ['-', '\u{2212}'];
+/// Beside `.` and `,`: spaces of several widths, and the Swiss apostrophe.
+const GROUP_MARKS: [char; 8] = ['.', ',', ' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '\u{2019}'];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DecimalMark {
+    Point,
+    Comma,
+}
+
+impl FromStr for DecimalMark {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        match text {
+            "." => Ok(Self::Point),
+            "," => Ok(Self::Comma),
+            _ => Err(Invalid::new("must be . or ,")),
+        }
+    }
+}
+
+/// `mark` decides only where a number can be read in two ways.
+pub(super) fn read(
+    text: &str,
+    currency: &Currency,
+    mark: Option<DecimalMark>,
+) -> Result<Minor, Invalid> {
+    let (is_negative, digits) = undress(text, currency);
+    let plain = match (with_mark(digits, '.'), with_mark(digits, ','), mark) {
+        (Some(plain), None, _) | (None, Some(plain), _) => plain,
+        (Some(plain), Some(other), _) if plain == other => plain,
+        (Some(plain), Some(_), Some(DecimalMark::Point))
+        | (Some(_), Some(plain), Some(DecimalMark::Comma)) => plain,
+        (Some(by_point), Some(by_comma), None) => {
+            return Err(ambiguous([by_point, by_comma], currency));
+        }
+        (None, None, _) => return Err(unreadable(digits, currency)),
+    };
+    let size = currency.parse_major_units(&plain).map_err(|invalid| {
+        if has_excess_decimals(&plain, currency) {
+            return Invalid::new(format!("{invalid}; round it in the file"));
+        }
+        let largest = currency.in_major_units(Minor::MAX.get());
+        Invalid::new(format!("is too large: a balance in {currency} stays within ±{largest}"))
+    })?;
+    Ok(if is_negative { -size } else { size })
+}
+
+/// Takes off one sign, and the code or symbol of the row's own currency, in either order.
+fn undress<'a>(text: &'a str, currency: &Currency) -> (bool, &'a str) {
+    let iso = iso_currency::Currency::from_code(currency.code());
+    let symbol = iso.map(|iso| iso.symbol().symbol);
+    let without_unit = |text: &'a str| {
+        let mut units = std::iter::once(currency.code()).chain(symbol.as_deref());
+        let bare = units.find_map(|unit| text.strip_prefix(unit).or(text.strip_suffix(unit)));
+        bare.unwrap_or(text).trim()
+    };
+    let text = without_unit(text);
+    let in_brackets = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    match in_brackets.or(text.strip_prefix(MINUS_SIGNS)).or(text.strip_suffix(MINUS_SIGNS)) {
+        Some(size) => (true, without_unit(size.trim())),
+        None => (false, without_unit(text.strip_prefix('+').unwrap_or(text))),
+    }
+}
+
+/// The number in the form `1234.5`, if it is well formed with this decimal mark.
+fn with_mark(text: &str, mark: char) -> Option<String> {
+    match text.split_once(mark) {
+        None => ungrouped(text),
+        Some((_, fraction)) if !is_digits(fraction) => None,
+        Some(("", fraction)) => Some(format!("0.{fraction}")),
+        Some((whole, fraction)) => Some(format!("{}.{fraction}", ungrouped(whole)?)),
+    }
+}
+
+/// Accepts groups of three, and India's 12,34,567.
+fn ungrouped(whole: &str) -> Option<String> {
+    let Some(separator) = whole.chars().find(|found| GROUP_MARKS.contains(found)) else {
+        return is_digits(whole).then(|| whole.to_owned());
+    };
+    let groups: Vec<&str> = whole.split(separator).collect();
+    let [first, middle @ .., last] = groups.as_slice() else { return None };
+    let has_groups_of =
+        |size: usize| first.len() <= size && middle.iter().all(|group| group.len() == size);
+    let is_well_formed = groups.iter().all(|group| is_digits(group))
+        && !first.starts_with('0')
+        && last.len() == 3
+        && (has_groups_of(3) || has_groups_of(2));
+    is_well_formed.then(|| groups.concat())
+}
+
+pub(super) fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn has_excess_decimals(plain: &str, currency: &Currency) -> bool {
+    let fraction = plain.split_once('.').map_or("", |(_, fraction)| fraction);
+    fraction.trim_end_matches('0').len() > currency.scale().into()
+}
+
+/// Even where the currency rules one reading out: that one may be a sum that nobody rounded.
+fn ambiguous(readings: [String; 2], currency: &Currency) -> Invalid {
+    let [by_point, by_comma] = readings.map(|plain| {
+        if has_excess_decimals(&plain, currency) {
+            return format!("{plain} (more decimals than {currency} has)");
+        }
+        plain
+    });
+    Invalid::new(format!(
+        "can be read in two ways; pass `--decimal-mark .` for {by_point} or `--decimal-mark ,` \
+         for {by_comma}"
+    ))
+}
+
+fn unreadable(text: &str, currency: &Currency) -> Invalid {
+    let exponent = text.split_once(['e', 'E']).map(|(_, rest)| rest.trim_start_matches(['+', '-']));
+    if exponent.is_some_and(is_digits) {
+        return Invalid::new(
+            "is in scientific notation, which drops digits; format the column as a number, and \
+             save the file again",
+        );
+    }
+    Invalid::new(format!("is not a sum in {currency}; write it like 1234.50, 1.234,50 or -70"))
+}

@@ -1,0 +1,232 @@
+//! Reads a CSV file of balances as spreadsheets save it.
+
+use std::collections::HashMap;
+
+use csv::{ReaderBuilder, StringRecord, Trim};
+
+use super::Fault;
+use super::number::{self, DecimalMark, is_digits};
+use crate::ledger::operations::Opening;
+use crate::ledger::{AccountId, Currency, Invalid};
+
+/// The whole file is held in memory, so that all of it is checked before any of it is written.
+pub(crate) const MAX_FILE_BYTES: u64 = 256 << 20;
+const MAX_ROWS: usize = 5_000_000;
+const MAX_ROWS_ABOVE_HEADER: usize = 100;
+/// Keeps a message short when the cell at fault is junk.
+const MAX_QUOTED_CHARS: usize = 48;
+
+const DELIMITERS: [u8; 3] = *b",;\t";
+const COLUMNS: [&str; 3] = ["account", "currency", "balance"];
+const TOTAL_LABELS: [&str; 3] = ["total", "totals", "sum"];
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum UnusableFile {
+    #[error("it is larger than {} MiB; split it, and import each part", MAX_FILE_BYTES >> 20)]
+    TooLarge,
+    #[error("it has more than {MAX_ROWS} rows; split it, and import each part")]
+    TooManyRows,
+    #[error(
+        "it has no header with the columns `account`, `currency` and `balance`; add one, and \
+         save the file as CSV in UTF-8"
+    )]
+    NoHeader,
+    #[error("the header on line {line} has no column `{column}`; add it, or rename one")]
+    MissingColumn { line: usize, column: &'static str },
+    #[error("the header on line {line} has the column `{column}` twice; rename one")]
+    RepeatedColumn { line: usize, column: &'static str },
+    #[error("it has no accounts below its header")]
+    NoRows,
+    #[error("it is not CSV: {0}")]
+    NotCsv(#[from] csv::Error),
+}
+
+#[derive(Debug)]
+pub(crate) struct Row {
+    pub(crate) line: usize,
+    pub(crate) opening: Opening,
+}
+
+/// Every line below the header that is not empty has given a row or a fault.
+#[derive(Debug, Default)]
+pub(crate) struct Sheet {
+    pub(crate) rows: Vec<Row>,
+    pub(crate) faults: Vec<Fault>,
+}
+
+impl Sheet {
+    pub(crate) fn read(bytes: &[u8], mark: Option<DecimalMark>) -> Result<Self, UnusableFile> {
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(UnusableFile::TooLarge);
+        }
+        // A byte that is not UTF-8 becomes U+FFFD, which none of the three columns accepts.
+        let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let header = Header::find(&text)?;
+
+        let (mut sheet, mut first_lines) = (Self::default(), HashMap::new());
+        for (count, record) in records(&text, header.delimiter).enumerate() {
+            let (line, cells) = record?;
+            if count > MAX_ROWS {
+                return Err(UnusableFile::TooManyRows);
+            }
+            // Files that were pasted together repeat their header.
+            if line <= header.line || cells == header.cells {
+                continue;
+            }
+            match header.read_row(line, &cells, mark, &mut first_lines) {
+                Ok(opening) => sheet.rows.push(Row { line, opening }),
+                Err(causes) => {
+                    sheet.faults.extend(causes.into_iter().map(|cause| Fault { line, cause }));
+                }
+            }
+        }
+        sheet.refuse_a_row_of_totals();
+        if sheet.rows.is_empty() && sheet.faults.is_empty() {
+            return Err(UnusableFile::NoRows);
+        }
+        Ok(sheet)
+    }
+
+    /// Imported as an account, it would double the money in the ledger.
+    fn refuse_a_row_of_totals(&mut self) {
+        let is_total = |row: &mut Row| {
+            TOTAL_LABELS
+                .iter()
+                .any(|label| label.eq_ignore_ascii_case(row.opening.account.as_str()))
+        };
+        while let Some(Row { line, opening }) = self.rows.pop_if(is_total) {
+            let cause = format!(
+                "`{}` looks like a row of totals; delete it, or move it up if it is an account",
+                opening.account
+            );
+            self.faults.push(Fault { line, cause });
+        }
+    }
+}
+
+/// The rows that are not empty, each with the line that it starts on.
+fn records(text: &str, delimiter: u8) -> impl Iterator<Item = csv::Result<(usize, StringRecord)>> {
+    let mut builder = ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).trim(Trim::All).delimiter(delimiter);
+    let records = builder.from_reader(text.as_bytes()).into_records();
+    let is_empty = |cells: &StringRecord| cells.iter().all(str::is_empty);
+    records.filter(move |cells| !cells.as_ref().is_ok_and(is_empty)).map(|cells| {
+        let cells = cells?;
+        // The reader places a row where the last one ended, which is before any blank lines.
+        let (line, byte) = cells.position().map_or((1, 0), |at| (at.line(), at.byte()));
+        let blank = text.as_bytes().iter().skip(byte as usize).take_while(|&&byte| byte == b'\n');
+        Ok((line as usize + blank.count(), cells))
+    })
+}
+
+struct Header {
+    line: usize,
+    delimiter: u8,
+    cells: StringRecord,
+    /// Where each of [`COLUMNS`] is.
+    places: [usize; 3],
+}
+
+impl Header {
+    /// The first row that names the most columns, under whichever delimiter makes it do so.
+    fn find(text: &str) -> Result<Self, UnusableFile> {
+        let mut candidates = Vec::new();
+        for delimiter in DELIMITERS {
+            for record in records(text, delimiter).take(MAX_ROWS_ABOVE_HEADER + 1) {
+                let (line, cells) = record?;
+                let missing = COLUMNS.iter().filter(|name| places(&cells, name).is_empty()).count();
+                if missing < COLUMNS.len() {
+                    candidates.push((missing, line, delimiter, cells));
+                }
+            }
+        }
+        let best = candidates.into_iter().min_by_key(|(missing, line, ..)| (*missing, *line));
+        let (_, line, delimiter, cells) = best.ok_or(UnusableFile::NoHeader)?;
+        let [account, currency, balance] = COLUMNS.map(|column| match places(&cells, column)[..] {
+            [place] => Ok(place),
+            [] => Err(UnusableFile::MissingColumn { line, column }),
+            _ => Err(UnusableFile::RepeatedColumn { line, column }),
+        });
+        Ok(Self { line, delimiter, places: [account?, currency?, balance?], cells })
+    }
+
+    fn read_row(
+        &self,
+        line: usize,
+        cells: &StringRecord,
+        mark: Option<DecimalMark>,
+        first_lines: &mut HashMap<AccountId, usize>,
+    ) -> Result<Opening, Vec<String>> {
+        if let Some(cause) = self.misalignment(cells) {
+            return Err(vec![cause.to_owned()]);
+        }
+        let [account, currency, balance] = self.places.map(|place| cells.get(place).unwrap_or(""));
+        let account =
+            read_cell("account", account, str::parse::<AccountId>).and_then(
+                |id| match *first_lines.entry(id.clone()).or_insert(line) {
+                    first if first == line => Ok(id),
+                    first => Err(format!(
+                        "the account `{id}` appears twice, first on line {first}; keep one"
+                    )),
+                },
+            );
+        let money = read_cell("currency", currency, str::parse::<Currency>).and_then(|currency| {
+            let balance = read_cell("balance", balance, |text| number::read(text, &currency, mark));
+            Ok((balance?, currency))
+        });
+        match (account, money) {
+            (Ok(account), Ok((balance, currency))) => Ok(Opening { account, currency, balance }),
+            (account, money) => Err(account.err().into_iter().chain(money.err()).collect()),
+        }
+    }
+
+    /// Quoting mistakes that would otherwise cut a balance short, or lose an account, in silence.
+    fn misalignment(&self, cells: &StringRecord) -> Option<&'static str> {
+        let [_, currency, balance] = self.places;
+        let is_a_row = |line: &str| {
+            let cell = line.split(char::from(self.delimiter)).nth(currency);
+            cell.is_some_and(|cell| cell.trim().trim_matches('"').parse::<Currency>().is_ok())
+        };
+        if cells.iter().any(|cell| cell.lines().skip(1).any(is_a_row)) {
+            return Some("a quote opens here and takes in the rows below; close it or remove it");
+        }
+        let next = cells.get(balance + 1).unwrap_or("");
+        let is_out_of_place =
+            cells.len() != self.cells.len() || self.cells.get(balance + 1) == Some("");
+        let may_be_split = self.delimiter == b','
+            && is_out_of_place
+            && cells.get(balance).is_some_and(|cell| !cell.contains(['.', ',']))
+            && next.split('.').all(is_digits);
+        let overflows = cells.iter().skip(self.cells.len()).any(|cell| !cell.is_empty());
+        (may_be_split || overflows).then_some(
+            "its cells do not line up with the header; put quotes around any value that holds \
+             the separator, as in \"1,234.50\"",
+        )
+    }
+}
+
+fn places(header: &StringRecord, column: &str) -> Vec<usize> {
+    let named = header.iter().enumerate().filter(|(_, name)| name.eq_ignore_ascii_case(column));
+    named.map(|(place, _)| place).collect()
+}
+
+fn read_cell<T>(
+    column: &str,
+    text: &str,
+    read: impl FnOnce(&str) -> Result<T, Invalid>,
+) -> Result<T, String> {
+    if text.is_empty() {
+        return Err(format!("the {column} is empty; fill it in, or delete the row"));
+    }
+    read(text).map_err(|invalid| {
+        let quoted: String = text.chars().take(MAX_QUOTED_CHARS).collect();
+        let cut = if quoted.len() < text.len() { "…" } else { "" };
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            return format!(
+                "the {column} `{quoted}{cut}` is not UTF-8; save the file as CSV UTF-8"
+            );
+        }
+        format!("the {column} `{quoted}{cut}` {invalid}")
+    })
+}

@@ -1,0 +1,101 @@
+//! A statement: one account's movements, oldest first, each with the balance that it left.
+
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use super::reading::{self, Pages};
+use super::{Period, Tick, is_posted};
+use crate::idempotency::Protocol;
+use crate::ledger::{Account, AccountId, Payment, Position};
+use crate::store::StoreError;
+
+/// DynamoDB's indexes normally follow their table within a fraction of this.
+const USUAL_INDEX_LAG: Duration = Duration::from_secs(1);
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum StatementError {
+    #[error("there is no account `{0}`; ids are case-sensitive")]
+    NoAccount(AccountId),
+    #[error(
+        "this statement is incomplete, with {found} of {posted} movements; the index may be \
+         behind, so run it again, and run `payonce audit` if that does not help"
+    )]
+    Incomplete { found: u64, posted: u64 },
+    #[error("this statement does not add up to the account's balance; run `payonce audit`")]
+    Unbalanced,
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+#[derive(Debug)]
+pub(crate) struct Line {
+    pub(crate) record: Payment,
+    /// In minor units, counted from the account's first record whatever the period.
+    pub(crate) balance: i128,
+    pub(crate) held: i128,
+}
+
+pub(crate) struct Statement<'a> {
+    /// As it was at the start.
+    pub(crate) account: Account,
+    protocol: &'a Protocol,
+    pages: Pages<'a, Payment, Position>,
+    period: Period,
+    movements: u64,
+    balance: i128,
+    held: i128,
+}
+
+impl<'a> Statement<'a> {
+    pub(crate) async fn start(
+        protocol: &'a Protocol,
+        id: &AccountId,
+        period: Period,
+    ) -> Result<Self, StatementError> {
+        let account = reading::account(protocol, id).await?;
+        let account = account.ok_or_else(|| StatementError::NoAccount(id.clone()))?;
+        if let Some(last) = account.last_posted {
+            sleep(USUAL_INDEX_LAG.saturating_sub(protocol.clock.now().since(last.at))).await;
+        }
+        let pages = reading::history(protocol, id.clone());
+        Ok(Self { account, protocol, pages, period, movements: 0, balance: 0, held: 0 })
+    }
+
+    /// Some more lines, perhaps none. `None` ends a statement that agrees with its account.
+    pub(crate) async fn next(
+        &mut self,
+        tick: Tick<'_>,
+    ) -> Result<Option<Vec<Line>>, StatementError> {
+        let Some(records) = self.pages.next().await? else {
+            return self.check_against_account().await.map(|()| None);
+        };
+        tick(records.len());
+        let mut lines = Vec::new();
+        for record in records.into_iter().filter(|record| is_posted(&record.entry)) {
+            let Some(moved) = &record.entry.movement else { continue };
+            self.movements += 1;
+            self.balance += i128::from(moved.balance_change.get());
+            self.held += i128::from(moved.held_change.get());
+            if self.period.includes(&record.entry) {
+                lines.push(Line { record, balance: self.balance, held: self.held });
+            }
+        }
+        Ok(Some(lines))
+    }
+
+    async fn check_against_account(&self) -> Result<(), StatementError> {
+        let Account { id, posted, balance, held, .. } = &self.account;
+        if self.movements < *posted {
+            return Err(StatementError::Incomplete { found: self.movements, posted: *posted });
+        }
+        if (self.balance, self.held) == (balance.get().into(), held.get().into()) {
+            return Ok(());
+        }
+        // Later payments explain a difference, and nothing else does.
+        sleep(USUAL_INDEX_LAG).await;
+        let now = reading::account(self.protocol, id).await?;
+        let has_moved = now.is_some_and(|now| now.posted > *posted);
+        if has_moved { Ok(()) } else { Err(StatementError::Unbalanced) }
+    }
+}

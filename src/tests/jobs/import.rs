@@ -1,0 +1,89 @@
+//! Importing into a ledger: once, again, and after an interruption.
+
+use super::audited;
+use crate::jobs::import::{Fault as FaultyLine, Plan, Sheet, plan};
+use crate::testing::{COMMIT, Fault, TestApp, on_every_store};
+
+const ROWS: &str = "alice,USD,12.50\nbob,USD,-70\ncarol,JPY,0\n";
+
+async fn planned(app: &TestApp, rows: &str) -> Result<Plan, Vec<FaultyLine>> {
+    let sheet = Sheet::read(format!("account,currency,balance\n{rows}").as_bytes(), None);
+    plan(&app.protocol, sheet.unwrap(), &|_| ()).await.unwrap()
+}
+
+async fn import(app: &TestApp, rows: &str) -> usize {
+    planned(app, rows).await.unwrap().carry_out(&app.protocol, &|_| ()).await.unwrap()
+}
+
+async fn an_import_opens_each_account_once_whatever_has_happened_since(app: TestApp) {
+    assert_eq!(import(&app, ROWS).await, 3);
+    app.pay("order-1", "alice", 250).await.expect(201);
+
+    let again = planned(&app, &format!("{ROWS}dave,USD,1")).await.unwrap();
+    assert_eq!((again.new_accounts(), again.already_open), (1, 3));
+    assert_eq!((again.totals["USD"].accounts, again.totals["USD"].balance), (3, -5_650));
+    assert_eq!(again.carry_out(&app.protocol, &|_| ()).await.unwrap(), 1);
+
+    for (account, balance) in [("alice", 1_000), ("bob", -7_000), ("carol", 0), ("dave", 100)] {
+        assert_eq!(app.balance(account).await, balance);
+    }
+    let opening = &app.list("/api/payments?account=bob").await[0];
+    assert_eq!((&opening["kind"], &opening["created_by"]), (&"opening".into(), &"import".into()));
+    assert!(audited(&app).await.is_clean());
+}
+
+async fn conflicts_with_the_ledger_are_reported_with_the_files_own_faults(app: TestApp) {
+    import(&app, ROWS).await;
+    app.fund("erin", 0).await;
+
+    let rows = "new,USD,1\nerin,USD,0\nfrank,USD,x\nalice,USD,12.51\nbob,EUR,-70\n";
+    let faults = planned(&app, rows).await.unwrap_err();
+
+    assert_eq!(faults.iter().map(|fault| fault.line).collect::<Vec<_>>(), [3, 4, 5, 6]);
+    assert!(faults[0].cause.contains("`erin` exists, and no import opened it"));
+    assert!(faults[2].cause.contains("`alice` was imported before, with 12.50 USD"));
+    app.get("/api/accounts/new").await.expect(404);
+}
+
+async fn two_imports_at_once_open_each_account_once(app: TestApp) {
+    let (first, second) = tokio::join!(import(&app, ROWS), import(&app, ROWS));
+
+    assert_eq!(first + second, 3);
+    assert_eq!(app.balance("alice").await, 1_250);
+}
+
+async fn an_account_opened_between_the_check_and_the_write_is_left_alone(app: TestApp) {
+    let plan = planned(&app, ROWS).await.unwrap();
+    app.fund("bob", 5).await;
+
+    let stopped = plan.carry_out(&app.protocol, &|_| ()).await.unwrap_err().to_string();
+
+    assert!(stopped.contains("line 3: the account `bob` already exists"), "{stopped}");
+    assert_eq!(app.balance("bob").await, 5);
+}
+
+on_every_store!(
+    an_import_opens_each_account_once_whatever_has_happened_since,
+    conflicts_with_the_ledger_are_reported_with_the_files_own_faults,
+    two_imports_at_once_open_each_account_once,
+    an_account_opened_between_the_check_and_the_write_is_left_alone,
+);
+
+/// One commit lands unheard, and then the store goes down with the other keys still claimed.
+#[tokio::test(start_paused = true)]
+async fn an_interrupted_import_is_finished_by_running_it_again() {
+    let (app, tap) = TestApp::tapped().await;
+    let plan = planned(&app, ROWS).await.unwrap();
+    tap.once(COMMIT, Fault::LoseReply);
+    for operation in [COMMIT, "DeleteItem"] {
+        tap.always(operation, Fault::error(403, "AccessDeniedException"));
+    }
+    let stopped = plan.carry_out(&app.protocol, &|_| ()).await.unwrap_err();
+    assert!(stopped.to_string().contains("Run it again"));
+
+    tap.heal();
+    assert_eq!(import(&app, ROWS).await, 2);
+    tap.forget_keys();
+    assert_eq!(plan.carry_out(&app.protocol, &|_| ()).await.unwrap(), 0);
+    assert_eq!((app.balance("alice").await, tap.items("payments").len()), (1_250, 3));
+}

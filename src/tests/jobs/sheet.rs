@@ -1,0 +1,183 @@
+//! Reading a file of balances, in the forms that spreadsheets save.
+
+use crate::jobs::import::{DecimalMark, Sheet};
+use crate::ledger::{Currency, Minor};
+
+const HEADER: &str = "account,currency,balance\n";
+
+fn accounts_in(file: impl AsRef<[u8]>) -> Vec<String> {
+    let sheet = Sheet::read(file.as_ref(), None).unwrap();
+    assert_eq!(sheet.faults, []);
+    let openings = sheet.rows.into_iter().map(|row| row.opening);
+    openings.map(|row| format!("{} {} {}", row.account, row.currency, row.balance)).collect()
+}
+
+fn faults_in(file: impl AsRef<[u8]>) -> Vec<String> {
+    Sheet::read(file.as_ref(), None).unwrap().faults.iter().map(ToString::to_string).collect()
+}
+
+fn read_sum(text: &str, currency: &str, mark: Option<DecimalMark>) -> Result<i64, String> {
+    let file = format!("{HEADER}a,{currency},\"{text}\"");
+    let mut sheet = Sheet::read(file.as_bytes(), mark).unwrap();
+    sheet.rows.pop().map(|row| row.opening.balance.get()).ok_or_else(|| sheet.faults[0].to_string())
+}
+
+#[test]
+fn every_layout_of_one_table_gives_the_same_accounts() {
+    let layouts = [
+        "account,currency,balance\nalice,USD,\"1,234.50\"\n007,EUR,-70\n",
+        "account;currency;balance\r\nalice;USD;1.234,50\r\n007;EUR;-70",
+        "account\tcurrency\tbalance\ralice\tusd\t1,234.50\r007\teur\t-70,00\r",
+        "\u{feff}\"Account\",\"Currency\",\"Balance\"\nalice,USD,1234.5\n007,EUR,-70\n",
+        "Balances; by account, 2026\n\n;;\n BALANCE ;Note;Account;Currency;\n\
+         1234,5;\"a;\nb\";alice;USD;\n;;;;\n\n -70 ;; 007 ; EUR\n \n",
+        "sep=;\nBalance\naccount;currency;balance\nalice;USD;1234.50\n\
+         account;currency;balance\n007;EUR;-70\n",
+    ];
+    for layout in layouts {
+        assert_eq!(accounts_in(layout), ["alice USD 123450", "007 EUR -7000"], "{layout:?}");
+    }
+}
+
+#[test]
+fn a_byte_order_mark_names_the_encoding_and_other_bytes_matter_only_where_they_are_read() {
+    let unicode_text = "\u{feff}account\tcurrency\tbalance\r\nalice\tEUR\t1 €\r\n".encode_utf16();
+    let unicode_text: Vec<u8> = unicode_text.flat_map(u16::to_le_bytes).collect();
+    assert_eq!(accounts_in(unicode_text), ["alice EUR 100"]);
+    assert_eq!(accounts_in(b"name,account,currency,balance\nZo\xeb,zoe,EUR,1"), ["zoe EUR 100"]);
+    assert_eq!(
+        faults_in(b"account,currency,balance\nzoe,EUR,1\xa0234"),
+        ["line 2: the balance `1\u{fffd}234` is not UTF-8; save the file as CSV UTF-8"]
+    );
+}
+
+#[test]
+fn a_number_with_one_reading_needs_no_option_and_ignores_it() {
+    let cases = [
+        ("1,234.50", "USD", 123_450),
+        ("1.234,50", "USD", 123_450),
+        ("1,234,567", "JPY", 1_234_567),
+        ("1.234.567", "JPY", 1_234_567),
+        ("12,34,567.8", "INR", 123_456_780),
+        ("1\u{202f}234,5", "EUR", 123_450),
+        ("1 234", "EUR", 123_400),
+        ("1'234.50", "CHF", 123_450),
+        ("0,125", "KWD", 125),
+        ("1234.567", "KWD", 1_234_567),
+        ("12.5000", "USD", 1_250),
+        (".5", "USD", 50),
+        ("-0", "USD", 0),
+        ("+70", "USD", 7_000),
+        ("-70", "USD", -7_000),
+        ("\u{2212}70", "USD", -7_000),
+        ("70-", "USD", -7_000),
+        ("($70.00)", "USD", -7_000),
+        ("-$70", "USD", -7_000),
+        ("$-70", "USD", -7_000),
+        ("-70,00 €", "EUR", -7_000),
+        ("70 USD", "USD", 7_000),
+        ("0.000001", "USD/6", 1),
+        ("9,999,999,999,999.99", "USD", Minor::MAX.get()),
+    ];
+    for (text, currency, minor) in cases {
+        for mark in [None, Some(DecimalMark::Point), Some(DecimalMark::Comma)] {
+            assert_eq!(read_sum(text, currency, mark), Ok(minor), "{text} with {mark:?}");
+        }
+    }
+}
+
+#[test]
+fn a_number_with_two_readings_is_refused_until_the_mark_is_given() {
+    for (text, currency) in [("1,234", "USD"), ("1.234", "KWD"), ("-1,000", "JPY")] {
+        assert!(read_sum(text, currency, None).unwrap_err().contains("--decimal-mark"), "{text}");
+    }
+    assert_eq!(read_sum("1,234", "KWD", Some(DecimalMark::Point)), Ok(1_234_000));
+    assert_eq!(read_sum("1,234", "KWD", Some(DecimalMark::Comma)), Ok(1_234));
+    assert_eq!(read_sum("1.234", "KWD", Some(DecimalMark::Comma)), Ok(1_234_000));
+    let rounded = read_sum("1,234", "USD", Some(DecimalMark::Comma));
+    assert!(rounded.unwrap_err().contains("more decimals"));
+}
+
+#[test]
+fn a_number_that_would_take_a_guess_is_refused_with_its_cause() {
+    let malformed =
+        ["1,23,4", "1.2.3", "1,234.567,8", "12 34", "5.", "--5", "(-5)", "-", "€5", "5 EUR", "5%"];
+    let others = [
+        ("0.001", "more decimals than the 2 of USD"),
+        ("1.23457E+11", "scientific notation"),
+        ("10000000000000", "too large"),
+        ("999999999999999999999999999999999999999999", "too large"),
+        ("", "is empty"),
+    ];
+    for (text, cause) in malformed.map(|text| (text, "is not a sum in USD")).iter().chain(&others) {
+        let fault = read_sum(text, "USD", None).unwrap_err();
+        assert!(fault.contains(cause), "{fault}");
+    }
+}
+
+#[test]
+fn every_sum_that_a_statement_prints_reads_back_exactly() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..500 {
+        let unit = format!("UNIT/{}", random.u8(0..=9));
+        let minor = random.i64(-Minor::MAX.get()..=Minor::MAX.get()) >> random.u8(0..50);
+        let text = unit.parse::<Currency>().unwrap().in_major_units(minor);
+        assert_eq!(read_sum(&text, &unit, Some(DecimalMark::Point)), Ok(minor));
+        assert_eq!(read_sum(&text.replace('.', ","), &unit, Some(DecimalMark::Comma)), Ok(minor));
+    }
+}
+
+#[test]
+fn every_fault_is_reported_at_once_by_the_line_that_an_editor_shows() {
+    let file = "Title\n\naccount;currency;balance;note\nalice;USD;1,234;\"two\nlines\"\n\n\n\
+                bob;JPY;0.5\n;;\nalice;USD;1\nno spaces;DOLLARS;1\n";
+    for line_end in ["\n", "\r\n", "\r"] {
+        let faults = faults_in(file.replace('\n', line_end));
+        let starts = [
+            "line 4: the balance `1,234` can be read in two ways; pass `--decimal-mark .` for 1234 \
+             or `--decimal-mark ,` for 1.234 (more decimals than USD has)",
+            "line 8: the balance `0.5` has more decimals than the 0 of JPY",
+            "line 10: the account `alice` appears twice, first on line 4",
+            "line 11: the account `no spaces` must be",
+            "line 11: the currency `DOLLARS` is not",
+        ];
+        assert_eq!(faults.len(), starts.len(), "{faults:?}");
+        for (fault, start) in faults.iter().zip(starts) {
+            assert!(fault.starts_with(start), "{fault}");
+        }
+    }
+}
+
+#[test]
+fn mistakes_that_would_silently_change_the_money_are_refused() {
+    let cases = [
+        ("account,currency,balance\na,USD,1,234.50", "line 2: its cells do not line up"),
+        ("account,currency,balance,,\na,USD,12,50,", "line 2: its cells do not line up"),
+        ("account,currency,balance,note\na,USD,1,234.50,", "line 2: its cells do not line up"),
+        ("account,currency,balance,note\na,USD,1,\"oops\nb,USD,2,", "line 2: a quote opens here"),
+        ("account,currency,balance\na,USD,1\nTotal,USD,1", "line 3: `Total` looks like a row of"),
+    ];
+    for (file, start) in cases {
+        let faults = faults_in(file);
+        assert!(faults.len() == 1 && faults[0].starts_with(start), "{faults:?}");
+    }
+    assert_eq!(accounts_in("account,currency,balance,age\ntotal,USD,1,234\na,USD,2,\n").len(), 2);
+}
+
+#[test]
+fn a_file_without_a_usable_header_or_rows_is_refused_whole() {
+    let cases: [(&[u8], &str); 5] = [
+        (b"", "it has no header"),
+        (b"PK\x03\x04\xff\x00", "it has no header"),
+        (b"\naccount;currency;amount\na;USD;1", "the header on line 2 has no column `balance`"),
+        (
+            b"account,currency,balance,Balance",
+            "the header on line 1 has the column `balance` twice",
+        ),
+        (HEADER.as_bytes(), "it has no accounts"),
+    ];
+    for (file, start) in cases {
+        let cause = Sheet::read(file, None).unwrap_err().to_string();
+        assert!(cause.starts_with(start), "{cause}");
+    }
+}
