@@ -2,17 +2,25 @@
 //!
 //! Results go to standard output. Logs, progress and the store's name go to standard error.
 
+mod audit;
 mod demo;
 mod development;
 mod dynamodb;
+mod export;
+mod import;
 mod init;
 mod key;
 mod listener;
 mod options;
 mod output;
 mod parked;
+mod period;
 mod serve;
 mod settings;
+mod show;
+mod spreadsheet;
+mod statement;
+mod sweep;
 mod webhook;
 
 use std::io::{self, Write};
@@ -23,7 +31,9 @@ use clap::{Parser, Subcommand};
 use self::options::Options;
 use crate::telemetry::logs;
 
-/// Any error ends a command with this status, which leaves 1 to mean "found something wrong".
+/// The command did its work, and the answer is bad news.
+const FOUND_A_FAULT: u8 = 1;
+/// Any error ends a command with this status.
 const COULD_NOT_FINISH: u8 = 2;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -45,6 +55,12 @@ enum Command {
     Demo(demo::Demo),
     Init(init::Init),
     Dynamodb(dynamodb::Dynamodb),
+    Show(show::Show),
+    Statement(statement::Statement),
+    Export(export::Export),
+    Audit(audit::Audit),
+    Import(import::Import),
+    Sweep(sweep::Sweep),
     Parked(parked::Parked),
     Webhook(webhook::Webhook),
     #[command(subcommand)]
@@ -78,10 +94,24 @@ async fn run(Cli { options, command }: Cli) -> Finished {
         Command::Init(command) => command.run(&options).await,
         Command::Dynamodb(command) => command.run(&options).await,
         Command::Demo(command) => command.run().await,
+        Command::Show(command) => command.run(&options).await,
+        Command::Statement(command) => command.run(&options).await,
+        Command::Export(command) => command.run(&options).await,
+        Command::Audit(command) => command.run(&options).await,
+        Command::Import(command) => command.run(&options).await,
+        Command::Sweep(command) => command.run(&options).await,
         Command::Parked(command) => command.run(&options).await,
         Command::Webhook(command) => command.run(&options).await,
         Command::Key(command) => command.run(),
         Command::Settings(command) => command.run(&options).await,
+    }
+}
+
+/// For a command whose status is its verdict, which must hold even if nobody reads the output.
+fn ending_with(status: u8, written: io::Result<()>) -> Finished {
+    match written.map_err(Failure::from) {
+        Err(failure) if !reader_left(&failure) => Err(failure),
+        _ => Ok(ExitCode::from(status)),
     }
 }
 

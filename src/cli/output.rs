@@ -1,11 +1,13 @@
 //! Tables, JSON lines and progress bars. Nothing that passes through here can steer a terminal.
 
-use std::io::{self, Write};
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write, stdout};
 
 use comfy_table::CellAlignment;
 use comfy_table::presets::NOTHING;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
+use serde_json::Value;
 
 /// A longer table is written in parts, each under its own heading, so that it needs no more memory.
 const ROWS_PER_PART: usize = 500;
@@ -44,6 +46,21 @@ pub(super) fn json_line(out: &mut impl Write, value: &impl Serialize) -> io::Res
         }
     }
     writeln!(out, "{line}")
+}
+
+/// Empty where there is no value.
+pub(super) fn cell(value: Option<impl Display>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// A string without its quotes, nothing for `null` or `{}`, and anything else as JSON.
+pub(super) fn json_cell(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        Value::Object(fields) if fields.is_empty() => String::new(),
+        other => other.to_string(),
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -113,6 +130,11 @@ pub(super) fn progress(label: &'static str, total: Option<u64>) -> ProgressBar {
     bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
         .with_message(label)
         .with_finish(ProgressFinish::AndClear)
+}
+
+/// A counter for a command that prints as it reads. On one terminal the two would garble each other.
+pub(super) fn progress_beside_output() -> ProgressBar {
+    if stdout().is_terminal() { ProgressBar::hidden() } else { progress("records read:", None) }
 }
 
 #[cfg(test)]

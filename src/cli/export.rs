@@ -1,0 +1,103 @@
+//! `payonce export`
+
+use std::io::{self, BufWriter, Write, stdout};
+use std::process::ExitCode;
+
+use clap::Args;
+use serde_json::Value;
+
+use super::output::Column::{self, Number, Text};
+use super::output::{json_cell, json_line, progress_beside_output};
+use super::period::PeriodOptions;
+use super::spreadsheet::Csv;
+use super::{Failure, Finished, Options};
+use crate::api::view::PaymentView;
+use crate::app::Readiness;
+use crate::jobs::export;
+use crate::ledger::Payment;
+
+/// The API's fields under their own names, and two in major units. Add new columns at the end.
+const COLUMNS: &[Column] = &[
+    Text("id"),
+    Text("created_at"),
+    Text("kind"),
+    Text("status"),
+    Text("account"),
+    Text("currency"),
+    Number("amount"),
+    Number("balance_change"),
+    Number("held_change"),
+    Number("amount_refunded"),
+    Number("amount_major"),
+    Number("balance_change_major"),
+    Text("parent"),
+    Text("counterparty"),
+    Text("decline_code"),
+    Text("expires_at"),
+    Text("key_space"),
+    Text("idempotency_key"),
+    Text("created_by"),
+    Text("request_id"),
+    Text("provider_id"),
+    Number("provider_amount"),
+    Text("provider_currency"),
+    Text("occurred_at"),
+    Text("description"),
+    Text("metadata"),
+];
+
+/// Print every record of a period as CSV, in no particular order
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  payonce export --from 2026-12-01 --to 2027-01-01 > december.csv"
+)]
+pub(super) struct Export {
+    #[command(flatten)]
+    period: PeriodOptions,
+
+    /// Print a line of JSON for each record
+    #[arg(long)]
+    json: bool,
+}
+
+impl Export {
+    pub(super) async fn run(self, options: &Options) -> Finished {
+        let period = self.period.period()?;
+        let protocol = options.open(Readiness::Require).await?;
+        let export = export::Export::start(&protocol, period);
+
+        let mut out = BufWriter::new(stdout());
+        if self.json {
+            let write = |record| json_line(&mut out, &PaymentView::from(record));
+            for_each_record(export, write).await?;
+        } else {
+            let mut csv = Csv::new(&mut out, COLUMNS)?;
+            for_each_record(export, |record| csv.row(cells(record)?)).await?;
+            csv.finish()?;
+        }
+        out.flush()?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+async fn for_each_record(
+    mut export: export::Export<'_>,
+    mut write: impl FnMut(Payment) -> io::Result<()>,
+) -> Result<(), Failure> {
+    let bar = progress_beside_output();
+    while let Some(records) = export.next(&|read| bar.inc(read as u64)).await? {
+        records.into_iter().try_for_each(&mut write)?;
+    }
+    Ok(())
+}
+
+fn cells(record: Payment) -> io::Result<impl Iterator<Item = String>> {
+    let moved = record.entry.movement.clone();
+    let mut fields = serde_json::to_value(PaymentView::from(record))?;
+    if let Some(moved) = moved {
+        let major = |sum: i64| Value::from(moved.currency.in_major_units(sum));
+        fields["amount_major"] = major(moved.amount.get());
+        fields["balance_change_major"] = major(moved.balance_change.get());
+    }
+    Ok(COLUMNS.iter().map(move |column| json_cell(&fields[column.heading()])))
+}

@@ -1,0 +1,164 @@
+//! `payonce show`
+
+use std::io::{self, Write, stderr, stdout};
+use std::process::ExitCode;
+
+use clap::Args;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::output::Column::{self, Number, Text};
+use super::output::{Table, cell, json_cell, json_line, printable};
+use super::{FOUND_A_FAULT, Failure, Finished, Options, ending_with};
+use crate::api::view::PaymentView;
+use crate::app::Readiness;
+use crate::clock::SystemClock;
+use crate::jobs::find::{Family, find};
+use crate::ledger::{Invalid, Key, KeySpace, Payment};
+use crate::telemetry::Metrics;
+
+const RELATIVES: &[Column] = &[
+    Text("relation"),
+    Text("id"),
+    Text("kind"),
+    Text("status"),
+    Text("account"),
+    Number("amount"),
+    Text("created_at"),
+];
+/// These come first, in this order, and the other fields follow by name.
+const LEADING_FIELDS: [&str; 6] = ["id", "kind", "status", "account", "amount", "created_at"];
+
+/// Show a record with its parent and children
+#[derive(Args)]
+#[command(
+    after_help = "Exits 1 if there is no such record.\n\nExample:\n  payonce show order-1042"
+)]
+pub(super) struct Show {
+    /// The record's id, its idempotency key, or the provider's id for it
+    id: String,
+
+    /// Look for a key only here: NAME or api:NAME, provider:NAME, or system
+    #[arg(long, value_name = "SPACE", value_parser = key_space)]
+    key_space: Option<KeySpace>,
+
+    /// Print a line of JSON for each match, in minor units
+    #[arg(long)]
+    json: bool,
+}
+
+fn key_space(text: &str) -> Result<KeySpace, Invalid> {
+    match text.split_once(':') {
+        None if text == "system" => Ok(KeySpace::system()),
+        Some(("provider", name)) => Ok(KeySpace::provider(name)),
+        Some(("api", name)) => KeySpace::api(name),
+        _ => KeySpace::api(text),
+    }
+}
+
+#[derive(Serialize)]
+struct FamilyView {
+    payment: PaymentView,
+    parent: Option<PaymentView>,
+    children: Vec<PaymentView>,
+}
+
+impl Show {
+    pub(super) async fn run(self, options: &Options) -> Finished {
+        let spaces = self.key_spaces(options).await?;
+        let protocol = options.open(Readiness::Require).await?;
+        let found = find(&protocol, self.id.parse().ok(), &self.keys_in(&spaces)).await?;
+
+        if found.families.is_empty() {
+            let spaces: Vec<_> = spaces.iter().map(KeySpace::as_str).collect();
+            let advice = if found.in_progress {
+                "A request has claimed this key and has no outcome yet. Look again, or resend it."
+            } else {
+                "To look elsewhere, pass --key-space or --settings. A provider's event may be \
+                 parked: see `payonce parked list`."
+            };
+            let message = format!("No record matches `{}` in {}.", self.id, spaces.join(", "));
+            let written = writeln!(stderr(), "{}\n{advice}", printable(&message));
+            return ending_with(FOUND_A_FAULT, written);
+        }
+        let mut out = stdout().lock();
+        for (index, family) in found.families.into_iter().enumerate() {
+            if self.json {
+                let view = FamilyView {
+                    payment: family.record.into(),
+                    parent: family.parent.map(PaymentView::from),
+                    children: family.children.into_iter().map(PaymentView::from).collect(),
+                };
+                json_line(&mut out, &view)?;
+            } else {
+                write!(out, "{}", if index > 0 { "\n" } else { "" })?;
+                describe(&mut out, &family)?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    async fn key_spaces(&self, options: &Options) -> Result<Vec<KeySpace>, Failure> {
+        if let Some(space) = &self.key_space {
+            return Ok(vec![space.clone()]);
+        }
+        let mut spaces = vec![KeySpace::api_default(), KeySpace::system()];
+        if let Some(location) = &options.settings {
+            let live = options.app()?.settings(location).await?;
+            let settings = live.current(&SystemClock, &Metrics::default()).await;
+            spaces.extend(settings.clients.iter().map(|client| client.key_space.clone()));
+        }
+        spaces.sort();
+        spaces.dedup();
+        Ok(spaces)
+    }
+
+    fn keys_in(&self, spaces: &[KeySpace]) -> Vec<Key> {
+        spaces.iter().map(|space| space.key(&self.id)).collect()
+    }
+}
+
+fn describe(out: &mut impl Write, Family { record, parent, children }: &Family) -> io::Result<()> {
+    let mut fields = Table::new(&mut *out, &[Text("field"), Text("value")]);
+    fields_of(record)?.into_iter().try_for_each(|field| fields.row(field))?;
+    fields.finish()?;
+    if parent.is_some() || !children.is_empty() {
+        writeln!(out)?;
+    }
+
+    let mut relatives = Table::new(out, RELATIVES);
+    let parent = parent.iter().map(|parent| ("parent", parent));
+    for (relation, relative) in parent.chain(children.iter().map(|child| ("child", child))) {
+        let (entry, moved) = (&relative.entry, relative.entry.movement.as_ref());
+        relatives.row([
+            relation.to_owned(),
+            entry.id.to_string(),
+            entry.kind.to_string(),
+            relative.progress.status.to_string(),
+            cell(moved.map(|moved| &moved.account)),
+            cell(moved.map(|moved| moved.currency.in_major_units(moved.amount.get()))),
+            entry.created_at.to_string(),
+        ])?;
+    }
+    relatives.finish()
+}
+
+/// The API's fields that have a value, with sums in major units beside their currency.
+fn fields_of(record: &Payment) -> io::Result<Vec<[String; 2]>> {
+    let view = serde_json::to_value(PaymentView::from(record.clone()))?;
+    let own = record.entry.movement.as_ref().map(|moved| &moved.currency);
+    let providers = record.entry.provider.as_ref().and_then(|details| details.currency.as_ref());
+    let shown = |(name, value): (&String, &Value)| {
+        let currency = if name == "provider_amount" { providers } else { own };
+        let text = match (value.as_i64(), currency) {
+            (Some(sum), Some(unit)) => format!("{} {unit}", unit.in_major_units(sum)),
+            _ => json_cell(value),
+        };
+        (!text.is_empty()).then(|| [name.clone(), text])
+    };
+    let mut fields: Vec<_> = view.as_object().into_iter().flatten().filter_map(shown).collect();
+    fields.sort_by_key(|[name, _]| {
+        LEADING_FIELDS.iter().position(|leading| leading == name).unwrap_or(LEADING_FIELDS.len())
+    });
+    Ok(fields)
+}

@@ -1,0 +1,114 @@
+//! `payonce statement`
+
+use std::io::{self, BufWriter, Write, stdout};
+use std::process::ExitCode;
+
+use clap::Args;
+use serde::Serialize;
+
+use super::output::Column::{self, Number, Text};
+use super::output::{Table, cell, json_line, progress_beside_output};
+use super::period::PeriodOptions;
+use super::spreadsheet::Csv;
+use super::{Failure, Finished, Options};
+use crate::api::view::PaymentView;
+use crate::app::Readiness;
+use crate::jobs::statement::{self, Line};
+use crate::ledger::{AccountId, Currency};
+
+const COLUMNS: &[Column] = &[
+    Text("created_at"),
+    Text("id"),
+    Text("kind"),
+    Number("balance_change"),
+    Number("balance"),
+    Number("held"),
+    Text("currency"),
+    Text("idempotency_key"),
+    Text("description"),
+];
+
+/// List an account's movements, oldest first, with a running balance in major units
+#[derive(Args)]
+#[command(after_help = "Example:\n  payonce statement demo --from 2026-12-01 --csv > december.csv")]
+pub(super) struct Statement {
+    /// The account's id
+    account: AccountId,
+
+    #[command(flatten)]
+    period: PeriodOptions,
+
+    /// Print CSV
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
+
+    /// Print a line of JSON for each movement, in minor units
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct LineView {
+    #[serde(flatten)]
+    record: PaymentView,
+    balance: i128,
+    held: i128,
+}
+
+impl Statement {
+    pub(super) async fn run(self, options: &Options) -> Finished {
+        let period = self.period.period()?;
+        let protocol = options.open(Readiness::Require).await?;
+        let statement = statement::Statement::start(&protocol, &self.account, period).await?;
+        let currency = statement.account.currency.clone();
+
+        let mut out = BufWriter::new(stdout());
+        if self.json {
+            let view =
+                |Line { record, balance, held }| LineView { record: record.into(), balance, held };
+            for_each_line(statement, |line| json_line(&mut out, &view(line))).await?;
+        } else if self.csv {
+            let mut csv = Csv::new(&mut out, COLUMNS)?;
+            for_each_line(statement, |line| csv.row(cells(line, &currency))).await?;
+            csv.finish()?;
+        } else {
+            let mut table = Table::new(&mut out, COLUMNS);
+            let lines = for_each_line(statement, |line| table.row(cells(line, &currency))).await;
+            // A statement that does not add up is shown all the same, to find out why.
+            table.finish()?;
+            if lines? == 0 {
+                writeln!(out, "No movements.")?;
+            }
+        }
+        out.flush()?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Counts the lines.
+async fn for_each_line(
+    mut statement: statement::Statement<'_>,
+    mut write: impl FnMut(Line) -> io::Result<()>,
+) -> Result<usize, Failure> {
+    let (bar, mut count) = (progress_beside_output(), 0);
+    while let Some(lines) = statement.next(&|read| bar.inc(read as u64)).await? {
+        count += lines.len();
+        lines.into_iter().try_for_each(&mut write)?;
+    }
+    Ok(count)
+}
+
+fn cells(Line { record, balance, held }: Line, currency: &Currency) -> [String; COLUMNS.len()] {
+    let entry = record.entry;
+    [
+        entry.created_at.to_string(),
+        entry.id.to_string(),
+        entry.kind.to_string(),
+        cell(entry.movement.map(|moved| currency.in_major_units(moved.balance_change.get()))),
+        currency.in_major_units(balance),
+        currency.in_major_units(held),
+        currency.to_string(),
+        cell(entry.key.map(|key| key.name)),
+        cell(entry.description),
+    ]
+}
