@@ -1,7 +1,127 @@
 //! The route that providers deliver to.
 
-use super::problem::{Code, Problem};
+use axum::Extension;
+use axum::extract::rejection::PathRejection;
+use axum::extract::{Path, Request, State};
+use axum::response::{IntoResponse, Response};
+use http::StatusCode;
+use serde::Serialize;
 
-pub(super) async fn receive() -> Problem {
-    Problem::new(Code::NotFound, "No webhook source has this name.")
+use super::envelope::Visit;
+use super::extract::read_body;
+use super::problem::{Code, Problem};
+use super::{Trail, reply};
+use crate::idempotency::Protocol;
+use crate::inbox::{Inbox, Receipt, Settlement, Unsettled};
+use crate::ledger::operations::is_dismissal;
+use crate::ledger::{ParkedId, PaymentId, Status, names};
+use crate::providers::Delivery;
+use crate::telemetry::Metric;
+
+pub(super) const MAX_BODY_BYTES: usize = 1024 * 1024;
+
+names! {
+    Handling {
+        Applied = "applied",
+        Duplicate = "duplicate",
+        Declined = "declined",
+        Parked = "parked",
+        Ignored = "ignored",
+    }
+}
+
+/// What became of an event. After any of these, its sender need not deliver it again.
+#[derive(Debug, Serialize, utoipa::ToSchema)]
+pub(super) struct WebhookResult {
+    /// `applied`, `duplicate`, `declined`, `parked` or `ignored`.
+    #[schema(value_type = String, example = "applied")]
+    result: Handling,
+    /// The record that settles the event.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    payment: Option<PaymentId>,
+    /// The id to give to `payonce parked`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    parked: Option<ParkedId>,
+    /// Why no money moved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+}
+
+pub(super) async fn receive(
+    State(protocol): State<Protocol>,
+    Extension(Visit { request_id, budget, settings, .. }): Extension<Visit>,
+    name: Result<Path<String>, PathRejection>,
+    request: Request,
+) -> Result<Response, Problem> {
+    let found = name.ok().and_then(|Path(name)| settings.sources.get_key_value(&name));
+    let (name, source) =
+        found.ok_or_else(|| Problem::new(Code::NotFound, "No webhook source has this name."))?;
+    let (parts, body) = request.into_parts();
+    let body = read_body(body, MAX_BODY_BYTES, budget).await?;
+
+    let delivery = Delivery { headers: &parts.headers, body: &body, now: protocol.clock.now() };
+    let readings = source.open(&delivery).map_err(|why| {
+        protocol.metrics.count(Metric::SignatureFailures);
+        let detail = "The signature is missing, wrong or too old. Check this source's secret.";
+        Problem::new(Code::InvalidSignature, detail).because(&why)
+    })?;
+
+    let inbox = Inbox { protocol: &protocol, source: name, request_id: &request_id, budget };
+    let mut replies = Vec::new();
+    for reading in readings {
+        replies.push(WebhookResult::from(inbox.receive(reading).await?));
+    }
+    let mut response = match (source.acknowledgement(), replies.as_slice()) {
+        (Some(text), _) => text.into_response(),
+        (None, [only]) => reply::json(StatusCode::OK, only),
+        (None, several) => reply::json(StatusCode::OK, &several),
+    };
+    let trail = Trail::of(&mut response);
+    trail.payment = replies.iter().find_map(|reply| reply.payment);
+    trail.note = Some(replies.iter().map(WebhookResult::summary).collect::<Vec<_>>().join("; "));
+    Ok(response)
+}
+
+impl WebhookResult {
+    fn summary(&self) -> String {
+        let id = self.parked.map(|id| format!(" as {id}")).unwrap_or_default();
+        let reason = self.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+        format!("{}{id}{reason}", self.result)
+    }
+
+    fn settled(Settlement { record, is_new }: Settlement) -> Self {
+        let result = match record.status {
+            Status::Declined => Handling::Declined,
+            _ if is_new => Handling::Applied,
+            _ => Handling::Duplicate,
+        };
+        let reason = match record.status {
+            Status::Void if is_dismissal(&record) => Some("an operator dismissed it".to_owned()),
+            Status::Void => Some(format!("the {} was undone before it arrived", record.kind)),
+            _ => record.decline_code.map(|code| code.to_string()),
+        };
+        Self { result, payment: Some(record.id), parked: None, reason }
+    }
+}
+
+impl From<Receipt> for WebhookResult {
+    fn from(receipt: Receipt) -> Self {
+        let (result, parked, reason) = match receipt {
+            Receipt::Settled(settlement) => return Self::settled(*settlement),
+            Receipt::Parked { id, reason } => (Handling::Parked, Some(id), reason),
+            Receipt::Ignored(reason) => (Handling::Ignored, None, reason),
+        };
+        Self { result, payment: None, parked, reason: Some(reason) }
+    }
+}
+
+impl From<Unsettled> for Problem {
+    fn from(unsettled: Unsettled) -> Self {
+        match unsettled {
+            Unsettled::InProgress => Self::in_progress(),
+            Unsettled::Store(error) => error.into(),
+        }
+    }
 }

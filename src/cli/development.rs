@@ -1,5 +1,7 @@
 //! What `payonce` assumes when nothing is configured.
 
+use serde_json::json;
+
 use super::Failure;
 use crate::idempotency::{Budget, Outcome, Protocol};
 use crate::ledger::operations::{Opening, Rejection, Request};
@@ -7,9 +9,13 @@ use crate::ledger::{Invalid, Note};
 use crate::settings::Settings;
 
 pub(super) const API_KEY: &str = "local-dev-key";
+/// `local-dev-secret`, in the form that Standard Webhooks gives a secret.
+const WEBHOOK_SECRET: &str = "whsec_bG9jYWwtZGV2LXNlY3JldA==";
 
 pub(super) fn settings() -> Result<Settings, Invalid> {
-    Settings::parse(serde_json::json!({"api_key": API_KEY}).to_string().as_bytes())
+    let demo =
+        json!({"provider": "standard", "secrets": [WEBHOOK_SECRET], "allow": ["pay", "deposit"]});
+    Settings::parse(json!({"api_key": API_KEY, "webhooks": {"demo": demo}}).to_string().as_bytes())
 }
 
 /// Opens the account `demo` with 100.00 USD, once in the life of a store.

@@ -1,10 +1,173 @@
 //! `payonce parked`
 
-#[derive(clap::Args)]
-pub(super) struct Parked {}
+use std::io::{Write, stdout};
+use std::process::ExitCode;
+
+use clap::{Args, Subcommand};
+use serde::Serialize;
+
+use super::output::{Column, Table, json_line, printable};
+use super::{Finished, Options};
+use crate::api::view::PaymentView;
+use crate::app::Readiness;
+use crate::idempotency::{Budget, Protocol};
+use crate::inbox::operator::{self, Correction, Verdict};
+use crate::inbox::{Settlement, describe, fact_in};
+use crate::ledger::{AccountId, Amount, Kind, Note, ParkedId, Payment, Status};
+use crate::providers::Fact;
+use crate::store::Parked as Row;
+
+/// A row holds up to about 50 KB.
+const ROWS_PER_PAGE: usize = 100;
+const COLUMNS: &[Column] = &[
+    Column::Text("id"),
+    Column::Text("parked at"),
+    Column::Text("source"),
+    Column::Text("key"),
+    Column::Text("event"),
+    Column::Text("reason"),
+];
+
+/// See, retry or dismiss the webhook events that could not be applied
+#[derive(Args)]
+#[command(after_help = "Example:\n  payonce parked list")]
+pub(super) struct Parked {
+    #[command(subcommand)]
+    action: Action,
+    /// Print JSON, one object to a line. A listed event then has the start of its body
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List the parked events, and why each is parked
+    #[command(after_help = "Example:\n  payonce parked list --json")]
+    List,
+    /// Apply an event now, under its own key. Exits 1 if it stays parked or is declined
+    #[command(after_help = "Example:\n  payonce parked retry evt_… --account alice")]
+    Retry {
+        id: ParkedId,
+        /// The account to post to, in place of any that the event names
+        #[arg(long)]
+        account: Option<AccountId>,
+        /// What the account gets or loses, in its own minor units
+        #[arg(long)]
+        amount: Option<Amount>,
+    },
+    /// Close an event for good, moving no money. Exits 1 if it turns out to be applied
+    #[command(after_help = "Example:\n  payonce parked dismiss evt_… --reason 'Credited by hand'")]
+    Dismiss {
+        id: ParkedId,
+        /// Why, for the permanent record
+        #[arg(long, value_name = "TEXT", value_parser = reason)]
+        reason: Note,
+        /// Who, for the permanent record
+        #[arg(long, value_name = "NAME", env = "USER", default_value = "unknown")]
+        #[arg(hide_env_values = true, value_parser = operator_name)]
+        by: String,
+    },
+}
+
+fn reason(text: &str) -> Result<Note, String> {
+    if text.trim().is_empty() {
+        return Err("must say why".to_owned());
+    }
+    Note::described(Some(text.to_owned())).map_err(|invalid| invalid.cause)
+}
+
+fn operator_name(text: &str) -> Result<String, &'static str> {
+    let fits = (1..=64).contains(&text.chars().count()) && printable(text) == text;
+    fits.then(|| text.to_owned()).ok_or("must be 1 to 64 printable characters")
+}
 
 impl Parked {
-    pub(super) async fn run(self, _: &super::Options) -> super::Finished {
-        Err("this command is not built yet".into())
+    pub(super) async fn run(self, options: &Options) -> Finished {
+        let protocol = options.open(Readiness::Require).await?;
+        let (Settlement { record, is_new }, is_as_asked) = match self.action {
+            Action::List => return list(&protocol, self.json).await,
+            Action::Retry { id, account, amount } => {
+                match operator::retry(&protocol, id, &Correction { account, amount }).await? {
+                    Verdict::Settled(settlement) => {
+                        let is_declined = settlement.record.status == Status::Declined;
+                        (*settlement, !is_declined)
+                    }
+                    Verdict::Blocked(obstacle) => {
+                        tracing::error!("{id} stays parked: {}", printable(&obstacle.reason));
+                        return Ok(ExitCode::FAILURE);
+                    }
+                }
+            }
+            Action::Dismiss { id, reason, by } => {
+                let settlement = operator::dismiss(&protocol, id, &by, reason).await?;
+                let is_void = settlement.record.status == Status::Void;
+                (settlement, is_void)
+            }
+        };
+        if self.json {
+            json_line(&mut stdout(), &PaymentView::from(Payment::from(record)))?;
+        } else {
+            let when = if is_new { "Settled by" } else { "Nothing changed. It was settled by" };
+            writeln!(stdout(), "{when} {}: {}.", record.id, describe(&record))?;
+        }
+        Ok(if is_as_asked { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+#[derive(Serialize)]
+struct ParkedView<'a> {
+    id: ParkedId,
+    source: &'a str,
+    reason: &'a str,
+    /// This and the next three are absent for an event that a later release parked.
+    kind: Option<Kind>,
+    key_space: Option<&'a str>,
+    idempotency_key: Option<&'a str>,
+    event: Option<String>,
+    parked_at: String,
+    tries: u32,
+    body: &'a str,
+}
+
+impl<'a> ParkedView<'a> {
+    fn new(row: &'a Row, fact: Option<&'a Fact>) -> Self {
+        Self {
+            id: row.id,
+            source: &row.source,
+            reason: &row.reason,
+            kind: fact.map(Fact::kind),
+            key_space: fact.map(|fact| fact.key.space.as_str()),
+            idempotency_key: fact.map(|fact| fact.key.name.as_str()),
+            event: fact.map(Fact::to_string),
+            parked_at: row.parked_at.to_string(),
+            tries: row.tries,
+            body: &row.body,
+        }
+    }
+}
+
+async fn list(protocol: &Protocol, json: bool) -> Finished {
+    let (mut table, mut after, mut count) = (Table::new(stdout(), COLUMNS), None, 0_u64);
+    loop {
+        let read = || protocol.store.all_parked(after, ROWS_PER_PAGE);
+        let page = protocol.retrying(Budget::job_step(), read).await?;
+        for row in &page.items {
+            let fact = fact_in(row).inspect_err(|error| tracing::warn!(id = %row.id, "{error}"));
+            let view = ParkedView::new(row, fact.as_ref().ok());
+            if json {
+                json_line(&mut stdout(), &view)?;
+            } else {
+                let (key, event) = (view.idempotency_key.unwrap_or("?"), view.event.as_deref());
+                let (id, event) = (view.id.to_string(), event.unwrap_or("?"));
+                table.row([&id, &view.parked_at, view.source, key, event, view.reason])?;
+            }
+            count += 1;
+        }
+        after = page.next;
+        if after.is_none() {
+            table.finish()?;
+            tracing::info!("{count} parked");
+            return Ok(ExitCode::SUCCESS);
+        }
     }
 }

@@ -40,6 +40,15 @@ impl Settings {
                 allow.join(", "),
             )?;
         }
+        for (name, source) in &settings.sources {
+            writeln!(
+                out,
+                "source {name}: {} at /webhooks/{name}, {} secret(s), key space {}",
+                source.provider_name,
+                source.secret_count(),
+                source.key_space().as_str(),
+            )?;
+        }
         Ok(ExitCode::SUCCESS)
     }
 }

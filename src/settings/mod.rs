@@ -1,4 +1,4 @@
-//! Who may call, and with what permissions; read from a file or a secret.
+//! Who may call or deliver, and with what permissions; read from a file or a secret.
 //!
 //! No error from this module holds a value from the settings, since any of them may be a secret.
 
@@ -6,18 +6,21 @@ mod client;
 mod live;
 mod origin;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub(crate) use client::{ApiKey, Caller, Client};
 pub(crate) use live::LiveSettings;
 pub(crate) use origin::{Origin, SettingsError};
 
-use crate::ledger::{Fields, Invalid};
+use crate::ledger::{Fields, Invalid, KeySpace};
+use crate::providers::Source;
 
 #[derive(Debug)]
 pub(crate) struct Settings {
     pub(crate) clients: Vec<Arc<Client>>,
+    /// By the name in `/webhooks/{source}`.
+    pub(crate) sources: BTreeMap<String, Source>,
 }
 
 impl Settings {
@@ -25,6 +28,7 @@ impl Settings {
         let mut fields = Fields::parse(document)?;
         let shorthand = fields.optional("api_key")?.map(Client::all_powerful);
         let named: BTreeMap<String, Fields<'_>> = fields.or_default("clients")?;
+        let webhooks: BTreeMap<String, Fields<'_>> = fields.or_default("webhooks")?;
         fields.finish()?;
 
         let mut clients: Vec<Arc<Client>> = shorthand.into_iter().map(Arc::new).collect();
@@ -32,10 +36,23 @@ impl Settings {
             let client = Client::read(&name, fields, &clients);
             clients.push(Arc::new(client.map_err(|why| why.within(&name).within("clients"))?));
         }
-        if clients.is_empty() {
-            return Err(Invalid::new("is required, or `api_key`").within("clients"));
+        let mut sources = BTreeMap::new();
+        for (name, fields) in webhooks {
+            let source = check_name(&name).and_then(|()| Source::read(fields));
+            let source = source.map_err(|why| why.within(&name).within("webhooks"))?;
+            sources.insert(name, source);
         }
-        Ok(Self { clients })
+        if clients.is_empty() && sources.is_empty() {
+            return Err(Invalid::new("is required, or `api_key` or `webhooks`").within("clients"));
+        }
+        Ok(Self { clients, sources })
+    }
+
+    /// Each key space that a client or a source writes to, once.
+    pub(crate) fn key_spaces(&self) -> Vec<KeySpace> {
+        let of_clients = self.clients.iter().map(|client| &client.key_space);
+        let all = of_clients.chain(self.sources.values().map(Source::key_space));
+        all.cloned().collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     pub(crate) fn authenticate(&self, presented: &str) -> Option<Caller> {

@@ -2,25 +2,37 @@
 
 mod adjustment;
 mod capture;
+mod collection;
 mod debit;
 mod deposit;
 mod expiry;
 mod hold;
+mod instruction;
 mod opening;
+mod provider_return;
 mod refund;
 mod release;
+mod report;
+mod reversal;
 mod transfer;
+mod void;
 
 pub(crate) use adjustment::Adjustment;
 pub(crate) use capture::Capture;
+pub(crate) use collection::{Collection, Credit};
 pub(crate) use debit::Debit;
 pub(crate) use deposit::Deposit;
 pub(crate) use expiry::Expiry;
 pub(crate) use hold::Hold;
+pub(crate) use instruction::{Instruction, Order};
 pub(crate) use opening::Opening;
+pub(crate) use provider_return::Return;
 pub(crate) use refund::Refund;
 pub(crate) use release::Release;
+pub(crate) use report::{Money, Report};
+pub(crate) use reversal::Reversal;
 pub(crate) use transfer::Transfer;
+pub(crate) use void::{Void, is_dismissal, refuse_dismissed};
 
 use super::{
     AccountId, AccountRefusal, Currency, DeclineCode, Entry, Fingerprint, Key, Kind, Movement,
@@ -49,6 +61,16 @@ pub(crate) trait Operation: Send + Sync {
             AccountRefusal::InsufficientFunds => Ok(DeclineCode::InsufficientFunds),
             AccountRefusal::BalanceLimit => Ok(DeclineCode::BalanceLimit),
         }
+    }
+}
+
+/// What a provider has already done cannot be declined. It waits until the account can take it.
+fn never_declined(why: AccountRefusal) -> Rejection {
+    match why {
+        AccountRefusal::BalanceLimit => {
+            Rejection::NotApplicable("the balance would pass 999999999999999 in size".to_owned())
+        }
+        why => Rejection::Damaged(format!("an account refused a provider's event: {why:?}")),
     }
 }
 

@@ -1,1 +1,5 @@
-//! Provider events.
+//! Webhooks, from signed bytes to balances.
+
+pub(crate) mod payloads;
+mod stripe;
+pub(crate) mod support;

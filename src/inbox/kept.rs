@@ -1,0 +1,64 @@
+//! A fact as a row of the parked table.
+
+use serde::{Deserialize, Serialize};
+
+use crate::clock::Timestamp;
+use crate::ledger::{Key, KeySpace, ParkedId};
+use crate::providers::Fact;
+use crate::store::{Parked, StoreError};
+
+/// Raise it when an older release would misread a fact.
+const VERSION: u32 = 1;
+/// Enough to recognise an event. Every retry rewrites the row, and DynamoDB bills by its size.
+const MAX_BODY_BYTES: usize = 8 * 1024;
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    fact: T,
+}
+
+/// Events that say the same under one key share a row.
+pub(super) fn id_of(fact: &Fact) -> ParkedId {
+    let (Key { space, name }, fingerprint) = (&fact.key, fact.fingerprint().to_string());
+    ParkedId::of(&[space.as_str(), name, &fingerprint].map(str::as_bytes))
+}
+
+/// Where a dismissal goes when another record has the fact's own key.
+pub(super) fn spare_key(fact: &Fact) -> Key {
+    KeySpace::system().key(format!("dismiss:{}", id_of(fact)))
+}
+
+pub(super) fn row(
+    fact: &Fact,
+    source: &str,
+    reason: &str,
+    text: &[u8],
+    now: Timestamp,
+) -> Result<Parked, StoreError> {
+    let event = serde_json::to_string(&Versioned { version: VERSION, fact })
+        .map_err(|error| StoreError::Fatal(format!("an event cannot be written: {error}")))?;
+    let start = text.get(..MAX_BODY_BYTES).unwrap_or(text);
+    Ok(Parked {
+        id: id_of(fact),
+        source: source.to_owned(),
+        reason: reason.to_owned(),
+        event,
+        body: String::from_utf8_lossy(start).replace('\0', "\u{fffd}"),
+        parked_at: now,
+        next_try: now,
+        tries: 0,
+    })
+}
+
+pub(crate) fn fact_in(row: &Parked) -> Result<Fact, StoreError> {
+    let unreadable = |error| StoreError::unreadable("parked event", error);
+    let Versioned { version, fact } =
+        serde_json::from_str::<Versioned<&serde_json::value::RawValue>>(&row.event)
+            .map_err(unreadable)?;
+    if version > VERSION {
+        let cause = format!("it has version {version}, and this payonce reads up to {VERSION}");
+        return Err(StoreError::unreadable("parked event", format!("{cause}; upgrade payonce")));
+    }
+    serde_json::from_str(fact.get()).map_err(unreadable)
+}

@@ -1,0 +1,90 @@
+//! The sweep's try at one parked event.
+
+use std::time::Duration;
+
+use super::apply::{Correction, Verdict};
+use super::{Inbox, Unsettled, fact_in};
+use crate::clock::Timestamp;
+use crate::idempotency::{Budget, Protocol};
+use crate::ledger::ParkedId;
+use crate::providers::Effect;
+use crate::store::Parked;
+
+const HOUR: Duration = Duration::from_secs(60 * 60);
+/// Siblings and payments arrive within seconds, unless a delivery failed.
+const STUCK_AFTER: Duration = Duration::from_secs(15 * 60);
+/// The longest that any provider offers to send a payment again.
+const FOREIGN_LIFETIME: Duration = Duration::from_secs(90 * 24 * 60 * 60);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Retried {
+    /// It is settled, and no longer parked.
+    Cleared,
+    Waiting,
+    /// It has waited for so long that an operator should look.
+    Stuck,
+    /// It is the return of a payment that never came, from a source that expects such.
+    Dropped,
+    /// Someone else has dealt with it, or is doing so.
+    Skipped,
+}
+
+/// An event that stays goes to the back of the queue, even after an error, so that none starves.
+pub(crate) async fn retry(
+    protocol: &Protocol,
+    id: ParkedId,
+    request_id: &str,
+) -> Result<Retried, Unsettled> {
+    let store = &protocol.store;
+    let Some(mut row) = protocol.retrying(Budget::request(), || store.parked(id)).await? else {
+        return Ok(Retried::Skipped);
+    };
+    let verdict = try_again(protocol, &row, request_id).await;
+    let now = protocol.clock.now();
+    let age = now.since(row.parked_at);
+    row.next_try = now.plus(Timestamp::TICK);
+    row.tries = row.tries.saturating_add(1);
+
+    let retried = match verdict {
+        Ok(Verdict::Settled(_)) => Ok(Retried::Cleared),
+        Ok(Verdict::Blocked(obstacle)) => {
+            row.reason = obstacle.reason;
+            Ok(match obstacle.is_expected {
+                true if age >= FOREIGN_LIFETIME => Retried::Dropped,
+                // There may be thousands, which must not hold up the events that matter.
+                true if age >= HOUR => {
+                    row.next_try = now.plus(HOUR);
+                    Retried::Waiting
+                }
+                false if age >= STUCK_AFTER => Retried::Stuck,
+                _ => Retried::Waiting,
+            })
+        }
+        Err(Unsettled::InProgress) => Ok(Retried::Skipped),
+        Err(error) => Err(error),
+    };
+    if let Ok(Retried::Cleared | Retried::Dropped) = retried {
+        protocol.retrying(Budget::request(), || store.unpark(id)).await?;
+    } else {
+        protocol.retrying(Budget::request(), || store.reschedule(&row)).await?;
+    }
+    if let Ok(Retried::Dropped) = retried {
+        let (source, key) = (&row.source, fact_in(&row)?.key.name);
+        tracing::warn!(%id, source, key, "dropped a return whose payment did not come in 90 days");
+    }
+    retried
+}
+
+async fn try_again(
+    protocol: &Protocol,
+    row: &Parked,
+    request_id: &str,
+) -> Result<Verdict, Unsettled> {
+    let mut fact = fact_in(row)?;
+    // By now its sender may have charged the customer some other way.
+    if let Effect::Instructed { .. } = fact.effect {
+        fact.held = Some(row.reason.clone());
+    }
+    let inbox = Inbox { protocol, source: &row.source, request_id, budget: Budget::request() };
+    inbox.apply(&fact, &Correction::default()).await
+}

@@ -1,0 +1,56 @@
+//! An instruction: a payment or a deposit that a webhook asks for, in place of an API call.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Debit, Deposit, Operation, Rejection, Stamp};
+use crate::ledger::{AccountId, Amount, Currency, Kind, Payment, Posting, Terms};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Instruction {
+    /// As it was sent. It alone gives the terms, which are those of the same API call.
+    pub(crate) asked: Order,
+    /// After the source's settings and an operator's corrections.
+    pub(crate) run: Order,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Order {
+    /// A debit or a deposit.
+    pub(crate) kind: Kind,
+    pub(crate) account: AccountId,
+    pub(crate) amount: Amount,
+    pub(crate) currency: Currency,
+    pub(crate) overdraw: bool,
+}
+
+impl From<Debit> for Order {
+    fn from(Debit { account, amount, currency, overdraw }: Debit) -> Self {
+        Self { kind: Kind::Debit, account, amount, currency, overdraw }
+    }
+}
+
+impl From<Deposit> for Order {
+    fn from(Deposit { account, amount, currency }: Deposit) -> Self {
+        Self { kind: Kind::Deposit, account, amount, currency, overdraw: false }
+    }
+}
+
+impl Order {
+    fn operation(&self) -> Box<dyn Operation> {
+        let Self { kind, account, amount, currency, overdraw } = self.clone();
+        match kind {
+            Kind::Deposit => Box::new(Deposit { account, amount, currency }),
+            _ => Box::new(Debit { account, amount, currency, overdraw }),
+        }
+    }
+}
+
+impl Operation for Instruction {
+    fn terms(&self) -> Terms {
+        self.asked.operation().terms()
+    }
+
+    fn decide(&self, stamp: &Stamp<'_>, parent: Option<&Payment>) -> Result<Posting, Rejection> {
+        self.run.operation().decide(stamp, parent)
+    }
+}

@@ -1,0 +1,39 @@
+//! A void: closes a key, so that nothing is ever posted under it.
+
+use super::{Operation, Rejection, Report, Stamp};
+use crate::ledger::{Entry, Kind, Payment, Posting, Status, Terms};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Void<'a> {
+    /// Of the record that would have had the key.
+    pub(crate) kind: Kind,
+    /// The event that closed the key. An operator's dismissal has none.
+    pub(crate) report: Option<&'a Report>,
+}
+
+impl Operation for Void<'_> {
+    fn terms(&self) -> Terms {
+        Terms::new("void", self.kind)
+    }
+
+    fn decide(&self, stamp: &Stamp<'_>, _: Option<&Payment>) -> Result<Posting, Rejection> {
+        let entry = stamp.entry(self.kind, None);
+        Ok(Posting::record_only(match self.report {
+            Some(report) => report.added_to(entry, None),
+            None => entry,
+        }))
+    }
+}
+
+pub(crate) fn is_dismissal(entry: &Entry) -> bool {
+    entry.status == Status::Void && entry.provider.is_none()
+}
+
+/// Only the operator knows what was done by hand in its place.
+pub(crate) fn refuse_dismissed(needed: &Entry) -> Result<(), Rejection> {
+    if is_dismissal(needed) {
+        let cause = format!("it depends on a {} that was dismissed as {}", needed.kind, needed.id);
+        return Err(Rejection::NotApplicable(cause));
+    }
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! Events in each provider's own shape, in USD, with the fields that payonce reads.
+
+pub(crate) mod stripe {
+    use serde_json::{Value, json};
+
+    pub(crate) fn event(kind: &str, object: Value) -> Value {
+        json!({"id": "evt_1", "type": kind, "livemode": true, "created": 1_700_000_000,
+            "data": {"object": object}})
+    }
+
+    pub(crate) fn payment(id: &str, account: Option<&str>, amount: i64) -> Value {
+        let intent = json!({"id": id, "amount_received": amount, "currency": "usd",
+            "metadata": {"account": account}});
+        event("payment_intent.succeeded", intent)
+    }
+
+    pub(crate) fn session(payment: &str, account: Option<&str>, amount: i64) -> Value {
+        let session = json!({"id": "cs_1", "payment_intent": payment, "payment_status": "paid",
+            "amount_total": amount, "currency": "usd", "metadata": {"account": account}});
+        event("checkout.session.completed", session)
+    }
+
+    pub(crate) fn refund(id: &str, payment: &str, amount: i64, status: &str) -> Value {
+        event("refund.updated", returned(id, payment, amount, status))
+    }
+
+    /// `funds` is `withdrawn` or `reinstated`.
+    pub(crate) fn dispute(id: &str, payment: &str, amount: i64, funds: &str) -> Value {
+        let status = if funds == "reinstated" { "won" } else { "needs_response" };
+        event(&format!("charge.dispute.funds_{funds}"), returned(id, payment, amount, status))
+    }
+
+    fn returned(id: &str, payment: &str, amount: i64, status: &str) -> Value {
+        json!({"id": id, "payment_intent": payment, "amount": amount, "currency": "usd",
+            "status": status})
+    }
+}
+
+pub(crate) mod adyen {
+    use serde_json::{Value, json};
+
+    pub(crate) fn item(code: &str, id: &str, original: &str, amount: i64) -> Value {
+        json!({"eventCode": code, "pspReference": id, "originalReference": original,
+            "merchantAccountCode": "Shop", "merchantReference": "alice/order:7", "success": "true",
+            "amount": {"value": amount, "currency": "USD"}, "eventDate": "2026-12-25T10:00:00+01:00"})
+    }
+
+    pub(crate) fn batch(items: impl IntoIterator<Item = Value>) -> Value {
+        let wrapped = items.into_iter().map(|item| json!({"NotificationRequestItem": item}));
+        json!({"live": "true", "notificationItems": wrapped.collect::<Vec<_>>()})
+    }
+
+    pub(crate) fn event(code: &str, id: &str, original: &str, amount: i64) -> Value {
+        batch([item(code, id, original, amount)])
+    }
+}
+
+pub(crate) mod square {
+    use serde_json::{Value, json};
+
+    fn event(kind: &str, name: &str, object: Value) -> Value {
+        json!({"type": kind, "created_at": "2026-12-25T09:00:00.000Z",
+            "data": {"id": "not-the-object", "object": {name: object}}})
+    }
+
+    fn usd(amount: i64) -> Value {
+        json!({"amount": amount, "currency": "USD"})
+    }
+
+    /// One cent of it is a tip.
+    pub(crate) fn payment(id: &str, account: Option<&str>, amount: i64, status: &str) -> Value {
+        let payment = json!({"id": id, "reference_id": account, "status": status,
+            "source_type": "CARD", "amount_money": usd(amount - 1), "total_money": usd(amount)});
+        event("payment.updated", "payment", payment)
+    }
+
+    pub(crate) fn refund(id: &str, payment: &str, amount: i64, status: &str) -> Value {
+        let refund =
+            json!({"id": id, "payment_id": payment, "amount_money": usd(amount), "status": status});
+        event("refund.updated", "refund", refund)
+    }
+
+    pub(crate) fn dispute(id: &str, payment: &str, amount: i64, state: &str) -> Value {
+        let dispute = json!({"id": id, "disputed_payment": {"payment_id": payment},
+            "amount_money": usd(amount), "state": state});
+        event("dispute.state.updated", "dispute", dispute)
+    }
+}
+
+pub(crate) mod razorpay {
+    use serde_json::{Value, json};
+
+    fn event(kind: &str, name: &str, entity: Value) -> Value {
+        json!({"event": kind, "created_at": 1_700_000_000, "payload": {name: {"entity": entity}}})
+    }
+
+    pub(crate) fn payment(kind: &str, id: &str, account: Option<&str>, amount: i64) -> Value {
+        let notes = account.map_or(json!([]), |account| json!({"account": account}));
+        event(
+            kind,
+            "payment",
+            json!({"id": id, "amount": amount, "currency": "USD", "notes": notes}),
+        )
+    }
+
+    /// Only the order names the account.
+    pub(crate) fn order(payment_id: &str, account: &str, amount: i64) -> Value {
+        let mut event = payment("order.paid", payment_id, None, amount);
+        event["payload"]["order"] = json!({"entity": {"notes": {"account": account}}});
+        event
+    }
+
+    pub(crate) fn refund(id: &str, payment: &str, amount: i64, stage: &str) -> Value {
+        let status = if stage == "created" { "pending" } else { stage };
+        let refund = json!({"id": id, "payment_id": payment, "amount": amount, "currency": "USD",
+            "status": status});
+        event(&format!("refund.{stage}"), "refund", refund)
+    }
+
+    pub(crate) fn dispute(id: &str, payment: &str, amount: i64, stage: &str) -> Value {
+        let dispute = json!({"id": id, "payment_id": payment, "amount": amount + 1,
+            "amount_deducted": if stage == "lost" { amount } else { 0 }, "currency": "USD"});
+        event(&format!("payment.dispute.{stage}"), "dispute", dispute)
+    }
+}
+
+pub(crate) mod paddle {
+    use serde_json::{Value, json};
+
+    fn event(kind: &str, data: Value) -> Value {
+        json!({"event_type": kind, "occurred_at": "2026-12-25T09:00:00.123456Z", "data": data})
+    }
+
+    pub(crate) fn transaction(stage: &str, id: &str, total: i64, tax: i64) -> Value {
+        let totals = json!({"grand_total": total.to_string(), "grand_total_tax": tax.to_string()});
+        let data = json!({"id": id, "currency_code": "USD", "custom_data": {"account": "alice"},
+            "details": {"totals": totals}});
+        event(&format!("transaction.{stage}"), data)
+    }
+
+    pub(crate) fn adjustment(action: &str, id: &str, of: &str, total: i64, status: &str) -> Value {
+        let data = json!({"id": id, "transaction_id": of, "action": action, "status": status,
+            "currency_code": "USD", "totals": {"total": total.to_string()}});
+        event("adjustment.updated", data)
+    }
+}
+
+/// `event` with `value` at `pointer`, whose parent must exist.
+pub(crate) fn with(
+    mut event: serde_json::Value,
+    pointer: &str,
+    value: impl Into<serde_json::Value>,
+) -> serde_json::Value {
+    let (parent, name) = pointer.rsplit_once('/').unwrap();
+    event.pointer_mut(parent).unwrap()[name] = value.into();
+    event
+}

@@ -1,0 +1,142 @@
+//! Sources of every kind, and deliveries to them.
+
+use axum::body::Body;
+use http::{HeaderMap, Request};
+use serde_json::{Value, json};
+
+use crate::clock::{Clock, Timestamp};
+use crate::jobs::sweep::{SweepReport, sweep};
+use crate::ledger::Fields;
+use crate::providers::{Draft, Source};
+use crate::store::Parked;
+use crate::testing::{API_KEY, Answer, TestApp};
+
+pub(crate) const SECRET: &str = "whsec_dGVzdC1rZXk=";
+pub(crate) const PROVIDERS: [&str; 7] =
+    ["standard", "custom", "stripe", "adyen", "square", "razorpay", "paddle"];
+
+/// Valid settings for a source of this provider, changed by `extra`.
+pub(crate) fn source(provider: &str, extra: Value) -> Value {
+    let mut source = match provider {
+        "standard" | "stripe" => json!({"secrets": [SECRET]}),
+        "adyen" => json!({"secrets": ["746573742d6b6579"], "capture": "automatic"}),
+        "square" => json!({"secrets": ["test-key"], "url": "https://example.com/hook"}),
+        "paddle" => json!({"secrets": ["test-key"], "amount": "total"}),
+        "custom" => json!({
+            "secrets": ["test-key"],
+            "key_space": "billing",
+            "auth": {"scheme": "hmac", "header": "X-Signature", "prefix": "sha256="},
+            "events": {"invoice.due": "payment", "wallet.topped_up": "deposit"},
+            "allow": ["pay", "deposit"],
+            "fields": {
+                "type": "/event_type", "key": "/data/id", "account": "/data/customer",
+                "amount": "/data/total", "currency": "USD",
+            },
+        }),
+        _ => json!({"secrets": ["test-key"]}),
+    };
+    source["provider"] = provider.into();
+    source.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
+    source
+}
+
+pub(crate) fn parse(source: &Value) -> Source {
+    Source::read(Fields::parse(source.to_string().as_bytes()).unwrap()).unwrap()
+}
+
+/// The headers and body that the source's provider would send at `now`.
+pub(crate) fn signed(source: &Value, message_id: &str, body: &[u8], now: Timestamp) -> Draft {
+    let message_id = message_id.to_owned();
+    let mut draft = Draft { headers: HeaderMap::new(), body: body.to_vec(), message_id, now };
+    parse(source).sign(&mut draft).unwrap();
+    draft
+}
+
+pub(crate) fn request(source_name: &str, draft: Draft) -> Request<Body> {
+    let request = Request::post(format!("/webhooks/{source_name}"));
+    let mut request = request.body(draft.body.into()).unwrap();
+    *request.headers_mut() = draft.headers;
+    request
+}
+
+/// An app with one source, named `hook`.
+#[derive(Clone)]
+pub(crate) struct Hook {
+    pub(crate) app: TestApp,
+    source: Value,
+}
+
+impl Hook {
+    pub(crate) fn on(app: &TestApp, provider: &str, extra: Value) -> Self {
+        let source = source(provider, extra);
+        let app = app.with_settings(&json!({"api_key": API_KEY, "webhooks": {"hook": source}}));
+        Self { app, source }
+    }
+
+    /// Also opens the account `alice`, in USD and empty.
+    pub(crate) async fn for_alice(app: &TestApp, provider: &str, extra: Value) -> Self {
+        app.fund("alice", 0).await;
+        Self::on(app, provider, extra)
+    }
+
+    pub(crate) fn sign(&self, message_id: &str, body: impl AsRef<[u8]>) -> Draft {
+        signed(&self.source, message_id, body.as_ref(), self.app.clock.now())
+    }
+
+    pub(crate) async fn send(&self, draft: Draft) -> Answer {
+        self.app.send(request("hook", draft)).await
+    }
+
+    pub(crate) async fn deliver(&self, event: &Value) -> Answer {
+        self.send(self.sign("msg_1", event.to_string())).await
+    }
+
+    /// Delivers as a provider does, until it gets a 200, and returns what the log line says of
+    /// the event: the result, then any reason.
+    pub(crate) async fn outcome(&self, event: &Value) -> String {
+        for _ in 0..10 {
+            let answer = self.deliver(event).await;
+            if ![409, 503].contains(&answer.status) {
+                return answer.expect(200).trail.note.unwrap();
+            }
+        }
+        panic!("it was never accepted: {event}");
+    }
+
+    pub(crate) async fn expect(&self, event: &Value, result: &str) -> String {
+        let outcome = self.outcome(event).await;
+        assert!(outcome.starts_with(result), "{outcome}, not {result}, for {event}");
+        outcome
+    }
+
+    /// Expects the event to be parked for this reason, and returns its row.
+    pub(crate) async fn expect_parked(&self, event: &Value, reason: &str) -> Parked {
+        let outcome = self.expect(event, "parked").await;
+        assert!(outcome.contains(reason), "{outcome}");
+        let mut rows = self.parked().await.into_iter();
+        rows.find(|row| outcome.contains(&row.id.to_string())).unwrap()
+    }
+
+    /// Alice's.
+    pub(crate) async fn balance(&self) -> i64 {
+        self.app.balance("alice").await
+    }
+
+    pub(crate) async fn sweep(&self) -> SweepReport {
+        let report = sweep(&self.app.protocol).await;
+        assert_eq!(report.errors, 0);
+        report
+    }
+
+    pub(crate) async fn parked(&self) -> Vec<Parked> {
+        let (mut rows, mut after) = (Vec::new(), None);
+        loop {
+            let page = self.app.protocol.store.all_parked(after, 100).await.unwrap();
+            rows.extend(page.items);
+            after = page.next;
+            if after.is_none() {
+                return rows;
+            }
+        }
+    }
+}
