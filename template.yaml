@@ -231,6 +231,10 @@ Resources:
                   - dynamodb:GetItem
                   - dynamodb:PutItem
                 Resource: !GetAtt IdempotencyTable.Arn
+              - Sid: ParkEvents
+                Effect: Allow
+                Action: dynamodb:PutItem
+                Resource: !GetAtt ParkedTable.Arn
               - Sid: Settings
                 Effect: Allow
                 Action: secretsmanager:GetSecretValue
@@ -284,6 +288,7 @@ Resources:
                 Effect: Allow
                 Action: dynamodb:Query
                 Resource:
+                  - !Sub ${ParkedTable.Arn}/index/by-due
                   - !Sub ${PaymentsTable.Arn}/index/by-due
               - Sid: Read
                 Effect: Allow
@@ -311,6 +316,13 @@ Resources:
                   - dynamodb:DeleteItem
                   - dynamodb:PutItem
                 Resource: !GetAtt IdempotencyTable.Arn
+              - Sid: RetryParkedEvents
+                Effect: Allow
+                Action:
+                  - dynamodb:DeleteItem
+                  - dynamodb:GetItem
+                  - dynamodb:UpdateItem
+                Resource: !GetAtt ParkedTable.Arn
               - Sid: Logs
                 Effect: Allow
                 Action:
@@ -449,13 +461,13 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmName: !Sub ${AWS::StackName}-events-stuck
-      AlarmDescription: A provider's event stays parked. See `payonce parked list`.
+      AlarmDescription: A provider's event has been parked for 15 minutes. See `payonce parked list`.
       AlarmActions: [!Ref AlarmTopic]
       Namespace: payonce
       MetricName: EventsStuck
       Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
       Statistic: Sum
-      Period: 3600
+      Period: 300
       EvaluationPeriods: 1
       ComparisonOperator: GreaterThanOrEqualToThreshold
       Threshold: 1

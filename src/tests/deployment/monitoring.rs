@@ -48,7 +48,6 @@ fn on_the_dashboard(template: &Template) -> BTreeSet<Series> {
 }
 
 #[tokio::test(start_paused = true)]
-#[ignore = "nothing counts the webhook metrics yet"]
 async fn the_dashboard_shows_exactly_what_is_emitted_and_every_alarm_watches_some_of_it() {
     let template = Template::of_stack(TablePrefix::DEFAULT);
     let functions = Functions::start().await;

@@ -32,8 +32,7 @@ impl Functions {
     /// With the local loop's settings, which the sample events are written for.
     pub(crate) async fn start() -> Self {
         let (app, tap) = TestApp::tapped().await;
-        let settings = include_str!("../../../../.dev/settings.json");
-        let secret = Secret::new(SecretState::Holds(settings.to_owned()));
+        let secret = Secret::new(SecretState::holding(&development_settings()));
         let settings = LiveSettings::follow(secret.origin(), &*app.clock).await.unwrap();
         let metric_lines = Arc::new(Mutex::new(Vec::new()));
         let publisher = || {
@@ -88,6 +87,10 @@ impl Functions {
 /// The deadline is in 1970, like that of `cargo lambda watch`.
 fn invocation<Payload: DeserializeOwned>(event: &Value) -> LambdaEvent<Payload> {
     LambdaEvent::new(serde_json::from_str(&event.to_string()).unwrap(), Context::default())
+}
+
+pub(super) fn development_settings() -> Value {
+    serde_json::from_str(include_str!("../../../../.dev/settings.json")).unwrap()
 }
 
 pub(crate) fn sample(name: &str) -> Value {

@@ -5,6 +5,7 @@ mod secret;
 mod template;
 pub(super) mod tour;
 
+use functions::development_settings;
 pub(super) use functions::{Functions, Gateway, sample};
 pub(super) use secret::{SECRET_ARN, Secret, SecretState};
 pub(super) use template::{Template, each};

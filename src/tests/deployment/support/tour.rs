@@ -4,10 +4,13 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Functions, SecretState};
+use super::{Functions, Gateway, SecretState, development_settings};
+use crate::clock::Clock;
 use crate::store::dynamodb::TablePrefix;
 use crate::store::embedded::store_over;
 use crate::testing::{COMMIT, Fault, usd};
+use crate::tests::webhooks::payloads::stripe;
+use crate::tests::webhooks::support::{signed, source};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -16,6 +19,7 @@ pub(crate) async fn of_the_api(functions: &Functions) {
     start_up(functions).await;
     accounts(functions).await;
     movements(functions).await;
+    webhooks(functions).await;
     failures(functions).await;
 }
 
@@ -30,6 +34,7 @@ pub(crate) async fn of_the_sweeper(functions: &Functions) {
     functions.app.clock.advance(DAY);
     let swept = functions.sweep().await;
     assert_eq!((&swept["holds_expired"], &swept["errors"]), (&json!(OPEN_HOLDS), &json!(0)));
+    assert_eq!((&swept["events_cleared"], &swept["events_stuck"]), (&json!(2), &json!(1)));
 }
 
 /// Enough that failing to expire each of them takes a sweep all its time.
@@ -79,6 +84,38 @@ async fn movements(functions: &Functions) {
     for read in [&by_id, "?account=alice", "?idempotency_key=payment", "?idempotency_key=unused"] {
         functions.call(&format!("GET /api/payments{read}"), None, Value::Null).await.expect(200);
     }
+}
+
+/// Parks a refund ahead of its payment, a payment ahead of its account, and one for nobody.
+async fn webhooks(functions: &Functions) {
+    let mut settings = development_settings();
+    settings["webhooks"]["stripe"] = source("stripe", json!({}));
+    functions.secret.set([SecretState::holding(&settings)]);
+    functions.app.clock.advance(Duration::from_secs(60));
+
+    let too_much = json!({"type": "payment.requested", "data": usd("alice", 9_000)});
+    for (name, event, result) in [
+        ("stripe", stripe::refund("re_1", "pi_1", 100, "succeeded"), "parked"),
+        ("stripe", stripe::payment("pi_1", Some("alice"), 1_000), "applied"),
+        ("stripe", stripe::payment("pi_1", Some("alice"), 1_000), "duplicate"),
+        ("stripe", stripe::dispute("dp_1", "pi_1", 200, "withdrawn"), "applied"),
+        ("stripe", stripe::dispute("dp_1", "pi_1", 200, "reinstated"), "applied"),
+        ("stripe", stripe::refund("re_2", "pi_1", 100, "failed"), "applied"),
+        ("stripe", stripe::payment("pi_2", Some("carol"), 1_000), "parked"),
+        ("stripe", stripe::payment("pi_3", None, 1_000), "parked"),
+        ("demo", too_much, "declined"),
+    ] {
+        let (body, now) = (event.to_string(), functions.app.clock.now());
+        let draft = signed(&settings["webhooks"][name], "msg_1", body.as_bytes(), now);
+        let headers = draft.headers.iter();
+        let headers: Vec<_> = headers.map(|(n, v)| (n.as_str(), v.to_str().unwrap())).collect();
+        let request = format!("POST /webhooks/{name}");
+        let delivery = Gateway::Http { stage: "$default" }.event(&request, &headers, &body);
+        assert_eq!(functions.invoke(&delivery).await.expect(200).body["result"], result, "{event}");
+    }
+    functions.call("POST /webhooks/stripe", None, json!({})).await.expect(401);
+    let carol = json!({"id": "carol", "currency": "USD"});
+    functions.call("POST /api/accounts", None, carol).await.expect(201);
 }
 
 async fn failures(functions: &Functions) {
