@@ -1,1 +1,11 @@
-//! Tests of postgres.
+//! The programs on PostgreSQL: several servers, crashes, TLS and a pooler.
+
+#![cfg(feature = "postgres")]
+
+mod cluster;
+mod load;
+mod outages;
+mod pooler;
+mod servers;
+mod startup;
+mod tls;

@@ -1,9 +1,11 @@
 //! The PostgreSQL store that the suite runs on.
 
+mod relay;
 mod schema;
 
 use std::sync::Arc;
 
+pub(crate) use relay::{Cut, Relay};
 pub(crate) use schema::Schema;
 
 use super::TestApp;
@@ -11,6 +13,10 @@ use crate::store::postgres::PostgresStore;
 
 pub(crate) fn store_at(url: &str) -> PostgresStore {
     PostgresStore::new(&url.parse().unwrap()).unwrap()
+}
+
+pub(crate) fn app_at(url: &str) -> TestApp {
+    TestApp::on(Arc::new(store_at(url)))
 }
 
 impl Schema {
@@ -23,6 +29,6 @@ impl Schema {
 
     /// An instance with a pool of its own.
     pub(crate) fn app(&self) -> TestApp {
-        TestApp::on(Arc::new(store_at(&self.url)))
+        app_at(&self.url)
     }
 }

@@ -1,1 +1,11 @@
-//! What only PostgreSQL can get wrong.
+//! What is particular to PostgreSQL. Its share of the common suite is every `on_postgres` module.
+
+#![cfg(feature = "postgres")]
+
+mod connections;
+mod defences;
+mod duplicates;
+mod parity;
+mod plans;
+mod schema;
+mod urls;

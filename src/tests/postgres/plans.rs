@@ -1,0 +1,61 @@
+//! How the store's own statements are planned once the tables are large.
+
+use crate::store::postgres::sql;
+use crate::testing::postgres::Schema;
+
+/// 100,000 records, a second apart, and their keys. A third are on one busy account, one in ten is
+/// a refund, and one in ten an open hold.
+const FILL: &str = "
+    INSERT INTO accounts (id, currency, scale) SELECT n, 'USD', 2 FROM generate_series(0, 4999) n;
+    INSERT INTO payments (id, key_space, idempotency_key, fingerprint, kind, first_status, status,
+        account, amount, currency, scale, balance_change, held_change, parent, expires_at,
+        created_by, request_id, created_at)
+    SELECT md5(n::text), 'api:default', n, '', kind, status, status,
+        CASE n % 3 WHEN 0 THEN 0 ELSE n % 5000 END, 0, 'USD', 2, 0, 0,
+        CASE kind WHEN 'refund' THEN md5((n - 1)::text) END,
+        CASE kind WHEN 'hold' THEN to_timestamp(n) END, '', '', to_timestamp(n)
+    FROM generate_series(1, 100000) n,
+        LATERAL (SELECT CASE n % 10 WHEN 0 THEN 'refund' WHEN 1 THEN 'hold' ELSE 'debit' END,
+                        CASE n % 10 WHEN 1 THEN 'held' ELSE 'succeeded' END) AS _ (kind, status);
+    INSERT INTO idempotency (id, key_space, idempotency_key, state, owner, outcome, keep_until)
+    SELECT id, key_space, idempotency_key, 'completed', '', id, created_at FROM payments
+    ORDER BY created_at;
+    INSERT INTO parked SELECT id, '', '', '', '', created_at, created_at, 0 FROM payments LIMIT 5000;
+    ANALYZE accounts, payments, idempotency, parked";
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: .ci/run postgres"]
+async fn paying_listing_and_sweeping_use_indexes_among_100_000_records() {
+    let schema = Schema::applied().await;
+    schema.sql(FILL).await;
+    assert_eq!(schema.sql("SELECT count(*) FROM payments").await, ["100000"]);
+
+    let whole_history = "'0', 'epoch', '', '9999-01-01', 'z', 51";
+    let all_are_due = "'9999-01-01', 'epoch', '', 101";
+    for (statement, arguments, index) in [
+        (sql::CLAIM, "'a', '', now(), now(), 1, '', ''", "idempotency_pkey"),
+        (sql::KEY, "'a'", "idempotency_pkey"),
+        (sql::TAKE_OVER, "'a', '', now(), now(), 1, '', now()", "idempotency_pkey"),
+        (sql::COMPLETE_KEY, "'a', ''", "idempotency_pkey"),
+        (sql::RELEASE_KEY, "'a', ''", "idempotency_pkey"),
+        (sql::LOCK_ACCOUNT, "'0'", "accounts_"),
+        (sql::MOVE_BALANCE, "'0', 0, 0, 0, now(), ''", "accounts_"),
+        (sql::MOVE_PARENT, "'a', 0, 'captured', 0, 1", "payments_pkey"),
+        (sql::RECORD, "'a'", "payments_pkey"),
+        (sql::RECORD_OF_KEY, "'api:default', '7'", "payments_one_per_key"),
+        (sql::ACCOUNTS, "'', 51", "accounts_"),
+        (sql::RECORDS, "'', 1001", "payments_pkey"),
+        (sql::HISTORY_NEWEST_FIRST, whole_history, "payments_by_account"),
+        (sql::HISTORY_OLDEST_FIRST, whole_history, "payments_by_account"),
+        (sql::CHILDREN, "md5('9'), 'epoch', '', 51", "payments_by_parent"),
+        (sql::DUE_HOLDS, all_are_due, "payments_open_holds"),
+        (sql::DUE_PARKED, all_are_due, "parked_by_next_try"),
+        (sql::DELETE_EXPIRED_KEYS, "'9999-01-01', 1000", "idempotency_by_expiry"),
+    ] {
+        let explain =
+            format!("PREPARE it AS {statement}; EXPLAIN EXECUTE it({arguments}); DEALLOCATE it");
+        let plan = schema.sql(&explain).await.join("\n");
+        let reads_all = plan.contains("Seq Scan") || plan.contains("Sort");
+        assert!(plan.contains(index) && !reads_all, "{statement}\n{plan}");
+    }
+}

@@ -1,0 +1,55 @@
+//! Applying `schema.sql`.
+
+use futures_util::future::try_join_all;
+
+use crate::ledger::{Kind, Status};
+use crate::testing::postgres::{Schema, store_at};
+
+const SCHEMA: &str = include_str!("../../../schema.sql");
+
+#[test]
+fn the_schema_names_every_kind_and_status() {
+    let words: Vec<_> = SCHEMA.split(|c: char| !c.is_ascii_lowercase() && c != '_').collect();
+    let kinds = Kind::ALL.iter().map(|kind| kind.name());
+    for name in kinds.chain(Status::ALL.iter().map(|status| status.name())) {
+        assert!(words.contains(&name), "schema.sql does not admit `{name}`");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: .ci/run postgres"]
+async fn applying_the_schema_several_times_at_once_and_again_later_loses_nothing() {
+    let schema = Schema::empty().await;
+    let stores: Vec<_> = (0..6).map(|_| store_at(&schema.url)).collect();
+    try_join_all(stores.iter().map(|store| store.apply_schema())).await.unwrap();
+    let app = schema.app();
+    app.fund("alice", 1_000).await;
+
+    stores[0].apply_schema().await.unwrap();
+    schema.sql(SCHEMA).await;
+
+    assert_eq!(schema.sql("SELECT version FROM payonce_schema").await, ["1"]);
+    assert_eq!(app.balance("alice").await, 1_000);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: .ci/run postgres"]
+async fn another_programs_table_is_never_taken_for_ours() {
+    let schema = Schema::empty().await;
+    schema.sql("CREATE TABLE accounts (email text)").await;
+
+    let error = store_at(&schema.url).apply_schema().await.unwrap_err().to_string();
+
+    assert!(error.contains("give payonce a database or a schema of its own"), "{error}");
+    let tables = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()";
+    assert_eq!(schema.sql(tables).await, ["accounts"]);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: .ci/run postgres"]
+async fn the_file_refuses_a_newer_database() {
+    let schema = Schema::applied().await;
+    schema.sql("INSERT INTO payonce_schema VALUES (2)").await;
+    let error = schema.client.batch_execute(SCHEMA).await.unwrap_err();
+    assert!(error.as_db_error().unwrap().message().contains("newer schema"), "{error:?}");
+}
