@@ -44,7 +44,13 @@ pub(super) fn read(
         (Some(by_point), Some(by_comma), None) => {
             return Err(ambiguous([by_point, by_comma], currency));
         }
-        (None, None, _) => return Err(unreadable(digits, currency)),
+        (None, None, _) => {
+            let (digits, decimals) = scientific(digits).ok_or_else(|| {
+                let advice = "write it like 1234.50, 1.234,50 or -70";
+                Invalid::new(format!("is not a sum in {currency}; {advice}"))
+            })?;
+            written_out(&digits, decimals, currency)?
+        }
     };
     let size = currency.parse_major_units(&plain).map_err(|invalid| {
         if has_excess_decimals(&plain, currency) {
@@ -122,13 +128,25 @@ fn ambiguous(readings: [String; 2], currency: &Currency) -> Invalid {
     ))
 }
 
-fn unreadable(text: &str, currency: &Currency) -> Invalid {
-    let exponent = text.split_once(['e', 'E']).map(|(_, rest)| rest.trim_start_matches(['+', '-']));
-    if exponent.is_some_and(is_digits) {
-        return Invalid::new(
-            "is in scientific notation, which drops digits; format the column as a number, and \
-             save the file again",
-        );
-    }
-    Invalid::new(format!("is not a sum in {currency}; write it like 1234.50, 1.234,50 or -70"))
+/// `1.2345E+03` as all its digits, and how many of them are decimals: `12345` and 1.
+fn scientific(text: &str) -> Option<(String, i64)> {
+    let (mantissa, exponent) = text.split_once(['e', 'E'])?;
+    let (whole, fraction) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));
+    let digits = format!("{whole}{fraction}");
+    let decimals = i64::try_from(fraction.len()).ok()? - i64::from(exponent.parse::<i8>().ok()?);
+    (whole.len() == 1 && is_digits(&digits)).then_some((digits, decimals))
+}
+
+/// Spreadsheets round what they show with an exponent, so its digits must reach the minor unit.
+fn written_out(digits: &str, decimals: i64, currency: &Currency) -> Result<String, Invalid> {
+    let decimals = usize::try_from(decimals).ok().filter(|&count| count >= currency.scale().into());
+    let decimals = decimals.ok_or_else(|| {
+        Invalid::new(
+            "is in scientific notation, and may have lost digits; format the column as a number, \
+             and save the file again",
+        )
+    })?;
+    let padded = "0".repeat(decimals.saturating_sub(digits.len()) + 1) + digits;
+    let (whole, fraction) = padded.split_at(padded.len() - decimals);
+    Ok(format!("{whole}.{fraction}0"))
 }
