@@ -15,6 +15,7 @@ use crate::app::Readiness;
 use crate::clock::SystemClock;
 use crate::jobs::find::{Family, find};
 use crate::ledger::{Invalid, Key, KeySpace, Payment};
+use crate::providers;
 use crate::telemetry::Metrics;
 
 const RELATIVES: &[Column] = &[
@@ -103,10 +104,10 @@ impl Show {
             return Ok(vec![space.clone()]);
         }
         let mut spaces = vec![KeySpace::api_default(), KeySpace::system()];
+        spaces.extend(providers::keys_for(&self.id).into_iter().map(|key| key.space));
         if let Some(location) = &options.settings {
             let live = options.app()?.settings(location).await?;
-            let settings = live.current(&SystemClock, &Metrics::default()).await;
-            spaces.extend(settings.clients.iter().map(|client| client.key_space.clone()));
+            spaces.extend(live.current(&SystemClock, &Metrics::default()).await.key_spaces());
         }
         spaces.sort();
         spaces.dedup();
@@ -114,7 +115,10 @@ impl Show {
     }
 
     fn keys_in(&self, spaces: &[KeySpace]) -> Vec<Key> {
-        spaces.iter().map(|space| space.key(&self.id)).collect()
+        let mut keys = providers::keys_for(&self.id);
+        keys.retain(|key| spaces.contains(&key.space));
+        keys.extend(spaces.iter().map(|space| space.key(&self.id)));
+        keys
     }
 }
 

@@ -195,6 +195,38 @@ async fn show_looks_in_every_key_space_that_the_settings_name() {
     }
 }
 
+#[test]
+fn a_providers_id_finds_its_record_and_reaches_the_export() {
+    let sandbox = Sandbox::new();
+    imported(&sandbox);
+    let source = json!({"provider": "stripe", "secrets": ["whsec_test"]});
+    sandbox.write("settings.json", json!({"webhooks": {"cards": source}}).to_string());
+    let intent = json!({"id": "pi_1", "amount_received": 900, "currency": "usd",
+        "metadata": {"account": "bob"}});
+    let event = json!({"id": "evt_1", "type": "payment_intent.succeeded", "livemode": true,
+        "created": 1_700_000_000, "data": {"object": intent}});
+    sandbox.write("event.json", event.to_string());
+    let server = sandbox.start(&["serve", "--settings=settings.json"]);
+    let send = [
+        "webhook",
+        "send",
+        "cards",
+        "event.json",
+        "--settings=settings.json",
+        "--url",
+        &server.url,
+    ];
+    assert!((0..10).any(|_| sandbox.run(&send).code == Some(0)), "{}", server.log());
+
+    let shown = sandbox.run(&["show", "pi_1"]).expect(0).stdout;
+    assert!(shown.contains("paid:pi_1") && shown.contains("9.00 USD"), "{shown}");
+    sandbox.run(&["show", "pi_1", "--key-space=provider:stripe"]).expect(0);
+    sandbox.run(&["show", "pi_1", "--key-space=provider:adyen"]).expect(1);
+    let names = ["provider_id", "provider_amount", "provider_currency", "occurred_at"];
+    let exported = columns(&sandbox.run(&["export"]).expect(0).stdout, &names);
+    assert!(exported.contains(&"pi_1|900|USD|2023-11-14T22:13:20.000Z".to_owned()), "{exported:?}");
+}
+
 #[tokio::test]
 async fn a_discrepancy_exits_1_even_when_nobody_reads_the_report() {
     let sandbox = Sandbox::new();

@@ -1,8 +1,12 @@
 //! Damage to a quiet ledger, and what the audit says about it.
 
+use serde_json::json;
+
 use super::{alter, audited, delete, empty_index, id_of, use_every_operation};
 use crate::jobs::audit::audit;
 use crate::testing::{Fault, Tap, TestApp, on_every_store};
+use crate::tests::webhooks::payloads::stripe;
+use crate::tests::webhooks::support::Hook;
 
 const MOVEMENT: &str = "/entry/M/movement/M";
 
@@ -15,7 +19,30 @@ async fn a_ledger_that_used_every_operation_is_clean(app: TestApp) {
     assert_eq!((report.accounts, report.records), (3, 15));
 }
 
-on_every_store!(a_ledger_that_used_every_operation_is_clean);
+async fn returns_beyond_their_deposit_and_reversals_and_voids_are_clean(app: TestApp) {
+    app.fund("alice", 0).await;
+    let hook = Hook::on(&app, "stripe", json!({}));
+    for event in [
+        stripe::payment("pi_1", Some("alice"), 1_000),
+        stripe::refund("re_1", "pi_1", 1_000, "succeeded"),
+        stripe::dispute("dp_1", "pi_1", 1_000, "withdrawn"),
+        stripe::refund("re_2", "pi_1", 300, "succeeded"),
+        stripe::refund("re_2", "pi_1", 300, "failed"),
+        stripe::dispute("dp_2", "pi_unseen", 500, "reinstated"),
+    ] {
+        hook.outcome(&event).await;
+    }
+
+    let report = audited(&app).await;
+
+    assert!(report.is_clean(), "{report:?}");
+    assert_eq!((report.records, app.balance("alice").await), (6, -1_000));
+}
+
+on_every_store!(
+    a_ledger_that_used_every_operation_is_clean,
+    returns_beyond_their_deposit_and_reversals_and_voids_are_clean,
+);
 
 /// Each discrepancy as `account: problem`, with the ids of records left out.
 async fn findings_after(damage: impl FnOnce(&Tap)) -> Vec<String> {

@@ -55,18 +55,18 @@ async fn use_every_operation(app: &TestApp) {
     app.amend("alice", json!({"overdraft_limit": 50})).await.expect(200);
     let act = async |parent: &str, action: &str, key: &str, body: Value| {
         let noun = if action == "refunds" { "payments" } else { "holds" };
-        app.post(&format!("/api/{noun}/{}/{action}", id_of(parent)), key, body).await
+        app.settle(&format!("/api/{noun}/{}/{action}", id_of(parent)), key, body).await
     };
 
-    app.pay("paid", "alice", 2_000).await.expect(201);
-    app.pay("declined", "alice", 99_999).await.expect(402);
+    app.settle("/api/payments", "paid", usd("alice", 2_000)).await.expect(201);
+    app.settle("/api/payments", "declined", usd("alice", 99_999)).await.expect(402);
     act("paid", "refunds", "refund", json!({"amount": 300})).await.expect(201);
     act("paid", "refunds", "excess", json!({"amount": 1_701})).await.expect(402);
-    app.post("/api/transfers", "sent", transfer("alice", "bob", 500)).await.expect(201);
+    app.settle("/api/transfers", "sent", transfer("alice", "bob", 500)).await.expect(201);
     for (key, amount, seconds) in [("open", 400, 999), ("taken", 900, 999), ("lapsed", 10, 1)] {
         let mut hold = usd("alice", amount);
         hold["expires_in"] = seconds.into();
-        app.post("/api/holds", key, hold).await.expect(201);
+        app.settle("/api/holds", key, hold).await.expect(201);
     }
     act("taken", "capture", "capture", json!({"amount": 600})).await.expect(201);
     act("taken", "release", "too-late", json!({})).await.expect(402);
@@ -74,5 +74,5 @@ async fn use_every_operation(app: &TestApp) {
     assert_eq!(sweep(&app.protocol).await.holds_expired, 1);
     let mut fee = usd("alice", -100);
     fee["description"] = "a fee".into();
-    app.post("/api/adjustments", "fee", fee).await.expect(201);
+    app.settle("/api/adjustments", "fee", fee).await.expect(201);
 }
