@@ -7,5 +7,6 @@ mod defences;
 mod duplicates;
 mod parity;
 mod plans;
+mod queues;
 mod schema;
 mod urls;
