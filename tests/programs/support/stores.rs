@@ -11,7 +11,14 @@ pub(crate) use schema::Schema;
 #[cfg(feature = "postgres")]
 pub(crate) fn sandbox_on(url: &str) -> super::Sandbox {
     let sandbox = super::Sandbox::new().with("PAYONCE_STORE", url);
-    let settings = serde_json::json!({"api_key": super::DEV_KEY});
+    let settings = serde_json::json!({
+        "api_key": super::DEV_KEY,
+        "webhooks": {"demo": {
+            "provider": "standard",
+            "secrets": ["whsec_bG9jYWwtZGV2LXNlY3JldA=="],
+            "allow": ["pay", "deposit"],
+        }},
+    });
     let file = sandbox.write("development.json", settings.to_string());
     sandbox.with("PAYONCE_SETTINGS", file.to_str().unwrap())
 }
