@@ -7,7 +7,9 @@ use aws_sdk_dynamodb::types::{AttributeValue, ReturnValue};
 use super::DynamoStore;
 use super::errors::{Conditional, blocking_item, conditional};
 use super::expression::{IS_ABSENT, names_in, values};
-use super::items::{ID, account_item, attribute, number, read_account, read_payment, text};
+use super::items::{
+    ID, account_item, attribute, number, read_account, read_attribute, read_payment, text,
+};
 use crate::ledger::{Account, AccountId, Amendment, Payment, PaymentId};
 use crate::store::{FORMAT_VERSION, Records, StoreError};
 
@@ -36,14 +38,29 @@ impl Records for DynamoStore {
         }
     }
 
+    /// Each amendment raises the account's revision, on condition of the one that it read. A copy
+    /// that lands late can then undo no later amendment, such as a freeze.
     async fn amend_account(
         &self,
         id: &AccountId,
         amendment: &Amendment,
     ) -> Result<Option<Account>, StoreError> {
-        const IS_READABLE: &str = "#format <= :format";
-        let mut assignments = Vec::new();
-        let mut bound = vec![(":format", number(FORMAT_VERSION))];
+        const IS_AS_READ: &str =
+            "#format <= :format AND (attribute_not_exists(#revision) OR #revision = :seen)";
+        let Some(item) = self.get(&self.tables.accounts, id).await? else { return Ok(None) };
+        let seen = read_attribute::<Option<u64>>(&item, "revision");
+        let account = read_account(item)?;
+        if *amendment == Amendment::default() {
+            return Ok(Some(account));
+        }
+
+        let seen = seen?.unwrap_or(0);
+        let mut assignments = vec!["#revision = :revision"];
+        let mut bound = vec![
+            (":format", number(FORMAT_VERSION)),
+            (":seen", number(seen)),
+            (":revision", number(seen.wrapping_add(1))),
+        ];
         if let Some(frozen) = amendment.frozen {
             assignments.push("#frozen = :frozen");
             bound.push((":frozen", AttributeValue::Bool(frozen)));
@@ -56,9 +73,6 @@ impl Records for DynamoStore {
             assignments.push("#metadata = :metadata");
             bound.push((":metadata", attribute(metadata)?));
         }
-        if assignments.is_empty() {
-            return self.account(id).await;
-        }
 
         let expression = format!("SET {}", assignments.join(", "));
         let update = self
@@ -66,17 +80,15 @@ impl Records for DynamoStore {
             .update_item()
             .table_name(&self.tables.accounts)
             .key(ID, text(id))
-            .set_expression_attribute_names(names_in(&[&expression, IS_READABLE]))
+            .set_expression_attribute_names(names_in(&[&expression, IS_AS_READ]))
             .update_expression(expression)
-            .condition_expression(IS_READABLE)
+            .condition_expression(IS_AS_READ)
             .set_expression_attribute_values(values(bound))
-            .return_values(ReturnValue::AllOld)
-            .return_values_on_condition_check_failure(AllOld);
-        // An account that exists is refused only for its format, which reading it reports.
-        let before = match conditional(update.send().await)? {
-            Conditional::Written(reply) => reply.attributes,
-            Conditional::Refused(item) => item,
-        };
-        before.map(read_account).transpose()
+            .return_values(ReturnValue::AllOld);
+        match conditional(update.send().await)? {
+            Conditional::Written(reply) => reply.attributes.map(read_account).transpose(),
+            // The next try reads the account anew, and reports whatever else is wrong with it.
+            Conditional::Refused(_) => Err(StoreError::Busy),
+        }
     }
 }
