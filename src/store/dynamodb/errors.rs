@@ -10,6 +10,7 @@ use aws_sdk_dynamodb::operation::update_item::UpdateItemError;
 
 use super::items::Item;
 use crate::store::StoreError;
+use crate::store::error::causes;
 
 impl<E> From<SdkError<E, HttpResponse>> for StoreError
 where
@@ -45,11 +46,6 @@ impl From<BuildError> for StoreError {
     fn from(error: BuildError) -> Self {
         Self::Fatal(format!("cannot build a DynamoDB request: {error}"))
     }
-}
-
-fn causes(error: &(dyn Error + 'static)) -> String {
-    let chain = std::iter::successors(Some(error), |&error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
 /// The result of a single write under a condition.

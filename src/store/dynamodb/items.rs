@@ -47,7 +47,9 @@ fn encode(shape: impl Serialize) -> Result<Item, StoreError> {
 fn decode<T: DeserializeOwned>(what: &str, item: Item) -> Result<T, StoreError> {
     let id = item.get(ID).and_then(|id| id.as_s().ok()).cloned().unwrap_or_default();
     let what = format!("{what} ({})", id.escape_debug());
-    StoreError::check_format(&what, read_attribute(&item, FORMAT)?)?;
+    let version = item.get(FORMAT).and_then(|version| version.as_n().ok()?.parse().ok());
+    let unversioned = || StoreError::unreadable(&what, "it has no format version");
+    StoreError::check_format(&what, version.ok_or_else(unversioned)?)?;
     serde_dynamo::from_item(item).map_err(|cause| StoreError::unreadable(&what, cause))
 }
 
