@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use aws_config::BehaviorVersion;
-use aws_sdk_dynamodb::config::{Credentials, IdentityCache, Region};
+use aws_sdk_dynamodb::config::{IdentityCache, Region};
 use aws_smithy_runtime_api::client::http::{
     HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn,
 };
@@ -47,7 +47,8 @@ pub(crate) fn store_over(wire: Arc<dyn Wire>, prefix: &TablePrefix) -> DynamoSto
         .behavior_version(BehaviorVersion::v2026_12_14())
         .region(Region::from_static("local"))
         .endpoint_url("http://127.0.0.1")
-        .credentials_provider(Credentials::new("local", "local", None, None, "embedded"))
+        // The engine checks no signature, so making one would only cost time.
+        .allow_no_auth()
         .identity_cache(IdentityCache::no_cache())
         .http_client(http_client_fn(move |_, _| connector.clone()));
     DynamoStore::new(config, prefix)
