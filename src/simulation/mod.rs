@@ -1,1 +1,26 @@
-//! A deterministic simulation of faults.
+//! A deterministic simulator: the real router, protocol and DynamoDB store, under faults.
+//!
+//! ```text
+//! workload ─► instance ─► router ─► protocol ─► store ─► SDK ─► link ─► dynamo ─► engine
+//!    │                                                        (faults)    │
+//!    └─ requests and answers ─────► history ◄───── writes that landed ────┘
+//!                                      └─► checker ◄── the tables at the end
+//! ```
+//!
+//! A history runs on one thread and tokio's paused clock, and draws everything from its seed.
+//! `docs/simulation.md` says how to run it and how to add an operation.
+
+mod busy_account;
+mod checker;
+mod dynamo;
+mod fact;
+mod fault;
+mod fleet;
+mod history;
+mod link;
+mod request;
+mod run;
+mod tally;
+mod tests;
+mod workload;
+mod world;

@@ -1,0 +1,175 @@
+//! Each answer must have been true at some moment while its client waited for it.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::model::Model;
+use super::writes::Replay;
+use super::{Judgement, Promise, Violation, facts};
+use crate::simulation::fact::{Fact, News};
+use crate::simulation::history::{Answer, Exchange, History, Record, Write};
+use crate::simulation::request::{Ask, Request};
+
+/// A request's budget, and the tick to which timers are rounded.
+const LONGEST_WAIT: Duration = Duration::from_millis(4_001);
+
+pub(super) fn check(history: &History, replay: &Replay<'_>) -> Judgement {
+    let mut outcomes = BTreeMap::new();
+    for (index, exchange) in history.exchanges.iter().enumerate() {
+        let Some(answer) = &exchange.answer else { continue };
+        let states = &replay.states[exchange.writes_before..=answer.writes_before];
+        let case = Case { history, replay, exchange, answer, states };
+        case.judge(&mut outcomes).map_err(|Violation { promise, detail }| {
+            promise.broken(format!("request {index} got {answer}: {detail}"))
+        })?;
+    }
+    Ok(())
+}
+
+/// The first request under each key that was given its outcome, and the body that it got.
+type Outcomes<'a> = BTreeMap<&'a str, (&'a Ask, &'a Value)>;
+
+struct Case<'a> {
+    history: &'a History,
+    replay: &'a Replay<'a>,
+    exchange: &'a Exchange,
+    answer: &'a Answer,
+    /// From the request to the answer.
+    states: &'a [Rc<Model<'a>>],
+}
+
+fn truthful(holds: bool, otherwise: &str) -> Judgement {
+    Promise::Final.demands(holds, || otherwise.to_owned())
+}
+
+impl<'a> Case<'a> {
+    fn judge(&self, outcomes: &mut Outcomes<'a>) -> Judgement {
+        let Answer { status, body, took, .. } = self.answer;
+        Promise::NeverStuck.demands(*took <= LONGEST_WAIT, || format!("it took {took:?}"))?;
+        match (&self.exchange.request, status) {
+            // It claims nothing, and so cannot be wrong.
+            (_, 503) => Ok(()),
+            (Request::Keyed { key, ask }, 201 | 402) => self.outcome(key, ask, outcomes),
+            (Request::Keyed { key, ask }, 400 | 404 | 409 | 422) => self.refusal(key, ask),
+            (Request::Deliver(fact), 200) => self.acknowledgement(fact),
+            (Request::Deliver(_) | Request::Find { .. }, 409) => Ok(()),
+            (Request::Find { key }, 200) => {
+                let found = body["data"][0]["id"].as_str();
+                let stored = |state: &Model<'a>| state.under_key(key).map(|record| &*record.id);
+                self.at_some_moment(|state| stored(state) == found, "the key never had that")
+            }
+            (Request::Open { account, .. }, 200 | 201 | 409) => {
+                truthful(self.at_answer().accounts.contains_key(account), "it is not open")
+            }
+            (Request::Read { account } | Request::Amend { account, .. }, 404) => {
+                truthful(!self.states[0].accounts.contains_key(account), "the account was open")
+            }
+            (Request::Read { account }, 200) => self.account(account),
+            (Request::Amend { account, serial, .. }, 200) => {
+                let writes = self.exchange.writes_before..self.answer.writes_before;
+                let landed = self.history.writes[writes].iter().any(
+                    |write| matches!(write, Write::Amended { serial: its, .. } if its == serial),
+                );
+                truthful(landed, "the amendment was not written").and(self.account(account))
+            }
+            _ => truthful(false, "nothing in the simulation calls for this status"),
+        }
+    }
+
+    fn outcome(&self, key: &'a str, ask: &'a Ask, outcomes: &mut Outcomes<'a>) -> Judgement {
+        let Answer { status, body, replayed, request_id, .. } = self.answer;
+        let Some(record) = self.at_answer().under_key(key) else {
+            return truthful(false, "the key had no record");
+        };
+        truthful(shows(self.answer.record(), record), "the record says otherwise")?;
+        truthful((*status == 402) == record.decline_code.is_some(), "the status is wrong")?;
+        truthful(self.replay.authors[key].contains(&ask), "that is another request's outcome")?;
+        truthful(*replayed || record.request_id == *request_id, "a replay is not marked as one")?;
+        let first = *outcomes.entry(key).or_insert((ask, body));
+        truthful(first == (ask, body), "an earlier answer under this key differs")
+    }
+
+    fn refusal(&self, key: &str, ask: &Ask) -> Judgement {
+        let Answer { status, body, request_id, .. } = self.answer;
+        let stored = self.replay.last().under_key(key);
+        let wrote = stored.is_some_and(|record| record.request_id == *request_id);
+        truthful(!wrote, "it was told that it wrote nothing, and it did")?;
+        let mut others = self.history.exchanges.iter().filter_map(|other| match &other.request {
+            Request::Keyed { key: its, ask } if its == key => Some((other, ask)),
+            _ => None,
+        });
+        match status {
+            409 => {
+                let rival = others.any(|(other, _)| {
+                    !std::ptr::eq(other, self.exchange)
+                        && other.writes_before <= self.answer.writes_before
+                });
+                truthful(rival, "no other request had used the key")
+            }
+            422 => {
+                truthful(self.at_answer().under_key(key).is_some(), "the key had no record")?;
+                let by_another = self.replay.authors[key].iter().any(|author| *author != ask);
+                let given_it = others.any(|(other, its)| {
+                    let status = other.answer.as_ref().map(|answer| answer.status);
+                    its == ask && matches!(status, Some(201 | 402))
+                });
+                truthful(by_another && !given_it, "the outcome is this request's own")
+            }
+            _ => {
+                truthful(self.states[0].under_key(key).is_none(), "the key had an outcome")?;
+                let deserved =
+                    |state: &Model<'_>| state.judge(ask, 0).is_err_and(|code| body["code"] == code);
+                self.at_some_moment(deserved, "the rules never gave that")
+            }
+        }
+    }
+
+    /// That a parked event is not lost shows in the end, since it is never delivered again.
+    fn acknowledgement(&self, fact: &Fact) -> Judgement {
+        let recorded = |news| self.at_answer().under_key(&facts::key(fact.payment, news));
+        let voided = matches!(fact.news, News::Undone(way)
+            if recorded(News::Returned(way)).is_some_and(|record| record.status == "void"));
+        match self.answer.body["result"].as_str() {
+            Some("parked") => Ok(()),
+            Some("applied" | "duplicate") => {
+                truthful(recorded(fact.news).is_some() || voided, "it has no record")
+            }
+            _ => truthful(false, "an event that moves money was dropped"),
+        }
+    }
+
+    fn account(&self, id: &str) -> Judgement {
+        let shown = |state: &Model<'_>| {
+            let account = state.accounts.get(id);
+            account.is_some_and(|account| super::tables::shows_account(&self.answer.body, account))
+        };
+        self.at_some_moment(shown, "the account was never like that")
+    }
+
+    fn at_answer(&self) -> &Model<'a> {
+        self.states.last().unwrap()
+    }
+
+    fn at_some_moment(&self, holds: impl Fn(&Model<'a>) -> bool, otherwise: &str) -> Judgement {
+        truthful(self.states.iter().any(|state| holds(state)), otherwise)
+    }
+}
+
+fn shows(body: &Value, record: &Record) -> bool {
+    let fields = [
+        ("id", json!(record.id)),
+        ("kind", json!(record.kind)),
+        ("status", json!(record.status)),
+        ("account", json!(record.movement.account)),
+        ("amount", json!(record.movement.amount)),
+        ("balance_change", json!(record.movement.balance_change)),
+        ("held_change", json!(record.movement.held_change)),
+        ("parent", json!(record.parent)),
+        ("decline_code", json!(record.decline_code)),
+        ("request_id", json!(record.request_id)),
+    ];
+    fields.iter().all(|(name, value)| body[name] == *value)
+}

@@ -1,0 +1,153 @@
+//! Replays the writes: each must be one that a client asked for, and that the rules allowed.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::model::{Account, Line, Model};
+use super::{Judgement, Promise, Violation, facts};
+use crate::simulation::history::{Exchange, History, Record, Write};
+use crate::simulation::request::{Ask, Request};
+
+pub(super) struct Replay<'a> {
+    history: &'a History,
+    /// The model after each number of writes, from none.
+    pub(super) states: Vec<Rc<Model<'a>>>,
+    /// For each key with a record, the requests under it that would have written just that.
+    pub(super) authors: BTreeMap<&'a str, Vec<&'a Ask>>,
+    /// The owner of each row that is `processing`.
+    claims: BTreeMap<&'a str, &'a str>,
+}
+
+pub(super) fn replay(history: &History) -> Result<Replay<'_>, Violation> {
+    let (states, authors, claims) = (vec![Rc::default()], BTreeMap::new(), BTreeMap::new());
+    let mut replay = Replay { history, states, authors, claims };
+    for (index, write) in history.writes.iter().enumerate() {
+        replay.step(write).map_err(|Violation { promise, detail }| {
+            promise.broken(format!("write {index} ({write}): {detail}"))
+        })?;
+    }
+    Ok(replay)
+}
+
+impl<'a> Replay<'a> {
+    pub(super) fn last(&self) -> &Model<'a> {
+        self.states.last().unwrap()
+    }
+
+    fn writes_so_far(&self) -> usize {
+        self.states.len() - 1
+    }
+
+    fn sent_so_far(&self) -> impl Iterator<Item = &'a Exchange> + use<'a> {
+        let now = self.writes_so_far();
+        self.history.exchanges.iter().take_while(move |exchange| exchange.writes_before <= now)
+    }
+
+    fn step(&mut self, write: &'a Write) -> Judgement {
+        let mut next = Rc::clone(self.states.last().unwrap());
+        match write {
+            Write::Claimed { row, owner } => drop(self.claims.insert(row, owner)),
+            Write::Vanished { row } => drop(self.claims.remove(&**row)),
+            Write::Completed { row, owner } | Write::Freed { row, owner } => {
+                let holder = self.claims.remove(&**row);
+                Promise::Fenced
+                    .demands(holder == Some(owner), || format!("the claim is {holder:?}'s"))?;
+            }
+            Write::Opened { account, currency } => {
+                let empty = Account { foreign: !currency.starts_with("USD"), ..Account::default() };
+                let before = Rc::make_mut(&mut next).accounts.insert(account, empty);
+                Promise::Once.demands(before.is_none(), || "it was open already".to_owned())?;
+            }
+            Write::Amended { account, serial } => {
+                let (frozen, limit) = self.check_amendment(account, serial)?;
+                let missing = || Promise::Balanced.broken("it is not open".to_owned());
+                let accounts = &mut Rc::make_mut(&mut next).accounts;
+                let account = accounts.get_mut(&**account).ok_or_else(missing)?;
+                account.frozen = frozen.unwrap_or(account.frozen);
+                account.overdraft_limit = limit.unwrap_or(account.overdraft_limit);
+            }
+            Write::Records(records) => {
+                self.check_records(records)?;
+                records.iter().for_each(|record| Rc::make_mut(&mut next).add(record));
+            }
+        }
+        self.states.push(next);
+        Ok(())
+    }
+
+    /// An amendment whose client has had its last answer must not overwrite a later one.
+    fn check_amendment(
+        &self,
+        account: &str,
+        serial: &str,
+    ) -> Result<(Option<bool>, Option<i64>), Violation> {
+        let (mut asked, mut last_answer) = (None, 0);
+        for Exchange { request, answer, .. } in self.sent_so_far() {
+            if let Request::Amend { serial: its, frozen, limit, .. } = request
+                && its == serial
+            {
+                asked = Some((*frozen, *limit));
+                let answered = answer.as_ref().map_or(usize::MAX, |answer| answer.writes_before);
+                last_answer = last_answer.max(answered);
+            }
+        }
+        let since = self.history.writes.get(last_answer..self.writes_so_far()).unwrap_or_default();
+        let overwrites = since.iter().any(|write| {
+            matches!(write, Write::Amended { account: same, serial: other }
+                if same == account && other != serial)
+        });
+        Promise::Fenced.demands(!overwrites, || "it undoes a later amendment".to_owned())?;
+        asked.ok_or_else(|| Promise::Balanced.broken("nobody asked for it".to_owned()))
+    }
+
+    fn check_records(&mut self, records: &'a [Record]) -> Judgement {
+        let (keyed, model) = (&records[0], self.last());
+        let (key, now) = (keyed.key(), keyed.created_at);
+        Promise::Once
+            .demands(model.under_key(key).is_none(), || "the key had a record".to_owned())?;
+        let previous = self.history.writes[..self.writes_so_far()].last();
+        let completed = matches!(previous, Some(Write::Completed { row, .. }) if *row == keyed.id);
+        Promise::Atomic.demands(completed, || "its key was not completed with it".to_owned())?;
+
+        let lines: Vec<_> = records.iter().map(Line::of).collect();
+        let mut authors = Vec::new();
+        let mut allowed = model.judge_job(key, now).is_some_and(|due| due == lines);
+        for exchange in self.sent_so_far() {
+            match &exchange.request {
+                Request::Keyed { key: its, ask } if its == key && describes(ask, keyed) => {
+                    // A decline is written a moment after its cause. All else must be right now.
+                    let declined = keyed.decline_code.is_some();
+                    let from = if declined { exchange.writes_before } else { self.writes_so_far() };
+                    let mut verdicts = self.states[from..].iter().map(|then| then.judge(ask, now));
+                    if verdicts.any(|verdict| verdict.is_ok_and(|due| due == lines)) {
+                        authors.push(ask);
+                    }
+                }
+                Request::Deliver(fact) if !allowed && key.contains(':') => {
+                    let due = facts::judge(model, fact);
+                    allowed = due.is_some_and(|(its, line)| its == key && lines == [line]);
+                }
+                _ => {}
+            }
+        }
+        Promise::Balanced.demands(allowed || !authors.is_empty(), || {
+            let account = model.accounts.get(&*keyed.movement.account);
+            format!("no request should have written this, with {account:?}")
+        })?;
+        self.authors.insert(key, authors);
+        Ok(())
+    }
+}
+
+/// Whether the record has the parent and the lifetime that were asked for.
+fn describes(ask: &Ask, record: &Record) -> bool {
+    match ask {
+        Ask::Refund { debit: parent, .. }
+        | Ask::Capture { hold: parent, .. }
+        | Ask::Release { hold: parent } => record.parent.as_ref() == Some(parent),
+        Ask::Hold { seconds, .. } => {
+            record.expires_at == Some(record.created_at + seconds * 1_000_000)
+        }
+        _ => record.parent.is_none(),
+    }
+}

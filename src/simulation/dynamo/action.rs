@@ -1,0 +1,126 @@
+//! Reading the writes out of a call, in DynamoDB's JSON.
+
+use serde_json::Value;
+
+use crate::simulation::history::{Record, Write};
+use crate::testing::COMMIT;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::simulation) enum Table {
+    Accounts,
+    Payments,
+    Idempotency,
+    Parked,
+}
+
+impl Table {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Accounts => "payonce-accounts",
+            Self::Payments => "payonce-payments",
+            Self::Idempotency => "payonce-idempotency",
+            Self::Parked => "payonce-parked",
+        }
+    }
+
+    pub(super) fn of(request: &Value) -> Self {
+        let all = [Self::Accounts, Self::Payments, Self::Idempotency, Self::Parked];
+        all.into_iter().find(|table| request["TableName"] == table.name()).unwrap()
+    }
+}
+
+/// A put, an update or a delete, alone or in a transaction.
+pub(super) struct Action<'a> {
+    pub(super) table: Table,
+    in_transaction: bool,
+    request: &'a Value,
+}
+
+impl<'a> Action<'a> {
+    pub(super) fn all_in(operation: &str, body: &'a Value) -> Vec<Self> {
+        let in_transaction = operation == COMMIT;
+        let action = |request| Self { table: Table::of(request), in_transaction, request };
+        match operation {
+            "PutItem" | "UpdateItem" | "DeleteItem" => vec![action(body)],
+            COMMIT => {
+                let wrapped = body["TransactItems"].as_array().unwrap().iter();
+                wrapped.flat_map(|one| one.as_object().unwrap().values()).map(action).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn id(&self) -> &'a str {
+        self.put_item().unwrap_or(&self.request["Key"])["id"]["S"].as_str().unwrap()
+    }
+
+    pub(super) fn item(&self) -> (Table, String) {
+        (self.table, self.id().to_owned())
+    }
+
+    pub(super) fn put_item(&self) -> Option<&'a Value> {
+        self.request.get("Item")
+    }
+
+    pub(super) fn value(&self, placeholder: &str) -> &'a Value {
+        &self.request["ExpressionAttributeValues"][placeholder]
+    }
+
+    /// Whose write to an idempotency row this is.
+    pub(super) fn owner(&self) -> &'a str {
+        let owner = self.put_item().map_or(self.value(":owner"), |item| &item["owner"]);
+        owner["S"].as_str().unwrap()
+    }
+}
+
+/// What the checker is told of actions that have landed. It works out balances for itself.
+pub(super) fn writes(actions: &[Action<'_>]) -> Vec<Write> {
+    let text = |value: &Value| value["S"].as_str().unwrap().to_owned();
+    let (mut writes, mut records) = (Vec::new(), Vec::<Record>::new());
+    for action in actions {
+        let id = action.id().to_owned();
+        match (action.table, action.put_item(), action.in_transaction) {
+            (Table::Idempotency, item, _) => {
+                let (row, owner) = (id, action.owner().to_owned());
+                writes.push(match item {
+                    None => Write::Freed { row, owner },
+                    Some(item) if item["outcome"].is_null() => Write::Claimed { row, owner },
+                    Some(_) => Write::Completed { row, owner },
+                });
+            }
+            (Table::Payments, Some(item), _) => {
+                records.push(serde_json::from_value(untyped(&item["entry"])).unwrap());
+            }
+            (Table::Accounts, Some(item), false) => {
+                writes.push(Write::Opened { account: id, currency: text(&item["currency"]) });
+            }
+            (Table::Accounts, None, false) => {
+                let serial = text(&action.value(":metadata")["M"]["serial"]);
+                writes.push(Write::Amended { account: id, serial });
+            }
+            _ => {}
+        }
+    }
+    writes.extend((!records.is_empty()).then_some(Write::Records(records)));
+    writes
+}
+
+pub(super) fn number(value: &Value) -> Option<i64> {
+    value["N"].as_str()?.parse().ok()
+}
+
+/// An item without DynamoDB's type tags.
+pub(super) fn plain(item: &Value) -> Value {
+    let attributes = item.as_object().unwrap().iter();
+    Value::Object(attributes.map(|(name, value)| (name.clone(), untyped(value))).collect())
+}
+
+fn untyped(value: &Value) -> Value {
+    let (tag, inner) = value.as_object().unwrap().iter().next().unwrap();
+    match tag.as_str() {
+        "M" => plain(inner),
+        "N" => number(value).unwrap().into(),
+        "NULL" => Value::Null,
+        _ => inner.clone(),
+    }
+}

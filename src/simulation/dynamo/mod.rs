@@ -1,0 +1,249 @@
+//! The engine, made to behave as DynamoDB does: transactions take time and conflict, and indexes
+//! lag. It also writes into the history whatever takes effect.
+
+mod action;
+mod guard;
+mod index;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+use tokio::time::sleep;
+
+pub(super) use self::action::Table;
+pub(super) use self::guard::Guard;
+
+use self::action::{Action, plain};
+use self::index::Indexes;
+use super::fault::Fault;
+use super::history::{Event, Write, short};
+use super::world::World;
+use crate::store::embedded::{Call, Engine, Reply};
+use crate::testing::COMMIT;
+use crate::testing::dynamodb::fresh_engine;
+
+pub(super) struct Dynamo {
+    world: Arc<World>,
+    engine: Engine,
+    removed: Option<Guard>,
+    /// The items that running transactions hold.
+    locked: Mutex<BTreeSet<(Table, String)>>,
+    /// The owner and the TTL of each idempotency row.
+    rows: Mutex<BTreeMap<String, (String, i64)>>,
+    indexes: Mutex<Indexes>,
+}
+
+pub(super) struct Tables {
+    pub(super) accounts: Vec<Value>,
+    pub(super) payments: Vec<Value>,
+    pub(super) idempotency: Vec<Value>,
+    pub(super) parked: Vec<Value>,
+}
+
+pub(super) fn error(status: u16, name: &str) -> Reply {
+    Reply { status, body: error_body(name).to_string() }
+}
+
+fn error_body(name: &str) -> Value {
+    json!({"__type": format!("com.amazonaws.dynamodb.v20120810#{name}"), "message": "simulated"})
+}
+
+fn parse(reply: &Reply) -> Value {
+    serde_json::from_str(&reply.body).unwrap()
+}
+
+impl Dynamo {
+    pub(super) async fn new(world: Arc<World>, removed: Option<Guard>) -> Arc<Self> {
+        let (locked, rows, indexes) = Default::default();
+        Arc::new(Self { world, engine: fresh_engine().await, removed, locked, rows, indexes })
+    }
+
+    pub(super) async fn execute(&self, mut call: Call) -> Reply {
+        let mut body: Value = serde_json::from_slice(&call.body).unwrap();
+        if let Some(guard) = self.removed {
+            guard.remove_from(&call.operation, &mut body);
+            call.body = body.to_string().into_bytes();
+        }
+        let actions = Action::all_in(&call.operation, &body);
+        if call.operation == COMMIT {
+            return self.transact(&call, &body, &actions).await;
+        }
+        if call.operation == "Query" && self.world.is_stormy() {
+            return self.indexes.lock().unwrap().query(&body, &self.world);
+        }
+        if let Some(action) = actions.iter().find(|action| self.is_locked(action)) {
+            self.world.struck(Fault::WriteConflict, short(action.id()));
+            return error(400, "TransactionConflictException");
+        }
+        self.apply(&call, &actions)
+    }
+
+    /// Refuses the call as a whole, or a transaction by one of its actions.
+    pub(super) fn throttle(&self, call: &Call, target: &str) -> Reply {
+        let world = &self.world;
+        if call.operation != COMMIT || world.percent(30) {
+            world.struck(Fault::Throttled, target);
+            let names = ["ThrottlingException", "ProvisionedThroughputExceededException"];
+            return error(400, world.pick(&names).unwrap());
+        }
+        world.struck(Fault::ThrottledAction, target);
+        let body: Value = serde_json::from_slice(&call.body).unwrap();
+        let throttled = world.number(..Action::all_in(COMMIT, &body).len() as u64);
+        let code = world.pick(&["ThrottlingError", "ProvisionedThroughputExceeded"]).unwrap();
+        self.cancel(&body, code, |index| index as u64 == throttled)
+    }
+
+    /// Deletes the idempotency row that the call is about to write, or else any other.
+    pub(super) fn lose_a_row(&self, call: &Call) {
+        let body: Value = serde_json::from_slice(&call.body).unwrap();
+        let actions = Action::all_in(&call.operation, &body);
+        let rows: Vec<_> = self.rows.lock().unwrap().keys().cloned().collect();
+        let own = rows.iter().find(|row| actions.first().is_some_and(|first| first.id() == *row));
+        let Some(row) = own.cloned().or_else(|| self.world.pick(&rows)) else { return };
+        let key = json!({"TableName": Table::Idempotency.name(), "Key": {"id": {"S": row}}});
+        assert_eq!(self.direct("DeleteItem", &key).status, 200);
+        self.world.struck(Fault::RowVanished, short(&row));
+        self.rows.lock().unwrap().remove(&row);
+        self.journal(Write::Vanished { row });
+    }
+
+    /// Every item, as plain JSON.
+    pub(super) fn scan(&self, table: Table) -> Vec<Value> {
+        let page = parse(&self.direct("Scan", &json!({"TableName": table.name()})));
+        assert!(page["LastEvaluatedKey"].is_null(), "{table:?} has outgrown one page");
+        page["Items"].as_array().unwrap().iter().map(plain).collect()
+    }
+
+    pub(super) fn tables(&self) -> Tables {
+        Tables {
+            accounts: self.scan(Table::Accounts),
+            payments: self.scan(Table::Payments),
+            idempotency: self.scan(Table::Idempotency),
+            parked: self.scan(Table::Parked),
+        }
+    }
+
+    async fn transact(&self, call: &Call, body: &Value, actions: &[Action<'_>]) -> Reply {
+        if let Some(held) = actions.iter().find(|action| self.is_locked(action)) {
+            self.world.struck(Fault::TransactionConflict, short(held.id()));
+            let conflicts = |index: usize| self.is_locked(&actions[index]);
+            return self.cancel(body, "TransactionConflict", conflicts);
+        }
+        self.locked.lock().unwrap().extend(actions.iter().map(Action::item));
+        sleep(self.world.millis(self.world.weather.transaction_ms.clone())).await;
+        for action in actions {
+            self.locked.lock().unwrap().remove(&action.item());
+            self.count_stale_commit(action);
+        }
+        if self.removed == Some(Guard::Atomicity) {
+            return self.apply_one_by_one(body, actions);
+        }
+        self.apply(call, actions)
+    }
+
+    /// What a store without transactions would do: it stops at a failure, and undoes nothing.
+    fn apply_one_by_one(&self, body: &Value, actions: &[Action<'_>]) -> Reply {
+        for (index, action) in actions.iter().enumerate() {
+            let alone = json!({"TransactItems": [body["TransactItems"][index]]});
+            let reply = self.apply(&call(COMMIT, &alone), std::slice::from_ref(action));
+            if reply.status != 200 {
+                let mut reasons = vec![json!({"Code": "None"}); actions.len()];
+                reasons[index] = parse(&reply)["CancellationReasons"][0].take();
+                return cancellation(reasons);
+            }
+        }
+        Reply { status: 200, body: "{}".to_owned() }
+    }
+
+    /// Gives `code` as the reason of some actions. The others may report a failed condition, or
+    /// `None` whether or not their condition holds.
+    fn cancel(&self, body: &Value, code: &str, applies: impl Fn(usize) -> bool) -> Reply {
+        let mut reasons = vec![json!({"Code": "None"}); Action::all_in(COMMIT, body).len()];
+        if self.world.is_stormy() && self.world.percent(60) {
+            // One more action, which always fails, makes the engine judge without writing.
+            let mut trial = body.clone();
+            trial["TransactItems"].as_array_mut().unwrap().push(json!({"ConditionCheck": {
+                "TableName": Table::Accounts.name(),
+                "Key": {"id": {"S": "-"}},
+                "ConditionExpression": "attribute_exists(id)",
+            }}));
+            let judged = parse(&self.direct(COMMIT, &trial));
+            reasons = judged["CancellationReasons"].as_array().unwrap()[..reasons.len()].to_vec();
+        }
+        for index in (0..reasons.len()).filter(|index| applies(*index)) {
+            reasons[index] = json!({"Code": code});
+        }
+        if reasons.iter().any(|reason| reason["Code"] == "ConditionalCheckFailed") {
+            self.world.struck(Fault::BusyBesideFailedCondition, code);
+        }
+        cancellation(reasons)
+    }
+
+    fn apply(&self, call: &Call, actions: &[Action<'_>]) -> Reply {
+        let reply = self.engine.answer(call);
+        if reply.status == 200 {
+            actions.iter().for_each(|action| self.follow(action));
+            action::writes(actions).into_iter().for_each(|write| self.journal(write));
+        }
+        reply
+    }
+
+    /// Keeps the rows' owners and the indexes in step with a write that has landed.
+    fn follow(&self, action: &Action<'_>) {
+        match (action.table, action.put_item()) {
+            (Table::Accounts, _) => {}
+            (Table::Idempotency, None) => drop(self.rows.lock().unwrap().remove(action.id())),
+            (Table::Idempotency, Some(item)) => {
+                let row = (action.owner().to_owned(), action::number(&item["ttl"]).unwrap());
+                let before = self.rows.lock().unwrap().insert(action.id().to_owned(), row);
+                let now = action::number(action.value(":now_seconds"));
+                if before.zip(now).is_some_and(|((_, ttl), now)| ttl <= now) {
+                    self.world.struck(Fault::ExpiredRow, short(action.id()));
+                }
+            }
+            (table, put) => {
+                let item = put.cloned().unwrap_or_else(|| {
+                    let key = json!({"TableName": table.name(), "Key": {"id": {"S": action.id()}}});
+                    parse(&self.direct("GetItem", &key))["Item"].take()
+                });
+                let lag = self.world.millis(..=self.world.weather.longest_index_lag_ms);
+                self.indexes.lock().unwrap().follow(action.item(), item, lag);
+            }
+        }
+    }
+
+    fn count_stale_commit(&self, action: &Action<'_>) {
+        if action.table == Table::Idempotency {
+            match self.rows.lock().unwrap().get(action.id()) {
+                Some((owner, _)) if owner == action.owner() => {}
+                Some(_) => self.world.struck(Fault::CommitAfterTakeover, short(action.id())),
+                None => self.world.struck(Fault::CommitAfterRelease, short(action.id())),
+            }
+        }
+    }
+
+    fn is_locked(&self, action: &Action<'_>) -> bool {
+        self.locked.lock().unwrap().contains(&action.item())
+    }
+
+    fn journal(&self, write: Write) {
+        let index = self.world.history().writes.len();
+        self.world.history().writes.push(write);
+        self.world.log(Event::Wrote(index));
+    }
+
+    fn direct(&self, operation: &str, body: &Value) -> Reply {
+        self.engine.answer(&call(operation, body))
+    }
+}
+
+fn call(operation: &str, body: &Value) -> Call {
+    Call { operation: operation.to_owned(), body: body.to_string().into_bytes() }
+}
+
+fn cancellation(reasons: Vec<Value>) -> Reply {
+    let mut body = error_body("TransactionCanceledException");
+    body["CancellationReasons"] = reasons.into();
+    Reply { status: 400, body: body.to_string() }
+}

@@ -1,0 +1,90 @@
+//! What can go wrong, and how often it does in one history.
+
+use std::ops::RangeInclusive;
+
+use fastrand::Rng;
+
+macro_rules! faults {
+    ($($(#[$doc:meta])* $name:ident),+ $(,)?) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub(super) enum Fault {
+            $($(#[$doc])* $name),+
+        }
+
+        impl Fault {
+            pub(super) const ALL: &[Self] = &[$(Self::$name),+];
+        }
+    };
+}
+
+faults! {
+    /// A call takes most of the time that it is allowed, and is answered.
+    SlowCall,
+    RequestLost,
+    ReplyLost,
+    /// A call lands after its sender has stopped waiting for it.
+    LateRequest,
+    /// A commit arrives when its sender has freed the key, or the row has gone.
+    CommitAfterRelease,
+    /// A commit arrives when another request has taken the key.
+    CommitAfterTakeover,
+    Throttled,
+    /// Throttling as the reason of one action in a cancelled transaction.
+    ThrottledAction,
+    TransactionConflict,
+    /// A conflict or a throttle in the same cancellation as a failed condition.
+    BusyBesideFailedCondition,
+    /// A plain write meets a running transaction.
+    WriteConflict,
+    CrashBeforeCall,
+    CrashAfterCall,
+    Freeze,
+    /// An instance whose clock is at least a minute out.
+    ClockSkew,
+    RowVanished,
+    /// A claim meets a row that has outstayed its TTL.
+    ExpiredRow,
+    /// A query's answer differs from what the table holds.
+    StaleIndex,
+    HangUp,
+}
+
+/// One history's conditions. Each seed leaves some faults out, since one fault can hide another.
+#[derive(Clone, Debug)]
+pub(super) struct Weather {
+    /// What can strike a store call, each as often as it is listed.
+    pub(super) on_calls: Vec<Fault>,
+    pub(super) percent_of_calls: u32,
+    /// One way between an instance and the store.
+    pub(super) latency_ms: RangeInclusive<u64>,
+    /// How long a transaction holds its items.
+    pub(super) transaction_ms: RangeInclusive<u64>,
+    pub(super) longest_index_lag_ms: u64,
+    pub(super) greatest_skew_ms: u64,
+}
+
+impl Weather {
+    pub(super) fn draw(rng: &mut Rng) -> Self {
+        let weights = [
+            (Fault::SlowCall, 6),
+            (Fault::RequestLost, 3),
+            (Fault::ReplyLost, 4),
+            (Fault::LateRequest, 5),
+            (Fault::Throttled, 3),
+            (Fault::CrashBeforeCall, 1),
+            (Fault::CrashAfterCall, 1),
+            (Fault::Freeze, 1),
+            (Fault::RowVanished, 3),
+        ];
+        let chosen = weights.into_iter().filter(|_| rng.u8(..5) != 0);
+        Self {
+            on_calls: chosen.flat_map(|(fault, weight)| [fault].repeat(weight)).collect(),
+            percent_of_calls: rng.u32(5..=30),
+            latency_ms: 1..=rng.u64(2..=30),
+            transaction_ms: 5..=rng.u64(10..=80),
+            longest_index_lag_ms: rng.u64(500..=20_000),
+            // Seconds of skew stretch a lease, and minutes of it void one.
+            greatest_skew_ms: [0, 8_000, 240_000, 240_000][rng.usize(..4)],
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The instances of payonce, and a client's way to one of them.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use axum::Router;
+use serde_json::json;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::dynamo::{Dynamo, Table};
+use super::fact;
+use super::fault::Fault;
+use super::history::{Answer, Event, Exchange};
+use super::link::Link;
+use super::request::Request;
+use super::world::World;
+use crate::clock::{Clock, Timestamp};
+use crate::idempotency::Protocol;
+use crate::store::dynamodb::TablePrefix;
+use crate::store::embedded::store_over;
+use crate::testing::{API_KEY, TestApp, TestClock};
+
+/// How long a client waits for a reply.
+const PATIENCE: Duration = Duration::from_secs(15);
+
+pub(super) struct Fleet {
+    pub(super) world: Arc<World>,
+    dynamo: Arc<Dynamo>,
+    clocks: Vec<Arc<TestClock>>,
+    processes: Mutex<Vec<Option<Process>>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Process {
+    pub(super) app: TestApp,
+    link: Arc<Link>,
+}
+
+impl Fleet {
+    pub(super) fn new(world: Arc<World>, dynamo: Arc<Dynamo>, size: usize) -> Self {
+        let noon: Timestamp = "2026-12-25T12:00:00Z".parse().unwrap();
+        let greatest = Duration::from_millis(world.weather.greatest_skew_ms);
+        let clock = |instance| {
+            let ahead = world.millis(..=2 * world.weather.greatest_skew_ms);
+            if ahead.abs_diff(greatest) >= Duration::from_secs(60) {
+                let seconds = ahead.as_secs_f64() - greatest.as_secs_f64();
+                world.struck(Fault::ClockSkew, format!("instance {instance} by {seconds:+.0} s"));
+            }
+            Arc::new(TestClock::new(noon.minus(greatest).plus(ahead), world.number(..)))
+        };
+        let clocks = (0..size).map(clock).collect();
+        Self { world, dynamo, clocks, processes: Mutex::new(vec![None; size]) }
+    }
+
+    pub(super) fn any_instance(&self) -> usize {
+        self.world.number(..self.clocks.len() as u64).try_into().unwrap()
+    }
+
+    /// Starts the instance, if it is not running.
+    pub(super) fn process(&self, instance: usize) -> Process {
+        let slot = &mut self.processes.lock().unwrap()[instance];
+        slot.take_if(|process| process.link.has_crashed());
+        let start = || {
+            let link = Link::new(self.world.clone(), self.dynamo.clone(), instance);
+            let store = Arc::new(store_over(link.clone(), &TablePrefix::default()));
+            let clock = Arc::clone(&self.clocks[instance]);
+            let protocol = Protocol::new(store, clock.clone());
+            let settings = json!({"api_key": API_KEY, "webhooks": fact::sources()});
+            let app = TestApp { protocol, clock, router: Router::new() }.with_settings(&settings);
+            Process { app, link }
+        };
+        slot.get_or_insert_with(start).clone()
+    }
+
+    pub(super) fn has_parked_events(&self) -> bool {
+        !self.dynamo.scan(Table::Parked).is_empty()
+    }
+
+    /// Moves every wall clock on. No timer notices, and no row is deleted.
+    pub(super) fn skip_days(&self, days: u64) {
+        self.world.log(Event::Note(format!("{days} days pass")));
+        for clock in &self.clocks {
+            clock.advance(Duration::from_secs(days * 24 * 60 * 60));
+        }
+    }
+
+    /// Sends one request, and enters it and its answer in the history.
+    pub(super) async fn send(&self, instance: usize, request: &Request) -> Option<Answer> {
+        let world = &self.world;
+        let index = {
+            let mut history = world.history();
+            let (request, writes_before) = (request.clone(), history.writes.len());
+            history.exchanges.push(Exchange { request, instance, writes_before, answer: None });
+            history.exchanges.len() - 1
+        };
+        world.log(Event::Sent(index));
+
+        let hangs_up = world.is_stormy() && world.percent(5);
+        let patience = if hangs_up { world.millis(1..=60) } else { PATIENCE };
+        let answer = timeout(patience, self.call(instance, request)).await;
+        if hangs_up && answer.is_err() {
+            world.struck(Fault::HangUp, format!("request {index}"));
+        }
+        let answer = answer.ok().flatten();
+        world.history().exchanges[index].answer.clone_from(&answer);
+        world.log(Event::Ended(index));
+        answer
+    }
+
+    /// Sends the request again after each wait, while it has no answer, a 409 or a 5xx.
+    pub(super) async fn send_retrying(
+        &self,
+        instance: impl Fn() -> usize,
+        request: &Request,
+        waits: &[u64],
+    ) -> Option<Answer> {
+        let mut waits = waits.iter();
+        loop {
+            match self.send(instance(), request).await {
+                Some(answer) if answer.status != 409 && answer.status < 500 => return Some(answer),
+                _ => sleep(Duration::from_secs(*waits.next()?)).await,
+            }
+        }
+    }
+
+    async fn call(&self, instance: usize, request: &Request) -> Option<Answer> {
+        let Process { app, link } = self.process(instance);
+        link.thawed().await;
+        let mut request = request.to_http(app.clock.now().seconds());
+        if self.world.is_stormy() && self.world.percent(15) {
+            request.headers_mut().insert("prefer", "wait=1".parse().unwrap());
+        }
+        let started = Instant::now();
+        let reply = app.send(request).await;
+        let took = started.elapsed();
+        link.thawed().await;
+        if link.has_crashed() {
+            return None;
+        }
+        let mut trail = String::new();
+        if let Some(exit) = reply.trail.exit {
+            *self.world.tally().exits.entry(exit).or_default() += 1;
+            trail = format!("({exit:?}) ");
+        }
+        Some(Answer {
+            status: reply.status,
+            replayed: reply.is_replay(),
+            request_id: reply.headers["x-request-id"].to_str().unwrap().to_owned(),
+            took,
+            writes_before: self.world.history().writes.len(),
+            trail: trail + &reply.trail.note.unwrap_or_default(),
+            body: reply.body,
+        })
+    }
+}

@@ -1,0 +1,197 @@
+//! Everything that happened under one seed, in order.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::fault::Fault;
+use super::request::Request;
+
+#[derive(Default)]
+pub(super) struct History {
+    pub(super) exchanges: Vec<Exchange>,
+    /// In the order in which they took effect. A count of these is the checker's only clock.
+    pub(super) writes: Vec<Write>,
+    pub(super) events: Vec<(Duration, Event)>,
+}
+
+pub(super) enum Event {
+    /// An index into the exchanges.
+    Sent(usize),
+    Ended(usize),
+    /// An index into the writes.
+    Wrote(usize),
+    Fault(Fault, String),
+    Note(String),
+}
+
+/// One HTTP request, as its client saw it.
+pub(super) struct Exchange {
+    pub(super) request: Request,
+    pub(super) instance: usize,
+    pub(super) writes_before: usize,
+    pub(super) answer: Option<Answer>,
+}
+
+#[derive(Clone)]
+pub(super) struct Answer {
+    pub(super) status: u16,
+    pub(super) body: Value,
+    pub(super) replayed: bool,
+    pub(super) request_id: String,
+    /// From the router's first sight of the request to its reply.
+    pub(super) took: Duration,
+    pub(super) writes_before: usize,
+    /// The exit and cause from the log line, for the reader only.
+    pub(super) trail: String,
+}
+
+impl Answer {
+    /// The record in a 201 or a 402.
+    pub(super) fn record(&self) -> &Value {
+        self.body.get("payment").unwrap_or(&self.body)
+    }
+}
+
+/// A change to a table.
+#[derive(Clone, Debug)]
+pub(super) enum Write {
+    /// The records that one call put.
+    Records(Vec<Record>),
+    Opened {
+        account: String,
+        currency: String,
+    },
+    Amended {
+        account: String,
+        serial: String,
+    },
+    Claimed {
+        row: String,
+        owner: String,
+    },
+    Completed {
+        row: String,
+        owner: String,
+    },
+    Freed {
+        row: String,
+        owner: String,
+    },
+    Vanished {
+        row: String,
+    },
+}
+
+/// The stored form of a record, read with none of the product's types.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub(super) struct Record {
+    pub(super) id: String,
+    pub(super) kind: String,
+    pub(super) status: String,
+    #[serde(default)]
+    pub(super) movement: Movement,
+    pub(super) parent: Option<String>,
+    pub(super) decline_code: Option<String>,
+    pub(super) key: Option<Key>,
+    pub(super) request_id: String,
+    /// In microseconds, as is `expires_at`.
+    pub(super) created_at: i64,
+    pub(super) expires_at: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+pub(super) struct Movement {
+    pub(super) account: String,
+    pub(super) amount: i64,
+    pub(super) balance_change: i64,
+    pub(super) held_change: i64,
+}
+
+/// The workload uses no name in two key spaces.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub(super) struct Key {
+    pub(super) name: String,
+}
+
+impl Record {
+    pub(super) fn key(&self) -> &str {
+        self.key.as_ref().map_or("", |key| &key.name)
+    }
+
+    /// Such as `debit`, `capture` or `insufficient_funds`.
+    pub(super) fn outcome(&self) -> String {
+        match (&self.decline_code, self.key()) {
+            (Some(code), _) => code.clone(),
+            _ if self.status == "void" => "void".to_owned(),
+            (_, key) if key.starts_with("expire:") => "expiry".to_owned(),
+            (_, key) if key.starts_with("paid:") => "provider payment".to_owned(),
+            _ if self.kind == "debit" && self.parent.is_some() => "capture".to_owned(),
+            _ => self.kind.clone(),
+        }
+    }
+}
+
+/// Enough of an id or a token to follow it through one history.
+pub(super) fn short(id: &str) -> &str {
+    id.get(..10).unwrap_or(id)
+}
+
+impl fmt::Display for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Movement { account, balance_change, held_change, .. } = &self.movement;
+        write!(f, "{} [{}] {}", short(&self.id), self.key(), self.outcome())?;
+        write!(f, " on {account}: balance {balance_change:+}, held {held_change:+}")
+    }
+}
+
+impl fmt::Display for Write {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Records(records) => {
+                let each: Vec<_> = records.iter().map(Record::to_string).collect();
+                f.write_str(&each.join(" and "))
+            }
+            Self::Opened { account, currency } => write!(f, "{account} opened in {currency}"),
+            Self::Amended { account, serial } => write!(f, "{account} gets amendment {serial}"),
+            Self::Claimed { row, owner } => write!(f, "{} claimed by {}", short(row), short(owner)),
+            Self::Completed { row, owner } => {
+                write!(f, "{} completed by {}", short(row), short(owner))
+            }
+            Self::Freed { row, owner } => write!(f, "{} freed by {}", short(row), short(owner)),
+            Self::Vanished { row } => write!(f, "{} loses its row", short(row)),
+        }
+    }
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let telling = ["code", "result", "id"].iter().find_map(|name| self.body[name].as_str());
+        let replayed = if self.replayed { " replayed" } else { "" };
+        write!(f, "{} {}{replayed} {}", self.status, telling.unwrap_or_default(), self.trail)
+    }
+}
+
+impl fmt::Display for History {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (at, event) in &self.events {
+            write!(f, "{:>8.3}  ", at.as_secs_f64())?;
+            match event {
+                Event::Sent(index) => {
+                    let Exchange { request, instance, .. } = &self.exchanges[*index];
+                    writeln!(f, "request {index} to instance {instance}: {request:?}")
+                }
+                Event::Ended(index) => match &self.exchanges[*index].answer {
+                    Some(answer) => writeln!(f, "request {index} gets {answer}"),
+                    None => writeln!(f, "request {index} gets no answer"),
+                },
+                Event::Wrote(index) => writeln!(f, "    write {index}: {}", self.writes[*index]),
+                Event::Fault(fault, target) => writeln!(f, "    ! {fault:?}: {target}"),
+                Event::Note(text) => writeln!(f, "-- {text}"),
+            }?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,113 @@
+//! What a client can ask for, and how that looks in HTTP.
+
+use axum::body::Body;
+use serde_json::{Value, json};
+
+use super::fact::Fact;
+use crate::testing::{API_KEY, usd};
+
+pub(super) type Account = &'static str;
+
+/// An operation under an idempotency key. Amounts are in US cents.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Ask {
+    Pay { account: Account, amount: i64, overdraw: bool },
+    Deposit { account: Account, amount: i64 },
+    Adjust { account: Account, amount: i64 },
+    Transfer { from: Account, to: Account, amount: i64 },
+    Refund { debit: String, amount: Option<i64> },
+    Hold { account: Account, amount: i64, seconds: i64 },
+    Capture { hold: String, amount: Option<i64>, overdraw: bool },
+    Release { hold: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Request {
+    Keyed {
+        key: String,
+        ask: Ask,
+    },
+    Deliver(Fact),
+    Open {
+        account: Account,
+        currency: &'static str,
+    },
+    /// `serial` goes into the metadata, which tells one amendment's write from another's.
+    Amend {
+        account: Account,
+        serial: String,
+        frozen: Option<bool>,
+        limit: Option<i64>,
+    },
+    Read {
+        account: Account,
+    },
+    Find {
+        key: String,
+    },
+}
+
+impl Ask {
+    fn path_and_body(&self) -> (String, Value) {
+        let with = |mut body: Value, name: &str, value: Value| {
+            body[name] = value;
+            body
+        };
+        let (path, body) = match self {
+            Self::Pay { account, amount, overdraw } => {
+                ("payments".into(), with(usd(account, *amount), "overdraw", json!(overdraw)))
+            }
+            Self::Deposit { account, amount } => ("deposits".into(), usd(account, *amount)),
+            Self::Adjust { account, amount } => {
+                ("adjustments".into(), with(usd(account, *amount), "description", json!("error")))
+            }
+            Self::Transfer { from, to, amount } => {
+                let body = json!({"from": from, "to": to, "amount": amount, "currency": "USD"});
+                ("transfers".into(), body)
+            }
+            Self::Refund { debit, amount } => {
+                (format!("payments/{debit}/refunds"), json!({"amount": amount}))
+            }
+            Self::Hold { account, amount, seconds } => {
+                ("holds".into(), with(usd(account, *amount), "expires_in", json!(seconds)))
+            }
+            Self::Capture { hold, amount, overdraw } => {
+                (format!("holds/{hold}/capture"), json!({"amount": amount, "overdraw": overdraw}))
+            }
+            Self::Release { hold } => (format!("holds/{hold}/release"), json!({})),
+        };
+        (format!("/api/{path}"), body)
+    }
+}
+
+impl Request {
+    /// `now` is in epoch seconds, for a webhook's signature.
+    pub(super) fn to_http(&self, now: i64) -> http::Request<Body> {
+        let api = |method: &str, path: String, body: Option<Value>| {
+            let request = http::Request::builder().method(method).uri(path);
+            let request = request.header("authorization", format!("Bearer {API_KEY}"));
+            request.body(body.map_or(Body::empty(), |body| body.to_string().into())).unwrap()
+        };
+        match self {
+            Self::Keyed { key, ask } => {
+                let (path, body) = ask.path_and_body();
+                let mut request = api("POST", path, Some(body));
+                request.headers_mut().insert("idempotency-key", key.parse().unwrap());
+                request
+            }
+            Self::Deliver(fact) => fact.to_http(now),
+            Self::Open { account, currency } => {
+                let body = json!({"id": account, "currency": currency});
+                api("POST", "/api/accounts".into(), Some(body))
+            }
+            Self::Amend { account, serial, frozen, limit } => {
+                let metadata = json!({"serial": serial});
+                let body =
+                    json!({"frozen": frozen, "overdraft_limit": limit, "metadata": metadata});
+                api("PATCH", format!("/api/accounts/{account}"), Some(body))
+            }
+            Self::Read { account } => api("GET", format!("/api/accounts/{account}"), None),
+            Self::Find { key } => api("GET", format!("/api/payments?idempotency_key={key}"), None),
+        }
+    }
+}

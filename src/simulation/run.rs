@@ -1,0 +1,230 @@
+//! One history: set up, storm, calm, and the verdict.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Duration;
+
+use fastrand::Rng;
+use futures_util::future::join_all;
+use tokio::time::sleep;
+
+use super::checker::{self, IMPORTED_BALANCE, LIMIT, Promise, Violation};
+use super::dynamo::{Dynamo, Guard};
+use super::fault::Weather;
+use super::fleet::Fleet;
+use super::history::{Event, History};
+use super::link::LONGEST_DELAY_MS;
+use super::request::{Ask, Request};
+use super::tally::Tally;
+use super::workload::{FULL, IN_EUROS, LATE, ORDINARY, Workload};
+use super::world::World;
+use crate::idempotency::Budget;
+use crate::jobs::audit::audit;
+use crate::jobs::sweep::sweep;
+use crate::ledger::operations::{self, Opening};
+
+/// How many bursts of requests each client sends.
+const ROUNDS: RangeInclusive<u64> = 5..=25;
+/// The waits that clients are told to keep, in seconds.
+const DOCUMENTED_WAITS: [u64; 3] = [1, 2, 4];
+/// One more, since a clock that is behind by up to a lease's length honours it for twice as long.
+const SETTLING_WAITS: [u64; 4] = [1, 2, 4, 8];
+/// A payment, its return and the return's reversal can each wait for a sweep of their own.
+const FURTHER_SWEEPS: usize = 2;
+
+pub(super) struct Run {
+    pub(super) seed: u64,
+    pub(super) history: History,
+    pub(super) tally: Tally,
+    pub(super) verdict: Result<(), Violation>,
+}
+
+impl fmt::Display for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}\nseed {}: ", self.history, self.seed)?;
+        match &self.verdict {
+            Ok(()) => f.write_str("every promise was kept"),
+            Err(Violation { promise, detail }) => write!(f, "{promise:?} is broken: {detail}"),
+        }
+    }
+}
+
+/// Runs `work` on a runtime of its own, so that no task or timer outlives it.
+pub(super) fn in_simulated_time<T>(work: impl Future<Output = T>) -> T {
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    runtime.enable_time().start_paused(true).build().unwrap().block_on(work)
+}
+
+pub(super) fn run(seed: u64, removed: Option<Guard>) -> Run {
+    in_simulated_time(async {
+        let mut rng = Rng::with_seed(seed);
+        let (weather, instances) = (Weather::draw(&mut rng), rng.usize(3..=5));
+        let world = World::new(rng, weather);
+        world.log(Event::Note(format!("{instances} instances, {:?}", world.weather)));
+        let dynamo = Dynamo::new(world.clone(), removed).await;
+        let fleet = Fleet::new(world.clone(), dynamo.clone(), instances);
+
+        let played = tokio::select! {
+            biased;
+            played = play(&fleet) => played,
+            // Only to save time where a violation is expected.
+            violation = first_bad_write(&world), if removed.is_some() => Err(violation),
+        };
+        let history = std::mem::take(&mut *world.history());
+        // The checker's finding comes first, as it is nearer to the cause.
+        let verdict = checker::check(&history, &dynamo.tables()).and(played);
+        let mut tally = std::mem::take(&mut *world.tally());
+        tally.count(&history);
+        Run { seed, history, tally, verdict }
+    })
+}
+
+async fn first_bad_write(world: &World) -> Violation {
+    loop {
+        sleep(Duration::from_secs(2)).await;
+        if let Err(violation) = checker::check_writes(&world.history()) {
+            return violation;
+        }
+    }
+}
+
+async fn play(fleet: &Fleet) -> Result<(), Violation> {
+    let world = &fleet.world;
+    let funding = open_accounts(fleet).await?;
+
+    world.set_stormy(true);
+    let workload = Workload::new(Arc::clone(world));
+    let rounds = world.number(ROUNDS);
+    let clients = join_all((0..world.number(4..=7)).map(|_| client(fleet, &workload, rounds)));
+    let jobs = join_all((0..2).map(|_| jobs(fleet, rounds)));
+    let (_, jobs, ()) = tokio::join!(biased; clients, jobs, import(fleet));
+    world.set_stormy(false);
+
+    // Long enough for a call that was late and also held up by a freeze.
+    sleep(Duration::from_millis(3 * LONGEST_DELAY_MS)).await;
+    settle_requests(fleet, workload).await?;
+    settle_by_sweeps(fleet).await;
+    // By now its row has outstayed its TTL.
+    settle(fleet, &funding).await?;
+    jobs.into_iter().collect::<Result<(), _>>()?;
+    run_audit(fleet).await
+}
+
+/// Returns one of the deposits.
+async fn open_accounts(fleet: &Fleet) -> Result<Request, Violation> {
+    settle(fleet, &Request::Open { account: IN_EUROS, currency: "EUR" }).await?;
+    let small = ORDINARY.map(|account| (account, fleet.world.number(1..=300).cast_signed()));
+    let mut deposits = Vec::new();
+    for (account, amount) in small.into_iter().chain([(FULL, LIMIT - 30)]) {
+        settle(fleet, &Request::Open { account, currency: "USD" }).await?;
+        let ask = Ask::Deposit { account, amount };
+        let deposit = Request::Keyed { key: format!("fund-{account}"), ask };
+        settle(fleet, &deposit).await?;
+        deposits.push(deposit);
+    }
+    Ok(deposits.swap_remove(0))
+}
+
+async fn client(fleet: &Fleet, workload: &Workload, rounds: u64) {
+    let world = &fleet.world;
+    let send = async |(delay, request)| {
+        sleep(delay).await;
+        let waits = if world.percent(70) { &DOCUMENTED_WAITS[..] } else { &[] };
+        if let Some(answer) = fleet.send_retrying(|| fleet.any_instance(), &request, waits).await {
+            workload.learn(&answer);
+        }
+    };
+    for _ in 0..rounds {
+        // On a shared beat, so that clients which have drifted apart still collide.
+        sleep(world.until_next_second() + world.millis(..40)).await;
+        join_all(workload.next_burst().into_iter().map(&send)).await;
+    }
+}
+
+/// What operators and schedules do meanwhile, through the same faults.
+async fn jobs(fleet: &Fleet, rounds: u64) -> Result<(), Violation> {
+    let world = &fleet.world;
+    for _ in 0..rounds.div_ceil(15) {
+        sleep(world.millis(2_000..=25_000)).await;
+        match world.number(..20) {
+            0 => fleet.skip_days(31),
+            1..4 => run_audit(fleet).await?,
+            _ => run_sweep(fleet).await,
+        }
+    }
+    Ok(())
+}
+
+async fn import(fleet: &Fleet) {
+    sleep(fleet.world.millis(..15_000)).await;
+    let opening = Opening {
+        account: LATE.parse().unwrap(),
+        currency: "USD".parse().unwrap(),
+        balance: IMPORTED_BALANCE.try_into().unwrap(),
+    };
+    let request = operations::Request {
+        key: opening.key(),
+        operation: &opening,
+        note: Default::default(),
+        created_by: "import",
+        request_id: "import",
+    };
+    let protocol = fleet.process(fleet.any_instance()).app.protocol;
+    let exit = protocol.settle(&request, Budget::request()).await.exit;
+    fleet.world.log(Event::Note(format!("an import of {LATE} ends: {exit:?}")));
+}
+
+async fn run_sweep(fleet: &Fleet) {
+    let report = sweep(&fleet.process(fleet.any_instance()).app.protocol).await;
+    fleet.world.log(Event::Note(format!("swept: {report:?}")));
+}
+
+/// Every key is sent once more. A provider sends only what it has had no 200 for.
+async fn settle_requests(fleet: &Fleet, workload: Workload) -> Result<(), Violation> {
+    settle(fleet, &Request::Open { account: LATE, currency: "USD" }).await?;
+    for request in workload.into_repeatable() {
+        let acknowledged = fleet.world.history().exchanges.iter().any(|exchange| {
+            exchange.request == request && exchange.answer.as_ref().is_some_and(|a| a.status == 200)
+        });
+        if !acknowledged {
+            settle(fleet, &request).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn settle(fleet: &Fleet, request: &Request) -> Result<(), Violation> {
+    let instance = fleet.any_instance();
+    // An account that was amended since is a 409 for good.
+    let answer = match request {
+        Request::Open { .. } => fleet.send(instance, request).await.filter(|a| a.status < 500),
+        _ => fleet.send_retrying(|| instance, request, &SETTLING_WAITS).await,
+    };
+    let stuck = || Promise::NeverStuck.broken(format!("with no faults, {request:?} never settles"));
+    answer.map(drop).ok_or_else(stuck)
+}
+
+/// Late enough for every hold to be due, and every parked event's next try.
+async fn settle_by_sweeps(fleet: &Fleet) {
+    for days in std::iter::once(31).chain([1; FURTHER_SWEEPS]) {
+        fleet.skip_days(days);
+        run_sweep(fleet).await;
+        if !fleet.has_parked_events() {
+            break;
+        }
+    }
+}
+
+/// Under faults the audit may fail to finish, but it may never raise a false alarm.
+async fn run_audit(fleet: &Fleet) -> Result<(), Violation> {
+    let must_finish = !fleet.world.is_stormy();
+    let result = audit(&fleet.process(fleet.any_instance()).app.protocol, &|_| ()).await;
+    fleet.world.log(Event::Note(format!("audited: {result:?}")));
+    let acceptable = match &result {
+        Ok(report) if must_finish => report.is_clean(),
+        Ok(report) => report.discrepancies.is_empty(),
+        Err(_) => !must_finish,
+    };
+    Promise::Balanced.demands(acceptable, || format!("the audit says {result:?}"))
+}

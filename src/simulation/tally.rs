@@ -1,0 +1,139 @@
+//! Counts of what histories reached, and what they should have.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::fault::Fault;
+use super::history::{History, Write};
+use crate::idempotency::Exit;
+
+/// Lists the exits, and stops compiling when the protocol gains one.
+macro_rules! every_exit {
+    ($($exit:ident),+ $(,)?) => {{
+        let _ = |exit| match exit { $(Exit::$exit => ()),+ };
+        [$(Exit::$exit),+]
+    }};
+}
+
+const EXITS: &[Exit] = &every_exit![
+    KeyCompleted,
+    KeyProcessing,
+    ClaimFailed,
+    Committed,
+    MetOwnCommit,
+    PaymentExists,
+    ClaimLost,
+    Rejected,
+    CompletedBeforeRelease,
+    Released,
+    LeftToLease,
+];
+
+/// Every kind of record, and every reason for a decline.
+const OUTCOMES: &[&str] = &[
+    "debit",
+    "deposit",
+    "adjustment",
+    "transfer_out",
+    "transfer_in",
+    "refund",
+    "hold",
+    "capture",
+    "release",
+    "expiry",
+    "opening",
+    "amendment",
+    "provider payment",
+    "provider_refund",
+    "chargeback",
+    "reversal",
+    "void",
+    "insufficient_funds",
+    "account_frozen",
+    "balance_limit",
+    "refund_exceeds_payment",
+    "not_refundable",
+    "hold_not_open",
+    "capture_exceeds_hold",
+];
+
+#[derive(Default)]
+pub(super) struct Tally {
+    histories: u64,
+    requests: usize,
+    fewest_requests: Option<usize>,
+    pub(super) faults: BTreeMap<Fault, u64>,
+    pub(super) exits: BTreeMap<Exit, u64>,
+    outcomes: BTreeMap<String, u64>,
+    /// `None` is a request that got no answer.
+    statuses: BTreeMap<Option<u16>, u64>,
+}
+
+impl Tally {
+    /// Completes the tally of one history.
+    pub(super) fn count(&mut self, history: &History) {
+        (self.histories, self.requests) = (1, history.exchanges.len());
+        self.fewest_requests = Some(self.requests);
+        let answers = history.exchanges.iter().map(|exchange| exchange.answer.as_ref());
+        add_to(&mut self.statuses, answers.map(|answer| (answer.map(|a| a.status), 1)));
+        for write in &history.writes {
+            match write {
+                Write::Records(records) => {
+                    add_to(&mut self.outcomes, records.iter().map(|record| (record.outcome(), 1)));
+                }
+                Write::Amended { .. } => add_to(&mut self.outcomes, [("amendment".to_owned(), 1)]),
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn plus(mut self, other: Self) -> Self {
+        self.histories += other.histories;
+        self.requests += other.requests;
+        self.fewest_requests = self.fewest_requests.into_iter().chain(other.fewest_requests).min();
+        add_to(&mut self.faults, other.faults);
+        add_to(&mut self.exits, other.exits);
+        add_to(&mut self.outcomes, other.outcomes);
+        add_to(&mut self.statuses, other.statuses);
+        self
+    }
+
+    /// The faults that never fired, the exits never taken and the outcomes never stored.
+    pub(super) fn missed(&self) -> Vec<String> {
+        let faults = Fault::ALL.iter().filter(|fault| !self.faults.contains_key(fault));
+        let exits = EXITS.iter().filter(|exit| !self.exits.contains_key(exit));
+        let outcomes = OUTCOMES.iter().filter(|outcome| !self.outcomes.contains_key(**outcome));
+        (faults.map(|fault| format!("{fault:?}")))
+            .chain(exits.map(|exit| format!("{exit:?}")))
+            .chain(outcomes.map(ToString::to_string))
+            .collect()
+    }
+}
+
+fn add_to<K: Ord>(counts: &mut BTreeMap<K, u64>, more: impl IntoIterator<Item = (K, u64)>) {
+    more.into_iter().for_each(|(name, count)| *counts.entry(name).or_default() += count);
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { histories, requests, .. } = self;
+        let fewest = self.fewest_requests.unwrap_or(0);
+        writeln!(f, "{requests} requests in {histories} histories of at least {fewest} each")?;
+        section(f, "faults", &self.faults, |fault| format!("{fault:?}"))?;
+        section(f, "exits", &self.exits, |exit| format!("{exit:?}"))?;
+        section(f, "outcomes", &self.outcomes, String::clone)?;
+        section(f, "requests by answer", &self.statuses, |status| {
+            status.map_or("none".to_owned(), |status| status.to_string())
+        })
+    }
+}
+
+fn section<K>(
+    f: &mut fmt::Formatter<'_>,
+    title: &str,
+    counts: &BTreeMap<K, u64>,
+    name: impl Fn(&K) -> String,
+) -> fmt::Result {
+    writeln!(f, "\n{} {title}", counts.values().sum::<u64>())?;
+    counts.iter().try_for_each(|(key, count)| writeln!(f, "{count:>10}  {}", name(key)))
+}

@@ -1,0 +1,133 @@
+//! The simulator's runs, and the proof that its checker can fail.
+
+use std::num::NonZero;
+use std::ops::Range;
+use std::sync::Mutex;
+use std::thread;
+use std::time::Instant;
+
+use super::checker::Promise;
+use super::dynamo::Guard;
+use super::run::{Run, run};
+use super::tally::Tally;
+
+const FIXED_SEEDS: Range<u64> = 0..4;
+/// A change to the product shifts every history, so a few more may be needed to reach everything.
+const SPARE_SEEDS: Range<u64> = 4..40;
+/// A removed guard that so many histories miss is as good as unwatched.
+const SEEDS_TO_CATCH: Range<u64> = 0..60;
+
+/// Stops at the first broken promise, and shows its history.
+fn run_all(seeds: Range<u64>) -> Tally {
+    let seeds = Mutex::new(seeds);
+    let next_seed = || seeds.lock().unwrap().next();
+    let work = || {
+        std::iter::from_fn(next_seed).try_fold(Tally::default(), |tally, seed| {
+            let run = std::panic::catch_unwind(|| run(seed, None));
+            if let Ok(Run { verdict: Ok(()), tally: more, .. }) = run {
+                return Ok(tally.plus(more));
+            }
+            *seeds.lock().unwrap() = 0..0;
+            Err(run.map_or(format!("seed {seed} panicked"), |run| run.to_string()))
+        })
+    };
+    thread::scope(|scope| {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let threads: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+        let tallies = threads.into_iter().map(|thread| thread.join().unwrap());
+        let tallies = tallies.map(|tally| tally.unwrap_or_else(|failure| panic!("\n{failure}")));
+        tallies.fold(Tally::default(), Tally::plus)
+    })
+}
+
+#[track_caller]
+fn assert_reached_everything(tally: &Tally) {
+    let missed = tally.missed();
+    assert!(missed.is_empty(), "{tally}\nthese seeds never reached {missed:?}; run more of them");
+}
+
+#[test]
+fn the_fixed_seeds_keep_every_promise_and_reach_every_fault_exit_and_outcome() {
+    let mut tally = run_all(FIXED_SEEDS);
+    for seed in SPARE_SEEDS {
+        if !tally.missed().is_empty() {
+            tally = tally.plus(run_all(seed..seed + 1));
+        }
+    }
+    println!("{tally}");
+    assert_reached_everything(&tally);
+}
+
+#[test]
+#[ignore = "runs the seeds in PAYONCE_SEEDS, as docs/simulation.md shows"]
+fn chosen_seeds_keep_every_promise() {
+    let usage = "set PAYONCE_SEEDS to one seed, or to a range such as 0..1000";
+    let chosen = std::env::var("PAYONCE_SEEDS").expect(usage);
+    let Some((first, end)) = chosen.split_once("..") else {
+        let run = run(chosen.parse().expect(usage), None);
+        println!("{run}");
+        return assert_eq!(run.verdict, Ok(()));
+    };
+    let started = Instant::now();
+    let tally = run_all(first.parse().expect(usage)..end.parse().expect(usage));
+    println!("seeds {chosen} kept every promise, in {:.0?}\n{tally}", started.elapsed());
+    assert_reached_everything(&tally);
+}
+
+#[test]
+fn one_seed_gives_the_same_history_twice() {
+    let [first, second] = [run(1, None), run(1, None)].map(|run| run.to_string());
+    assert!(first.lines().count() > 100);
+    assert_eq!(first.lines().zip(second.lines()).find(|(one, other)| one != other), None);
+    assert_eq!(first.len(), second.len());
+}
+
+/// Finds a history that the guard's removal spoils. The promise shows that this was the cause.
+#[track_caller]
+fn assert_caught(guard: Guard, promise: Promise, because: &str) {
+    let mut runs = SEEDS_TO_CATCH.map(|seed| run(seed, Some(guard)));
+    let caught = runs.find(|run| run.verdict.is_err()).expect("no history showed the removal");
+    let violation = caught.verdict.as_ref().unwrap_err();
+    println!("seed {}: {violation:?}", caught.seed);
+    assert!(violation.promise == promise && violation.detail.contains(because), "\n{caught}");
+}
+
+#[test]
+fn without_the_payments_condition_a_key_pays_twice() {
+    assert_caught(Guard::PaymentCondition, Promise::Once, "the key had a record");
+}
+
+/// No money moves twice, since the payment's condition covers for this guard and the next. What
+/// the checker sees is a write to a claim by someone who does not hold it.
+#[test]
+fn without_the_owner_check_in_the_commit_a_replaced_owner_commits() {
+    assert_caught(Guard::OwnerInCommit, Promise::Fenced, "completed by");
+}
+
+#[test]
+fn without_the_owner_check_in_the_release_a_replaced_owner_frees_the_new_claim() {
+    assert_caught(Guard::OwnerInRelease, Promise::Fenced, "freed by");
+}
+
+#[test]
+fn without_the_funds_check_an_account_is_overdrawn() {
+    assert_caught(Guard::Funds, Promise::Balanced, "no request should have written this");
+}
+
+#[test]
+fn without_the_parents_version_racing_children_both_win() {
+    assert_caught(Guard::ParentVersion, Promise::Balanced, "no request should have written this");
+}
+
+#[test]
+fn without_the_revision_a_late_amendment_undoes_a_later_one() {
+    assert_caught(Guard::AmendmentRevision, Promise::Fenced, "undoes a later amendment");
+}
+
+#[test]
+fn without_atomicity_a_record_is_stored_without_its_balance() {
+    let caught = run(0, Some(Guard::Atomicity));
+    let promise = caught.verdict.as_ref().map_err(|violation| violation.promise);
+    // The half-written commit shows as a record that broke the rules, or as a wrong total.
+    assert!(matches!(promise, Err(Promise::Atomic | Promise::Balanced)), "\n{caught}");
+}

@@ -1,0 +1,218 @@
+//! What the clients ask for. They share their keys and accounts, so that they get in each other's
+//! way.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::fact::{Fact, News, Return};
+use super::history::Answer;
+use super::request::{Account, Ask, Request};
+use super::world::World;
+
+/// Open from the start, with balances that a few payments exhaust.
+pub(super) const ORDINARY: [Account; 3] = ["ann", "bob", "cat"];
+/// Its balance starts just under the limit, and it is mostly paid into.
+pub(super) const FULL: Account = "full";
+/// Every request is in USD, and so is refused.
+pub(super) const IN_EUROS: Account = "euro";
+/// Opened at some point during the history, by the API or by an import.
+pub(super) const LATE: Account = "late";
+
+pub(super) struct Workload {
+    world: Arc<World>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    serial: u64,
+    /// Everything that may be sent again.
+    repeatable: Vec<Request>,
+    /// Provider events that have happened and are still to be sent for the first time.
+    untold: Vec<Fact>,
+    debits: Vec<String>,
+    holds: Vec<String>,
+}
+
+impl State {
+    fn next_serial(&mut self) -> u64 {
+        self.serial += 1;
+        self.serial
+    }
+
+    fn remember(&mut self, request: Request) -> Request {
+        self.repeatable.push(request.clone());
+        request
+    }
+
+    fn under_new_key(&mut self, ask: Ask) -> Request {
+        let key = format!("k{}", self.next_serial());
+        self.remember(Request::Keyed { key, ask })
+    }
+}
+
+impl Workload {
+    pub(super) fn new(world: Arc<World>) -> Self {
+        Self { world, state: Mutex::default() }
+    }
+
+    /// A request, and any that are meant to collide with it, each with its delay.
+    pub(super) fn next_burst(&self) -> Vec<(Duration, Request)> {
+        let (world, state) = (&self.world, &mut *self.state.lock().unwrap());
+        let first = self.request(state);
+        let mut burst = vec![(Duration::ZERO, first.clone())];
+        match &first {
+            Request::Amend { account, .. } => {
+                burst.push((world.millis(..2_500), self.amendment(account, state)));
+            }
+            Request::Keyed { ask, .. } if world.percent(70) => {
+                let rival = self.rival(ask).map(|ask| state.under_new_key(ask));
+                burst.extend(rival.map(|rival| (world.millis(..100), rival)));
+            }
+            _ => {}
+        }
+        if matches!(first, Request::Keyed { .. } | Request::Deliver(_)) && world.percent(45) {
+            let within_ms = world.pick(&[20, 300, 2_000]).unwrap();
+            let copies = 0..world.number(1..=5);
+            burst.extend(copies.map(|_| (world.millis(..within_ms), first.clone())));
+        }
+        burst
+    }
+
+    fn request(&self, state: &mut State) -> Request {
+        let world = &self.world;
+        match (world.number(..100), self.mostly_recent(&state.repeatable)) {
+            (0..18, Some(earlier)) => earlier,
+            (18..23, Some(Request::Keyed { key, .. })) => {
+                let ask = self.ask(state);
+                state.remember(Request::Keyed { key, ask })
+            }
+            (23..27, Some(Request::Keyed { key, .. })) => Request::Find { key },
+            (27..33, _) => Request::Read { account: self.account() },
+            (33..34, _) => Request::Open { account: LATE, currency: "USD" },
+            (34..40, _) => self.amendment(self.account(), state),
+            (40..56, _) => {
+                let fact = self.fact(state);
+                state.remember(Request::Deliver(fact))
+            }
+            _ => {
+                let ask = self.ask(state);
+                state.under_new_key(ask)
+            }
+        }
+    }
+
+    /// Another child of the same parent, which cannot succeed as well.
+    fn rival(&self, ask: &Ask) -> Option<Ask> {
+        Some(match ask.clone() {
+            Ask::Refund { debit, .. } => Ask::Refund { debit, amount: None },
+            Ask::Capture { hold, .. } => Ask::Release { hold },
+            Ask::Release { hold } => Ask::Capture { hold, amount: None, overdraw: false },
+            _ => return None,
+        })
+    }
+
+    /// Remembers a record, so that later requests can name it as their parent.
+    pub(super) fn learn(&self, answer: &Answer) {
+        let (record, state) = (answer.record(), &mut *self.state.lock().unwrap());
+        let ids = match record["kind"].as_str() {
+            Some("debit") => &mut state.debits,
+            Some("hold") => &mut state.holds,
+            _ => return,
+        };
+        if !answer.replayed && (answer.status == 201 || self.world.percent(30)) {
+            ids.push(record["id"].as_str().unwrap().to_owned());
+        }
+    }
+
+    /// Every keyed request that was sent, and every provider event, sent or not.
+    pub(super) fn into_repeatable(self) -> Vec<Request> {
+        let State { repeatable, untold, .. } = self.state.into_inner().unwrap();
+        repeatable.into_iter().chain(untold.into_iter().map(Request::Deliver)).collect()
+    }
+
+    fn ask(&self, state: &mut State) -> Ask {
+        let world = &self.world;
+        let (account, amount, overdraw) = (self.account(), self.amount(), world.percent(15));
+        let part = world.percent(65).then(|| self.amount());
+        let payee = if world.percent(25) { FULL } else { self.account() };
+        match world.number(..100) {
+            0..15 if !state.debits.is_empty() => {
+                Ask::Refund { debit: self.parent(&mut state.debits, &state.holds), amount: part }
+            }
+            15..33 if !state.holds.is_empty() => {
+                let hold = self.parent(&mut state.holds, &state.debits);
+                Ask::Capture { hold, amount: part, overdraw }
+            }
+            33..37 if !state.holds.is_empty() => {
+                Ask::Release { hold: self.parent(&mut state.holds, &state.debits) }
+            }
+            15..55 => {
+                let seconds = world.pick(&[1, 5, 900, 900, 900]).unwrap();
+                Ask::Hold { account, amount: amount / 2 + 1, seconds }
+            }
+            55..63 => Ask::Deposit { account: payee, amount },
+            63..68 => Ask::Adjust { account: payee, amount: amount * 2 - 101 },
+            68..80 if payee != account => Ask::Transfer { from: account, to: payee, amount },
+            _ => Ask::Pay { account, amount, overdraw },
+        }
+    }
+
+    /// Mostly one that has no children yet, and now and then a record of the wrong kind.
+    fn parent(&self, right: &mut Vec<String>, wrong: &[String]) -> String {
+        let mistake = self.world.pick(wrong).filter(|_| self.world.percent(4));
+        let chosen = if self.world.percent(75) { right.pop() } else { self.world.pick(right) };
+        mistake.or(chosen).unwrap()
+    }
+
+    fn amendment(&self, account: Account, state: &mut State) -> Request {
+        let world = &self.world;
+        Request::Amend {
+            account,
+            serial: state.next_serial().to_string(),
+            frozen: world.percent(80).then(|| world.percent(35)),
+            limit: world.percent(50).then(|| self.amount() - 1),
+        }
+    }
+
+    /// One event of a payment whose whole story is made up at once, and told in any order.
+    fn fact(&self, state: &mut State) -> Fact {
+        let world = &self.world;
+        if state.untold.len() < 2 {
+            let account = world.pick(&["ann", "bob", "cat", LATE]).unwrap();
+            let (payment, paid) = (state.next_serial(), self.amount() + 1);
+            let mut tell =
+                |news, amount| state.untold.push(Fact { payment, account, news, amount });
+            tell(News::Paid, paid);
+            if world.percent(40) {
+                tell(News::CheckedOut, paid);
+            }
+            for (way, amount) in [(Return::Refund, paid / 2), (Return::Dispute, paid)] {
+                if world.percent(65) {
+                    tell(News::Returned(way), amount);
+                    if world.percent(60) {
+                        tell(News::Undone(way), amount);
+                    }
+                }
+            }
+        }
+        state.untold.swap_remove(world.number(..state.untold.len() as u64).try_into().unwrap())
+    }
+
+    fn account(&self) -> Account {
+        match self.world.number(..100) {
+            0..8 => LATE,
+            8..11 => IN_EUROS,
+            _ => self.world.pick(&ORDINARY).unwrap(),
+        }
+    }
+
+    fn amount(&self) -> i64 {
+        self.world.number(1..=100).cast_signed()
+    }
+
+    fn mostly_recent<T: Clone>(&self, all: &[T]) -> Option<T> {
+        let from = if self.world.percent(75) { all.len().saturating_sub(2) } else { 0 };
+        self.world.pick(&all[from..])
+    }
+}

@@ -1,0 +1,83 @@
+//! What every part of one history shares: its dice, its weather and its log.
+
+use std::ops::RangeBounds;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use fastrand::Rng;
+use tokio::time::Instant;
+
+use super::fault::{Fault, Weather};
+use super::history::{Event, History};
+use super::tally::Tally;
+
+pub(super) struct World {
+    pub(super) weather: Weather,
+    started: Instant,
+    stormy: AtomicBool,
+    rng: Mutex<Rng>,
+    history: Mutex<History>,
+    tally: Mutex<Tally>,
+}
+
+impl World {
+    /// Calm, until [`Self::set_stormy`].
+    pub(super) fn new(rng: Rng, weather: Weather) -> Arc<Self> {
+        Arc::new(Self {
+            weather,
+            started: Instant::now(),
+            stormy: AtomicBool::new(false),
+            rng: Mutex::new(rng),
+            history: Mutex::default(),
+            tally: Mutex::default(),
+        })
+    }
+
+    pub(super) fn set_stormy(&self, stormy: bool) {
+        self.stormy.store(stormy, Ordering::Relaxed);
+        self.log(Event::Note(if stormy { "faults begin" } else { "faults end" }.to_owned()));
+    }
+
+    pub(super) fn is_stormy(&self) -> bool {
+        self.stormy.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn number(&self, range: impl RangeBounds<u64>) -> u64 {
+        self.rng.lock().unwrap().u64(range)
+    }
+
+    pub(super) fn percent(&self, chance: u32) -> bool {
+        self.number(..100) < chance.into()
+    }
+
+    pub(super) fn millis(&self, range: impl RangeBounds<u64>) -> Duration {
+        Duration::from_millis(self.number(range))
+    }
+
+    pub(super) fn pick<T: Clone>(&self, from: &[T]) -> Option<T> {
+        self.rng.lock().unwrap().choice(from).cloned()
+    }
+
+    pub(super) fn until_next_second(&self) -> Duration {
+        Duration::from_secs(1) - Duration::from_nanos(self.started.elapsed().subsec_nanos().into())
+    }
+
+    pub(super) fn history(&self) -> MutexGuard<'_, History> {
+        self.history.lock().unwrap()
+    }
+
+    pub(super) fn tally(&self) -> MutexGuard<'_, Tally> {
+        self.tally.lock().unwrap()
+    }
+
+    pub(super) fn log(&self, event: Event) {
+        self.history().events.push((self.started.elapsed(), event));
+    }
+
+    /// Counts a fault that has fired, and logs what it struck.
+    pub(super) fn struck(&self, fault: Fault, target: impl Into<String>) {
+        *self.tally().faults.entry(fault).or_default() += 1;
+        self.log(Event::Fault(fault, target.into()));
+    }
+}
