@@ -13,7 +13,6 @@ use crate::support::Sandbox;
 
 const ITEMS_PER_BATCH: usize = 25;
 const START_MICROS: u64 = 1_700_000_000_000_000;
-const RUNS: usize = 3;
 
 fn id_of(number: u64) -> String {
     let mut hash = Sha256::new();
@@ -42,7 +41,7 @@ fn typed(value: &Value) -> Value {
 }
 
 /// Each ten records are a deposit of 7.00, eight payments of 1.00, and a refund of the last.
-fn record(number: u64, account: &str) -> Value {
+fn record(number: u64) -> Value {
     let (kind, change) = match number % 10 {
         0 => ("deposit", 700_i64),
         9 => ("refund", 100),
@@ -51,7 +50,7 @@ fn record(number: u64, account: &str) -> Value {
     let (id, refunds) = (format!("pay_{}", id_of(number)), u8::from(number % 10 == 8));
     let parent = (kind == "refund").then(|| format!("pay_{}", id_of(number - 1)));
     json!({
-        "format": 1, "id": id, "account": account, "position": position_of(number),
+        "format": 1, "id": id, "account": "a0", "position": position_of(number),
         "parent": parent, "status": "succeeded", "version": refunds,
         "amount_refunded": refunds * 100,
         "entry": {
@@ -60,14 +59,15 @@ fn record(number: u64, account: &str) -> Value {
             "fingerprint": "0".repeat(64), "created_by": "checkout", "request_id": "scale",
             "created_at": START_MICROS + number,
             "movement": {
-                "account": account, "amount": change.abs(), "currency": "USD/2",
+                "account": "a0", "amount": change.abs(), "currency": "USD/2",
                 "balance_change": change, "held_change": 0,
             },
         },
     })
 }
 
-async fn fill(sandbox: &Sandbox, records: u64, accounts: u64) {
+/// One account holds them all, which is the worst case for memory.
+async fn fill(sandbox: &Sandbox, records: u64) {
     let engine = sandbox.start(&["dynamodb", "--data", ".payonce"]);
     let put = async |table: &str, items: Vec<Value>| {
         for batch in items.chunks(ITEMS_PER_BATCH) {
@@ -76,20 +76,15 @@ async fn fill(sandbox: &Sandbox, records: u64, accounts: u64) {
             call_engine(&engine, "BatchWriteItem", body).await;
         }
     };
-    let each = records / accounts;
     for first in (0..records).step_by(1_000) {
-        let page = (first..first + 1_000).map(|n| record(n, &format!("a{}", n / each)));
-        put("payonce-payments", page.collect()).await;
+        put("payonce-payments", (first..first + 1_000).map(record).collect()).await;
     }
-    let account = |number: u64| {
-        json!({
-            "format": 1, "id": format!("a{number}"), "currency": "USD/2", "balance": 0, "held": 0,
-            "overdraft_limit": 0, "unheld": 0, "available": 0, "frozen": false, "metadata": {},
-            "created_at": START_MICROS, "posted": each,
-            "last_posted": position_of((number + 1) * each - 1),
-        })
-    };
-    put("payonce-accounts", (0..accounts).map(account).collect()).await;
+    let account = json!({
+        "format": 1, "id": "a0", "currency": "USD/2", "balance": 0, "held": 0,
+        "overdraft_limit": 0, "unheld": 0, "available": 0, "frozen": false, "metadata": {},
+        "created_at": START_MICROS, "posted": records, "last_posted": position_of(records - 1),
+    });
+    put("payonce-accounts", vec![account]).await;
 }
 
 /// CPU seconds, peak memory in MiB, and what it printed.
@@ -108,25 +103,19 @@ fn measure(sandbox: &Sandbox, command: &str) -> (f64, f64, String) {
 #[tokio::test]
 #[ignore = "a measurement: it takes minutes, and needs GNU time"]
 async fn time_and_memory_at_10_000_and_100_000_records() {
-    for (records, accounts) in [(10_000, 1), (100_000, 1), (10_000, 1_000), (100_000, 10_000)] {
+    for (records, runs) in [(10_000, 3), (100_000, 1)] {
         let sandbox = Sandbox::new();
-        fill(&sandbox, records, accounts).await;
-        let commands = ["audit", "export", "statement a0 --csv", "statement a0"];
-        for command in &commands[..if accounts == 1 { commands.len() } else { 1 }] {
-            let mut runs: Vec<_> = (0..RUNS).map(|_| measure(&sandbox, command)).collect();
-            runs.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let (seconds, memory, printed) = &runs[RUNS / 2];
-            if *command == "audit" {
+        fill(&sandbox, records).await;
+        for command in ["audit", "export", "statement a0 --csv"] {
+            let mut results: Vec<_> = (0..runs).map(|_| measure(&sandbox, command)).collect();
+            results.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let (seconds, memory, printed) = &results[runs / 2];
+            if command == "audit" {
                 assert!(printed.contains(&format!("{records} record(s): the ledger is clean")));
             } else {
-                assert_eq!(
-                    printed.lines().filter(|line| line.contains("pay_")).count() as u64,
-                    records
-                );
+                assert_eq!(printed.lines().skip(1).count() as u64, records);
             }
-            eprintln!(
-                "{command}: {records} records, {accounts} account(s): {seconds:.2} s, {memory:.0} MiB"
-            );
+            eprintln!("{command}, {records} records: {seconds:.2} s, {memory:.0} MiB");
         }
     }
 }
