@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::extract::ApiCall;
 use super::problem::{Code, Problem};
 use super::query::{Query, cursor};
-use super::view::{AccountView, ListView};
+use super::view::{AccountList, AccountView};
 use super::{Trail, reply};
 use crate::ledger::{Account, AccountId, Amendment, Minor, Permission};
 
@@ -52,7 +52,7 @@ pub(super) async fn list(call: ApiCall) -> Result<Response, Problem> {
     let page = protocol.retrying(call.budget, read).await?;
     let data = page.items.into_iter().map(AccountView::from).collect();
     let next_cursor = page.next.map(|id| cursor(LIST, id));
-    Ok(reply::json(StatusCode::OK, &ListView { data, next_cursor }))
+    Ok(reply::json(StatusCode::OK, &AccountList { data, next_cursor }))
 }
 
 pub(super) async fn amend(call: ApiCall) -> Result<Response, Problem> {

@@ -14,7 +14,7 @@ use crate::idempotency::{Budget, Protocol};
 use crate::ledger::{Fields, Invalid, Permission};
 use crate::settings::Caller;
 
-const MAX_BODY_BYTES: usize = 64 * 1024;
+pub(super) const MAX_BODY_BYTES: usize = 64 * 1024;
 
 pub(super) struct ApiCall {
     pub(super) protocol: Protocol,

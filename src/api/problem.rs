@@ -6,6 +6,7 @@ use axum::response::{IntoResponse, Response};
 use http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::view::PaymentView;
 use super::{Trail, reply};
@@ -35,6 +36,10 @@ pub(super) enum Code {
 }
 
 impl Code {
+    pub(super) fn invites_retry(self) -> bool {
+        matches!(self, Self::RequestInProgress | Self::Unavailable)
+    }
+
     pub(super) fn status_and_name(self) -> (StatusCode, &'static str) {
         use StatusCode as S;
         match self {
@@ -70,15 +75,24 @@ pub(super) struct Problem {
     cause: Option<String>,
 }
 
-#[derive(Serialize)]
-struct ProblemBody<'a> {
+/// An RFC 9457 problem.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Problem)]
+pub(super) struct ProblemBody<'a> {
     title: &'static str,
     status: u16,
+    /// Stable, and what programs should branch on. More codes may be added.
+    #[schema(examples("insufficient_funds"))]
     code: &'static str,
+    /// What to do about it. The wording may change.
     detail: &'a str,
+    /// The field or parameter at fault, where there is one.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     field: Option<&'a str>,
+    /// On a 402: the declined record.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     payment: Option<&'a PaymentView>,
 }
 
@@ -186,7 +200,7 @@ impl IntoResponse for Problem {
         let headers = response.headers_mut();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/problem+json"));
         headers.extend(match self.code {
-            Code::RequestInProgress | Code::Unavailable => Some((RETRY_AFTER, 1.into())),
+            code if code.invites_retry() => Some((RETRY_AFTER, 1.into())),
             Code::Unauthorized => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
             _ => None,
         });

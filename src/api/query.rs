@@ -10,8 +10,8 @@ use http::Uri;
 
 use crate::ledger::Invalid;
 
-const DEFAULT_LIMIT: usize = 50;
-pub(super) const MAX_LIMIT: usize = 200;
+pub(super) const DEFAULT_LIMIT: u8 = 50;
+pub(super) const MAX_LIMIT: u8 = 200;
 
 /// The parameters that have not been read yet.
 pub(crate) struct Query(BTreeMap<String, String>);
@@ -38,9 +38,9 @@ impl Query {
     }
 
     pub(super) fn limit(&mut self) -> Result<usize, Invalid> {
-        match self.optional("limit") {
-            Ok(None) => Ok(DEFAULT_LIMIT),
-            Ok(Some(limit @ 1..=MAX_LIMIT)) => Ok(limit),
+        match self.optional::<u8>("limit") {
+            Ok(None) => Ok(DEFAULT_LIMIT.into()),
+            Ok(Some(limit @ 1..=MAX_LIMIT)) => Ok(limit.into()),
             _ => Err(Invalid::new(format!("must be from 1 to {MAX_LIMIT}")).within("limit")),
         }
     }

@@ -10,10 +10,13 @@ use super::keyed::invalid_key;
 use super::problem::{Code, Problem};
 use super::query::{MAX_LIMIT, Query, cursor};
 use super::reply;
-use super::view::{ListView, PaymentView};
+use super::view::{PaymentList, PaymentView};
 use crate::ledger::operations::Rejection;
 use crate::ledger::{IdempotencyKey, Invalid, Kind, Payment, PaymentId, Permission, Status};
 use crate::store::{History, KeyState, Lease, Order};
+
+pub(super) const PARAMETERS: &[&str] =
+    &["account", "idempotency_key", "kind", "status", "from", "to", "limit", "cursor"];
 
 /// Bounds the work of a filter that matches little. The reply's cursor carries on from there.
 const MAX_READS_PER_PAGE: usize = 5;
@@ -37,7 +40,7 @@ pub(super) async fn find(call: ApiCall) -> Result<Response, Problem> {
         Err(invalid) => return Err(invalid_key(&invalid)),
     };
     let data = found.into_iter().map(PaymentView::from).collect();
-    Ok(reply::json(StatusCode::OK, &ListView { data, next_cursor }))
+    Ok(reply::json(StatusCode::OK, &PaymentList { data, next_cursor }))
 }
 
 async fn payment(call: &ApiCall, id: PaymentId) -> Result<Option<Payment>, Problem> {
@@ -81,7 +84,8 @@ async fn by_account(
             && statuses.as_ref().is_none_or(|any| any.0.contains(&payment.progress.status))
     };
     // One more than the limit shows whether another page follows.
-    let read_size = if kinds.is_some() || statuses.is_some() { MAX_LIMIT } else { limit } + 1;
+    let read_size =
+        if kinds.is_some() || statuses.is_some() { MAX_LIMIT.into() } else { limit } + 1;
     let mut found = Vec::new();
     for _ in 0..MAX_READS_PER_PAGE {
         let read = || store.history(&history, after, read_size);

@@ -1,51 +1,79 @@
 //! Records and accounts as users see them, in replies and under `--json`.
 
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use crate::ledger::{
-    Account, AccountId, DeclineCode, KeySpace, Kind, Metadata, Minor, Payment, PaymentId, Status,
+    Account, AccountId, Currency, DeclineCode, Kind, Metadata, Minor, Payment, PaymentId, Status,
 };
 
-#[derive(Debug, Serialize)]
+/// One movement on one account, or a decline.
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = Payment)]
 pub(crate) struct PaymentView {
     id: PaymentId,
     kind: Kind,
     status: Status,
+    /// Null, as `amount` and `currency` are, only on a void.
+    #[schema(required)]
     account: Option<AccountId>,
+    /// Negative only on an adjustment or an opening.
+    #[schema(required)]
     amount: Option<Minor>,
+    #[schema(required, value_type = Option<Currency>)]
     currency: Option<String>,
     balance_change: Minor,
     held_change: Minor,
+    /// The total of this debit's refunds.
     amount_refunded: Minor,
+    /// What this refunds, captures, releases, reverses or is the other half of.
+    #[schema(required)]
     parent: Option<PaymentId>,
+    #[schema(required)]
     decline_code: Option<DeclineCode>,
-    key_space: Option<KeySpace>,
+    /// Null, as `idempotency_key` is, only on a `transfer_in`.
+    #[schema(required, examples("api:default"))]
+    key_space: Option<String>,
+    #[schema(required)]
     idempotency_key: Option<String>,
+    /// The client, webhook source or command that asked for it.
     created_by: String,
     request_id: String,
+    #[schema(required)]
     description: Option<String>,
     metadata: Metadata,
+    #[schema(format = DateTime, examples("2026-12-25T09:30:00.000Z"))]
     created_at: String,
+    /// On a hold.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(format = DateTime, nullable = false)]
     expires_at: Option<String>,
+    /// On a transfer: the other account.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     counterparty: Option<AccountId>,
-    #[serde(flatten)]
-    provider: Option<ProviderView>,
-}
-
-#[derive(Debug, Serialize)]
-struct ProviderView {
-    provider_id: String,
+    /// From a provider's event: the provider's id for the payment, refund or dispute.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    provider_id: Option<String>,
+    /// What the provider collected or returned, in minor units of `provider_currency`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     provider_amount: Option<Minor>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Currency>, nullable = false)]
     provider_currency: Option<String>,
+    /// When the provider says that it happened.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(format = DateTime, nullable = false)]
     occurred_at: Option<String>,
 }
 
 impl From<Payment> for PaymentView {
     fn from(Payment { entry, progress }: Payment) -> Self {
-        let movement = entry.movement.as_ref();
-        let (key_space, idempotency_key) = entry.key.map(|key| (key.space, key.name)).unzip();
+        let (movement, provider) = (entry.movement.as_ref(), entry.provider.as_ref());
+        let key = entry.key.map(|key| (key.space.as_str().to_owned(), key.name));
+        let (key_space, idempotency_key) = key.unzip();
         Self {
             id: entry.id,
             kind: entry.kind,
@@ -67,26 +95,29 @@ impl From<Payment> for PaymentView {
             created_at: entry.created_at.to_string(),
             expires_at: entry.expires_at.map(|at| at.to_string()),
             counterparty: entry.counterparty,
-            provider: entry.provider.map(|provider| ProviderView {
-                provider_id: provider.id,
-                provider_amount: provider.amount,
-                provider_currency: provider.currency.map(|currency| currency.to_string()),
-                occurred_at: provider.occurred_at.map(|at| at.to_string()),
-            }),
+            provider_id: provider.map(|said| said.id.clone()),
+            provider_amount: provider.and_then(|said| said.amount),
+            provider_currency: provider.and_then(|said| Some(said.currency.as_ref()?.to_string())),
+            occurred_at: provider.and_then(|said| Some(said.occurred_at?.to_string())),
         }
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = Account)]
 pub(crate) struct AccountView {
     id: AccountId,
+    #[schema(value_type = Currency)]
     currency: String,
     balance: Minor,
+    /// The total of its open holds.
     held: Minor,
+    /// `balance` − `held` + `overdraft_limit`.
     available: i64,
     overdraft_limit: Minor,
     frozen: bool,
     metadata: Metadata,
+    #[schema(format = DateTime)]
     created_at: String,
 }
 
@@ -106,8 +137,18 @@ impl From<Account> for AccountView {
     }
 }
 
-#[derive(Debug, Serialize)]
-pub(super) struct ListView<T> {
-    pub(super) data: Vec<T>,
+/// A page of records. Only a null `next_cursor` ends the list.
+#[derive(Debug, Serialize, ToSchema)]
+pub(super) struct PaymentList {
+    pub(super) data: Vec<PaymentView>,
+    #[schema(required)]
+    pub(super) next_cursor: Option<String>,
+}
+
+/// A page of accounts. Only a null `next_cursor` ends the list.
+#[derive(Debug, Serialize, ToSchema)]
+pub(super) struct AccountList {
+    pub(super) data: Vec<AccountView>,
+    #[schema(required)]
     pub(super) next_cursor: Option<String>,
 }

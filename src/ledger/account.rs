@@ -6,12 +6,12 @@ use std::str::FromStr;
 use super::{Currency, Fields, Invalid, Metadata, Minor, Position, text_form};
 use crate::clock::Timestamp;
 
-const MAX_ID_CHARS: usize = 128;
-
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct AccountId(String);
 
 impl AccountId {
+    pub(crate) const MAX_CHARS: usize = 128;
+
     pub(crate) fn as_str(&self) -> &str {
         &self.0
     }
@@ -21,7 +21,7 @@ impl FromStr for AccountId {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let valid = text.len() <= MAX_ID_CHARS
+        let valid = text.len() <= Self::MAX_CHARS
             && text.starts_with(|first: char| first.is_ascii_alphanumeric())
             && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:@-".contains(&byte));
         valid.then(|| Self(text.to_owned())).ok_or_else(|| {

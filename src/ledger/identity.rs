@@ -13,7 +13,6 @@ use sha2::{Digest, Sha256};
 use super::{FromJson, Invalid, text_form};
 use crate::clock::Timestamp;
 
-const MAX_KEY_CHARS: usize = 255;
 const MAX_SPACE_NAME_CHARS: usize = 64;
 
 /// SHA-256 over parts that each carry their length, so that no two lists share an encoding.
@@ -95,13 +94,17 @@ impl Key {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct IdempotencyKey(String);
 
+impl IdempotencyKey {
+    pub(crate) const MAX_CHARS: usize = 255;
+}
+
 impl FromStr for IdempotencyKey {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
         let cause = if !text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
             "must hold only printable ASCII characters"
-        } else if !(1..=MAX_KEY_CHARS).contains(&text.len()) {
+        } else if !(1..=Self::MAX_CHARS).contains(&text.len()) {
             "must be 1 to 255 characters long"
         } else if text.contains(',') {
             "must not hold a comma, which is how gateways join repeated headers"

@@ -7,12 +7,6 @@ use serde_json::value::RawValue;
 
 use super::{Fields, FromJson, Invalid};
 
-const MAX_TEXT_CHARS: usize = 500;
-const MAX_PAIRS: usize = 20;
-const MAX_NAME_CHARS: usize = 40;
-/// Every payment rewrites its account, and DynamoDB bills by the kilobyte.
-const MAX_ACCOUNT_METADATA_BYTES: usize = 512;
-
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Note {
     pub(crate) description: Option<String>,
@@ -20,6 +14,9 @@ pub(crate) struct Note {
 }
 
 impl Note {
+    /// For a description, and for each value in metadata.
+    pub(crate) const MAX_TEXT_CHARS: usize = 500;
+
     pub(crate) fn read(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
         let description: Option<String> = fields.optional("description")?;
         let note = Self::described(description).map_err(|invalid| invalid.within("description"))?;
@@ -36,6 +33,11 @@ impl Note {
 pub(crate) struct Metadata(BTreeMap<String, String>);
 
 impl Metadata {
+    pub(crate) const MAX_PAIRS: usize = 20;
+    pub(crate) const MAX_NAME_CHARS: usize = 40;
+    /// Every payment rewrites its account, and DynamoDB bills by the kilobyte.
+    pub(crate) const MAX_BYTES_ON_ACCOUNT: usize = 512;
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -50,9 +52,10 @@ impl Metadata {
         let metadata: Option<Self> = fields.optional("metadata")?;
         let pairs = metadata.iter().flat_map(Self::pairs);
         let bytes: usize = pairs.map(|(name, value)| name.len() + value.len()).sum();
-        if bytes > MAX_ACCOUNT_METADATA_BYTES {
+        if bytes > Self::MAX_BYTES_ON_ACCOUNT {
             let cause = format!(
-                "holds {bytes} bytes; an account's may hold {MAX_ACCOUNT_METADATA_BYTES} in all"
+                "holds {bytes} bytes; an account's may hold {} in all",
+                Self::MAX_BYTES_ON_ACCOUNT
             );
             return Err(Invalid::new(cause).within("metadata"));
         }
@@ -63,13 +66,13 @@ impl Metadata {
 impl FromJson<'_> for Metadata {
     fn from_json(json: &RawValue) -> Result<Self, Invalid> {
         let pairs = BTreeMap::<String, String>::from_json(json)?;
-        if pairs.len() > MAX_PAIRS {
-            return Err(Invalid::new(format!("may hold at most {MAX_PAIRS} pairs")));
+        if pairs.len() > Self::MAX_PAIRS {
+            return Err(Invalid::new(format!("may hold at most {} pairs", Self::MAX_PAIRS)));
         }
         for (name, value) in &pairs {
             // DynamoDB cannot store an empty name.
-            if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
-                let cause = format!("must have keys of 1 to {MAX_NAME_CHARS} characters");
+            if !(1..=Self::MAX_NAME_CHARS).contains(&name.chars().count()) {
+                let cause = format!("must have keys of 1 to {} characters", Self::MAX_NAME_CHARS);
                 return Err(Invalid::new(cause));
             }
             check_length(value).map_err(|invalid| invalid.within(name))?;
@@ -79,8 +82,11 @@ impl FromJson<'_> for Metadata {
 }
 
 fn check_length(text: &str) -> Result<(), Invalid> {
-    if text.chars().count() > MAX_TEXT_CHARS {
-        return Err(Invalid::new(format!("may be at most {MAX_TEXT_CHARS} characters long")));
+    if text.chars().count() > Note::MAX_TEXT_CHARS {
+        return Err(Invalid::new(format!(
+            "may be at most {} characters long",
+            Note::MAX_TEXT_CHARS
+        )));
     }
     Ok(())
 }

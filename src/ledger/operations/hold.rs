@@ -10,7 +10,7 @@ use crate::ledger::{
     Posting, Rule, Status, Terms,
 };
 
-const DAY_SECONDS: u64 = 24 * 60 * 60;
+const DAY_SECONDS: u32 = 24 * 60 * 60;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Hold {
@@ -22,17 +22,16 @@ pub(crate) struct Hold {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Lifetime {
-    seconds: u64,
+    seconds: u32,
 }
 
 impl Lifetime {
-    const DEFAULT: Self = Self { seconds: 7 * DAY_SECONDS };
-    const MAX: Self = Self { seconds: 30 * DAY_SECONDS };
+    const DEFAULT: Self = Self { seconds: Hold::DEFAULT_SECONDS };
 }
 
 impl FromJson<'_> for Lifetime {
     fn from_json(json: &RawValue) -> Result<Self, Invalid> {
-        let longest = Self::MAX.seconds;
+        let longest = Hold::LONGEST_SECONDS;
         match json.get().parse() {
             Ok(seconds) if (1..=longest).contains(&seconds) => Ok(Self { seconds }),
             _ => Err(Invalid::new(format!("must be a whole number of seconds, 1 to {longest}"))),
@@ -41,6 +40,9 @@ impl FromJson<'_> for Lifetime {
 }
 
 impl Hold {
+    pub(crate) const DEFAULT_SECONDS: u32 = 7 * DAY_SECONDS;
+    pub(crate) const LONGEST_SECONDS: u32 = 30 * DAY_SECONDS;
+
     pub(crate) fn read(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
         Ok(Self {
             account: fields.required("account")?,
@@ -70,7 +72,7 @@ impl Operation for Hold {
         };
         let entry = Entry {
             status: Status::Held,
-            expires_at: Some(stamp.at.plus(Duration::from_secs(self.expires_in.seconds))),
+            expires_at: Some(stamp.at.plus(Duration::from_secs(self.expires_in.seconds.into()))),
             ..stamp.entry(Kind::Hold, movement)
         };
         Ok(Posting::new(entry, Rule::Spend))

@@ -1,0 +1,136 @@
+//! Request bodies. A test sends each example, and checks each field against the real parser.
+
+use serde_json::{Value, json};
+use utoipa::openapi::request_body::{RequestBody, RequestBodyBuilder};
+use utoipa::openapi::schema::{AdditionalProperties, AnyOfBuilder, ObjectBuilder, Type};
+use utoipa::openapi::{Content, Object, Ref, RefOr, Required, Schema};
+
+use super::values::{free_text, integer, named, sum};
+use crate::api::routes::Input;
+use crate::api::{extract, webhooks};
+use crate::ledger::operations::Hold;
+use crate::ledger::{AccountId, Amount, Currency, IdempotencyKey, Metadata, Minor};
+
+pub(super) fn of(input: Input) -> Option<RequestBody> {
+    let (schema, what, limit): (RefOr<Schema>, _, _) = match input {
+        Input::Nothing | Input::Query(_) => return None,
+        Input::Body(name) | Input::Keyed(name, _) => (
+            Ref::from_schema_name(name).into(),
+            "JSON under any content type. Unknown and repeated fields are refused",
+            extract::MAX_BODY_BYTES,
+        ),
+        Input::Delivery => (
+            Object::new().into(),
+            "The provider's own payload, signed as that provider signs",
+            webhooks::MAX_BODY_BYTES,
+        ),
+    };
+    let body = RequestBodyBuilder::new()
+        .description(Some(format!("{what}. At most {limit} bytes.")))
+        .required(Some(Required::True))
+        .content("application/json", Content::new(Some(schema)));
+    Some(body.build())
+}
+
+pub(super) fn schemas() -> Vec<(&'static str, ObjectBuilder)> {
+    let on_account = |example: Value| {
+        Body::keyed(example)
+            .required("account", named::<AccountId>())
+            .required("amount", named::<Amount>())
+            .required("currency", named::<Currency>())
+    };
+    let demo = |amount: i64| json!({"account": "demo", "amount": amount, "currency": "USD"});
+    let expires_in = integer(1, Hold::LONGEST_SECONDS.into())
+        .description(Some("Seconds until the hold expires."))
+        .default(Some(Hold::DEFAULT_SECONDS.into()));
+    let correction =
+        json!({"account": "demo", "amount": -70, "currency": "USD", "description": "Fee"});
+    let signed = sum(-Minor::MAX.get(), "^-?0*[1-9][0-9]{0,14}$")
+        .description(Some("Minor units, negative to take money. Not zero."));
+    let transfer = json!({"from": "demo", "to": "alice", "amount": 300, "currency": "USD"});
+    let overdraft = || {
+        sum(0, "^0*[0-9]{1,15}$").description(Some(
+            "How far below zero the balance may go, in minor units. Needs the permission `manage`.",
+        ))
+    };
+
+    let bodies = [
+        ("NewPayment", on_account(demo(1250)).overdraw("skips the funds check")),
+        ("NewDeposit", on_account(demo(5000))),
+        ("NewHold", on_account(demo(500)).optional("expires_in", expires_in)),
+        ("NewRefund", Body::part_of_parent("all that is left of the debit")),
+        ("NewCapture", Body::part_of_parent("the whole hold").overdraw("may exceed the hold")),
+        ("NewRelease", Body::keyed(json!({}))),
+        (
+            "NewTransfer",
+            Body::keyed(transfer)
+                .required("from", named::<AccountId>())
+                .required("to", named::<AccountId>())
+                .required("amount", named::<Amount>())
+                .required("currency", named::<Currency>()),
+        ),
+        (
+            "NewAdjustment",
+            Body::keyed(correction)
+                .required("account", named::<AccountId>())
+                .required("amount", signed)
+                .required("currency", named::<Currency>())
+                .required("description", free_text().min_length(Some(1))),
+        ),
+        (
+            "NewAccount",
+            Body::new(json!({"id": "alice", "currency": "USD"}))
+                .required("id", named::<AccountId>())
+                .required("currency", named::<Currency>())
+                .optional("overdraft_limit", overdraft()),
+        ),
+        (
+            "AccountChanges",
+            Body::new(json!({"overdraft_limit": 1000}))
+                .optional("frozen", flag("Decline payments, holds and outgoing transfers."))
+                .optional("overdraft_limit", overdraft()),
+        ),
+    ];
+    bodies.map(|(name, Body(schema))| (name, schema)).into()
+}
+
+fn flag(meaning: &str) -> ObjectBuilder {
+    ObjectBuilder::new().schema_type(Type::Boolean).description(Some(meaning))
+}
+
+struct Body(ObjectBuilder);
+
+impl Body {
+    fn new(example: Value) -> Self {
+        let closed = Some(AdditionalProperties::FreeForm(false));
+        Self(ObjectBuilder::new().additional_properties(closed).examples([example]))
+            .optional("metadata", named::<Metadata>())
+    }
+
+    fn keyed(example: Value) -> Self {
+        Self::new(example)
+            .optional("idempotency_key", named::<IdempotencyKey>())
+            .optional("description", free_text())
+    }
+
+    fn part_of_parent(default: &str) -> Self {
+        let Self(body) = Self::keyed(json!({"amount": 250})).optional("amount", named::<Amount>());
+        Self(body.description(Some(format!("Without `amount`, {default}."))))
+    }
+
+    fn overdraw(self, effect: &str) -> Self {
+        let meaning =
+            format!("The cost is incurred, so this {effect}. Needs the permission `overdraw`.");
+        self.optional("overdraw", flag(&meaning))
+    }
+
+    fn required(self, name: &str, schema: impl Into<RefOr<Schema>>) -> Self {
+        Self(self.0.property(name, schema).required(name))
+    }
+
+    /// `null` counts as absent.
+    fn optional(self, name: &str, schema: impl Into<RefOr<Schema>>) -> Self {
+        let or_null = AnyOfBuilder::new().item(schema).item(Object::with_type(Type::Null));
+        Self(self.0.property(name, Schema::AnyOf(or_null.build())))
+    }
+}

@@ -1,0 +1,74 @@
+//! The OpenAPI description, built from the route list, the reply types and the parsers' limits.
+
+mod bodies;
+mod parameters;
+mod replies;
+mod values;
+
+use utoipa::openapi::path::{Operation, OperationBuilder};
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
+use utoipa::openapi::{
+    ComponentsBuilder, InfoBuilder, License, Object, OpenApi, OpenApiBuilder, Paths, Server,
+};
+
+use super::problem::ProblemBody;
+use super::routes::{self, Route};
+use super::service::Health;
+use super::view::{AccountList, AccountView, PaymentList, PaymentView};
+use super::webhooks::WebhookResult;
+
+const SECURITY_SCHEME: &str = "apiKey";
+
+const INTRODUCTION: &str = "Prepaid balances that move exactly once.\n\n\
+    A 201 or a 402 is an idempotency key's stored outcome, and every retry gets it again. After \
+    no answer, a 409, a 429 or a 5xx, send the same request with the same key, waiting 1, 2 and \
+    4 seconds.\n\n\
+    Kinds, statuses, problem codes and the fields of replies can grow: ignore what you do not \
+    know. A method that a path does not have gets 405 `method_not_allowed`. API Gateway's own 429 \
+    and 5xx replies have a body of its own.";
+
+pub(super) fn describe() -> OpenApi {
+    let mut paths = Paths::new();
+    for route in routes::all() {
+        paths.add_path_operation(route.path, vec![route.method.clone()], operation(&route));
+    }
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    let components = ComponentsBuilder::new()
+        .security_scheme(SECURITY_SCHEME, bearer)
+        .schemas_from_iter(values::schemas())
+        .schemas_from_iter(bodies::schemas())
+        .schema_from::<PaymentView>()
+        .schema_from::<PaymentList>()
+        .schema_from::<AccountView>()
+        .schema_from::<AccountList>()
+        .schema_from::<WebhookResult>()
+        .schema_from::<ProblemBody<'_>>()
+        .schema_from::<Health>()
+        .schema("OpenApi", Object::new());
+    let info = InfoBuilder::new()
+        .title("payonce")
+        .version(env!("CARGO_PKG_VERSION"))
+        .description(Some(INTRODUCTION))
+        .license(Some(License::new(env!("CARGO_PKG_LICENSE"))));
+    OpenApiBuilder::new()
+        .info(info)
+        // Relative to the description itself, so that it holds under a gateway's stage too.
+        .servers(Some([Server::new(".")]))
+        .paths(paths)
+        .components(Some(replies::with_headers(components).build()))
+        .build()
+}
+
+fn operation(route: &Route) -> Operation {
+    let needs =
+        route.permission.map(|name| SecurityRequirement::new(SECURITY_SCHEME, [name.name()]));
+    let parameters = parameters::of(route);
+    OperationBuilder::new()
+        .operation_id(Some(route.name))
+        .summary(Some(route.summary))
+        .securities(Some(needs))
+        .parameters((!parameters.is_empty()).then_some(parameters))
+        .request_body(bodies::of(route.input))
+        .responses(replies::of(route))
+        .build()
+}

@@ -1,0 +1,70 @@
+//! Parameters in the path, the query and the headers.
+
+use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn};
+use utoipa::openapi::{RefOr, Required, Schema};
+
+use super::values::{integer, named, text};
+use crate::api::query::{DEFAULT_LIMIT, MAX_LIMIT};
+use crate::api::routes::{Input, Route};
+use crate::ledger::{AccountId, IdempotencyKey, PaymentId};
+
+pub(super) fn of(route: &Route) -> Vec<Parameter> {
+    let mut parameters = Vec::from_iter(in_path(route.path));
+    match route.input {
+        Input::Query(names) => parameters.extend(names.iter().map(|name| in_query(name))),
+        Input::Keyed(..) => parameters.extend(keyed_headers()),
+        Input::Nothing | Input::Body(_) | Input::Delivery => {}
+    }
+    parameters
+}
+
+fn parameter(
+    place: ParameterIn,
+    name: &str,
+    meaning: &str,
+    schema: impl Into<RefOr<Schema>>,
+) -> Parameter {
+    let required = if place == ParameterIn::Path { Required::True } else { Required::False };
+    let parameter = ParameterBuilder::new().parameter_in(place).name(name).required(required);
+    parameter.description(Some(meaning)).schema(Some(schema)).build()
+}
+
+fn in_path(path: &str) -> Option<Parameter> {
+    let (collection, rest) = path.split_once("/{")?;
+    let (meaning, schema): (_, RefOr<Schema>) = match collection {
+        "/api/accounts" => ("The account's id.", named::<AccountId>().into()),
+        "/webhooks" => ("The source's name in the settings.", text().examples(["demo"]).into()),
+        _ => ("The record's id.", named::<PaymentId>().into()),
+    };
+    Some(parameter(ParameterIn::Path, rest.split_once('}')?.0, meaning, schema))
+}
+
+fn in_query(name: &str) -> Parameter {
+    let example = |value: &str| text().examples([value]).into();
+    let (meaning, schema): (_, RefOr<Schema>) = match name {
+        "account" => ("Required, unless `idempotency_key` is given.", named::<AccountId>().into()),
+        "idempotency_key" => (
+            "Finds this key's record, and takes no other parameter. None means not yet.",
+            named::<IdempotencyKey>().into(),
+        ),
+        "kind" => ("One or more kinds, with commas between.", example("debit,refund")),
+        "status" => ("One or more statuses, with commas between.", example("succeeded")),
+        "from" => ("A UTC date or an RFC 3339 time, included.", example("2026-12-01")),
+        "to" => ("A UTC date or an RFC 3339 time, not included.", example("2027-01-01")),
+        "limit" => {
+            let limit = integer(1, MAX_LIMIT.into()).default(Some(DEFAULT_LIMIT.into()));
+            ("The most items on a page. A page may hold fewer, or none.", limit.into())
+        }
+        _ => ("The `next_cursor` of the page before.", text().into()),
+    };
+    parameter(ParameterIn::Query, name, meaning, schema)
+}
+
+fn keyed_headers() -> [Parameter; 2] {
+    let key = "May be in double quotes. `idempotency_key` in the body can take its place.";
+    let wait = "`wait=N`: a duplicate waits up to N seconds for the first request's outcome.";
+    let mut key = parameter(ParameterIn::Header, "Idempotency-Key", key, named::<IdempotencyKey>());
+    // So that a generated client cannot forget it.
+    key.required = Required::True;
+    [key, parameter(ParameterIn::Header, "Prefer", wait, text().examples(["wait=3"]))]
+}

@@ -1,0 +1,93 @@
+//! Each route's replies: statuses, headers and problem codes.
+
+use std::collections::BTreeMap;
+
+use http::StatusCode;
+use utoipa::openapi::header::HeaderBuilder;
+use utoipa::openapi::{
+    ComponentsBuilder, Content, Ref, ResponseBuilder, Responses, ResponsesBuilder,
+};
+
+use super::values::text;
+use crate::api::problem::Code;
+use crate::api::routes::{Input, Route};
+
+const HEADERS: [(&str, &str); 5] = [
+    ("X-Request-Id", "Names this request in the logs."),
+    ("Location", "The path of what was made."),
+    ("Idempotent-Replayed", "`true` when an earlier request stored this outcome."),
+    ("Retry-After", "Seconds to wait before sending the same request again."),
+    ("WWW-Authenticate", "`Bearer`."),
+];
+
+pub(super) fn with_headers(components: ComponentsBuilder) -> ComponentsBuilder {
+    HEADERS.into_iter().fold(components, |components, (name, meaning)| {
+        let header = HeaderBuilder::new().schema(Some(text())).description(Some(meaning));
+        components.header(name, header.build())
+    })
+}
+
+pub(super) fn of(route: &Route) -> Responses {
+    let mut responses = ResponsesBuilder::new();
+    for &(status, schema) in route.replies {
+        let reason = StatusCode::from_u16(status).ok().and_then(|code| code.canonical_reason());
+        let mut reply = reply(route, status, &[])
+            .description(reason.unwrap_or_default())
+            .content("application/json", content(schema));
+        if matches!(route.input, Input::Delivery) {
+            reply =
+                reply.content("text/plain", Content::new(Some(text().examples(["[accepted]"]))));
+        }
+        responses = responses.response(status.to_string(), reply);
+    }
+
+    let mut by_status: BTreeMap<u16, Vec<Code>> = BTreeMap::new();
+    for code in problems(route) {
+        by_status.entry(code.status_and_name().0.as_u16()).or_default().push(code);
+    }
+    for (status, codes) in by_status {
+        let names: Vec<_> =
+            codes.iter().map(|code| format!("`{}`", code.status_and_name().1)).collect();
+        let reply = reply(route, status, &codes)
+            .description(names.join(", "))
+            .content("application/problem+json", content("Problem"));
+        responses = responses.response(status.to_string(), reply);
+    }
+    responses.build()
+}
+
+fn content(schema: &str) -> Content {
+    Content::new(Some(Ref::from_schema_name(schema)))
+}
+
+fn reply(route: &Route, status: u16, codes: &[Code]) -> ResponseBuilder {
+    let is_outcome = matches!((route.input, status), (Input::Keyed(..), 201 | 402));
+    let sent = [
+        true,
+        status == 201,
+        is_outcome,
+        codes.iter().any(|code| code.invites_retry()),
+        codes.contains(&Code::Unauthorized),
+    ];
+    let headers = std::iter::zip(HEADERS, sent).filter(|(_, sent)| *sent);
+    headers.fold(ResponseBuilder::new(), |reply, ((name, _), _)| {
+        reply.header_ref(name, Ref::new(format!("#/components/headers/{name}")))
+    })
+}
+
+fn problems(route: &Route) -> Vec<Code> {
+    let mut codes = Vec::new();
+    if route.permission.is_some() {
+        codes.extend([Code::Unauthorized, Code::Forbidden]);
+    }
+    if route.permission.is_some() || matches!(route.input, Input::Delivery) {
+        codes.extend([Code::InvalidRequest, Code::TooLarge, Code::Internal, Code::Unavailable]);
+    }
+    if let Input::Keyed(_, declines) = route.input {
+        codes.extend([Code::IdempotencyKeyMissing, Code::IdempotencyKeyInvalid]);
+        codes.extend([Code::RequestInProgress, Code::IdempotencyKeyReused]);
+        codes.extend(declines.iter().copied().map(Code::Declined));
+    }
+    codes.extend(route.problems);
+    codes
+}

@@ -1,0 +1,86 @@
+//! The OpenAPI description says what the routes do.
+
+use serde_json::{Value, json};
+
+use crate::ledger::DeclineCode;
+use crate::testing::{TestApp, usd};
+
+const CHECKED_IN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/openapi.json");
+
+async fn description(app: &TestApp) -> Value {
+    app.call("GET", "/openapi.json", &[("authorization", "")], ()).await.expect(200).body
+}
+
+#[tokio::test]
+async fn the_checked_in_description_is_the_one_that_is_served() {
+    let (app, _) = TestApp::tapped().await;
+
+    let checked_in: Value = serde_json::from_slice(&std::fs::read(CHECKED_IN).unwrap()).unwrap();
+
+    let renew = "curl -s http://127.0.0.1:3000/openapi.json | python3 -m json.tool --indent 2";
+    assert!(
+        description(&app).await == checked_in,
+        "with `cargo run` going: {renew} > {CHECKED_IN}"
+    );
+}
+
+#[tokio::test]
+async fn every_reference_resolves_and_every_decline_is_named() {
+    let (app, _) = TestApp::tapped().await;
+    let description = description(&app).await;
+
+    let text = description.to_string();
+    for reference in text.split("\"$ref\":\"#").skip(1) {
+        let pointer = reference.split('"').next().unwrap();
+        assert!(description.pointer(pointer).is_some(), "{pointer}");
+    }
+    assert!(DeclineCode::ALL.iter().all(|code| text.contains(&format!("`{code}`"))));
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_body_s_example_works_and_its_fields_are_the_parser_s() {
+    let (app, _) = TestApp::tapped().await;
+    let description = description(&app).await;
+    app.fund("demo", 100_000).await;
+    app.fund("alice", 0).await;
+    let mut bodies = 0;
+
+    for (path, methods) in description["paths"].as_object().unwrap() {
+        for (method, operation) in methods.as_object().unwrap() {
+            let body = &operation["requestBody"]["content"]["application/json"]["schema"]["$ref"];
+            let Some(pointer) = body.as_str() else { continue };
+            let schema = description.pointer(&pointer[1..]).unwrap();
+            let id = match path.split('/').nth(2).unwrap() {
+                "accounts" => "demo".to_owned(),
+                parents => {
+                    let route = if parents == "holds" { "/api/holds" } else { "/api/payments" };
+                    app.post(route, &format!("for {path}"), usd("demo", 500)).await.id().to_owned()
+                }
+            };
+            let (method, url) = (method.to_uppercase(), path.replace("{id}", &id));
+            let send = async |body: &Value| {
+                app.call(&method, &url, &[("idempotency-key", path)], body.to_string()).await
+            };
+
+            for field in schema["properties"].as_object().unwrap().keys() {
+                let mut body = schema["examples"][0].clone();
+                body[field] = json!([]);
+                let refused = send(&body).await.expect(400).body;
+                assert_eq!(refused["field"], *field);
+                assert!(!refused["detail"].as_str().unwrap().contains("not a known field"));
+            }
+            for field in schema["required"].as_array().into_iter().flatten() {
+                let mut body = schema["examples"][0].clone();
+                body[field.as_str().unwrap()] = Value::Null;
+                assert_eq!(send(&body).await.expect(400).body["field"], *field);
+            }
+            let status = send(&schema["examples"][0]).await.status;
+            assert!(
+                status < 300 && operation["responses"][status.to_string()].is_object(),
+                "{path}"
+            );
+            bodies += 1;
+        }
+    }
+    assert_eq!(bodies, 10);
+}
