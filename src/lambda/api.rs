@@ -4,10 +4,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use axum::Router;
-use lambda_http::request::{LambdaRequest, RequestContext};
+use lambda_http::request::RequestContext;
 use lambda_http::{Adapter, Request, RequestExt};
 use lambda_runtime::{Error, LambdaEvent, service_fn};
 use serde::Serialize;
+use serde_json::value::RawValue;
 use tokio::time::Instant;
 use tower::ServiceExt;
 
@@ -45,10 +46,10 @@ impl ApiFunction {
 
     pub(crate) async fn handle(
         &self,
-        mut invoked: LambdaEvent<LambdaRequest>,
+        LambdaEvent { payload, context }: LambdaEvent<Box<RawValue>>,
     ) -> Result<impl Serialize + use<>, Error> {
         let (started, Protocol { metrics, clock, .. }) = (Instant::now(), &self.protocol);
-        event::normalise(&mut invoked.payload);
+        let invoked = LambdaEvent::new(event::read(&payload)?, context);
         let service = self.router.clone().map_request(with_invocation);
         let reply = Adapter::from(service).oneshot(invoked).await;
         // Before the reply, after which the sandbox is frozen.

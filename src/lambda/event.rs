@@ -4,8 +4,10 @@
 //! repeated headers, and panic on a path, query or host that does not make a valid URI.
 
 use http::header::HOST;
+use lambda_http::aws_lambda_events::apigw::ApiGatewayV2httpRequest;
 use lambda_http::request::LambdaRequest;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::value::RawValue;
 
 const PLAIN: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b':').remove(b'@');
@@ -16,7 +18,18 @@ const ENCODED_QUERY: &AsciiSet = &PLAIN.remove(b'%').remove(b'&').remove(b'=').r
 const ROUTE_ROOTS: [&str; 2] = ["/api/", "/webhooks/"];
 const WHOLE_ROUTES: [&str; 2] = ["/health", "/openapi.json"];
 
-pub(super) fn normalise(event: &mut LambdaRequest) {
+/// Tries an HTTP API's format first. `lambda_http` would read every event as a REST API's, and
+/// then read it again.
+pub(super) fn read(json: &RawValue) -> serde_json::Result<LambdaRequest> {
+    let mut event = match serde_json::from_str::<ApiGatewayV2httpRequest>(json.get()) {
+        Ok(http) if http.version.as_deref() == Some("2.0") => LambdaRequest::ApiGatewayV2(http),
+        _ => serde_json::from_str(json.get())?,
+    };
+    normalise(&mut event);
+    Ok(event)
+}
+
+fn normalise(event: &mut LambdaRequest) {
     match event {
         LambdaRequest::ApiGatewayV1(rest) => {
             let stage = rest.request_context.stage.take();

@@ -12,6 +12,7 @@ mod errors;
 mod expression;
 mod items;
 mod keys;
+mod lean;
 mod lists;
 mod parking;
 mod queue;
@@ -36,6 +37,7 @@ impl DynamoStore {
         // The budget is the one retry layer: the SDK would hide an attempt whose fate is unknown.
         let config = config
             .retry_config(RetryConfig::disabled())
+            .interceptor(lean::LeanHeaders)
             .stalled_stream_protection(StalledStreamProtectionConfig::disabled());
         Self { client: Client::from_conf(config.build()), tables: Tables::named(prefix) }
     }
