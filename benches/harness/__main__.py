@@ -1,0 +1,119 @@
+"""Runs the parts of the benchmark, and prints each one's table."""
+
+import argparse
+import os
+import shutil
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from . import functions
+from .engine import OPENING_BALANCE, Engine
+from .loopback import payonce_listening
+from .report import draw, ratio, spread, table
+from .runtime import SECRET_ARN, Peer, start
+from .servers import LEDGER_SIZES, Servers
+
+BENCHES = Path(__file__).parents[1]
+PARTS = ("functions", "soak", "throughput", "growth")
+
+
+def make_peers(built: Path) -> list[Peer]:
+    powertools = [sys.executable, "-m", "awslambdaric", "powertools_peer.handler"]
+    settings = {"PAYONCE_SETTINGS": SECRET_ARN}
+    return [
+        Peer("payonce", [str(built / "payonce-api/bootstrap")], "payonce-accounts", settings),
+        Peer("Powertools", powertools, "peer-accounts", {"PYTHONPATH": str(BENCHES / "peers")}),
+        Peer("floor", [str(built / "floor/bootstrap")], "peer-accounts"),
+    ]
+
+
+def compare_functions(peers: list[Peer], engine: Engine, scratch: Path) -> None:
+    cold = functions.cold_starts(peers, engine)
+    cpu, memory = functions.warm_costs(peers, engine)
+    calls = [functions.store_calls(peer, engine) for peer in peers]
+    killed = [functions.killed_after_debit(peer, engine) for peer in peers]
+    measures = {
+        "Start to first reply (ms)": cold,
+        "CPU per payment (ms)": cpu,
+        "Peak memory (MiB)": memory,
+    }
+    timed = [
+        [title, *(spread(values, 2 if samples is cpu else 1) for values in samples.values())]
+        + [ratio(samples, "Powertools", "payonce")]
+        for title, samples in measures.items()
+    ]
+    table(
+        ["", *(peer.name for peer in peers), "Powertools ÷ payonce"],
+        *timed,
+        ["Store calls, fresh and replayed", *(f"{c['fresh']}, {c['replayed']}" for c in calls), ""],
+        ["Write units", *(call["write_units"] for call in calls), ""],
+        ["Killed after its debit: retries get", *(str(k["retries"])[1:-1] for k in killed), ""],
+        ["Killed after its debit: debits", *(outcome["debits"] for outcome in killed), ""],
+        ["Zipped package (MiB)", *(f"{zipped(peer, scratch):.1f}" for peer in peers), ""],
+    )
+    draw(measures, BENCHES.parent / "docs/performance.svg")
+
+
+def zipped(peer: Peer, scratch: Path) -> float:
+    """Lambda's Python runtime brings boto3, so that package is the handler and Powertools."""
+    folder = Path(peer.command[0]).parent
+    if peer.name == "Powertools":
+        library = next(Path(sys.prefix).glob("lib/*/site-packages/aws_lambda_powertools"))
+        folder = shutil.copytree(library, scratch / "package" / library.name).parent
+        shutil.copy(BENCHES / "peers/powertools_peer.py", folder)
+    return os.path.getsize(shutil.make_archive(str(scratch / peer.name), "zip", folder)) / 2**20
+
+
+def measure_functions(options: argparse.Namespace) -> None:
+    peers = make_peers(options.functions)
+    with payonce_listening(options.payonce, "dynamodb") as address:
+        engine = Engine(address)
+        with start(peers[0], address) as function:
+            account = {"id": "bench", "currency": "USD"}
+            function.post("/api/accounts", account)
+            deposit = {"account": "bench", "amount": OPENING_BALANCE, "currency": "USD"}
+            function.post("/api/deposits", deposit)
+        if "functions" in options.parts:
+            compare_functions(peers, engine, options.scratch)
+        if "soak" in options.parts:
+            peaks = functions.soak(peers[0], engine)
+            header = ["Payments by one process", *(f"{paid:,}" for paid in peaks)]
+            table(header, ["Peak memory (MiB)", *(f"{peak:.1f}" for peak in peaks.values())])
+
+
+def measure_growth(servers: Servers) -> None:
+    small, large = map(str, LEDGER_SIZES)
+    rows = []
+    for store, new in {"embedded": servers.new_embedded, "PostgreSQL": servers.new_database}.items():
+        for call, times in servers.growth(new).items():
+            cells = [spread(times[small], 2), spread(times[large], 2), ratio(times, large, small)]
+            rows.append([f"A {call}, {store} (ms)", *cells])
+    table(["Records", *(f"{size:,}" for size in LEDGER_SIZES), "Growth"], *rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    for name in ("--payonce", "--functions", "--scratch"):
+        parser.add_argument(name, type=Path, required=True)
+    parser.add_argument("--postgres", required=True)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
+    options = parser.parse_args()
+    options.parts = set(options.parts or PARTS)
+    if not options.parts <= set(PARTS):
+        parser.error(f"the parts are {', '.join(PARTS)}")
+
+    libraries = ("aws-lambda-powertools", "boto3", "awslambdaric")
+    print(f"Python {sys.version.split()[0]}", *(f"{n} {version(n)}" for n in libraries), sep=", ")
+    servers = Servers(options.payonce, options.scratch, options.postgres)
+    if options.parts & {"functions", "soak"}:
+        measure_functions(options)
+    if "throughput" in options.parts:
+        rates = servers.throughput()
+        cells = [*(spread(rate, 0) for rate in rates.values()), ratio(rates, "payonce", "pgbench")]
+        table(["", *rates, "payonce ÷ pgbench"], ["Payments a second", *cells])
+    if "growth" in options.parts:
+        measure_growth(servers)
+
+
+main()
