@@ -3,15 +3,17 @@
 mod acceptance;
 mod accounts;
 mod clients;
+
 mod deployment;
 mod faults;
 mod finding;
 mod holds;
 mod input;
 mod jobs;
+mod openapi;
 mod parsers;
 mod payments;
 mod postgres;
 mod refunds;
 mod transfers;
-mod webhooks;
+pub(crate) mod webhooks;
