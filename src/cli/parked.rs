@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 use serde::Serialize;
 
 use super::output::{Column, Table, json_line, printable};
-use super::{Finished, Options};
+use super::{Finished, Options, ending_with};
 use crate::api::view::PaymentView;
 use crate::app::Readiness;
 use crate::idempotency::{Budget, Protocol};
@@ -104,13 +104,13 @@ impl Parked {
                 (settlement, is_void)
             }
         };
-        if self.json {
-            json_line(&mut stdout(), &PaymentView::from(Payment::from(record)))?;
+        let written = if self.json {
+            json_line(&mut stdout(), &PaymentView::from(Payment::from(record)))
         } else {
             let when = if is_new { "Settled by" } else { "Nothing changed. It was settled by" };
-            writeln!(stdout(), "{when} {}: {}.", record.id, describe(&record))?;
-        }
-        Ok(if is_as_asked { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+            writeln!(stdout(), "{when} {}: {}.", record.id, describe(&record))
+        };
+        ending_with(u8::from(!is_as_asked), written)
     }
 }
 

@@ -3,7 +3,6 @@
 use std::error::Error;
 use std::io::{Write, stdout};
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +13,7 @@ use reqwest::{Client, Url};
 use sha2::{Digest, Sha256};
 
 use super::output::printable;
-use super::{Failure, Finished, Options, development};
+use super::{Failure, Finished, Options, development, ending_with};
 use crate::clock::{Clock, SystemClock};
 use crate::providers::Draft;
 use crate::telemetry::Metrics;
@@ -75,8 +74,7 @@ impl Webhook {
         let text = reply.text().await.map_err(no_reply)?;
         let text = printable(text.trim_end());
         tracing::info!("{server} answered {status}");
-        writeln!(stdout(), "{text}")?;
-        Ok(if status.is_success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        ending_with(u8::from(!status.is_success()), writeln!(stdout(), "{text}"))
     }
 }
 

@@ -121,7 +121,14 @@ impl Inbox<'_> {
         if agrees {
             return Ok(found);
         }
-        Err(disagreement(record))
+        Err(match &fact.effect {
+            Effect::Returned { operation, .. }
+                if record.parent.is_some() && record.parent != operation.deposit =>
+            {
+                Stop::because(format!("{} has its key, and is of another payment", record.id))
+            }
+            _ => disagreement(record),
+        })
     }
 
     async fn deposit(

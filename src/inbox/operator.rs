@@ -28,7 +28,7 @@ pub(crate) async fn retry(
     id: ParkedId,
     correction: &Correction,
 ) -> Result<Verdict, OperatorError> {
-    let (mut row, mut fact) = load(protocol, id).await?;
+    let (row, mut fact) = load(protocol, id).await?;
     check(&fact, correction)?;
     if !matches!(fact.effect, Effect::Unclear { .. }) {
         fact.held = None;
@@ -37,13 +37,8 @@ pub(crate) async fn retry(
     let budget = Budget::request();
     let inbox = Inbox { protocol, source: &row.source, request_id: &request_id, budget };
     let verdict = inbox.apply(&fact, correction).await?;
-    match &verdict {
-        Verdict::Settled(_) => unpark(protocol, id).await?,
-        // What stops a mistyped correction is not what stops the event.
-        Verdict::Blocked(_) => {
-            row.tries = row.tries.saturating_add(1);
-            protocol.retrying(Budget::job_step(), || protocol.store.reschedule(&row)).await?;
-        }
+    if let Verdict::Settled(_) = verdict {
+        unpark(protocol, id).await?;
     }
     Ok(verdict)
 }
@@ -77,23 +72,19 @@ pub(crate) async fn dismiss(
         Inbox { protocol, source: &source, request_id: &request_id, budget: Budget::job_step() };
     let void = Void { kind: fact.kind(), report: None };
 
-    let mut settlement = inbox.write(&fact.key, &void, note.clone()).await??;
-    if !settlement.is_new {
-        // The key is taken, so this only compares.
-        let inbox_of_source = Inbox { source: &row.source, ..inbox };
-        settlement = match inbox_of_source.apply(&fact, &Correction::default()).await? {
-            Verdict::Settled(earlier) => *earlier,
-            Verdict::Blocked(_) => inbox.write(&kept::spare_key(&fact), &void, note).await??,
-        };
-    }
+    let closed = inbox.write(&fact.key, &void, note.clone()).await??;
+    // The key is taken now, so this moves no money. It answers as a redelivery would be answered.
+    let redelivery = Inbox { source: &row.source, ..inbox };
+    let settlement = match redelivery.apply(&fact, &Correction::default()).await? {
+        Verdict::Settled(_) if closed.is_new => closed,
+        Verdict::Settled(earlier) => *earlier,
+        Verdict::Blocked(_) => inbox.write(&kept::spare_key(&fact), &void, note).await??,
+    };
     unpark(protocol, id).await?;
     Ok(settlement)
 }
 
-pub(crate) async fn load(
-    protocol: &Protocol,
-    id: ParkedId,
-) -> Result<(Parked, Fact), OperatorError> {
+async fn load(protocol: &Protocol, id: ParkedId) -> Result<(Parked, Fact), OperatorError> {
     let row = protocol.retrying(Budget::job_step(), || protocol.store.parked(id)).await?;
     let row = row.ok_or(OperatorError::NotParked(id))?;
     let fact = fact_in(&row)?;
