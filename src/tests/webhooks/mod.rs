@@ -1,5 +1,16 @@
 //! Webhooks, from signed bytes to balances.
 
+mod adyen;
+mod instructions;
+mod operator;
+mod paddle;
+mod parking;
 pub(crate) mod payloads;
+mod razorpay;
+mod route;
+mod settings;
+mod signatures;
+mod square;
+mod stories;
 mod stripe;
 pub(crate) mod support;

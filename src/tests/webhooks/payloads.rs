@@ -155,3 +155,14 @@ pub(crate) fn with(
     event.pointer_mut(parent).unwrap()[name] = value.into();
     event
 }
+
+/// A Standard Webhooks instruction. `action` is `payment` or `deposit`.
+pub(crate) fn instruction(
+    action: &str,
+    key: &str,
+    account: &str,
+    amount: i64,
+) -> serde_json::Value {
+    let data = with(crate::testing::usd(account, amount), "/idempotency_key", key);
+    serde_json::json!({"type": format!("{action}.requested"), "data": data})
+}

@@ -98,6 +98,7 @@ async fn each_refund_is_taken_once(app: TestApp) {
     hook.expect(&refund("re_1", "pi_1", 300, "pending"), "applied").await;
     hook.expect(&refund("re_2", "pi_1", 200, "succeeded"), "applied").await;
     hook.expect(&refund("re_1", "pi_1", 300, "succeeded"), "duplicate").await;
+    hook.expect_parked(&refund("re_1", "pi_2", 300, "succeeded"), "of another payment").await;
     assert_eq!(hook.balance().await, 500);
 }
 

@@ -5,6 +5,7 @@ use http::{HeaderMap, Request};
 use serde_json::{Value, json};
 
 use crate::clock::{Clock, Timestamp};
+use crate::jobs::audit::audit;
 use crate::jobs::sweep::{SweepReport, sweep};
 use crate::ledger::Fields;
 use crate::providers::{Draft, Source};
@@ -128,6 +129,11 @@ impl Hook {
         report
     }
 
+    pub(crate) async fn expect_clean_audit(&self) {
+        let report = audit(&self.app.protocol, &|_| ()).await.unwrap();
+        assert!(report.is_clean(), "{report:?}");
+    }
+
     pub(crate) async fn parked(&self) -> Vec<Parked> {
         let (mut rows, mut after) = (Vec::new(), None);
         loop {
@@ -139,4 +145,10 @@ impl Hook {
             }
         }
     }
+}
+
+/// The provider's payload in `events/webhooks`, which pays into or out of the account `demo`.
+pub(crate) fn sample(provider: &str) -> Vec<u8> {
+    let path = format!("{}/events/webhooks/{provider}-payment.json", env!("CARGO_MANIFEST_DIR"));
+    std::fs::read(path).unwrap()
 }

@@ -1,0 +1,72 @@
+//! Each source's own settings.
+
+use serde_json::{Value, json};
+
+use super::payloads::with;
+use super::support::{PROVIDERS, source};
+use crate::ledger::Invalid;
+use crate::settings::Settings;
+
+fn parse(webhooks: Value) -> Result<Settings, Invalid> {
+    Settings::parse(json!({"webhooks": webhooks}).to_string().as_bytes())
+}
+
+#[test]
+fn sources_need_no_client_and_show_no_secret() {
+    let hidden = json!({"secrets": ["abcdef12"]});
+    let sources = PROVIDERS.map(|name| (name.to_owned(), source(name, hidden.clone())));
+    let settings = parse(Value::Object(sources.into_iter().collect())).unwrap();
+
+    let spaces = settings.key_spaces();
+    let spaces: Vec<_> = spaces.iter().map(|space| space.as_str()).take(3).collect();
+    assert_eq!(spaces, ["api:billing", "api:default", "provider:adyen"]);
+    let shown = format!("{settings:?}");
+    assert!(!shown.contains("abcdef12") && !shown.contains("97, 98, 99"), "{shown}");
+}
+
+#[test]
+fn a_mistake_names_its_field_and_quotes_no_value() {
+    const SECRET: &str = "hunter2!";
+    let cases = [
+        ("stripe", "/provider", json!(SECRET), "provider"),
+        ("stripe", "/secrets", Value::Null, "secrets"),
+        ("stripe", "/secrets", json!([]), "secrets"),
+        ("stripe", "/secrets", json!(SECRET), "secrets"),
+        ("stripe", "/secrets", json!([SECRET, ""]), "secrets.1"),
+        ("stripe", "/secrets", json!([format!("{SECRET}\n")]), "secrets.0"),
+        ("stripe", "/live", json!(SECRET), "live"),
+        ("stripe", "/unreferenced", json!(SECRET), "unreferenced"),
+        ("stripe", "/account_field", json!(""), "account_field"),
+        ("stripe", "/key_space", json!("shop"), "key_space"),
+        ("standard", "/secrets", json!([SECRET]), "secrets.0"),
+        ("standard", "/secrets", json!(["whsec_"]), "secrets.0"),
+        ("standard", "/allow", json!(["manage"]), "allow"),
+        ("adyen", "/secrets", json!([SECRET]), "secrets.0"),
+        ("adyen", "/capture", Value::Null, "capture"),
+        ("adyen", "/capture", json!("manual"), "capture"),
+        ("adyen", "/account_field", json!("user"), "account_field"),
+        ("square", "/url", Value::Null, "url"),
+        ("square", "/url", json!("example.com/hook"), "url"),
+        ("razorpay", "/credit_field", json!("credits"), "credit_field"),
+        ("paddle", "/credit_field", json!("credits"), "credit_field"),
+        ("paddle", "/amount", Value::Null, "amount"),
+        ("custom", "/key_space", Value::Null, "key_space"),
+        ("custom", "/auth/header", json!("a b"), "auth.header"),
+        ("custom", "/auth/hash", json!("md5"), "auth.hash"),
+        ("custom", "/auth/scheme", json!("bearer"), "auth.header"),
+        ("custom", "/auth", json!({"scheme": "basic"}), "secrets.0"),
+        ("custom", "/events", json!({}), "events"),
+        ("custom", "/events", json!({"a": "transfer"}), "events.a"),
+        ("custom", "/fields/type", json!("event_type"), "fields.type"),
+        ("custom", "/fields/key", json!("data.id"), "fields.key"),
+        ("custom", "/fields/currency", json!("dollars"), "fields.currency"),
+    ];
+    for (provider, pointer, value, field) in cases {
+        let error = parse(json!({"hook": with(source(provider, json!({})), pointer, value)}));
+        let error = error.unwrap_err();
+        assert_eq!(error.field, Some(format!("webhooks.hook.{field}")), "{provider}: {error}");
+        assert!(!error.to_string().contains(SECRET), "{error}");
+    }
+    let misnamed = parse(json!({"a/b": source("stripe", json!({}))})).unwrap_err();
+    assert_eq!(misnamed.field.unwrap(), "webhooks.a/b");
+}
