@@ -7,15 +7,15 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use url::Url;
 
-/// Where the next transaction that writes a record loses its connection.
+/// When, around its COMMIT, the next transaction that writes a record loses its connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cut {
     /// The server has every write, and never gets the COMMIT.
-    BeforeCommit,
+    Before,
     /// The server has the COMMIT, and may still be working on it.
-    DuringCommit,
+    During,
     /// The server has answered the COMMIT, and the answer is lost.
-    AfterCommit,
+    After,
 }
 
 #[derive(Default)]
@@ -103,11 +103,11 @@ impl Relay {
                     state.is_down = cut.is_some() && state.stays_down;
                     cut
                 };
-                *loses_commit_reply.lock().unwrap() = cut == Some(Cut::AfterCommit);
-                if cut != Some(Cut::BeforeCommit) {
+                *loses_commit_reply.lock().unwrap() = cut == Some(Cut::After);
+                if cut != Some(Cut::Before) {
                     to_server.write_all(&request).await?;
                 }
-                if matches!(cut, Some(Cut::BeforeCommit | Cut::DuringCommit)) {
+                if matches!(cut, Some(Cut::Before | Cut::During)) {
                     return Ok(());
                 }
             }

@@ -36,7 +36,7 @@ async fn retry_after(cut: Cut, balance_meanwhile: &str) {
 
     app.clock.advance(Lease::LENGTH);
     let retry = app.pay("order-1", "alice", 300).await.expect(201);
-    assert_eq!(retry.is_replay(), cut != Cut::BeforeCommit);
+    assert_eq!(retry.is_replay(), cut != Cut::Before);
     assert_eq!(app.list("/api/payments?account=alice&kind=debit").await, [retry.body]);
     assert_eq!(app.balance("alice").await, 700);
 }
@@ -44,19 +44,19 @@ async fn retry_after(cut: Cut, balance_meanwhile: &str) {
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
 async fn a_retry_after_a_cut_before_commit_gives_one_debit() {
-    retry_after(Cut::BeforeCommit, "1000").await;
+    retry_after(Cut::Before, "1000").await;
 }
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
 async fn a_retry_after_a_cut_during_commit_gives_one_debit() {
-    retry_after(Cut::DuringCommit, "700").await;
+    retry_after(Cut::During, "700").await;
 }
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
 async fn a_retry_after_a_cut_after_commit_gives_one_debit() {
-    retry_after(Cut::AfterCommit, "700").await;
+    retry_after(Cut::After, "700").await;
 }
 
 #[tokio::test]
@@ -64,8 +64,7 @@ async fn a_retry_after_a_cut_after_commit_gives_one_debit() {
 async fn a_request_that_can_reconnect_settles_a_cut_by_itself() {
     let (app, relay, schema) = relayed().await;
     schema.sql(SLOW_COMMIT).await;
-    for (cut, left) in [(Cut::BeforeCommit, 700), (Cut::DuringCommit, 400), (Cut::AfterCommit, 100)]
-    {
+    for (cut, left) in [(Cut::Before, 700), (Cut::During, 400), (Cut::After, 100)] {
         relay.cut(cut, false);
         assert!(!app.pay(&format!("{cut:?}"), "alice", 300).await.expect(201).is_replay());
         assert!(relay.heal());
