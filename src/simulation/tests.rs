@@ -11,9 +11,9 @@ use super::dynamo::Guard;
 use super::run::{Run, run};
 use super::tally::Tally;
 
-const FIXED_SEEDS: Range<u64> = 0..4;
+const FIXED_SEEDS: Range<u64> = 16..20;
 /// A change to the product shifts every history, so a few more may be needed to reach everything.
-const SPARE_SEEDS: Range<u64> = 4..40;
+const SPARE_SEEDS: Range<u64> = 20..60;
 /// A removed guard that so many histories miss is as good as unwatched.
 const SEEDS_TO_CATCH: Range<u64> = 0..60;
 
