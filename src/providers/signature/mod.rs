@@ -41,6 +41,7 @@ pub(crate) struct Delivery<'a> {
 }
 
 /// A delivery that is about to be signed and sent.
+#[derive(Clone)]
 pub(crate) struct Draft {
     pub(crate) headers: HeaderMap,
     pub(crate) body: Vec<u8>,

@@ -36,7 +36,7 @@ async fn without_a_key_of_its_own_an_instruction_is_known_by_its_message_id(app:
     let hook = funded(&app, "standard", json!({})).await;
     let body = json!({"type": "payment.requested", "data": usd("alice", 300)}).to_string();
     for (id, result) in [("msg_1", "applied"), ("msg_1", "duplicate"), ("msg_2", "applied")] {
-        assert_eq!(hook.send(hook.sign(id, &body)).await.expect(200).body["result"], result);
+        assert_eq!(hook.accepted(hook.sign(id, &body)).await.body["result"], result);
     }
     assert_eq!(hook.balance().await, 400);
 }
@@ -123,7 +123,7 @@ async fn major_units_are_read_from_their_digits(app: TestApp) {
     for (id, (sum, gets)) in cases.into_iter().enumerate() {
         let body = format!(r#"[{{"a/b": {id}, "who": "alice", "sum": {sum}, "unit": "usd"}}]"#);
         let result = if gets == 0 { "parked" } else { "applied" };
-        assert_eq!(hook.send(hook.sign("", body)).await.expect(200).body["result"], result);
+        assert_eq!(hook.accepted(hook.sign("", body)).await.body["result"], result);
         expected += gets;
         assert_eq!(hook.balance().await, expected, "{sum}");
     }

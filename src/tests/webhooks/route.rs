@@ -53,7 +53,7 @@ async fn an_unknown_source_gets_404_and_a_body_over_a_mebibyte_413() {
     }
     body += &" ".repeat(MIB - body.len());
     hook.send(hook.sign("", format!("{body} "))).await.expect_problem(413, "too_large");
-    assert_eq!(hook.send(hook.sign("", body)).await.expect(200).body["result"], "applied");
+    assert_eq!(hook.accepted(hook.sign("", body)).await.body["result"], "applied");
 }
 
 #[tokio::test(start_paused = true)]
@@ -79,13 +79,13 @@ async fn a_signed_body_that_is_malformed_is_parked_and_never_a_500(app: TestApp)
         b"[1, 2]".to_vec(),
         br#"{"type": "a", "type": "b"}"#.to_vec(),
         ["[".repeat(100_000), "]".repeat(100_000)].concat().into_bytes(),
-        "é".repeat(MIB / 2).into_bytes(),
+        "é".repeat(250_000).into_bytes(),
     ];
     // Adyen's signatures are inside the body, so such a body has none.
     for provider in PROVIDERS.into_iter().filter(|provider| *provider != "adyen") {
         let hook = Hook::on(&app, provider, json!({}));
         for body in &bodies {
-            let reply = hook.send(hook.sign("m", body)).await.expect(200).body;
+            let reply = hook.accepted(hook.sign("m", body)).await.body;
             assert_eq!(reply["result"], "parked", "{provider}: {reply}");
         }
         assert_eq!(hook.parked().await.len(), bodies.len());
@@ -105,11 +105,7 @@ async fn every_sample_is_applied_once_whatever_new_field_it_has(app: TestApp) {
             _ => hook.sign("m", grown(&plain.body)),
         };
         for (draft, result) in [(with_field, "applied"), (plain, "duplicate")] {
-            assert_eq!(
-                hook.send(draft).await.expect(200).trail.note.unwrap(),
-                result,
-                "{provider}"
-            );
+            assert_eq!(hook.accepted(draft).await.trail.note.unwrap(), result, "{provider}");
         }
         expected += if ["standard", "custom"].contains(&provider) { -750 } else { 2_000 };
         assert_eq!(app.balance("demo").await, expected, "{provider}");

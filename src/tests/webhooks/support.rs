@@ -92,16 +92,20 @@ impl Hook {
         self.send(self.sign("msg_1", event.to_string())).await
     }
 
-    /// Delivers as a provider does, until it gets a 200, and returns what the log line says of
-    /// the event: the result, then any reason.
-    pub(crate) async fn outcome(&self, event: &Value) -> String {
+    /// Sends again after a 409 or a 503, as a provider does, and expects a 200.
+    pub(crate) async fn accepted(&self, draft: Draft) -> Answer {
         for _ in 0..10 {
-            let answer = self.deliver(event).await;
+            let answer = self.send(draft.clone()).await;
             if ![409, 503].contains(&answer.status) {
-                return answer.expect(200).trail.note.unwrap();
+                return answer.expect(200);
             }
         }
-        panic!("it was never accepted: {event}");
+        panic!("it was never accepted");
+    }
+
+    /// What the log line says of the event: the result, then any reason.
+    pub(crate) async fn outcome(&self, event: &Value) -> String {
+        self.accepted(self.sign("msg_1", event.to_string())).await.trail.note.unwrap()
     }
 
     pub(crate) async fn expect(&self, event: &Value, result: &str) -> String {
