@@ -1,5 +1,7 @@
 //! [`Change::apply`] as an update expression, so that a commit need not read the account first.
 
+use std::cmp::Ordering;
+
 use aws_sdk_dynamodb::types::ReturnValuesOnConditionCheckFailure::AllOld;
 use aws_sdk_dynamodb::types::{AttributeValue, Update};
 
@@ -11,12 +13,8 @@ use crate::store::{FORMAT_VERSION, StoreError};
 const MOVE: &str = "SET #last_posted = :position \
     ADD #balance :balance, #held :held, #unheld :unheld, #available :unheld, #posted :one";
 
-/// A condition cannot add, so each limit is moved to the other side of its comparison. It fails
-/// on a missing account, which an update would otherwise create.
-const FITS: &str = "#format <= :format AND #currency = :currency \
-    AND #balance BETWEEN :balance_min AND :balance_max \
-    AND #held BETWEEN :held_min AND :held_max \
-    AND #unheld BETWEEN :unheld_min AND :unheld_max";
+/// This also fails on a missing account, which an update would otherwise create.
+const FITS: &str = "#format <= :format AND #currency = :currency";
 
 pub(super) fn account_update(table: &str, change: &Change) -> Result<Update, StoreError> {
     let (balance, held, unheld) = (change.balance.get(), change.held.get(), change.unheld());
@@ -30,13 +28,22 @@ pub(super) fn account_update(table: &str, change: &Change) -> Result<Update, Sto
         (":one", number(1)),
         (":format", number(FORMAT_VERSION)),
         (":currency", text(change.currency.with_scale())),
-        (":balance_min", number(-max - balance)),
-        (":balance_max", number(max - balance)),
-        (":held_min", number(-max - held)),
-        (":held_max", number(max - held)),
-        (":unheld_min", number(-max - unheld)),
-        (":unheld_max", number(max - unheld)),
     ];
+    // A condition cannot add, so each sum is compared with its limit less the change. Only the
+    // limit that it moves towards can stop it.
+    for (sum, by, edge) in [
+        ("balance", balance, ":balance_edge"),
+        ("held", held, ":held_edge"),
+        ("unheld", unheld, ":unheld_edge"),
+    ] {
+        let (stays, limit) = match by.cmp(&0) {
+            Ordering::Less => (">=", -max),
+            Ordering::Equal => continue,
+            Ordering::Greater => ("<=", max),
+        };
+        condition.extend([" AND #", sum, " ", stays, " ", edge]);
+        bound.push((edge, number(limit - by)));
+    }
     if change.rule.minds_freeze() {
         condition.push_str(" AND #frozen = :no");
         bound.push((":no", AttributeValue::Bool(false)));
