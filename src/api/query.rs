@@ -57,8 +57,8 @@ impl Query {
     }
 
     pub(super) fn finish(self) -> Result<(), Invalid> {
-        match self.0.keys().next() {
-            Some(name) => Err(Invalid::new("is not a parameter here; remove it").within(name)),
+        match self.0.iter().find(|(_, value)| !value.is_empty()) {
+            Some((name, _)) => Err(Invalid::new("is not a parameter here; remove it").within(name)),
             None => Ok(()),
         }
     }

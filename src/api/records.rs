@@ -33,6 +33,8 @@ pub(super) async fn find(call: ApiCall) -> Result<Response, Problem> {
     let mut query = Query::of(&call.parts.uri)?;
     let (found, next_cursor) = match query.optional("idempotency_key") {
         Ok(Some(key)) => {
+            // A client's paging loop may send one, though there is never a second page.
+            query.limit()?;
             query.finish()?;
             (Vec::from_iter(by_key(&call, &key).await?), None)
         }
