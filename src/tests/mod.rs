@@ -4,6 +4,7 @@ mod acceptance;
 mod accounts;
 mod clients;
 
+mod compatibility;
 mod deployment;
 mod faults;
 mod finding;

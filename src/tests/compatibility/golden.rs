@@ -1,0 +1,93 @@
+//! Ids and fingerprints. A change to an id would let every old key pay again, and a change to a
+//! fingerprint would turn every old retry into a 422.
+//!
+//! The values were computed apart from this code: SHA-256 over parts that each start with their
+//! length as 8 big-endian bytes.
+
+use serde_json::{Value, json};
+
+use crate::ledger::operations::{
+    Adjustment, Capture, Debit, Deposit, Expiry, Hold, Opening, Operation, Refund, Release,
+    Transfer,
+};
+use crate::ledger::{Fields, Invalid, KeySpace, Note, PaymentId};
+use crate::testing::usd;
+
+const ORDER_1042: &str = "pay_4cd51caec65d9d75e09f2ce05ffaca2c";
+
+#[test]
+fn payment_ids_never_change() {
+    let ids = [
+        KeySpace::api_default().key("order-1042").payment_id(),
+        KeySpace::api("partner").unwrap().key("order-1042").payment_id(),
+        KeySpace::provider("stripe").key("paid:pi_1").payment_id(),
+        opening().key().payment_id(),
+        Expiry { hold: ORDER_1042.parse().unwrap() }.key().payment_id(),
+        ORDER_1042.parse::<PaymentId>().unwrap().other_half(),
+    ];
+    let golden = [
+        ORDER_1042,
+        "pay_d3eb75a459c0f0c4db18268eff0b386b",
+        "pay_c4fbcd9fae219ec2f41c4339cb4131be",
+        "pay_05f33091bde0c8355c6344bd2e819c3e",
+        "pay_1412a58bf1db839972b4a36e379ca5cf",
+        "pay_8a107231003f72e78fcabad18dc21560",
+    ];
+    assert_eq!(ids.map(|id| id.to_string()), golden);
+}
+
+#[test]
+fn fingerprints_never_change() {
+    let (id, plain) = (ORDER_1042.parse().unwrap(), || usd("demo", 1250));
+    let noted = json!({
+        "account": "demo", "amount": 1250, "currency": "USD", "overdraw": true,
+        "description": "Café", "metadata": {"b": "2", "a": "1"},
+    });
+    let brief = json!({"account": "demo", "amount": 1250, "currency": "USD", "expires_in": 60});
+    let moved = json!({"from": "a", "to": "b", "amount": 5, "currency": "usd/6"});
+    let fee = json!({"account": "demo", "amount": -5, "currency": "USD", "description": "Fee"});
+    let fingerprints = [
+        fingerprint(plain(), |fields, _| Debit::read(fields)),
+        fingerprint(noted, |fields, _| Debit::read(fields)),
+        fingerprint(plain(), |fields, _| Deposit::read(fields)),
+        fingerprint(plain(), |fields, _| Hold::read(fields)),
+        fingerprint(brief, |fields, _| Hold::read(fields)),
+        fingerprint(json!({}), |fields, _| Refund::read(id, fields)),
+        fingerprint(json!({"amount": 5}), |fields, _| Capture::read(id, fields)),
+        fingerprint(json!({}), |_, _| Ok(Release { hold: id })),
+        fingerprint(json!({}), |_, _| Ok(Expiry { hold: id })),
+        fingerprint(moved, |fields, _| Transfer::read(fields)),
+        fingerprint(fee, Adjustment::read),
+        fingerprint(json!({}), |_, _| Ok(opening())),
+    ];
+    let golden = [
+        "0cb4747e33a4b79b9f523b0e889bfe60562f800106189e6660a40212c5db29b1",
+        "736e18969a8bb4e17ecdb621983c6514bc4c2370f0bb6f44ed5aa23862288de6",
+        "44fa559350c251f51305f95f87811f8e542377913385af9817941373522c1a5a",
+        "984b0653ac7dd7ad4b4318fc91590ee9552e009c8624f1bc78abc9952efceaae",
+        "97fb01a3339a2377b549193bcedad08ec6d4562446add398c0b28c9eea56ceec",
+        "66c12215bfa3d4565c584c80e00065044fd2c4376407bbae3e1b7bd791d1558c",
+        "1df8b3a12ca82fe83147a9448346e5a1ff3ce08e4e3aae00dc16745538fa4a5e",
+        "0d0e04286ba0f02526f948d4b27cfc24ef6963c7173b9d0357d0a0dc3ce1b67e",
+        "37c07bdb46b6364b03dc4997bab243333cd436dc81b4359508d0ff11019926c5",
+        "9efe2848f3cead4e0c83b1b75d497241608033fb51204e7bde1ee277255c4703",
+        "f067ed97fcfe6405e7b403d11fbb38064329317891efff15095f8165558f4a6d",
+        "0e2d533f9b755047e35bfa362e20d09c82e19525e1444121b538c62bbfa86b5d",
+    ];
+    assert_eq!(fingerprints, golden);
+}
+
+fn opening() -> Opening {
+    let (account, currency) = ("demo".parse().unwrap(), "USD".parse().unwrap());
+    Opening { account, currency, balance: "1250".parse().unwrap() }
+}
+
+fn fingerprint<Op: Operation>(
+    body: Value,
+    read: impl FnOnce(&mut Fields<'_>, &Note) -> Result<Op, Invalid>,
+) -> String {
+    let body = body.to_string();
+    let mut fields = Fields::parse(body.as_bytes()).unwrap();
+    let note = Note::read(&mut fields).unwrap();
+    read(&mut fields, &note).unwrap().terms().with_note(&note).fingerprint().to_string()
+}
