@@ -85,7 +85,10 @@ def measure_functions(options: argparse.Namespace) -> None:
 def measure_growth(servers: Servers) -> None:
     small, large = map(str, LEDGER_SIZES)
     rows = []
-    for store, new in {"embedded": servers.new_embedded, "PostgreSQL": servers.new_database}.items():
+    for store, new in {
+        "embedded": servers.new_embedded,
+        "PostgreSQL": servers.new_database,
+    }.items():
         for call, times in servers.growth(new).items():
             cells = [spread(times[small], 2), spread(times[large], 2), ratio(times, large, small)]
             rows.append([f"A {call}, {store} (ms)", *cells])
