@@ -98,6 +98,11 @@ impl<'a> Attempt<'a> {
         let mut backoff = self.work.backoff(&*protocol.clock);
         loop {
             let parent = self.read(self.request.operation.parent()).await?;
+            // As when a refund reuses its payment's key. One transaction cannot both add and move
+            // that record, so the commit would never get as far as finding it.
+            if let Some(own) = parent.as_ref().filter(|parent| parent.entry.id == self.claim.id) {
+                return Err(Stop::PaymentExists(Box::new(own.entry.clone())));
+            }
             let at = self.time_after(parent.as_ref());
             let stamp = Stamp { request: self.request, fingerprint: self.fingerprint, at };
             let posting = match self.request.operation.decide(&stamp, parent.as_ref()) {

@@ -80,6 +80,8 @@ fn assert_99_percent_succeed(period: Duration) {
     let measured = in_simulated_time(measure(period));
     println!("{measured}");
     assert!(measured.unavailable * 99 <= measured.paid.len());
+    // In simulated time, so a seed decides it. The docs state the rate.
+    assert!(measured.paid.len() as f64 >= 75.0 * measured.elapsed.as_secs_f64());
 }
 
 /// Just long enough for a payment to use up its budget.

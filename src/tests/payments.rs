@@ -166,6 +166,24 @@ async fn an_adjustment_corrects_in_either_direction_even_when_frozen(app: TestAp
     }
 }
 
+async fn a_child_under_its_parent_s_key_gets_422_even_a_month_later(app: TestApp) {
+    app.fund("alice", 1_000).await;
+    let paid = app.pay("paid", "alice", 100).await;
+    let held = app.post("/api/holds", "held", usd("alice", 100)).await;
+
+    for _ in ["with its row", "once that has expired"] {
+        for (key, path) in [
+            ("paid", format!("/api/payments/{}/refunds", paid.id())),
+            ("held", format!("/api/holds/{}/capture", held.id())),
+            ("held", format!("/api/holds/{}/release", held.id())),
+        ] {
+            app.post(&path, key, json!({})).await.expect_problem(422, "idempotency_key_reused");
+        }
+        app.clock.advance(std::time::Duration::from_secs(31 * 24 * 60 * 60));
+    }
+    assert_eq!(app.account("alice").await["available"], 800);
+}
+
 on_every_store!(
     a_payment_is_answered_with_its_record,
     a_retry_may_be_spelt_differently,
@@ -177,6 +195,7 @@ on_every_store!(
     a_missing_account_or_another_currency_leaves_the_key_usable,
     an_account_can_count_in_a_unit_of_its_own,
     an_adjustment_corrects_in_either_direction_even_when_frozen,
+    a_child_under_its_parent_s_key_gets_422_even_a_month_later,
 );
 
 #[tokio::test(start_paused = true)]
