@@ -56,8 +56,12 @@ pub(super) async fn receive(
     request: Request,
 ) -> Result<Response, Problem> {
     let found = name.ok().and_then(|Path(name)| settings.sources.get_key_value(&name));
-    let (name, source) =
-        found.ok_or_else(|| Problem::new(Code::NotFound, "No webhook source has this name."))?;
+    let (name, source) = found.ok_or_else(|| {
+        Problem::new(
+            Code::NotFound,
+            "No webhook source has this name. Check the URL against the settings.",
+        )
+    })?;
     let (parts, body) = request.into_parts();
     let body = read_body(body, MAX_BODY_BYTES, budget).await?;
 

@@ -47,6 +47,7 @@ enum Action {
     /// Apply an event now, under its own key. Exits 1 if it stays parked or is declined
     #[command(after_help = "Example:\n  payonce parked retry evt_… --account alice")]
     Retry {
+        /// The event's id, from `payonce parked list`
         id: ParkedId,
         /// The account to post to, in place of any that the event names
         #[arg(long)]
@@ -58,6 +59,7 @@ enum Action {
     /// Close an event for good, moving no money. Exits 1 if it turns out to be applied
     #[command(after_help = "Example:\n  payonce parked dismiss evt_… --reason 'Credited by hand'")]
     Dismiss {
+        /// The event's id, from `payonce parked list`
         id: ParkedId,
         /// Why, for the permanent record
         #[arg(long, value_name = "TEXT", value_parser = reason)]

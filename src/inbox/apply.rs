@@ -106,12 +106,16 @@ impl Inbox<'_> {
         let record = &found.record;
         let agrees = match &fact.effect {
             Effect::Paid(collection) if collection.is_covered_by(record) => true,
+            // Only a part of a return came back, which no fingerprint shows.
+            Effect::Returned { operation, .. } if !operation.returned.fits(record) => false,
+            Effect::Undone(Reversal { regained: Some(part), .. }) if !part.fits(record) => false,
             // The void stands for one return. A second void notes which, to tell it from another.
             Effect::Returned { operation, shares_key: true, .. }
                 if record.status == Status::Void =>
             {
                 let first = fact.key.space.key(format!("first:{}", fact.key.name));
-                let note = Void { kind: operation.kind, report: Some(&operation.report) };
+                let note =
+                    Void { kind: operation.kind, report: Some(&operation.report), regained: None };
                 operation
                     .report
                     .is_behind(&self.write(&first, &note, Note::default()).await??.record)
@@ -165,11 +169,11 @@ impl Inbox<'_> {
 
     /// Reverses the return, or closes its key first. That key decides a race between the two.
     async fn undo(&self, fact: &Fact, reversal: &Reversal) -> Result<Settlement, Stop> {
-        let Reversal { undoes, kind, report, .. } = reversal;
+        let Reversal { undoes, kind, report, regained } = reversal;
         let undone = match self.record(undoes).await? {
             Some(record) => Settlement { record, is_new: false },
             None => {
-                let void = Void { kind: *kind, report: Some(report) };
+                let void = Void { kind: *kind, report: Some(report), regained: regained.as_ref() };
                 self.write(undoes, &void, Note::default()).await??
             }
         };

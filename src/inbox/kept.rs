@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::Timestamp;
 use crate::ledger::{Key, KeySpace, ParkedId};
-use crate::providers::Fact;
+use crate::providers::{Effect, Fact};
 use crate::store::{Parked, StoreError};
 
 /// Raise it when an older release would misread a fact.
@@ -21,7 +21,13 @@ struct Versioned<T> {
 /// Events that say the same under one key share a row.
 pub(super) fn id_of(fact: &Fact) -> ParkedId {
     let (Key { space, name }, fingerprint) = (&fact.key, fact.fingerprint().to_string());
-    ParkedId::of(&[space.as_str(), name, &fingerprint].map(str::as_bytes))
+    // A reversal's fingerprint has no amount, since not every event about it gives one.
+    let regained = match &fact.effect {
+        Effect::Undone(reversal) => reversal.regained.as_ref().map(ToString::to_string),
+        _ => None,
+    };
+    let parts = [space.as_str(), name, &fingerprint].into_iter().chain(regained.as_deref());
+    ParkedId::of(&parts.map(str::as_bytes).collect::<Vec<_>>())
 }
 
 /// Where a dismissal goes when another record has the fact's own key.

@@ -49,6 +49,9 @@ fn check(fact: &Fact, Correction { account, amount }: &Correction) -> Result<(),
             "a refund or chargeback takes from the account that its payment went to; leave out \
              --account, or post an adjustment and dismiss the event"
         }
+        _ if fact.needs_amount && amount.is_none() => {
+            "the event does not say what the account gets; give it with --amount"
+        }
         Effect::Undone(_) if account.is_some() || amount.is_some() => {
             "a reversal gives back exactly what was taken; leave out --account and --amount, or \
              post an adjustment and dismiss the event"
@@ -70,7 +73,7 @@ pub(crate) async fn dismiss(
     let (source, request_id) = (format!("operator:{operator}"), request_id(protocol, "dismiss"));
     let inbox =
         Inbox { protocol, source: &source, request_id: &request_id, budget: Budget::job_step() };
-    let void = Void { kind: fact.kind(), report: None };
+    let void = Void { kind: fact.kind(), report: None, regained: None };
 
     let closed = inbox.write(&fact.key, &void, note.clone()).await??;
     // The key is taken now, so this moves no money. It answers as a redelivery would be answered.

@@ -55,6 +55,9 @@ pub(crate) struct Fact {
     pub(crate) requires: Option<Key>,
     /// Why only an operator may post it.
     pub(crate) held: Option<String>,
+    /// The operator must also say what the account gets.
+    #[serde(default)]
+    pub(crate) needs_amount: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -82,7 +85,7 @@ pub(crate) enum Effect {
 
 impl Fact {
     pub(super) fn new(key: Key, effect: Effect) -> Self {
-        Self { key, effect, requires: None, held: None }
+        Self { key, effect, requires: None, held: None, needs_amount: false }
     }
 
     /// With no key of its own, it has one made from its text, for a dismissal to close.

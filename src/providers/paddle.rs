@@ -72,7 +72,7 @@ impl Paddle {
             Ok(part) => subject.paid(reference, collected, Credit::Part(part)),
             Err(why) => subject
                 .paid(reference, collected, Credit::Whole)
-                .held(format!("its amount before tax is unknown: {why}")),
+                .held_for_amount(format!("its amount before tax is unknown: {why}")),
         })
     }
 }
@@ -104,12 +104,13 @@ fn adjustment(subject: Subject<'_>, data: &Json<'_>) -> Result<Event, Invalid> {
             subject.returned(Returned::Chargeback, Some(transaction), total()?)
         }
         ("chargeback_reverse", "approved") => {
-            subject.keyed_by(transaction).undone(Returned::Chargeback)
+            subject.keyed_by(transaction).undone_by(Returned::Chargeback, total()?)
         }
         ("refund" | "chargeback" | "chargeback_reverse", _) => Event::unknown("status", &status),
-        ("chargeback_warning" | "chargeback_warning_reverse", _) => {
-            Event::unclear(format!("a `{action}` may move money that another adjustment repeats"))
-        }
+        ("chargeback_warning" | "chargeback_warning_reverse", _) => subject.unclear(
+            "warning",
+            &format!("a `{action}` may move money that another adjustment repeats"),
+        ),
         _ => Event::unknown("action", &action),
     })
 }

@@ -210,6 +210,17 @@ impl Subject<'_> {
         self.reversal(how, None).into()
     }
 
+    /// For a reversal that says how much came back, which may be less than was taken.
+    pub(super) fn undone_by(self, how: Returned, regained: Money) -> Event {
+        self.reversal(how, Some(regained)).into()
+    }
+
+    /// Keyed by the object, so that a dismissal also covers a redelivery whose bytes differ.
+    pub(super) fn unclear(self, topic: &str, reason: &str) -> Event {
+        let key = self.payments.key_space.key(format!("unclear:{topic}:{}", self.key_id));
+        Event::Unclear { reason: format!("{reason} ({})", quoted(&self.key_id)), key: Some(key) }
+    }
+
     /// For a reversal whose id is not known to be its return's. A void could close the wrong key
     /// and lose the money, so it waits for a return that matches in id and amount.
     pub(super) fn undone_if_matched(self, how: Returned, regained: Option<Money>) -> Event {
@@ -229,6 +240,14 @@ impl Event {
     pub(super) fn held(self, reason: String) -> Self {
         match self {
             Self::Fact(fact) => Fact { held: Some(reason), ..*fact }.into(),
+            event => event,
+        }
+    }
+
+    /// Leaves a payment for an operator, who must say what it is worth.
+    pub(super) fn held_for_amount(self, reason: String) -> Self {
+        match self.held(reason) {
+            Self::Fact(fact) => Fact { needs_amount: true, ..*fact }.into(),
             event => event,
         }
     }

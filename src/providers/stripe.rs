@@ -93,7 +93,9 @@ impl Stripe {
             None if is_free => session.required("/id")?,
             // A subscription's, whose money comes in a payment that does not name the session.
             None if reference.is_named() => {
-                return Ok(Event::unclear("the session names an account but no `payment_intent`"));
+                let subject = self.payments.about(session.required("/id")?, at);
+                return Ok(subject
+                    .unclear("session", "the session names an account but no `payment_intent`"));
             }
             None => return Ok(Event::Ignored("the session has no `payment_intent`".to_owned())),
         };
@@ -115,7 +117,9 @@ impl Stripe {
             Ok(Some(credit)) => subject.paid(reference, collected, Credit::Named(credit)),
             Ok(None) => subject.paid(Reference::Lacks(field.clone()), collected, Credit::Whole),
             Err(why) if collected.amount == Minor::ZERO => return Err(why),
-            Err(why) => subject.paid(reference, collected, Credit::Whole).held(why.to_string()),
+            Err(why) => {
+                subject.paid(reference, collected, Credit::Whole).held_for_amount(why.to_string())
+            }
         })
     }
 
@@ -139,10 +143,12 @@ impl Stripe {
     }
 
     fn reinstatement(&self, dispute: &Json<'_>, at: Option<Timestamp>) -> Result<Event, Invalid> {
+        let subject = self.payments.about(dispute.required("/id")?, at);
         if dispute.required::<String>("/status")? != "won" {
-            return Ok(Event::unclear("the dispute is not won, so only a part of it came back"));
+            return Ok(subject
+                .unclear("reinstated", "the dispute is not won, so only a part of it came back"));
         }
-        Ok(self.payments.about(dispute.required("/id")?, at).undone(Returned::Chargeback))
+        Ok(subject.undone(Returned::Chargeback))
     }
 }
 

@@ -21,6 +21,11 @@ impl Money {
         Some(Self { amount: provider.amount?, currency: provider.currency.clone()? })
     }
 
+    /// Whether the record reports this same money, or none.
+    pub(crate) fn fits(&self, entry: &Entry) -> bool {
+        Self::reported_in(entry).is_none_or(|reported| reported == *self)
+    }
+
     /// The same money in another scale of its currency, exactly or not at all.
     pub(super) fn at_scale_of(&self, currency: &Currency) -> Option<Minor> {
         currency.parse_major_units(&self.currency.in_major_units(self.amount.get())).ok()

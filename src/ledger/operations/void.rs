@@ -1,6 +1,6 @@
 //! A void: closes a key, so that nothing is ever posted under it.
 
-use super::{Operation, Rejection, Report, Stamp};
+use super::{Money, Operation, Rejection, Report, Stamp};
 use crate::ledger::{Entry, Kind, Payment, Posting, Status, Terms};
 
 #[derive(Clone, Debug)]
@@ -9,6 +9,8 @@ pub(crate) struct Void<'a> {
     pub(crate) kind: Kind,
     /// The event that closed the key. An operator's dismissal has none.
     pub(crate) report: Option<&'a Report>,
+    /// What came back, if that event said. A return of another sum is not wholly undone.
+    pub(crate) regained: Option<&'a Money>,
 }
 
 impl Operation for Void<'_> {
@@ -19,7 +21,7 @@ impl Operation for Void<'_> {
     fn decide(&self, stamp: &Stamp<'_>, _: Option<&Payment>) -> Result<Posting, Rejection> {
         let entry = stamp.entry(self.kind, None);
         Ok(Posting::record_only(match self.report {
-            Some(report) => report.added_to(entry, None),
+            Some(report) => report.added_to(entry, self.regained),
             None => entry,
         }))
     }

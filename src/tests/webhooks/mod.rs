@@ -5,6 +5,7 @@ mod instructions;
 mod operator;
 mod paddle;
 mod parking;
+mod partial;
 pub(crate) mod payloads;
 mod razorpay;
 mod route;
