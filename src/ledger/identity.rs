@@ -108,6 +108,9 @@ impl FromStr for IdempotencyKey {
             "must be 1 to 255 characters long"
         } else if text.contains(',') {
             "must not hold a comma, which is how gateways join repeated headers"
+        } else if text.trim() != text || (text.starts_with('"') && text.ends_with('"')) {
+            // A header would lose them, and the same text in the body would be another key.
+            "must not start or end with a space, or be wrapped in double quotes"
         } else {
             return Ok(Self(text.to_owned()));
         };

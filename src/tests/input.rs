@@ -94,7 +94,10 @@ async fn a_bad_body_or_key_is_refused_before_the_store() {
             post(keys, valid.clone()).await.expect_problem(400, "idempotency_key_invalid");
         assert_eq!(refused.body["field"], "idempotency_key");
     }
-    post(&[], key_in_body("7")).await.expect_problem(400, "idempotency_key_invalid");
+    // In a header the last three would be `k`, and so a second key for one payment.
+    for json in ["7", r#""k ""#, r#"" k""#, r#""\"k\"""#] {
+        post(&[], key_in_body(json)).await.expect_problem(400, "idempotency_key_invalid");
+    }
     post(&["a"], key_in_body("\"b\"")).await.expect_problem(400, "idempotency_key_invalid");
     assert!(tap.take_calls().is_empty());
 }

@@ -72,8 +72,10 @@ proptest! {
 
     #[test]
     fn a_key_is_printable_ascii_without_commas(text in near("[ -~\t]{0,8}|[a-z]{250,260}")) {
+        let ends = (text.chars().next(), text.chars().last());
+        let bare = !matches!(ends, (Some(' '), _) | (_, Some(' ')) | (Some('"'), Some('"')));
         let printable = text.chars().all(|c| c != ',' && (c == ' ' || c.is_ascii_graphic()));
-        prop_assert_eq!(text.parse::<IdempotencyKey>().is_ok(), printable && (1..=255).contains(&text.len()));
+        prop_assert_eq!(text.parse::<IdempotencyKey>().is_ok(), printable && bare && (1..=255).contains(&text.len()));
     }
 
     #[test]

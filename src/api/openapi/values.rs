@@ -76,7 +76,7 @@ described! {
         .examples(["USD", "USD/6", "CREDIT/0"]),
     DeclineCode => growing(DeclineCode::ALL),
     IdempotencyKey => text()
-        .description(Some("Printable ASCII without a comma, unique to one operation."))
+        .description(Some("Unique to one operation. Printable ASCII, with no comma and no outer spaces or quotes."))
         .pattern(Some(r"^[ -+\--~]+$"))
         .max_length(Some(IdempotencyKey::MAX_CHARS))
         .examples(["order-1042"]),
