@@ -59,10 +59,16 @@ pub(super) async fn amend(call: ApiCall) -> Result<Response, Problem> {
     call.require(Permission::Manage)?;
     let (protocol, id) = (&call.protocol, call.path_id().ok_or_else(unknown)?);
     let amendment = call.read(Amendment::read)?;
-    let amend = || protocol.store.amend_account(&id, &amendment);
+    let read = protocol.retrying(call.budget, || protocol.store.account(&id));
+    let (at_first, mut tries) = (read.await?.ok_or_else(unknown)?, 0);
+    let amend = || {
+        tries += 1;
+        protocol.store.amend_account(&id, &amendment)
+    };
     let before = protocol.retrying(call.budget, amend).await?.ok_or_else(unknown)?;
 
-    let note = old_and_new(&before, &amendment).to_string();
+    // After a lost reply, `before` already has the new values.
+    let note = old_and_new(if tries > 1 { &at_first } else { &before }, &amendment).to_string();
     let mut response = show(amendment.apply(&before));
     Trail::of(&mut response).note = Some(note);
     Ok(response)

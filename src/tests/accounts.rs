@@ -114,7 +114,8 @@ async fn writes_to_an_account_survive_a_lost_reply() {
     tap.once("UpdateItem", Fault::LoseReply);
 
     app.open(json!({"id": "alice", "currency": "USD"})).await.expect(201);
-    app.amend("alice", json!({"overdraft_limit": 500})).await.expect(200);
+    let amended = app.amend("alice", json!({"overdraft_limit": 500})).await.expect(200);
 
+    assert_eq!(amended.trail.note.unwrap(), r#"{"overdraft_limit":{"new":500,"old":0}}"#);
     assert_eq!(app.account("alice").await["available"], 500);
 }
