@@ -36,10 +36,14 @@ impl<W: Write> Csv<W> {
 /// Output that is piped may still reach a terminal. Line feeds and tabs do no harm there.
 fn as_text(text: &str) -> String {
     let safe = escaping(text, |found| steers_a_terminal(found) && !matches!(found, '\n' | '\t'));
-    if safe.starts_with(['\n', '\t']) || safe.trim_start().starts_with(FORMULA_STARTS) {
-        return format!("'{safe}");
-    }
-    safe
+    // A spreadsheet that expects semicolons or tabs starts a cell after each, whatever our quotes.
+    let guard = |piece: &str| {
+        let start = piece.trim_start_matches(|found: char| found.is_whitespace() || found == '"');
+        let mark = if start.starts_with(FORMULA_STARTS) { "'" } else { "" };
+        format!("{mark}{piece}")
+    };
+    let mark = if safe.starts_with(['\n', '\t']) { "'" } else { "" };
+    mark.to_owned() + &safe.split_inclusive([';', '\t', '\n']).map(guard).collect::<String>()
 }
 
 /// The library's own conversion would hide that the error is a closed pipe.
@@ -62,7 +66,9 @@ mod tests {
             ("+1", "'+1"),
             ("-70", "'-70"),
             ("  =1", "'  =1"),
-            ("\t=1", "'\t=1"),
+            ("\t=1", "'\t'=1"),
+            ("x;=1+1;y", "x;'=1+1;y"),
+            ("x\t@a", "x\t'@a"),
             ("＝1", "'＝1"),
             ("\r=1", r"\r=1"),
             ("\u{1b}[2J", r"\u{1b}[2J"),

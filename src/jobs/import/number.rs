@@ -68,7 +68,9 @@ fn undress<'a>(text: &'a str, currency: &Currency) -> (bool, &'a str) {
     let symbol = iso.map(|iso| iso.symbol().symbol);
     let without_unit = |text: &'a str| {
         let mut units = std::iter::once(currency.code()).chain(symbol.as_deref());
-        let bare = units.find_map(|unit| text.strip_prefix(unit).or(text.strip_suffix(unit)));
+        // In `kr.50` the dot may belong to the symbol, and must not become a decimal mark.
+        let after = |unit| text.strip_prefix(unit).filter(|rest| !rest.starts_with('.'));
+        let bare = units.find_map(|unit| after(unit).or(text.strip_suffix(unit)));
         bare.unwrap_or(text).trim()
     };
     let text = without_unit(text);

@@ -18,7 +18,7 @@ const MAX_QUOTED_CHARS: usize = 48;
 
 const DELIMITERS: [u8; 3] = *b",;\t";
 const COLUMNS: [&str; 3] = ["account", "currency", "balance"];
-const TOTAL_LABELS: [&str; 3] = ["total", "totals", "sum"];
+const TOTAL_LABELS: [&str; 5] = ["total", "totals", "subtotal", "sub-total", "sum"];
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum UnusableFile {
@@ -71,7 +71,16 @@ impl Sheet {
                 return Err(UnusableFile::TooManyRows);
             }
             // Files that were pasted together repeat their header.
-            if line <= header.line || cells == header.cells {
+            if cells == header.cells {
+                let quoting = header.misalignment(&cells).map(str::to_owned);
+                sheet.faults.extend(quoting.map(|cause| Fault { line, cause }));
+                continue;
+            }
+            if line < header.line {
+                if header.has_an_account_s_shape(&cells) {
+                    let cause = "an account is above the header; move the header to the top".into();
+                    sheet.faults.push(Fault { line, cause });
+                }
                 continue;
             }
             match header.read_row(line, &cells, mark, &mut first_lines) {
@@ -81,27 +90,35 @@ impl Sheet {
                 }
             }
         }
-        sheet.refuse_a_row_of_totals();
+        sheet.refuse_rows_of_totals();
         if sheet.rows.is_empty() && sheet.faults.is_empty() {
             return Err(UnusableFile::NoRows);
         }
         Ok(sheet)
     }
 
-    /// Imported as an account, it would double the money in the ledger.
-    fn refuse_a_row_of_totals(&mut self) {
-        let is_total = |row: &mut Row| {
-            TOTAL_LABELS
-                .iter()
-                .any(|label| label.eq_ignore_ascii_case(row.opening.account.as_str()))
+    /// Imported as accounts, they would double the money in the ledger. A row with such a label is
+    /// an account only if it is not the last, and nothing in its currency is above it.
+    fn refuse_rows_of_totals(&mut self) {
+        let is_labelled = |row: &Row| {
+            let name = row.opening.account.as_str().trim_end_matches([':', '.']);
+            TOTAL_LABELS.iter().any(|label| label.eq_ignore_ascii_case(name))
         };
-        while let Some(Row { line, opening }) = self.rows.pop_if(is_total) {
+        let last_account = self.rows.iter().rfind(|row| !is_labelled(row)).map(|row| row.line);
+        let mut currencies_above = Vec::new();
+        let totals = self.rows.extract_if(.., |row| {
+            let is_first = !currencies_above.contains(&row.opening.currency);
+            currencies_above.extend(is_first.then(|| row.opening.currency.clone()));
+            is_labelled(row) && !(is_first && Some(row.line) < last_account)
+        });
+        self.faults.extend(totals.map(|Row { line, opening }| {
             let cause = format!(
-                "`{}` looks like a row of totals; delete it, or move it up if it is an account",
+                "`{}` looks like a row of totals; delete it, or move it to the top if it is an \
+                 account",
                 opening.account
             );
-            self.faults.push(Fault { line, cause });
-        }
+            Fault { line, cause }
+        }));
     }
 }
 
@@ -181,6 +198,12 @@ impl Header {
         }
     }
 
+    /// Tells a title from a row that sorting has put above the header.
+    fn has_an_account_s_shape(&self, cells: &StringRecord) -> bool {
+        let [_, currency, balance] = self.places.map(|place| cells.get(place).unwrap_or(""));
+        currency.parse::<Currency>().is_ok() && balance.contains(|c: char| c.is_ascii_digit())
+    }
+
     /// Quoting mistakes that would otherwise cut a balance short, or lose an account, in silence.
     fn misalignment(&self, cells: &StringRecord) -> Option<&'static str> {
         let [_, currency, balance] = self.places;
@@ -194,8 +217,10 @@ impl Header {
         let next = cells.get(balance + 1).unwrap_or("");
         let is_out_of_place =
             cells.len() != self.cells.len() || self.cells.get(balance + 1) == Some("");
+        let ends_a_sum = next.find('.') == Some(3)
+            && cells.get(balance).is_some_and(|cell| cell.trim_start_matches('-').len() <= 3);
         let may_be_split = self.delimiter == b','
-            && is_out_of_place
+            && (is_out_of_place || ends_a_sum)
             && cells.get(balance).is_some_and(|cell| !cell.contains(['.', ',']))
             && next.split('.').all(is_digits);
         let overflows = cells.iter().skip(self.cells.len()).any(|cell| !cell.is_empty());

@@ -187,3 +187,52 @@ fn a_file_without_a_usable_header_or_rows_is_refused_whole() {
         assert!(cause.starts_with(start), "{cause}");
     }
 }
+
+#[test]
+fn no_account_is_lost_and_no_total_is_gained_in_silence() {
+    let with_note = "account,currency,balance,note\n";
+    for (file, fault) in [
+        (format!("1001,USD,500\n{HEADER}bob,USD,5"), "line 1: an account is above the header"),
+        (format!("{HEADER}a,USD,5\nb,USD,6\nTotal:,USD,11"), "line 4: `Total:` looks like"),
+        (format!("{HEADER}a,USD,5\nSubtotal,USD,5\nb,EUR,6"), "line 3: `Subtotal` looks like"),
+        (format!("{with_note}a,USD,1,234.50\nb,USD,5"), "line 2: its cells do not line up"),
+        (
+            "account,currency,balance,\"note\na,USD,5,x\nb,USD,6,\"y\"\nc,USD,7,z".to_owned(),
+            "line 1: a quote opens here",
+        ),
+    ] {
+        let faults = faults_in(&file);
+        assert!(faults.len() == 1 && faults[0].starts_with(fault), "{file}: {faults:?}");
+    }
+}
+
+#[test]
+fn a_dot_after_a_currency_s_symbol_is_never_a_decimal_mark() {
+    for (text, currency) in
+        [("kr.500", "DKK"), ("kr.50", "DKK"), ("S/.50", "PEN"), ("-$.50", "USD")]
+    {
+        assert!(read_sum(text, currency, None).is_err(), "{text}");
+    }
+}
+
+/// Whatever is read has the digits that were written, in their order.
+#[test]
+fn a_hostile_number_is_refused_or_keeps_its_digits() {
+    let alphabet: Vec<char> = "0011223456789..,, '-()+$\u{a0}é".chars().collect();
+    let mut random = fastrand::Rng::with_seed(1);
+    let significant =
+        |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "").trim_matches('0').to_owned();
+    let mut accepted = 0;
+    for _ in 0..2_000 {
+        let length = random.usize(1..12);
+        let text: String = (0..length).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
+        let mark =
+            random.choice([None, Some(DecimalMark::Point), Some(DecimalMark::Comma)]).unwrap();
+        if let Ok(minor) = read_sum(&text, "USD", mark) {
+            assert_eq!(significant(&minor.to_string()), significant(&text), "{text}");
+            assert!(minor == 0 || (minor < 0) == text.contains(['-', '(']), "{text}");
+            accepted += 1;
+        }
+    }
+    assert!(accepted > 100);
+}
