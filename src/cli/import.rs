@@ -35,8 +35,9 @@ pub(super) struct Import {
 
 impl Import {
     pub(super) async fn run(self, options: &Options) -> Finished {
-        let bytes = read_within_limit(&self.file)
-            .map_err(|error| format!("cannot read {}: {error}", self.file.display()))?;
+        let bytes = read_within_limit(&self.file).map_err(|error| {
+            format!("cannot read {}: {error}; check the path", self.file.display())
+        })?;
         let sheet = bytes.ok_or(UnusableFile::TooLarge);
         let sheet = match sheet.and_then(|bytes| Sheet::read(&bytes, self.decimal_mark)) {
             Ok(sheet) => sheet,

@@ -26,6 +26,7 @@ mod webhook;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{Parser, Subcommand};
 
 use self::options::Options;
@@ -71,7 +72,7 @@ enum Command {
 
 /// Runs the `payonce` command.
 pub fn run_cli() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| without_urls(error).exit());
     logs::for_terminal();
     let runtime = tokio::runtime::Runtime::new().map_err(Failure::from);
     match runtime.and_then(|runtime| runtime.block_on(run(cli))) {
@@ -86,6 +87,19 @@ pub fn run_cli() -> ExitCode {
             ExitCode::from(COULD_NOT_FINISH)
         }
     }
+}
+
+/// clap quotes an argument that it cannot place, and a database's URL holds its password.
+fn without_urls(mut error: clap::Error) -> clap::Error {
+    for quoted in
+        [ContextKind::InvalidArg, ContextKind::InvalidSubcommand, ContextKind::InvalidValue]
+    {
+        if error.get(quoted).is_some_and(|text| text.to_string().contains("://")) {
+            error.insert(quoted, ContextValue::String("<a URL>".to_owned()));
+            error.remove(ContextKind::Suggested);
+        }
+    }
+    error
 }
 
 async fn run(Cli { options, command }: Cli) -> Finished {

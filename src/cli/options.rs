@@ -5,6 +5,7 @@ use clap::Args;
 use super::Failure;
 use crate::app::{App, Readiness};
 use crate::idempotency::Protocol;
+use crate::store::StoreError;
 use crate::store::dynamodb::TablePrefix;
 
 #[derive(Args)]
@@ -36,6 +37,9 @@ impl Options {
     pub(super) async fn open(&self, readiness: Readiness) -> Result<Protocol, Failure> {
         let app = self.app()?;
         tracing::info!("using the store {}", app.store);
-        Ok(app.open(readiness).await?)
+        app.open(readiness).await.map_err(|error| match error {
+            StoreError::Fatal(_) => error.into(),
+            _ => format!("{error}; check that it is running and reachable, and try again").into(),
+        })
     }
 }

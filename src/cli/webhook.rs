@@ -93,7 +93,7 @@ impl Payload {
         })?;
         let file = self.file.display();
         let body = tokio::fs::read(&self.file).await;
-        let body = body.map_err(|error| format!("cannot read {file}: {error}"))?;
+        let body = body.map_err(|error| format!("cannot read {file}: {error}; check the path"))?;
         // So that sending a file again is a redelivery, and not a second message.
         let hashed = || format!("msg_{:.32}", hex::encode(Sha256::digest(&body)));
         let message_id = self.id.clone().unwrap_or_else(hashed);

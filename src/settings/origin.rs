@@ -18,7 +18,7 @@ pub(crate) enum Origin {
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum SettingsError {
-    #[error("cannot read the settings from {origin}: {cause}")]
+    #[error("cannot read the settings from {origin}: {cause}; check PAYONCE_SETTINGS (--settings)")]
     Unreadable { origin: String, cause: String },
     #[error("the settings in {origin} are not valid: {cause}")]
     Invalid { origin: String, cause: Invalid },
@@ -42,7 +42,7 @@ impl Origin {
 
     pub(crate) async fn load(&self, within: Duration) -> Result<Settings, SettingsError> {
         // Every other error names the origin, which here would be the keys themselves.
-        if self.name().trim_start().starts_with('{') {
+        if self.name().contains('{') {
             return Err(SettingsError::Inline);
         }
         let read = tokio::time::timeout(within, self.read(within)).await;

@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -49,6 +50,25 @@ async fn with_nothing_configured_it_pays_once_even_across_a_restart() {
     assert_eq!(server.api().balance("demo").await, 8_750);
 }
 
+#[tokio::test]
+async fn it_sweeps_by_itself() {
+    let sandbox = Sandbox::new();
+    let hold = json!({"account": "demo", "amount": 500, "currency": "USD", "expires_in": 1});
+    let server = sandbox.start(&["serve"]);
+    server.api().post("/api/holds", "k", hold).await.expect(201);
+    drop(server);
+    tokio::time::sleep(Duration::from_secs(1)).await;
+
+    // The first sweep is at start-up.
+    let server = sandbox.start(&["serve"]);
+    let freed = async {
+        while server.api().get("/api/accounts/demo").await.body["held"] != 0 {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(90), freed).await.unwrap();
+}
+
 /// The request is known to be running once the server asks for its body.
 #[test]
 fn a_running_request_is_finished_after_sigterm() {
@@ -60,7 +80,7 @@ fn a_running_request_is_finished_after_sigterm() {
 
     server.signal("TERM");
     while !server.log().contains("stopping") {
-        std::thread::sleep(std::time::Duration::from_millis(10));
+        std::thread::sleep(Duration::from_millis(10));
     }
     stream.write_all(body.as_bytes()).unwrap();
 
@@ -122,6 +142,9 @@ fn bad_configuration_stops_start_up_and_shows_no_secret() {
         (&["serve", "--settings", "short.json"][..], "`api_key`"),
         (&["settings", "check", "--settings", "short.json"], "`api_key`"),
         (&["serve", "--settings", "missing.json"], "missing.json"),
+        (&["serve", "--settings", r#"'{"api_key": "s3cret-s3cret"}'"#], "not JSON"),
+        (&["init", "postgres://user:s3cret@127.0.0.1/db"], "unexpected argument"),
+        (&["postgres://user:s3cret@127.0.0.1/db"], "unrecognized subcommand"),
         (&["init", "--store", "mysql://user:s3cret@127.0.0.1/db"], "PAYONCE_STORE"),
     ] {
         let message = sandbox.run(arguments).expect(2).stderr;

@@ -63,6 +63,16 @@ impl FromStr for Address {
         if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
             return Err(Invalid::new("names no host; write postgres://USER@HOST/DATABASE"));
         }
+        // Both are logged, and a mistyped separator would put the password into one.
+        if [config.get_user(), config.get_dbname()]
+            .iter()
+            .flatten()
+            .any(|name| name.contains("password="))
+        {
+            return Err(Invalid::new(
+                "is ambiguous; start the parameters with ? and join them with &",
+            ));
+        }
         config.ssl_mode(tls.negotiation()?);
         if config.get_application_name().is_none() {
             config.application_name("payonce");

@@ -127,3 +127,27 @@ async fn a_row_that_cannot_be_read_is_an_error_and_moves_no_money() {
         assert_eq!(schema.sql("SELECT balance FROM accounts").await, ["800"]);
     }
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: .ci/run postgres"]
+async fn the_audit_names_an_account_that_its_table_s_owner_has_damaged() {
+    for damage in [
+        "DELETE FROM payments WHERE kind = 'debit'",
+        "UPDATE payments SET amount = amount + 1, balance_change = balance_change - 1 WHERE kind = 'debit'",
+        "UPDATE accounts SET balance = balance + 1 WHERE id = 'bob'",
+        "DELETE FROM payments WHERE kind = 'transfer_in'",
+    ] {
+        let schema = Schema::applied().await;
+        let app = schema.app();
+        app.fund("alice", 1_000).await;
+        app.fund("bob", 0).await;
+        let moved = json!({"from": "alice", "to": "bob", "amount": 500, "currency": "USD"});
+        app.settle("/api/transfers", "moved", moved).await.expect(201);
+        app.settle("/api/payments", "paid", usd("bob", 100)).await.expect(201);
+        schema.sql(&format!("SET session_replication_role = replica; {damage}")).await;
+
+        let report = crate::jobs::audit::audit(&app.protocol, &|_| ()).await.unwrap();
+
+        assert!(format!("{:?}", report.discrepancies).contains("bob"), "{damage}: {report:?}");
+    }
+}

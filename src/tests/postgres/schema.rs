@@ -53,3 +53,14 @@ async fn the_file_refuses_a_newer_database() {
     let error = schema.client.batch_execute(SCHEMA).await.unwrap_err();
     assert!(error.as_db_error().unwrap().message().contains("newer schema"), "{error:?}");
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: .ci/run postgres"]
+async fn the_tables_are_found_anywhere_on_the_search_path() {
+    let (ledger, first) = (Schema::applied().await, Schema::empty().await);
+    let name = first.sql("SELECT current_schema()").await.remove(0);
+    let url = ledger.url.replace("search_path%3D", &format!("search_path%3D{name},"));
+
+    assert_eq!(store_at(&url).check_schema().await, Ok(()));
+    assert!(store_at(&first.url).check_schema().await.is_err());
+}

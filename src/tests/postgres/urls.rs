@@ -28,6 +28,8 @@ fn a_bad_url_is_refused_with_its_cause_and_without_its_password() {
         ("postgres://app:1/hunter2@db.example/ledger", "write @ as %40"),
         ("postgres://db.example/ledger?password=x@hunter2", "write @ as %40"),
         ("postgres://db.example/ledger?password=x&hunter2=y", "write & as %26"),
+        ("postgres://db.example/ledger&password=hunter2", "with ?"),
+        ("postgres://db.example/ledger?user=app;password=hunter2", "with &"),
         ("postgres://app:hunter2/ledger", "`port`"),
         ("postgres://app:hunter2@/ledger", "names no host"),
         ("postgres://app:hunter2@db.example?sslmode=strict", "sslmode that must be one of"),
