@@ -60,7 +60,8 @@ def zipped(peer: Peer, scratch: Path) -> float:
     folder = Path(peer.command[0]).parent
     if peer.name == "Powertools":
         library = next(Path(sys.prefix).glob("lib/*/site-packages/aws_lambda_powertools"))
-        folder = shutil.copytree(library, scratch / "package" / library.name).parent
+        caches = shutil.ignore_patterns("__pycache__")
+        folder = shutil.copytree(library, scratch / "package" / library.name, ignore=caches).parent
         shutil.copy(BENCHES / "peers/powertools_peer.py", folder)
     return os.path.getsize(shutil.make_archive(str(scratch / peer.name), "zip", folder)) / 2**20
 

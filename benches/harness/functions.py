@@ -79,7 +79,7 @@ def store_calls(peer: Peer, engine: Engine) -> Json:
 
 
 def killed_after_debit(peer: Peer, engine: Engine) -> Json:
-    """Kills the function as its transaction lands, then retries after 1, 2 and 4 seconds."""
+    """Kills the function as its transaction lands, then retries after 1, 2, 4 and 8 seconds."""
     landed, killed = threading.Event(), threading.Event()
 
     def withhold(request: Request) -> Reply | None:
@@ -100,7 +100,7 @@ def killed_after_debit(peer: Peer, engine: Engine) -> Json:
 
     statuses = []
     with start(peer, engine.address) as function:
-        for seconds in (1, 2, 4):
+        for seconds in (1, 2, 4, 8):
             time.sleep(seconds)
             statuses.append(function.invoke(event)["statusCode"])
             if statuses[-1] == 201:

@@ -8,7 +8,8 @@ SOURCE = Path(__file__).parents[2] / "src/store/postgres/sql.rs"
 TEXT = r'"([^"]*)"'
 
 ID, ACCOUNT, NOW, NULL = "'pay_' || :id", "'a' || :account", "now()", "NULL"
-KEY = ["'api:default'", "'key-' || :id"]
+# pgbench would take the colon of `api:default` for a variable.
+KEY = ["'api-default'", "'key-' || :id"]
 PARAMETERS = {
     "CLAIM": [ID, "'owner'", NOW, NOW, "1", *KEY],
     "COMPLETE_KEY": [ID, "'owner'"],

@@ -14,7 +14,7 @@ from queue import Queue
 from .loopback import API_KEY, Json, Reply, Request, listen
 
 SECRET_ARN = "arn:aws:secretsmanager:us-east-1:000000000000:secret:payonce-settings"
-TIMEOUT_SECONDS = 5
+TIMEOUT_SECONDS = 10  # As in template.yaml.
 
 
 @dataclass(frozen=True)

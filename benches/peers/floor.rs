@@ -1,4 +1,4 @@
-//! The least that a Rust function can do for a payment: parse it, and send one transaction.
+//! A minimal Rust function, on the libraries' defaults: it parses a payment and sends one transaction.
 //! It has no idempotency, authentication, logging or metrics.
 
 use aws_config::BehaviorVersion;
