@@ -7,7 +7,8 @@ from pathlib import Path
 SOURCE = Path(__file__).parents[2] / "src/store/postgres/sql.rs"
 TEXT = r'"([^"]*)"'
 
-ID, ACCOUNT, NOW, NULL = "'pay_' || :id", "'a' || :account", "now()", "NULL"
+# Accounts of its own, because payonce would refuse to read the made-up ids that it leaves there.
+ID, ACCOUNT, NOW, NULL = "'pay_' || :id", "'b' || :account", "now()", "NULL"
 # pgbench would take the colon of `api:default` for a variable.
 KEY = ["'api-default'", "'key-' || :id"]
 PARAMETERS = {

@@ -78,6 +78,7 @@ class Servers:
         with self.serve(url) as address:
             for number in range(ACCOUNTS):
                 Client(address).fund(f"a{number}")
+                Client(address).fund(f"b{number}")
             for _ in range(THROUGHPUT_ROUNDS):
                 samples["payonce"].append(under_wrk(address))
                 samples["pgbench"].append(
