@@ -1,13 +1,11 @@
 //! Starts groups from a queue as the store has room for them.
 
-use std::collections::BTreeMap;
-
 use tokio::sync::mpsc;
-use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
 use super::Protocol;
 use super::group::try_to_commit;
+use super::in_flight::InFlight;
 use super::member::Member;
 use super::queue::{Queue, Running};
 
@@ -24,35 +22,25 @@ pub(super) fn dispatcher(protocol: &Protocol) -> (Arrivals, impl Future<Output =
 async fn dispatch(protocol: Protocol, mut arrived: mpsc::UnboundedReceiver<Vec<Member>>) {
     let limits = protocol.store.limits();
     let mut queue = Queue::new(limits);
-    let (mut tasks, mut running) = (JoinSet::new(), BTreeMap::new());
+    let mut in_flight = InFlight::default();
     loop {
         while let Ok(members) = arrived.try_recv() {
             queue.add(members);
         }
         let now = Instant::now();
         queue.drop_late(now);
-        while let Some(group) = queue.next_group(&Vec::from_iter(running.values()), now) {
-            let keeps = Running::new(&group, &limits, now);
-            running.insert(tasks.spawn(try_to_commit(protocol.clone(), group)).id(), keeps);
+        while let Some(group) = queue.next_group(&in_flight.groups(), now) {
+            let (running, size) = (Running::new(&group, &limits, now), group.len());
+            in_flight.start(running, size, try_to_commit(protocol.clone(), group));
         }
-        let groups = Vec::from_iter(running.values());
+        let groups = in_flight.groups();
         queue.free_places(&groups);
         let next_change = queue.next_change(&groups, now);
 
         tokio::select! {
             // In a fixed order, so that a simulation repeats exactly.
             biased;
-            Some(ended) = tasks.join_next_with_id() => match ended {
-                Ok((task, unfinished)) => {
-                    running.remove(&task);
-                    queue.put_back(unfinished);
-                }
-                // Its members hear of it when their replies are dropped.
-                Err(error) => {
-                    running.remove(&error.id());
-                    tracing::error!(%error, "a commit's task ended without a result");
-                }
-            },
+            Some(unfinished) = in_flight.next_end() => queue.put_back(unfinished),
             Some(members) = arrived.recv() => queue.add(members),
             () = sleep_until(next_change.unwrap_or(now)), if next_change.is_some() => {}
             else => return,

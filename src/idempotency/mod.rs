@@ -32,6 +32,8 @@ mod setback;
 mod group;
 mod queue;
 
+mod in_flight;
+
 mod dispatch;
 
 mod attempt;
