@@ -42,6 +42,7 @@ impl<'a, Row> Arrays<'a, Row> {
         T: ToSql + Send + Sync + 'static,
     {
         let statement = match self.rows.as_slice() {
+            [] => self.statement,
             [only] if self.is_plain => self.statement.bind(value(only), plain),
             rows => self.statement.bind(Vec::from_iter(rows.iter().map(|row| value(row))), array),
         };

@@ -1,7 +1,7 @@
 //! Claims that are waiting are inserted together, by one statement.
 //!
-//! No claim waits for others to arrive. It goes at once if a turn is free, and takes along whatever
-//! else has queued up.
+//! No claim waits for others to arrive. It goes at once if a turn is free. Otherwise it goes with
+//! whatever else has queued up by the time that one is.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -40,9 +40,19 @@ impl Claims {
     }
 
     pub(super) async fn insert(&self, pool: &Pool, claim: &Claim, lease: Lease) -> Inserted {
+        let asked = Asked { claim: claim.clone(), lease };
+        let answer = match self.turns.try_acquire() {
+            // No claim waits while a turn is free, so this one needs no task to share with others.
+            Ok(turn) => insert_all(pool, &[asked], turn).await.pop(),
+            Err(_) => self.wait_for_turn(pool, asked).await,
+        };
+        answer.unwrap_or_else(|| Err(StoreError::Unknown("a claim was cut short".to_owned())))
+    }
+
+    async fn wait_for_turn(&self, pool: &Pool, asked: Asked) -> Option<Inserted> {
         let waiting = || self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
         let (reply, mut answer) = oneshot::channel();
-        waiting().push((Asked { claim: claim.clone(), lease }, reply));
+        waiting().push((asked, reply));
         let answer = tokio::select! {
             biased;
             answer = &mut answer => answer,
@@ -55,7 +65,7 @@ impl Claims {
                 answer.await
             }
         };
-        answer.unwrap_or_else(|_| Err(StoreError::Unknown("a claim was cut short".to_owned())))
+        answer.ok()
     }
 }
 

@@ -94,6 +94,7 @@ fn statements(proposal: &Proposal<'_>, commit: &Commit) -> Vec<Statement> {
         writes::complete_keys(proposal.completed_by(commit).map(|(claim, _)| claim)),
         writes::insert_accounts(&commit.opened),
         writes::change_accounts(&commit.changes),
+        writes::amend_accounts(&commit.changes),
         writes::change_grants_and_thresholds(&commit.changes),
         writes::update_records(&commit.updates),
         writes::insert_records(commit.outcomes().chain(&commit.keyless)),

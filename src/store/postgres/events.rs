@@ -20,7 +20,7 @@ impl Events for PostgresStore {
 
     async fn remind(&self, account: &AccountId, now: Timestamp) -> Result<usize, StoreError> {
         let mut transaction = Transaction::begin(&self.pool, sql::BEGIN_WRITE).await?;
-        let lock = Statement::new(sql::LOCK_ACCOUNTS).texts([account]);
+        let lock = Statement::new(sql::LOCK_ONE_ACCOUNT).text(account);
         let found = transaction.send(vec![lock]).await?;
         let account = found.iter().flatten().next().map(rows::account).transpose()?;
         let Some(Reminders { change, events }) = account.and_then(|it| Reminders::due(&it, now))

@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tokio_postgres::Row;
 
+use super::arrays::Arrays;
 use super::errors::Failure;
 use super::{Statement, Transaction, rows, sql};
 use crate::ledger::plan::{Seen, Sight, accounts_in};
@@ -34,18 +35,21 @@ pub(super) async fn lock(
     if let Some(account) = wait_for.filter(|_| accounts.len() > 1) {
         // It waits while it holds nothing, so that its other accounts stay free meanwhile.
         statements.push(Statement::script(sql::BEGIN_WAITING));
-        statements.push(Statement::new(sql::LOCK_ACCOUNTS).texts([account]));
+        statements.push(Statement::new(sql::LOCK_ONE_ACCOUNT).text(account));
         statements.push(Statement::script(sql::END_WAITING));
     }
     let preliminaries = statements.len();
 
     let records: Vec<_> = proposal.records.ids().collect();
     let (lock_accounts, lock_records) = match wait_for {
-        Some(_) => (sql::LOCK_ACCOUNTS, sql::LOCK_RECORDS),
-        None => (sql::LOCK_FREE_ACCOUNTS, sql::LOCK_FREE_RECORDS),
+        Some(_) => (
+            Arrays::or_one(sql::LOCK_ACCOUNTS, sql::LOCK_ONE_ACCOUNT, &accounts),
+            sql::LOCK_RECORDS,
+        ),
+        None => (Arrays::new(sql::LOCK_FREE_ACCOUNTS, &accounts), sql::LOCK_FREE_RECORDS),
     };
     let locks = [
-        (!accounts.is_empty()).then(|| Statement::new(lock_accounts).texts(&accounts)),
+        lock_accounts.text(|id| id).statement(),
         (!records.is_empty()).then(|| Statement::new(lock_records).texts(records)),
     ];
     let is_sent = locks.each_ref().map(Option::is_some);

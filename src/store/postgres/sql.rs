@@ -2,12 +2,12 @@
 //!
 //! ```text
 //! CLAIM_KEYS
-//! BEGIN_WRITE, LOCK_ACCOUNTS
+//! BEGIN_WRITE, LOCK_ONE_ACCOUNT
 //! COMPLETE_KEYS, CHANGE_ONE_ACCOUNT, INSERT_ONE_RECORD, COMMIT
 //! ```
 //!
 //! A group sends the forms that take an array for each column. Those cost nearly twice as much to
-//! plan, which is why the last two of those writes also have a form for one row.
+//! plan, which is why three of those also have a form for one row.
 
 /// Limits are set in each transaction, since a pooler shares sessions.
 ///
@@ -77,6 +77,8 @@ pub(crate) const SOME_ACCOUNTS: &str = "SELECT * FROM accounts WHERE id = ANY ($
 pub(crate) const LOCK_ACCOUNTS: &str =
     "SELECT * FROM accounts WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE";
 
+pub(crate) const LOCK_ONE_ACCOUNT: &str = "SELECT * FROM accounts WHERE id = $1 FOR NO KEY UPDATE";
+
 pub(crate) const LOCK_FREE_ACCOUNTS: &str =
     "SELECT * FROM accounts WHERE id = ANY ($1) FOR NO KEY UPDATE SKIP LOCKED";
 
@@ -101,27 +103,27 @@ pub(crate) const CHANGE_ACCOUNTS: &str = "
     UPDATE accounts a
     SET balance = a.balance + c.balance, held = a.held + c.held, posted = a.posted + c.posted,
         last_posted_at = coalesce(c.last_posted_at, a.last_posted_at),
-        last_posted_id = coalesce(c.last_posted_id, a.last_posted_id),
-        frozen = coalesce(c.frozen, a.frozen),
-        overdraft_limit = coalesce(c.overdraft_limit, a.overdraft_limit),
-        metadata = coalesce(c.metadata, a.metadata)
-    FROM unnest(
-        $1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::timestamptz[], $6::text[],
-        $7::boolean[], $8::bigint[], $9::jsonb[]
-    ) AS c (
-        id, balance, held, posted, last_posted_at, last_posted_id,
-        frozen, overdraft_limit, metadata)
+        last_posted_id = coalesce(c.last_posted_id, a.last_posted_id)
+    FROM unnest($1::text[], $2::bigint[], $3::bigint[], $4::bigint[], $5::timestamptz[], $6::text[])
+        AS c (id, balance, held, posted, last_posted_at, last_posted_id)
     WHERE a.id = c.id";
 
 pub(crate) const CHANGE_ONE_ACCOUNT: &str = "
     UPDATE accounts
     SET balance = balance + $2, held = held + $3, posted = posted + $4,
         last_posted_at = coalesce($5, last_posted_at),
-        last_posted_id = coalesce($6, last_posted_id),
-        frozen = coalesce($7, frozen),
-        overdraft_limit = coalesce($8, overdraft_limit),
-        metadata = coalesce($9, metadata)
+        last_posted_id = coalesce($6, last_posted_id)
     WHERE id = $1";
+
+/// A NULL leaves its column as it is.
+pub(crate) const AMEND_ACCOUNTS: &str = "
+    UPDATE accounts a
+    SET frozen = coalesce(c.frozen, a.frozen),
+        overdraft_limit = coalesce(c.overdraft_limit, a.overdraft_limit),
+        metadata = coalesce(c.metadata, a.metadata)
+    FROM unnest($1::text[], $2::boolean[], $3::bigint[], $4::jsonb[])
+        AS c (id, frozen, overdraft_limit, metadata)
+    WHERE a.id = c.id";
 
 /// Apart from `CHANGE_ACCOUNTS`, so that a plain account pays nothing for them. They share a
 /// statement because the format must cover both at every step.

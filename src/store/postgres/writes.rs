@@ -59,8 +59,14 @@ pub(super) fn change_accounts(changes: &[NetChange]) -> Option<Statement> {
         .count(|change| change.posted)
         .time(|change| change.last_posted.map(|position| position.at))
         .text_or_null(|change| change.last_posted.map(RecordId::from))
-        .flag(|change| change.amendment.as_ref().and_then(|new| new.frozen))
-        .money(|change| change.amendment.as_ref().and_then(|new| new.overdraft_limit))
+        .statement()
+}
+
+pub(super) fn amend_accounts(changes: &[NetChange]) -> Option<Statement> {
+    Arrays::new(sql::AMEND_ACCOUNTS, changes.iter().filter(|change| change.amendment.is_some()))
+        .text(|change| &change.account)
+        .flag(|change| change.amendment.as_ref()?.frozen)
+        .money(|change| change.amendment.as_ref()?.overdraft_limit)
         .json(|change| change.amendment.as_ref()?.metadata.as_ref())
         .statement()
 }
