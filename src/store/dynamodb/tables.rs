@@ -57,6 +57,12 @@ impl Tables {
             events: format!("{prefix}-events"),
         }
     }
+
+    /// Under any prefix.
+    #[cfg(feature = "embedded")]
+    pub(crate) fn is_idempotency(table: &str) -> bool {
+        table.ends_with("-idempotency")
+    }
 }
 
 /// A global secondary index whose sort key is a position.

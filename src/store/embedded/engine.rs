@@ -1,9 +1,10 @@
 //! The dynoxide engine. No other module names it.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
+use dynoxide::actions::put_item::PutItemRequest;
 use dynoxide::actions::transact_write_items::TransactWriteItemsRequest;
 use dynoxide::{Database, DynoxideError};
 use serde::Serialize;
@@ -13,7 +14,8 @@ use tokio::sync::Semaphore;
 
 use super::directory::{Directory, Tenancy};
 use super::{Call, Lost, Reply, Wire};
-use crate::store::{Limits, StoreError, dynamodb};
+use crate::store::dynamodb::{self, Tables};
+use crate::store::{Limits, StoreError};
 
 /// The engine runs one call at a time, so a second thread only has the next one ready.
 const THREADS: usize = 2;
@@ -21,14 +23,25 @@ const THREADS: usize = 2;
 #[derive(Clone)]
 pub(crate) struct Engine {
     database: Database,
+    /// The same database, perhaps through a connection that does not wait for the disk. A claim
+    /// that a crash loses only frees its key.
+    for_claims: Database,
+    /// Two connections that met in SQLite would sleep there, for a millisecond or more.
+    turn: Arc<Mutex<()>>,
     threads: Arc<Semaphore>,
-    /// Declared after `database`, so that the database is closed before its lock or directory goes.
+    /// Declared last, so that the database is closed before its lock or directory goes.
     tenancy: Arc<Tenancy>,
 }
 
 impl Engine {
     fn new(database: Database, tenancy: Tenancy) -> Self {
-        Self { database, threads: Arc::new(Semaphore::new(THREADS)), tenancy: Arc::new(tenancy) }
+        Self {
+            for_claims: database.clone(),
+            database,
+            turn: Arc::default(),
+            threads: Arc::new(Semaphore::new(THREADS)),
+            tenancy: Arc::new(tenancy),
+        }
     }
 
     pub(crate) fn in_memory() -> Result<Self, StoreError> {
@@ -43,7 +56,12 @@ impl Engine {
     /// Creates the directory and the file if they are missing.
     pub(crate) fn in_directory(directory: &Path) -> Result<Self, StoreError> {
         let directory = Directory(directory.into());
-        Self::open(&directory, &directory.file()?, directory.lock_to_write()?)
+        let file = directory.file()?;
+        let engine = Self::open(&directory, &file, directory.lock_to_write()?)?;
+        // This is the engine's only way to `synchronous = NORMAL`. With it, a power cut can lose
+        // what was written since the other connection's last commit, but damages nothing.
+        let for_claims = Database::new(&file).and_then(|it| it.disable_bulk_loading().map(|()| it));
+        Ok(Self { for_claims: for_claims.map_err(|error| directory.cannot_open(error))?, ..engine })
     }
 
     /// The same, but no other process may write to it meanwhile.
@@ -92,6 +110,7 @@ impl Engine {
     /// Blocks on SQLite.
     pub(crate) fn answer(&self, call: &Call) -> Reply {
         let (db, body) = (&self.database, call.body.as_slice());
+        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
         let answer = match call.operation.as_str() {
             "BatchGetItem" => run(body, |request| db.batch_get_item(request)),
             "CreateTable" => run(body, |request| db.create_table(request)),
@@ -99,7 +118,10 @@ impl Engine {
             "DescribeTable" => run(body, |request| db.describe_table(request)),
             "DescribeTimeToLive" => run(body, |request| db.describe_time_to_live(request)),
             "GetItem" => run(body, |request| db.get_item(request)),
-            "PutItem" => run(body, |request| db.put_item(request)),
+            "PutItem" => run(body, |request: PutItemRequest| {
+                let is_claim = Tables::is_idempotency(&request.table_name);
+                if is_claim { &self.for_claims } else { db }.put_item(request)
+            }),
             "Query" => run(body, |request| db.query(request)),
             "Scan" => run(body, |request| db.scan(request)),
             "TransactWriteItems" => run(body, |mut request: TransactWriteItemsRequest| {
@@ -157,5 +179,37 @@ impl Wire for Engine {
 
     fn runs_ttl(&self) -> bool {
         false
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::store::dynamodb::TablePrefix;
+    use crate::store::embedded::store_over;
+
+    #[tokio::test]
+    async fn only_a_claim_goes_through_the_connection_that_does_not_wait_for_the_disk() {
+        let prefix: TablePrefix = "my-idempotency".parse().unwrap();
+        // A call that reaches this empty database fails.
+        let engine =
+            Engine { for_claims: Database::memory().unwrap(), ..Engine::in_memory().unwrap() };
+        store_over(Arc::new(engine.clone()), &prefix).create_tables().await.unwrap();
+        let status = |operation: &str, body: serde_json::Value| {
+            engine
+                .answer(&Call { operation: operation.into(), body: body.to_string().into() })
+                .status
+        };
+        let put = |table: &str| json!({"TableName": table, "Item": {"id": {"S": "a"}}});
+        let Tables { accounts, payments, idempotency, parked, events } = Tables::named(&prefix);
+
+        assert_eq!(status("PutItem", put(&idempotency)), 400);
+        for table in [accounts, payments, parked, events] {
+            assert_eq!(status("PutItem", put(&table)), 200, "{table}");
+        }
+        let commit = json!({"TransactItems": [{"Put": put(&idempotency)}]});
+        assert_eq!(status("TransactWriteItems", commit), 200);
     }
 }
