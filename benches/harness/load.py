@@ -4,7 +4,7 @@ import statistics
 import subprocess
 import time
 import uuid
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from .servers import Client, Servers, write_balances
 ROUNDS = 5
 SECONDS = 3
 OVERLOAD_CLIENTS = (16, 64, 256, 1000)
-OVERLOAD_ROUNDS = 3
+OVERLOAD_ROUNDS = 2 * len(OVERLOAD_CLIENTS)
 OVERLOAD_SECONDS = 4
 IMPORT_ROWS = 20_000
 
@@ -94,14 +94,18 @@ def throughput(servers: Servers) -> dict[str, Samples]:
 
 def overload(servers: Servers, store: str) -> list[float]:
     """Payments a second that succeed, over 100 accounts, for each number of clients."""
+    rates: dict[int, list[float]] = {clients: [] for clients in OVERLOAD_CLIENTS}
+    order = deque(OVERLOAD_CLIENTS)
     with servers.serve(store) as address:
         fund(address, 100)
-        loads = [Load(clients, 100) for clients in OVERLOAD_CLIENTS]
-        rounds = [
-            [payments_per_second(address, it, OVERLOAD_SECONDS, may_refuse=True) for it in loads]
-            for _ in range(OVERLOAD_ROUNDS)
-        ]
-        return [statistics.median(rates) for rates in zip(*rounds, strict=True)]
+        for _ in range(OVERLOAD_ROUNDS):
+            for clients in order:
+                load = Load(clients, 100)
+                rate = payments_per_second(address, load, OVERLOAD_SECONDS, may_refuse=True)
+                rates[clients].append(rate)
+            # The ledger grows meanwhile, so none may always come last.
+            order.rotate()
+    return [statistics.median(each) for each in rates.values()]
 
 
 def import_seconds(servers: Servers, store: str) -> float:
