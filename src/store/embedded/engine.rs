@@ -110,28 +110,27 @@ impl Engine {
     /// Blocks on SQLite.
     pub(crate) fn answer(&self, call: &Call) -> Reply {
         let (db, body) = (&self.database, call.body.as_slice());
-        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
         let answer = match call.operation.as_str() {
-            "BatchGetItem" => run(body, |request| db.batch_get_item(request)),
-            "CreateTable" => run(body, |request| db.create_table(request)),
-            "DeleteItem" => run(body, |request| db.delete_item(request)),
-            "DescribeTable" => run(body, |request| db.describe_table(request)),
-            "DescribeTimeToLive" => run(body, |request| db.describe_time_to_live(request)),
-            "GetItem" => run(body, |request| db.get_item(request)),
-            "PutItem" => run(body, |request: PutItemRequest| {
+            "BatchGetItem" => self.run(body, |request| db.batch_get_item(request)),
+            "CreateTable" => self.run(body, |request| db.create_table(request)),
+            "DeleteItem" => self.run(body, |request| db.delete_item(request)),
+            "DescribeTable" => self.run(body, |request| db.describe_table(request)),
+            "DescribeTimeToLive" => self.run(body, |request| db.describe_time_to_live(request)),
+            "GetItem" => self.run(body, |request| db.get_item(request)),
+            "PutItem" => self.run(body, |request: PutItemRequest| {
                 let is_claim = Tables::is_idempotency(&request.table_name);
                 if is_claim { &self.for_claims } else { db }.put_item(request)
             }),
-            "Query" => run(body, |request| db.query(request)),
-            "Scan" => run(body, |request| db.scan(request)),
-            "TransactWriteItems" => run(body, |mut request: TransactWriteItemsRequest| {
+            "Query" => self.run(body, |request| db.query(request)),
+            "Scan" => self.run(body, |request| db.scan(request)),
+            "TransactWriteItems" => self.run(body, |mut request: TransactWriteItemsRequest| {
                 // No token is ever resent, and the engine walks all recent ones on each call.
                 request.client_request_token = None;
                 db.transact_write_items(request)
             }),
-            "UpdateItem" => run(body, |request| db.update_item(request)),
-            "UpdateTable" => run(body, |request| db.update_table(request)),
-            "UpdateTimeToLive" => run(body, |request| db.update_time_to_live(request)),
+            "UpdateItem" => self.run(body, |request| db.update_item(request)),
+            "UpdateTable" => self.run(body, |request| db.update_table(request)),
+            "UpdateTimeToLive" => self.run(body, |request| db.update_time_to_live(request)),
             other => Err(DynoxideError::ValidationException(format!("{other} is not supported"))),
         };
         let changed = |error: StoreError| DynoxideError::ValidationException(error.to_string());
@@ -140,16 +139,20 @@ impl Engine {
             Err(error) => Reply { status: error.status_code(), body: error.to_json() },
         }
     }
-}
 
-fn run<Request: DeserializeOwned, Response: Serialize>(
-    body: &[u8],
-    action: impl FnOnce(Request) -> Result<Response, DynoxideError>,
-) -> Result<String, DynoxideError> {
-    let request = serde_json::from_slice(body)
-        .map_err(|error| DynoxideError::ValidationException(error.to_string()))?;
-    serde_json::to_string(&action(request)?)
-        .map_err(|error| DynoxideError::InternalServerError(error.to_string()))
+    fn run<Request: DeserializeOwned, Response: Serialize>(
+        &self,
+        body: &[u8],
+        action: impl FnOnce(Request) -> Result<Response, DynoxideError>,
+    ) -> Result<String, DynoxideError> {
+        let request = serde_json::from_slice(body)
+            .map_err(|error| DynoxideError::ValidationException(error.to_string()))?;
+        let turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let response = action(request)?;
+        drop(turn);
+        serde_json::to_string(&response)
+            .map_err(|error| DynoxideError::InternalServerError(error.to_string()))
+    }
 }
 
 #[async_trait]
