@@ -3,6 +3,7 @@
 //! Each has a task of its own, so that a busy server uses every core. A request that has the store
 //! to itself does without: waking another core would add a tenth to its time.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
 
@@ -15,12 +16,13 @@ use super::queue::Running;
 
 /// The members of a group that need another try.
 type Unfinished = Vec<Member>;
+type Panic = Box<dyn Any + Send>;
 
 /// Dropping it ends its groups.
 #[derive(Default)]
 pub(super) struct InFlight {
-    /// Runs only within `next_end`, and gives `None` if it panics.
-    lone: Option<(Running, BoxFuture<'static, Option<Unfinished>>)>,
+    /// Runs only within `next_end`.
+    lone: Option<(Running, BoxFuture<'static, Result<Unfinished, Panic>>)>,
     tasks: JoinSet<Unfinished>,
     in_tasks: BTreeMap<task::Id, Running>,
 }
@@ -37,8 +39,7 @@ impl InFlight {
         commit: impl Future<Output = Unfinished> + Send + 'static,
     ) {
         if size == 1 && self.lone.is_none() && self.in_tasks.is_empty() {
-            let commit = AssertUnwindSafe(commit).catch_unwind().map(Result::ok);
-            self.lone = Some((running, commit.boxed()));
+            self.lone = Some((running, AssertUnwindSafe(commit).catch_unwind().boxed()));
         } else {
             self.in_tasks.insert(self.tasks.spawn(commit).id(), running);
         }
@@ -47,25 +48,28 @@ impl InFlight {
     /// Waits for a group to end, unless there is none. Cancelling the wait loses nothing.
     pub(super) async fn next_end(&mut self) -> Option<Unfinished> {
         let lone = OptionFuture::from(self.lone.as_mut().map(|(_, commit)| commit));
-        let unfinished = tokio::select! {
+        let ended = tokio::select! {
             // In a fixed order, so that a simulation repeats exactly.
             biased;
-            Some(unfinished) = lone => {
+            Some(ended) = lone => {
                 self.lone = None;
-                unfinished
+                ended.map_err(|panic| message_of(&panic).to_owned())
             }
             Some(ended) = self.tasks.join_next_with_id() => {
                 self.in_tasks.remove(&ended.as_ref().map_or_else(|it| it.id(), |(id, _)| *id));
-                ended.ok().map(|(_, unfinished)| unfinished)
+                ended.map(|(_, unfinished)| unfinished).map_err(|error| error.to_string())
             }
             else => return None,
         };
         // Its members hear of it when their replies are dropped.
-        if unfinished.is_none() {
-            tracing::error!("a commit ended without a result");
-        }
-        Some(unfinished.unwrap_or_default())
+        let log = |error: &String| tracing::error!(?error, "a commit ended without a result");
+        Some(ended.inspect_err(log).unwrap_or_default())
     }
+}
+
+fn message_of(panic: &Panic) -> &str {
+    let formatted = panic.downcast_ref().map(String::as_str);
+    formatted.or(panic.downcast_ref().copied()).unwrap_or("a panic")
 }
 
 #[cfg(test)]
