@@ -26,7 +26,7 @@ pub(crate) use self::reminders::Reminders;
 pub(crate) use self::sight::{Guess, Hint, MustSee, Seen, Sight};
 pub(crate) use self::sum::Range;
 use super::operations::{Rejection, Stamp};
-use super::{AccountId, AccountRefusal, Line, Posting, RecordId, RecordUpdate, Records};
+use super::{AccountId, AccountRefusal, Line, Posting, RecordId, RecordUpdate, Records, Rule};
 
 /// How much one transaction can hold. A posting is never cut in two, so the first always goes in.
 #[derive(Clone, Copy, Debug)]
@@ -209,17 +209,16 @@ impl<'a> Planner<'a> {
                 Err(Stop::MustSee) => must_see.push(id),
             }
         }
-        if !refusals.is_empty() {
-            // A missing account outranks every other refusal, so each one must be known to exist.
-            must_see.extend(copies.keys().filter(|id| !self.seen.contains_key(id)).cloned());
+        let foremost = refusals.into_iter().min_by_key(|(_, why)| why.precedence());
+        if let Some((_, why)) = &foremost {
+            let in_doubt = posting.lines().filter(|line| self.could_outrank(line, why));
+            must_see.extend(in_doubt.filter_map(Line::account).cloned());
         }
         if !must_see.is_empty() {
             return Err(MustSee(must_see));
         }
 
-        let Some(refusal) = refusals.into_iter().min_by_key(|(_, why)| why.precedence()) else {
-            return Ok(Ok(copies));
-        };
+        let Some(refusal) = foremost else { return Ok(Ok(copies)) };
         // Earlier lines of this commit may have caused the refusal, so what it relied on joins the
         // conditions of their accounts. An account that the commit does not change needs none: it
         // would have refused when it was seen, and that was during the request.
@@ -229,6 +228,22 @@ impl<'a> Planner<'a> {
             }
         }
         Ok(Err(refusal))
+    }
+
+    /// Whether the line's account, which is only assumed to accept, might give a refusal that would
+    /// be reported in place of this one.
+    fn could_outrank(&self, line: &Line, refusal: &AccountRefusal) -> bool {
+        let gravest = match line.rule {
+            Some(Rule::Spend | Rule::Overdraw) => AccountRefusal::Frozen,
+            _ => AccountRefusal::BalanceLimit,
+        };
+        line.account().is_some_and(|id| match self.seen.get(id) {
+            // It may be missing, which outranks everything.
+            None => true,
+            // It accepted an earlier plan, perhaps thanks to a request that is now declined.
+            Some(Sight::Exists(_)) => gravest.precedence() <= refusal.precedence(),
+            Some(Sight::Missing | Sight::Whole(_)) => false,
+        })
     }
 
     fn draft_of(&self, id: &AccountId) -> Draft<'a> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{balances, legs_of, open_market, order, split};
+use super::{LARGEST, balances, legs_of, open_market, order, split};
 use crate::ledger::KeySpace;
 use crate::testing::{TestApp, on_every_store};
 use crate::tests::batches::{operation, payment, results, settled, statuses};
@@ -42,6 +42,33 @@ async fn a_refund_keeps_its_turn_on_a_payee_that_an_earlier_one_shifts_it_to(app
     assert_eq!(legs_of(&results[1]["body"]), [("bob", 1)]);
 }
 
+/// If every transfer went through, Ann could pay. That says nothing once the first is declined.
+async fn a_payer_whose_income_is_declined_is_short_whatever_else_would_refuse(app: TestApp) {
+    open_market(&app).await;
+    app.fund("full", LARGEST).await;
+    let batch = [
+        operation("transfer", "income", split("bob", &[("ann", 50)])),
+        operation("transfer", "onward", split("ann", &[("full", 20)])),
+    ];
+
+    let results = settled(&app, &batch).await;
+
+    assert_eq!(results[1]["body"]["code"], "insufficient_funds");
+}
+
+async fn a_declined_refund_names_the_first_short_payee_though_its_income_is_in_the_batch(
+    app: TestApp,
+) {
+    order(&app, &[("ann", 10), ("bob", 10)]).await;
+    settled(&app, &[payment("a", "ann", 10), payment("b", "bob", 10)]).await;
+    let income = operation("transfer", "income", split("fees", &[("ann", 50)]));
+
+    let results = settled(&app, &[income, refund("back", 20)]).await;
+
+    assert_eq!(statuses(&results), [402, 402]);
+    assert_eq!(results[1]["body"]["account"], "ann");
+}
+
 async fn a_refund_names_a_payment_or_a_transfer_and_needs_that_permission(app: TestApp) {
     let paid = order(&app, &[("ann", 10), ("bob", 10)]).await;
     let naming = |key, fields| operation("refund", key, fields);
@@ -63,5 +90,7 @@ async fn a_refund_names_a_payment_or_a_transfer_and_needs_that_permission(app: T
 on_every_store!(
     a_batch_pays_a_split_and_refunds_it,
     a_refund_keeps_its_turn_on_a_payee_that_an_earlier_one_shifts_it_to,
+    a_payer_whose_income_is_declined_is_short_whatever_else_would_refuse,
+    a_declined_refund_names_the_first_short_payee_though_its_income_is_in_the_batch,
     a_refund_names_a_payment_or_a_transfer_and_needs_that_permission,
 );
