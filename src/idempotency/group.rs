@@ -9,7 +9,7 @@ use super::setback::Setback;
 use super::{Budget, Protocol};
 use crate::clock::Timestamp;
 use crate::ledger::operations::{Rejection, Request, Stamp};
-use crate::ledger::plan::{Seen, Sight};
+use crate::ledger::plan::{Seen, Sight, accounts_in};
 use crate::ledger::{AccountId, RecordId, Records};
 use crate::store::{KeyState, KeyTaken, Proposal, Refusal, StoreError, Verdicts};
 use crate::telemetry::Metric;
@@ -57,7 +57,7 @@ impl<'a> Group<'a> {
     /// only twice for each, or uses up a correction.
     async fn commit(&mut self, records: &mut Records) -> Result<(), Setback> {
         self.protocol.read_for(self.requests, records, self.budget).await?;
-        if self.end_those_with_records(records) {
+        if self.end_those_with_records(records) || self.end_those_without_a_turn(records) {
             return Ok(());
         }
         let (mut seen, mut corrections) = (Seen::new(), 0);
@@ -91,6 +91,21 @@ impl<'a> Group<'a> {
     fn end_those_with_records(&mut self, records: &Records) -> bool {
         for (member, ending) in std::iter::zip(&self.members, &mut self.endings) {
             *ending = records.get(member.id).map(|record| Ending::exists(&record.entry));
+        }
+        self.endings.iter().any(Option::is_some)
+    }
+
+    /// A batch learns an operation's accounts from its parent. A parent that has appeared since may
+    /// lead to others, on which the operation would take effect out of order. So it does not count.
+    fn end_those_without_a_turn(&mut self, records: &Records) -> bool {
+        for (index, (member, request)) in std::iter::zip(&self.members, self.requests).enumerate() {
+            if member.batch.is_none() || request.operation.parent().is_none() {
+                continue;
+            }
+            let stamp = member.stamp(request, member.earliest);
+            if !accounts_in(&[stamp], records).iter().all(|id| member.accounts.contains(id)) {
+                self.endings[index] = stamp.decide(&Records::default()).err().map(Ending::Rejected);
+            }
         }
         self.endings.iter().any(Option::is_some)
     }
@@ -129,7 +144,7 @@ impl<'a> Group<'a> {
             let read = request.operation.reads(records).into_iter();
             let times = read.filter_map(|id| records.get(id)).map(|record| record.entry.created_at);
             let at = times.map(|at| at.plus(Timestamp::TICK)).fold(earliest, Timestamp::max);
-            Stamp { request, id: member.id, fingerprint: member.fingerprint, at }
+            member.stamp(request, at)
         };
         std::iter::zip(&self.members, self.requests).map(stamp).collect()
     }

@@ -112,6 +112,10 @@ impl Member {
         (member, Awaited(ending))
     }
 
+    pub(super) fn stamp<'a>(&self, request: &'a Request<'a>, at: Timestamp) -> Stamp<'a> {
+        Stamp { request, id: self.id, fingerprint: self.fingerprint, at }
+    }
+
     pub(super) fn end(self, ending: Ending) {
         // A caller whose time ran out has stopped listening, and has reported an unknown outcome.
         drop(self.reply.send(ending));

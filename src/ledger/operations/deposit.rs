@@ -34,6 +34,11 @@ impl Operation for Deposit {
         self.grant.iter().fold(terms, |terms, grant| grant.added_to(terms))
     }
 
+    /// A grant that is invalid now can become valid, as its `expires_in` moves past its reminder.
+    fn may_touch(&self, _: &Records) -> Vec<AccountId> {
+        vec![self.account.clone()]
+    }
+
     fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
         let movement = Movement::credit(&self.account, self.amount.minor(), &self.currency);
         let entry = stamp.entry(Kind::Deposit, movement);

@@ -67,7 +67,7 @@ pub(crate) trait Operation: DynClone + Send + Sync + 'static {
         Vec::from_iter(self.parent())
     }
 
-    /// The accounts that its posting could name, if earlier requests can change which it does.
+    /// The accounts that its posting could name, if time or earlier requests can change which it does.
     fn may_touch(&self, _records: &Records) -> Vec<AccountId> {
         Vec::new()
     }

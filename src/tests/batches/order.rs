@@ -1,10 +1,13 @@
 //! Operations on one account take effect in the order given.
 
+use std::time::Duration;
+
 use serde_json::json;
+use tokio::time::sleep;
 
 use super::{operation, payment, payments, results, settled, statuses};
 use crate::ledger::KeySpace;
-use crate::testing::{TestApp, on_every_store, usd};
+use crate::testing::{COMMIT, Fault, TestApp, on_every_store, usd};
 
 on_every_store!(
     each_operation_meets_the_balance_that_the_earlier_ones_left,
@@ -58,4 +61,43 @@ async fn the_order_holds_over_several_commits_and_in_the_history(app: TestApp) {
     assert!(history.iter().rev().eq(
         results.iter().map(|result| { result["body"].get("payment").unwrap_or(&result["body"]) })
     ));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_grant_that_becomes_valid_by_waiting_overtakes_nothing() {
+    let (app, tap) = TestApp::tapped().await;
+    app.fund("alice", 100).await;
+    tap.always_with(COMMIT, "stuck", Fault::error(400, "ThrottlingException"));
+    // Its expiry moves with the clock, and so passes its reminder a moment from now.
+    let remind_at = app.protocol.clock.now().plus(Duration::from_millis(60_001));
+    let mut grant = usd("alice", 10);
+    grant["grant"] = json!({"expires_in": 60, "remind_at": remind_at.to_string()});
+    let batch = [payment("stuck", "alice", 1), operation("deposit", "bonus", grant)];
+
+    assert_eq!(statuses(&results(&app, &batch).await), [503, 503]);
+    assert_eq!(app.balance("alice").await, 100);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refund_whose_payment_appears_on_another_account_overtakes_nothing_there() {
+    let (app, tap) = TestApp::tapped().await;
+    app.fund("alice", 100).await;
+    app.fund("bob", 100).await;
+    let throttle = |text| tap.always_with(COMMIT, text, Fault::error(400, "ThrottlingException"));
+    throttle("bob");
+    throttle("stuck");
+    let order = KeySpace::api_default().key("order").record_id();
+    let refund = operation("refund", "back", json!({"payment": order}));
+    let batch = [payment("order", "bob", 10), payment("stuck", "alice", 1), refund];
+    let take_the_key = async {
+        sleep(Duration::from_millis(200)).await;
+        app.pay("order", "alice", 10).await.expect(201);
+        tap.heal();
+        throttle("stuck");
+    };
+
+    let (results, ()) = tokio::join!(results(&app, &batch), take_the_key);
+
+    assert_eq!(statuses(&results), [422, 503, 404]);
+    assert_eq!(app.balance("alice").await, 90);
 }
