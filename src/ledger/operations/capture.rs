@@ -50,7 +50,8 @@ impl Operation for Capture {
         Ok(if hold.progress.status != Status::Held || hold::has_expired(hold, stamp) {
             hold::not_open(hold, entry)
         } else if amount > held.amount && !self.overdraw {
-            Posting::decline(entry, DeclineCode::CaptureExceedsHold)
+            // It is the reason only while the hold is open.
+            Posting::decline(entry, DeclineCode::CaptureExceedsHold).relying_on(hold)
         } else {
             // What was reserved can be taken even from a frozen account. An excess is a new
             // payment, which a freeze stops.

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::{operation, payment, payments, results, settled, statuses};
 use crate::ledger::KeySpace;
-use crate::testing::{COMMIT, Fault, TestApp, on_every_store, usd};
+use crate::testing::{COMMIT, Fault, Tap, TestApp, on_every_store, usd};
+use crate::tests::splits::split;
 
 on_every_store!(
     each_operation_meets_the_balance_that_the_earlier_ones_left,
@@ -100,4 +101,47 @@ async fn a_refund_whose_payment_appears_on_another_account_overtakes_nothing_the
 
     assert_eq!(statuses(&results), [422, 503, 404]);
     assert_eq!(app.balance("alice").await, 90);
+}
+
+/// Sends a deposit and then `second`, whose first commit lands only after `meanwhile`.
+async fn overtaken(app: &TestApp, tap: &Tap, second: Value, meanwhile: (&str, Value)) -> Value {
+    tap.once(COMMIT, Fault::Delay(Duration::from_millis(100)));
+    let batch = [operation("deposit", "top-up", usd("alice", 1)), second];
+    let overtake = async {
+        sleep(Duration::from_millis(50)).await;
+        app.post(meanwhile.0, "meanwhile", meanwhile.1).await.expect(201);
+    };
+    tokio::join!(results(app, &batch), overtake).0[1]["body"].take()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_capture_of_too_much_is_declined_by_the_hold_as_it_is_in_its_turn() {
+    let (app, tap) = TestApp::tapped().await;
+    app.fund("alice", 100).await;
+    let hold = app.post("/api/holds", "hold", usd("alice", 10)).await.expect(201);
+    let capture = operation("capture", "capture", json!({"hold": hold.id(), "amount": 11}));
+    let release = format!("/api/holds/{}/release", hold.id());
+
+    let declined = overtaken(&app, &tap, capture, (&release, json!({}))).await;
+
+    assert_eq!(declined["code"], "hold_not_open");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refund_of_too_much_states_what_is_left_of_its_legs_in_its_turn() {
+    let (app, tap) = TestApp::tapped().await;
+    for account in ["alice", "bob", "cy"] {
+        app.fund(account, 100).await;
+    }
+    let legs = split("alice", &[("bob", 10), ("cy", 10)]);
+    let order = app.post("/api/transfers", "order", legs).await.expect(201);
+    let leg = |place: usize| order.body["legs"][place]["id"].clone();
+    let legs = json!([{"id": leg(0)}, {"id": leg(1), "amount": 11}]);
+    let refund = operation("refund", "back", json!({"transfer": order.id(), "legs": legs}));
+    let refunds = format!("/api/transfers/{}/refunds", order.id());
+    let some = json!({"legs": [{"id": leg(0), "amount": 4}]});
+
+    let declined = overtaken(&app, &tap, refund, (&refunds, some)).await;
+
+    assert_eq!(declined["payment"]["amount"], 6 + 11);
 }
