@@ -116,7 +116,7 @@ impl Servers {
 
     fn kill(&self, instance: usize) {
         let mut server = self.running.borrow_mut()[instance].take().unwrap();
-        assert!(server.is_running(), "instance {instance} ended by itself");
+        assert_eq!(server.exit_status(), None, "instance {instance} ended by itself");
     }
 
     fn signal(&self, instance: usize, name: &str) {
@@ -208,7 +208,7 @@ impl Deployment for Servers {
     async fn stop_servers(&self) {
         let (mut servers, deadline) = (self.running.take(), Instant::now() + PATIENCE);
         servers.iter().flatten().for_each(|server| server.signal("TERM"));
-        while servers.iter_mut().flatten().any(Server::is_running) {
+        while servers.iter_mut().flatten().any(|server| server.exit_status().is_none()) {
             assert!(Instant::now() < deadline, "a server does not stop");
             sleep(Duration::from_millis(20)).await;
         }
