@@ -231,7 +231,7 @@ impl Operation for TransferRefund {
         let parts = self.parts(&transfer.entry, records)?;
         let total = self.total(&parts);
         if self.exceeds_what_is_left(&parts) {
-            // Its total counts what is left of each named leg that has no amount.
+            // Where legs are named, its total can depend on what is left of them.
             let counted = parts.iter().filter(|_| matches!(self.extent, Extent::Legs(_)));
             let decline = Posting::decline(to_payer(total), DeclineCode::RefundExceedsPayment);
             return Ok(counted.fold(decline, |decline, part| decline.relying_on(part.record)));
