@@ -1,11 +1,13 @@
 //! Checking a client's permissions.
 
+use strum::VariantArray;
+
 use super::problem::{Code, Problem};
 use crate::settings::{Client, Permission};
 
 /// Each permission that is one of `needed`, or includes one.
 pub(super) fn sufficient(needed: &[Permission]) -> impl Iterator<Item = Permission> {
-    let all = Permission::ALL.iter().copied();
+    let all = Permission::VARIANTS.iter().copied();
     all.filter(|held| needed.iter().any(|&one| held.includes(one)))
 }
 

@@ -51,7 +51,7 @@ impl Code {
             Self::CurrencyMismatch => (S::BAD_REQUEST, "currency_mismatch"),
             Self::Unauthorized => (S::UNAUTHORIZED, "unauthorized"),
             Self::InvalidSignature => (S::UNAUTHORIZED, "invalid_signature"),
-            Self::Declined(code) => (S::PAYMENT_REQUIRED, code.name()),
+            Self::Declined(code) => (S::PAYMENT_REQUIRED, code.into_str()),
             Self::Forbidden => (S::FORBIDDEN, "forbidden"),
             Self::AccountNotFound => (S::NOT_FOUND, "account_not_found"),
             Self::NotFound => (S::NOT_FOUND, "not_found"),

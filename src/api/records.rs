@@ -127,10 +127,10 @@ impl FromStr for ListedKind {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        listed_kinds().find(|kind| kind.name() == text).map(Self).ok_or_else(|| {
+        listed_kinds().find(|kind| kind.into_str() == text).map(Self).ok_or_else(|| {
             format!(
                 "must be one of: {}",
-                listed_kinds().map(Kind::name).collect::<Vec<_>>().join(", ")
+                listed_kinds().map(Into::<&str>::into).collect::<Vec<_>>().join(", ")
             )
         })
     }

@@ -14,7 +14,6 @@ use super::standing::Standing;
 use super::trail::Trail;
 use super::visit::Visit;
 use crate::inbox::{Inbox, Receipt, Settlement, Unsettled, why_nothing_moved};
-use crate::input::names;
 use crate::ledger::operations::is_dismissal;
 use crate::ledger::{ParkedId, RecordId, Status};
 use crate::providers::Delivery;
@@ -22,15 +21,17 @@ use crate::telemetry::Metric;
 
 pub(super) const MAX_BODY_BYTES: usize = 1024 * 1024;
 
-names! {
-    Handling {
-        Applied = "applied",
-        Duplicate = "duplicate",
-        Declined = "declined",
-        Parked = "parked",
-        Ignored = "ignored",
-        Dismissed = "dismissed",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display)]
+#[derive(serde_with::SerializeDisplay)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Handling {
+    Applied,
+    Duplicate,
+    Declined,
+    Parked,
+    Ignored,
+    Dismissed,
 }
 
 /// What became of an event. After any of these, its sender need not deliver it again.

@@ -120,7 +120,7 @@ async fn for_each_row(
 fn named(figures: &Figures, kinds: impl Iterator<Item = Kind>) -> Vec<(&'static str, i128)> {
     let Figures { opening, ref movements, closing, owed, overdrawn, granted } = *figures;
     // An import's records have the kind `opening`, which would clash with the opening balance.
-    let name = |kind: Kind| if kind == Kind::Opening { "imported" } else { kind.name() };
+    let name = |kind: Kind| if kind == Kind::Opening { "imported" } else { kind.into_str() };
     let moved = kinds.map(|kind| (name(kind), movements.get(&kind).copied().unwrap_or(0)));
     let at_close =
         [("closing", closing), ("owed", owed), ("overdrawn", overdrawn), ("granted", granted)];

@@ -98,7 +98,8 @@ impl Serve {
         };
         // A shared database is created on purpose, by `init`, and never by a mistyped name.
         let readiness = if embedded { Readiness::Create } else { Readiness::Write };
-        let service = options.open(readiness).await?.grouping();
+        let (service, dispatcher) = options.open(readiness).await?.grouping();
+        tokio::spawn(dispatcher);
         let is_development = options.settings.is_none();
         if is_development {
             development::open_demo_account(&service).await?;

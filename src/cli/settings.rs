@@ -29,7 +29,8 @@ impl Settings {
                 writeln!(out, "client {}: revoked, with no keys", client.name)?;
                 continue;
             }
-            let allow: Vec<_> = client.allow.iter().map(|permission| permission.name()).collect();
+            let allow: Vec<_> =
+                client.allow.iter().map(|permission| permission.into_str()).collect();
             writeln!(
                 out,
                 "client {}: {} key(s), key space {}, allowed: {}",
@@ -56,7 +57,7 @@ impl Settings {
             )?;
         }
         for (name, destination) in &settings.destinations {
-            let events: Vec<_> = destination.events.iter().map(|kind| kind.name()).collect();
+            let events: Vec<_> = destination.events.iter().map(|kind| kind.into_str()).collect();
             writeln!(
                 out,
                 "destination {name}: {}, {} secret(s), events: {}",

@@ -5,27 +5,30 @@ use std::fmt::Display;
 
 use super::parts::Link;
 use super::paths;
-use crate::input::names;
 use crate::ledger::{Kind, Record, Status};
 use crate::settings::{Client, Permission};
 
-names! {
-    /// Each name ends its form's address.
-    Action {
-        Refund = "refund",
-        RefundTransfer = "refund-transfer",
-        Release = "release",
-        EndGrant = "end-grant",
-        Adjust = "adjust",
-        GiveGrant = "grant",
-        Freeze = "freeze",
-        Unfreeze = "unfreeze",
-        SetOverdraft = "overdraft",
-        SetThreshold = "threshold",
-        Retry = "retry",
-        Dismiss = "dismiss",
-        Resend = "resend",
-    }
+/// Each name ends its form's address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Action {
+    Refund,
+    RefundTransfer,
+    Release,
+    EndGrant,
+    Adjust,
+    #[strum(serialize = "grant")]
+    GiveGrant,
+    Freeze,
+    Unfreeze,
+    #[strum(serialize = "overdraft")]
+    SetOverdraft,
+    #[strum(serialize = "threshold")]
+    SetThreshold,
+    Retry,
+    Dismiss,
+    Resend,
 }
 
 impl Action {

@@ -9,6 +9,7 @@ use axum::response::{Redirect, Response};
 use axum::routing::{MethodFilter, MethodRouter, any, get, on, post};
 use axum::{Extension, Router};
 use http::Method;
+use strum::VariantArray;
 
 use super::action::Action;
 use super::envelope::{self, Envelope};
@@ -49,7 +50,7 @@ impl Console {
             .route("/console/parked/{id}", guarded(page, &[Operate], parked::show))
             .route(paths::EVENTS, guarded(page, &[Read], events::list))
             .route("/console/events/{id}", guarded(page, &[Read], events::show));
-        let with_forms = Action::ALL.iter().fold(pages, |router, &action| {
+        let with_forms = Action::VARIANTS.iter().fold(pages, |router, &action| {
             let path = format!("{}/{{id}}/{action}", action.list());
             let form = move |visit| forms::serve(action, visit);
             router.route(&path, guarded(page.or(MethodFilter::POST), action.needs(), form))

@@ -77,13 +77,12 @@ impl Protocol {
     }
 
     /// For a process that serves many requests at once: those of all its clones are committed in
-    /// groups. A task does that, until the last clone is dropped.
+    /// groups. The future does that, until the last clone is dropped.
     #[cfg(feature = "cli")]
-    pub(crate) fn grouping(&self) -> Self {
+    pub(crate) fn grouping(&self) -> (Self, impl Future<Output = ()> + use<>) {
         let (arrivals, dispatch) = dispatcher(self);
-        tokio::spawn(dispatch);
         let admission = Admission::new(self.store.limits());
-        Self { shared: Some(Arc::new(Shared { arrivals, admission })), ..self.clone() }
+        (Self { shared: Some(Arc::new(Shared { arrivals, admission })), ..self.clone() }, dispatch)
     }
 
     /// Waits for room for a write that has no key.

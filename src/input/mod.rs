@@ -6,4 +6,4 @@ mod text;
 
 pub(crate) use blanks::Blanks;
 pub(crate) use fields::{Fields, FromJson, Invalid, seconds_up_to};
-pub(crate) use text::{names, text_form};
+pub(crate) use text::{Text, one_of};

@@ -2,18 +2,19 @@
 
 use super::{Period, Tick};
 use crate::clock::Timestamp;
-use crate::input::names;
+use crate::input::{Invalid, one_of};
 use crate::ledger::{Entry, Record, RecordId};
 use crate::service::{Pages, Service};
 use crate::store::StoreError;
 
-names! {
-    /// Which of a record's times places it in a period.
-    Dating {
-        Created = "created",
-        /// The provider's time, where the record has one.
-        Occurred = "occurred",
-    }
+/// Which of a record's times places it in a period.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum Dating {
+    Created,
+    /// The provider's time, where the record has one.
+    Occurred,
 }
 
 impl Dating {

@@ -4,12 +4,13 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::Serialize;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::{Amendment, Currency, Format, Grants, Metadata, Minor, Position};
 use crate::clock::Timestamp;
-use crate::input::{Fields, Invalid, text_form};
+use crate::input::{Invalid, Text};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr)]
 pub(crate) struct AccountId(String);
 
 impl AccountId {
@@ -51,7 +52,7 @@ impl fmt::Display for AccountId {
     }
 }
 
-text_form!(AccountId);
+impl Text for AccountId {}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Account {
@@ -104,12 +105,6 @@ impl Account {
             posted: 0,
             last_posted: None,
         }
-    }
-
-    /// Reads a request to open an account.
-    pub(crate) fn read(fields: &mut Fields<'_>, now: Timestamp) -> Result<Self, Invalid> {
-        let empty = Self::empty(fields.required("id")?, fields.required("currency")?, now);
-        Ok(empty.amended(&Amendment::read_at_opening(fields)?))
     }
 
     pub(crate) fn amended(&self, amendment: &Amendment) -> Self {

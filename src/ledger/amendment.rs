@@ -5,7 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{AccountId, Metadata, Minor};
+use super::{Account, AccountId, Metadata, Minor};
+use crate::clock::Timestamp;
 use crate::input::{Fields, FromJson, Invalid};
 
 /// New values for an account's settings. `None` leaves one as it is.
@@ -37,6 +38,14 @@ impl fmt::Display for Threshold {
             Some(sum) => sum.fmt(f),
             None => f.write_str("off"),
         }
+    }
+}
+
+impl Account {
+    /// Reads a request to open an account.
+    pub(crate) fn read(fields: &mut Fields<'_>, now: Timestamp) -> Result<Self, Invalid> {
+        let empty = Self::empty(fields.required("id")?, fields.required("currency")?, now);
+        Ok(empty.amended(&Amendment::read_at_opening(fields)?))
     }
 }
 

@@ -6,20 +6,32 @@ use serde::{Deserialize, Serialize};
 
 use super::{Account, AccountId, Currency, Entry, EventId, Grant, Minor, Position};
 use crate::clock::Timestamp;
-use crate::input::names;
+use crate::input::{Invalid, Text, one_of};
 
-names! {
-    EventType {
-        BalanceLow = "balance.low",
-        BalanceRecovered = "balance.recovered",
-        GrantExpiring = "grant.expiring",
-        GrantExpired = "grant.expired",
-        HoldExpired = "hold.expired",
-        ProviderDeposited = "provider.deposited",
-        ProviderReturned = "provider.returned",
-        ProviderReversed = "provider.reversed",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(serde_with::SerializeDisplay, serde_with::DeserializeFromStr)]
+#[strum(const_into_str, parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum EventType {
+    #[strum(serialize = "balance.low")]
+    BalanceLow,
+    #[strum(serialize = "balance.recovered")]
+    BalanceRecovered,
+    #[strum(serialize = "grant.expiring")]
+    GrantExpiring,
+    #[strum(serialize = "grant.expired")]
+    GrantExpired,
+    #[strum(serialize = "hold.expired")]
+    HoldExpired,
+    #[strum(serialize = "provider.deposited")]
+    ProviderDeposited,
+    #[strum(serialize = "provider.returned")]
+    ProviderReturned,
+    #[strum(serialize = "provider.reversed")]
+    ProviderReversed,
 }
+
+impl Text for EventType {}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Event {
@@ -59,7 +71,7 @@ impl Event {
     pub(super) fn caused_by(record: &Entry, kind: EventType) -> Option<Self> {
         let moved = record.movement.as_ref()?;
         Some(Self {
-            id: EventId::of(record.id, kind.name()),
+            id: EventId::of(record.id, kind.into_str()),
             kind,
             account: moved.account.clone(),
             currency: moved.currency.clone(),
@@ -73,7 +85,7 @@ impl Event {
     pub(super) fn reminder(account: &Account, grant: &Grant, now: Timestamp) -> Self {
         let kind = EventType::GrantExpiring;
         Self {
-            id: EventId::of(grant.id, kind.name()),
+            id: EventId::of(grant.id, kind.into_str()),
             kind,
             account: account.id.clone(),
             currency: account.currency.clone(),

@@ -8,10 +8,11 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 use sha2::{Digest, Sha256};
 
 use crate::clock::Timestamp;
-use crate::input::{FromJson, Invalid, text_form};
+use crate::input::{FromJson, Invalid, Text};
 
 const MAX_SPACE_NAME_CHARS: usize = 64;
 
@@ -95,7 +96,7 @@ impl Key {
 }
 
 /// A key as a client may send it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub(crate) struct IdempotencyKey(String);
 
 impl IdempotencyKey {
@@ -128,12 +129,12 @@ impl fmt::Display for IdempotencyKey {
     }
 }
 
-text_form!(IdempotencyKey);
+impl Text for IdempotencyKey {}
 
 macro_rules! prefixed_id {
     ($(#[$doc:meta])* $type:ident, $prefix:literal) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr)]
         pub(crate) struct $type(u128);
 
         impl $type {
@@ -169,7 +170,7 @@ macro_rules! prefixed_id {
             }
         }
 
-        text_form!($type);
+        impl Text for $type {}
     };
 }
 
@@ -216,7 +217,7 @@ impl ParkedId {
 }
 
 /// A place in a list ordered by time, then id. Its text sorts the same way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, SerializeDisplay, DeserializeFromStr)]
 pub(crate) struct Position {
     pub(crate) at: Timestamp,
     id: u128,
@@ -268,5 +269,3 @@ impl fmt::Display for Position {
         write!(f, "{:018}.{:032x}", self.at.micros(), self.id)
     }
 }
-
-text_form!(Position);

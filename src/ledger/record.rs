@@ -7,32 +7,36 @@ use super::{
     Leg, Metadata, Minor, Position, RecordId,
 };
 use crate::clock::Timestamp;
-use crate::input::names;
+use crate::input::{Invalid, Text, one_of};
 
-names! {
-    Kind {
-        Debit = "debit",
-        Deposit = "deposit",
-        Refund = "refund",
-        Hold = "hold",
-        Release = "release",
-        TransferOut = "transfer_out",
-        TransferIn = "transfer_in",
-        Adjustment = "adjustment",
-        Opening = "opening",
-        ProviderRefund = "provider_refund",
-        Chargeback = "chargeback",
-        Reversal = "reversal",
-        /// A change to an account's settings. It moves no money, and is in no list of records.
-        Amendment = "amendment",
-        /// Takes what is unheld of an expired grant off the balance.
-        Expiration = "expiration",
-        /// What the payer of a transfer gets back.
-        TransferRefundIn = "transfer_refund_in",
-        /// What a payee gives back of one leg.
-        TransferRefundOut = "transfer_refund_out",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(serde_with::SerializeDisplay, serde_with::DeserializeFromStr)]
+#[strum(serialize_all = "snake_case", const_into_str, parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum Kind {
+    Debit,
+    Deposit,
+    Refund,
+    Hold,
+    Release,
+    TransferOut,
+    TransferIn,
+    Adjustment,
+    Opening,
+    ProviderRefund,
+    Chargeback,
+    Reversal,
+    /// A change to an account's settings. It moves no money, and is in no list of records.
+    Amendment,
+    /// Takes what is unheld of an expired grant off the balance.
+    Expiration,
+    /// What the payer of a transfer gets back.
+    TransferRefundIn,
+    /// What a payee gives back of one leg.
+    TransferRefundOut,
 }
+
+impl Text for Kind {}
 
 impl Kind {
     /// The first format that has it.
@@ -42,31 +46,37 @@ impl Kind {
     }
 }
 
-names! {
-    Status {
-        Succeeded = "succeeded",
-        Declined = "declined",
-        Held = "held",
-        Captured = "captured",
-        Released = "released",
-        Expired = "expired",
-        /// Closes a key so that nothing is ever posted under it.
-        Void = "void",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(serde_with::SerializeDisplay, serde_with::DeserializeFromStr)]
+#[strum(serialize_all = "snake_case", const_into_str, parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum Status {
+    Succeeded,
+    Declined,
+    Held,
+    Captured,
+    Released,
+    Expired,
+    /// Closes a key so that nothing is ever posted under it.
+    Void,
 }
 
-names! {
-    DeclineCode {
-        InsufficientFunds = "insufficient_funds",
-        AccountFrozen = "account_frozen",
-        BalanceLimit = "balance_limit",
-        RefundExceedsPayment = "refund_exceeds_payment",
-        NotRefundable = "not_refundable",
-        HoldNotOpen = "hold_not_open",
-        CaptureExceedsHold = "capture_exceeds_hold",
-        GrantLimit = "grant_limit",
-        GrantNotOpen = "grant_not_open",
-    }
+impl Text for Status {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(serde_with::SerializeDisplay, serde_with::DeserializeFromStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub(crate) enum DeclineCode {
+    InsufficientFunds,
+    AccountFrozen,
+    BalanceLimit,
+    RefundExceedsPayment,
+    NotRefundable,
+    HoldNotOpen,
+    CaptureExceedsHold,
+    GrantLimit,
+    GrantNotOpen,
 }
 
 impl DeclineCode {

@@ -1,12 +1,13 @@
 //! What a request asks for, in a form that tells a retry from another request under its key.
 
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
 use super::identity::framed_hash;
 use super::{Currency, Entry, Kind, Leg, Note};
-use crate::input::{Invalid, text_form};
+use crate::input::Invalid;
 
 /// The parsed fields of a request. A field at its default is left out, so that adding an optional
 /// field to an operation changes no existing fingerprint.
@@ -103,7 +104,7 @@ fn shown_by(entry: &Entry, field: &str) -> Option<String> {
     })
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub(crate) struct Fingerprint([u8; 32]);
 
 impl FromStr for Fingerprint {
@@ -120,5 +121,3 @@ impl fmt::Display for Fingerprint {
         f.write_str(&hex::encode(self.0))
     }
 }
-
-text_form!(Fingerprint);

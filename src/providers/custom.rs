@@ -9,33 +9,42 @@ use super::instructions::Instructions;
 use super::json::{Id, Json, Scalar};
 use super::signature::{BodyHmac, Credential, Hash, Hmac, Scheme, StandardWebhooks};
 use super::{Event, Provider};
-use crate::input::{Fields, FromJson, Invalid, names};
+use crate::input::{Fields, FromJson, Invalid, Text, one_of};
 use crate::ledger::operations::DebitOrDeposit;
 use crate::ledger::{Amount, Currency, IdempotencyKey, KeySpace, Kind, Note};
 
-names! {
-    /// Each name starts keys, and so is permanent.
-    Action {
-        Payment = "payment",
-        Deposit = "deposit",
-    }
+/// Each name starts keys, and so is permanent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum Action {
+    Payment,
+    Deposit,
 }
 
-names! {
-    Units {
-        Minor = "minor",
-        Major = "major",
-    }
+impl Text for Action {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum Units {
+    Minor,
+    Major,
 }
 
-names! {
-    Auth {
-        Hmac = "hmac",
-        Standard = "standard",
-        Bearer = "bearer",
-        Basic = "basic",
-    }
+impl Text for Units {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum Auth {
+    Hmac,
+    Standard,
+    Bearer,
+    Basic,
 }
+
+impl Text for Auth {}
 
 #[derive(Debug)]
 struct Custom {

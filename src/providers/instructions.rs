@@ -1,18 +1,21 @@
 //! What the sources of instructions share: their key space and what they may do.
 
 use super::fact::{Effect, Event, Fact, Gist};
-use crate::input::{Fields, Invalid, names};
+use crate::input::{Fields, Invalid, Text, one_of};
 use crate::ledger::operations::{DebitOrDeposit, Instruction};
 use crate::ledger::{Key, KeySpace, Kind, Note};
 
-names! {
-    /// What a source may ask for. The names are those of a client's permissions.
-    SourcePermission {
-        Pay = "pay",
-        Deposit = "deposit",
-        Overdraw = "overdraw",
-    }
+/// What a source may ask for. The names are those of a client's permissions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum SourcePermission {
+    Pay,
+    Deposit,
+    Overdraw,
 }
+
+impl Text for SourcePermission {}
 
 #[derive(Debug)]
 pub(super) struct Instructions {

@@ -3,19 +3,23 @@
 //! A key is made from the provider's object and never from the event, so that every event about
 //! one object meets one record.
 
-use crate::input::names;
+use strum::VariantArray;
+
 use crate::ledger::{Key, KeySpace, Kind};
 
 /// How many records can follow one return: its reversals, and any return that repeats it.
 pub(crate) const MOST_STEPS: usize = 12;
 
-names! {
-    /// How money went back to the payer. Each name starts keys.
-    Returned {
-        Refund = "refund",
-        Chargeback = "chargeback",
-        SecondChargeback = "chargeback2",
-    }
+/// How money went back to the payer. Each name starts keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray)]
+#[derive(serde_with::SerializeDisplay, serde_with::DeserializeFromStr)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Returned {
+    Refund,
+    Chargeback,
+    #[strum(serialize = "chargeback2")]
+    SecondChargeback,
 }
 
 impl Returned {
@@ -80,7 +84,7 @@ pub(crate) fn topic(key: &Key) -> Option<&str> {
 
 /// The keys to look under for the provider's object `id`. Later steps are their records' children.
 pub(super) fn all_for(space: &KeySpace, id: &str) -> Vec<Key> {
-    let returns = Returned::ALL.iter().map(|how| how.key(space, id));
+    let returns = Returned::VARIANTS.iter().map(|how| how.key(space, id));
     let with_undos = returns.flat_map(|key| [key.clone(), step(&key, 1)]);
     [paid(space, id), invoice(space, id)].into_iter().chain(with_undos).collect()
 }

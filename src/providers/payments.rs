@@ -5,7 +5,7 @@ use super::json::{Id, Json};
 use super::keys::{self, Returned};
 use super::reference::Reference;
 use crate::clock::Timestamp;
-use crate::input::{Fields, Invalid, names};
+use crate::input::{Fields, Invalid, Text, one_of};
 use crate::ledger::operations::{
     Credit, Money, ProviderPayment, Regained, Report, Return, Reversal,
 };
@@ -14,21 +14,27 @@ use crate::ledger::{Amount, Currency, Format, GrantRequest, Key, KeySpace, Kind,
 pub(super) const SUBSCRIPTIONS_ARE_OFF: &str =
     "it pays for a subscription; set `subscriptions` to credit each paid period";
 
-names! {
-    /// What to do with a payment that names no account.
-    Unreferenced {
-        Park = "park",
-        Ignore = "ignore",
-    }
+/// What to do with a payment that names no account.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum Unreferenced {
+    Park,
+    Ignore,
 }
 
-names! {
-    /// What the account gets of a payment.
-    Basis {
-        Total = "total",
-        BeforeTax = "before_tax",
-    }
+impl Text for Unreferenced {}
+
+/// What the account gets of a payment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum Basis {
+    Total,
+    BeforeTax,
 }
+
+impl Text for Basis {}
 
 /// The currencies that a provider counts in other decimals than ISO 4217 does.
 pub(super) struct Scales(pub(super) &'static [(&'static str, u8)]);

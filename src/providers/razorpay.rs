@@ -9,19 +9,22 @@ use super::payments::{OfPayment, Payments, SUBSCRIPTIONS_ARE_OFF, Scales, Subjec
 use super::reference::{AccountField, Reference};
 use super::signature::{BodyHmac, Hmac, Scheme};
 use super::{Event, Provider};
-use crate::input::{Fields, Invalid, names};
+use crate::input::{Fields, Invalid, Text, one_of};
 use crate::ledger::operations::Credit;
 use crate::ledger::{KeySpace, Minor};
 
-names! {
-    /// A way of taking payments that keeps the notes on an object of its own.
-    Product {
-        PaymentLink = "payment_link",
-        Invoice = "invoice",
-        QrCode = "qr_code",
-        VirtualAccount = "virtual_account",
-    }
+/// A way of taking payments that keeps the notes on an object of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", const_into_str, parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum Product {
+    PaymentLink,
+    Invoice,
+    QrCode,
+    VirtualAccount,
 }
+
+impl Text for Product {}
 
 #[derive(Debug)]
 struct Razorpay {
@@ -100,7 +103,7 @@ impl Razorpay {
         Ok(match is_of_subscription {
             true if self.subscriptions => paid,
             true => paid.awaiting_operator(SUBSCRIPTIONS_ARE_OFF),
-            false if self.products.iter().any(|listed| listed.name() == product) => paid,
+            false if self.products.iter().any(|listed| listed.into_str() == product) => paid,
             false => paid.awaiting_operator(format!(
                 "only its {} names the account, and that is not in `products`",
                 quoted(product)

@@ -9,18 +9,21 @@ use super::payments::{OfPayment, Payments, Scales, Subject};
 use super::reference::Reference;
 use super::signature::{BodyHmac, Hmac, Scheme};
 use super::{Event, Provider};
-use crate::input::{Fields, Invalid, names};
+use crate::input::{Fields, Invalid, Text, one_of};
 use crate::ledger::KeySpace;
 use crate::ledger::operations::{Credit, Money};
 
-names! {
-    /// The field of a payment that names the account.
-    AccountField {
-        ReferenceId = "reference_id",
-        /// A payment link passes on only this.
-        Note = "note",
-    }
+/// The field of a payment that names the account.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", const_into_str, parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum AccountField {
+    ReferenceId,
+    /// A payment link passes on only this.
+    Note,
 }
+
+impl Text for AccountField {}
 
 #[derive(Debug)]
 struct Square {
@@ -78,8 +81,9 @@ impl Square {
             }
             status => return Ok(Event::unknown("status", status).about(subject.gist_of_payment())),
         }
-        let named_in =
-            |field: AccountField| Reference::at(&payment.member(field.name())?, field.name());
+        let named_in = |field: AccountField| {
+            Reference::at(&payment.member(field.into_str())?, field.into_str())
+        };
         let reference = named_in(self.account_field)?;
         // With the tip, which a refund can include.
         let collected = money(&payment, "total_money")?;

@@ -77,10 +77,11 @@ impl Service {
     }
 
     /// For a server: requests that wait at the same time are committed together, and those that
-    /// could not finish in time are refused.
+    /// could not finish in time are refused. Nothing is committed unless the future is running.
     #[cfg(feature = "cli")]
-    pub(crate) fn grouping(&self) -> Self {
-        Self { protocol: self.protocol.grouping(), ..self.clone() }
+    pub(crate) fn grouping(&self) -> (Self, impl Future<Output = ()> + use<>) {
+        let (protocol, dispatcher) = self.protocol.grouping();
+        (Self { protocol, ..self.clone() }, dispatcher)
     }
 
     /// A new service on the same store, which stamps its records by another clock.

@@ -1,5 +1,7 @@
 //! Reading records.
 
+use strum::VariantArray;
+
 use super::pages::DUE_IDS_PER_PAGE;
 use super::{Pages, Service};
 use crate::ledger::{Kind, Position, Record, RecordId, Status};
@@ -15,7 +17,7 @@ pub(crate) fn is_listed(record: &Record) -> bool {
 }
 
 pub(crate) fn listed_kinds() -> impl Iterator<Item = Kind> {
-    Kind::ALL.iter().copied().filter(|kind| *kind != Kind::Amendment)
+    Kind::VARIANTS.iter().copied().filter(|kind| *kind != Kind::Amendment)
 }
 
 /// Some of an account's records. A filter that is `None` lets every record through.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
+use strum::VariantArray;
 use subtle::ConstantTimeEq;
 
 use super::{Permission, check_name};
@@ -41,7 +42,7 @@ impl Client {
         Self {
             name: "default".to_owned(),
             keys: vec![key],
-            allow: Permission::ALL.to_vec(),
+            allow: Permission::VARIANTS.to_vec(),
             key_space: KeySpace::api_default(),
         }
     }

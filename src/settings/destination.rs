@@ -3,6 +3,7 @@
 use http::Uri;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::value::RawValue;
+use strum::VariantArray;
 use url::{Host, Url};
 
 use crate::input::{Blanks, Fields, FromJson, Invalid};
@@ -35,7 +36,7 @@ impl Destination {
         let is_wanted = |kind: &EventType| {
             patterns.as_ref().is_none_or(|all| all.iter().any(|pattern| pattern.matches(*kind)))
         };
-        let events = EventType::ALL.iter().copied().filter(is_wanted).collect();
+        let events = EventType::VARIANTS.iter().copied().filter(is_wanted).collect();
         Ok(signer.map(|signer| Self { url, signer, events }))
     }
 }
@@ -46,8 +47,8 @@ struct Pattern(String);
 impl Pattern {
     fn matches(&self, kind: EventType) -> bool {
         match self.0.strip_suffix('*').filter(|family| family.is_empty() || family.ends_with('.')) {
-            Some(family) => kind.name().starts_with(family),
-            None => kind.name() == self.0,
+            Some(family) => kind.into_str().starts_with(family),
+            None => kind.into_str() == self.0,
         }
     }
 }
@@ -55,10 +56,10 @@ impl Pattern {
 impl FromJson<'_> for Pattern {
     fn from_json(json: &RawValue) -> Result<Self, Invalid> {
         let pattern = Self(String::from_json(json)?);
-        if EventType::ALL.iter().any(|kind| pattern.matches(*kind)) {
+        if EventType::VARIANTS.iter().any(|kind| pattern.matches(*kind)) {
             return Ok(pattern);
         }
-        let names: Vec<_> = EventType::ALL.iter().map(|kind| kind.name()).collect();
+        let names: Vec<_> = EventType::VARIANTS.iter().map(|kind| kind.into_str()).collect();
         let names = names.join(", ");
         Err(Invalid::new(format!("must be a family such as `grant.*`, or one of: {names}")))
     }

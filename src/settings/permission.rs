@@ -1,29 +1,33 @@
 //! What a client may be allowed to do.
 
-use crate::input::names;
+use crate::input::{Invalid, Text, one_of};
 
-names! {
-    Permission {
-        Read = "read",
-        /// Payments and holds.
-        Pay = "pay",
-        Overdraw = "overdraw",
-        Refund = "refund",
-        Deposit = "deposit",
-        Transfer = "transfer",
-        /// Opening accounts that have no overdraft.
-        Open = "open",
-        /// Freezing and unfreezing accounts.
-        Freeze = "freeze",
-        Adjust = "adjust",
-        /// Opening accounts that have an overdraft, and every change to an account.
-        Manage = "manage",
-        /// Parked events, and resending outgoing ones.
-        Operate = "operate",
-        /// Signing in to the console, where the client's other permissions apply.
-        Console = "console",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(serde_with::SerializeDisplay, serde_with::DeserializeFromStr)]
+#[strum(serialize_all = "snake_case", const_into_str, parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum Permission {
+    Read,
+    /// Payments and holds.
+    Pay,
+    Overdraw,
+    Refund,
+    Deposit,
+    Transfer,
+    /// Opening accounts that have no overdraft.
+    Open,
+    /// Freezing and unfreezing accounts.
+    Freeze,
+    Adjust,
+    /// Opening accounts that have an overdraft, and every change to an account.
+    Manage,
+    /// Parked events, and resending outgoing ones.
+    Operate,
+    /// Signing in to the console, where the client's other permissions apply.
+    Console,
 }
+
+impl Text for Permission {}
 
 impl Permission {
     /// Whether a client that has this permission may do what `other` allows.

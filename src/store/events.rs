@@ -8,7 +8,7 @@ use tokio::sync::broadcast;
 
 use super::{Page, StoreError};
 use crate::clock::Timestamp;
-use crate::input::names;
+use crate::input::{Invalid, Text, one_of};
 use crate::ledger::{AccountId, Event, EventId, Position};
 
 /// An event as it is now.
@@ -45,13 +45,17 @@ pub(crate) struct Delivery {
     pub(crate) next_try: Timestamp,
 }
 
-names! {
-    DeliveryStatus {
-        Pending = "pending",
-        Delivered = "delivered",
-        Failed = "failed",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray)]
+#[derive(serde_with::SerializeDisplay, serde_with::DeserializeFromStr)]
+#[strum(serialize_all = "snake_case", parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum DeliveryStatus {
+    Pending,
+    Delivered,
+    Failed,
 }
+
+impl Text for DeliveryStatus {}
 
 impl Delivery {
     /// It has been given up, or a try has failed since it was last resent.

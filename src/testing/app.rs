@@ -68,7 +68,8 @@ impl TestApp {
 
     /// Another instance, which commits its requests in groups as `payonce serve` does.
     pub(crate) fn grouping(&self) -> Self {
-        let service = self.service.grouping();
+        let (service, dispatcher) = self.service.grouping();
+        tokio::spawn(dispatcher);
         Self { service, ..self.clone() }.with_settings(&json!({"api_key": API_KEY}))
     }
 

@@ -1,6 +1,7 @@
 //! The OpenAPI description says what the routes do.
 
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use crate::ledger::DeclineCode;
 use crate::testing::{TestApp, usd};
@@ -36,7 +37,7 @@ async fn every_reference_resolves_and_every_decline_is_named() {
         let pointer = reference.split('"').next().unwrap();
         assert!(description.pointer(pointer).is_some(), "{pointer}");
     }
-    assert!(DeclineCode::ALL.iter().all(|code| text.contains(&format!("`{code}`"))));
+    assert!(DeclineCode::VARIANTS.iter().all(|code| text.contains(&format!("`{code}`"))));
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,6 +1,7 @@
 //! Who may call each route, and what a client without `read` is shown.
 
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use crate::api::route::{Access, Route};
 use crate::api::routes;
@@ -37,7 +38,7 @@ const ADMITTED: &[(&str, &[&str])] = &[
 ];
 
 fn every_permission() -> impl Iterator<Item = &'static str> {
-    Permission::ALL.iter().map(|permission| permission.name())
+    Permission::VARIANTS.iter().map(|permission| permission.into_str())
 }
 
 async fn call(app: &TestApp, route: &Route, headers: &[(&str, &str)]) -> Answer {

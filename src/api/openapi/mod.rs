@@ -87,7 +87,7 @@ fn operation(route: &Route) -> Operation {
     // OpenAPI reads a list of requirements as alternatives.
     let needs: Vec<_> = match route.access() {
         Access::Clients(any_of) => access::sufficient(any_of)
-            .map(|permission| SecurityRequirement::new(SECURITY_SCHEME, [permission.name()]))
+            .map(|permission| SecurityRequirement::new(SECURITY_SCHEME, [permission.into_str()]))
             .collect(),
         Access::Batches => vec![SecurityRequirement::new(SECURITY_SCHEME, [""; 0])],
         Access::Sources | Access::Anyone => Vec::new(),

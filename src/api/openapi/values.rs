@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+use strum::VariantArray;
 use utoipa::openapi::schema::{KnownFormat, ObjectBuilder, OneOfBuilder, SchemaFormat, Type};
 use utoipa::openapi::{Ref, RefOr, Schema};
 use utoipa::{PartialSchema, ToSchema};
@@ -81,12 +82,12 @@ described! {
         ))
         .pattern(Some("^([A-Za-z]{3}|[A-Za-z]{3,16}/[0-9])$"))
         .examples(["USD", "USD/6", "CREDIT/0"]),
-    DeclineCode => growing(DeclineCode::ALL),
-    DeliveryStatus => growing(DeliveryStatus::ALL),
+    DeclineCode => growing(DeclineCode::VARIANTS),
+    DeliveryStatus => growing(DeliveryStatus::VARIANTS),
     EventId => text()
         .pattern(Some("^msg_[0-9a-f]{32}$"))
         .examples(["msg_5d1c0e7a9b3f48c2a6e4d8f01b7c3a95"]),
-    EventType => growing(EventType::ALL),
+    EventType => growing(EventType::VARIANTS),
     IdempotencyKey => text()
         .description(Some("Unique to one operation. Printable ASCII, with no comma and no outer spaces or quotes."))
         .pattern(Some(r"^[ -+\--~]+$"))
@@ -115,5 +116,5 @@ described! {
     RecordId as "PaymentId" => text()
         .pattern(Some("^pay_[0-9a-f]{32}$"))
         .examples(["pay_e891f6cfb930d7135df0f7e21dc74ea3"]),
-    Status => growing(Status::ALL),
+    Status => growing(Status::VARIANTS),
 }

@@ -10,6 +10,7 @@ use axum::body::{Body, to_bytes};
 use http::header::RETRY_AFTER;
 use http::{HeaderMap, Request, StatusCode};
 use serde_json::{Value, json};
+use strum::VariantArray;
 use tower::ServiceExt;
 
 use crate::api::Api;
@@ -157,7 +158,7 @@ fn key_of(client: &str) -> String {
 
 /// The sample's keys and secrets exist only in this process, so they open nothing afterwards.
 fn settings() -> Value {
-    let client = |name| (name, json!({"keys": [key_of(name)], "allow": Permission::ALL}));
+    let client = |name| (name, json!({"keys": [key_of(name)], "allow": Permission::VARIANTS}));
     let destination = |name: &str, events: &[&str]| {
         let url = format!("https://{name}.example.com/payonce");
         json!({"url": url, "secrets": ["whsec_c2VjcmV0LW9mLXRoZS1zYW1wbGU="], "events": events})

@@ -3,19 +3,20 @@
 use crate::console::parts::{Notice, Tone};
 use crate::console::paths;
 use crate::console::values::Values;
-use crate::input::names;
+use crate::input::{Invalid, one_of};
 use crate::ledger::Entry;
 
-names! {
-    Sent {
-        Now = "now",
-        /// The same form was confirmed earlier.
-        Before = "before",
-        /// The form was confirmed earlier, with other values.
-        Otherwise = "otherwise",
-        /// A parked event had been settled in some other way.
-        Settled = "settled",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", const_into_str, parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum Sent {
+    Now,
+    /// The same form was confirmed earlier.
+    Before,
+    /// The form was confirmed earlier, with other values.
+    Otherwise,
+    /// A parked event had been settled in some other way.
+    Settled,
 }
 
 impl Sent {
@@ -24,7 +25,7 @@ impl Sent {
     }
 
     pub(super) fn leading_to(self, path: &str) -> String {
-        paths::with_query(path, [("sent", self.name())])
+        paths::with_query(path, [("sent", self.into_str())])
     }
 
     pub(in crate::console) fn notice(self) -> Notice {

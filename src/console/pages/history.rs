@@ -2,6 +2,7 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use strum::VariantArray;
 
 use crate::console::calendar::Day;
 use crate::console::lists::{self, ROWS_PER_PAGE};
@@ -32,12 +33,12 @@ impl HtmlSafe for Filters<'_> {}
 impl<'a> Filters<'a> {
     pub(super) fn of(account: &AccountId, chosen: &'a Values) -> Self {
         // A void is on no account.
-        let statuses = Status::ALL.iter().filter(|status| **status != Status::Void);
+        let statuses = Status::VARIANTS.iter().filter(|status| **status != Status::Void);
         Self {
             action: paths::records_of(account),
             chosen,
-            kinds: listed_kinds().map(|kind| (kind.name(), words::kind(kind))).collect(),
-            statuses: statuses.map(|it| (it.name(), words::status(*it).1)).collect(),
+            kinds: listed_kinds().map(|kind| (kind.into_str(), words::kind(kind))).collect(),
+            statuses: statuses.map(|it| (it.into_str(), words::status(*it).1)).collect(),
         }
     }
 }

@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
 use super::GrantRules;
 use crate::clock::Timestamp;
-use crate::input::{Fields, FromJson, Invalid, seconds_up_to, text_form};
+use crate::input::{Fields, FromJson, Invalid, Text, seconds_up_to};
 use crate::ledger::Terms;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -170,7 +171,7 @@ impl fmt::Display for Priority {
 }
 
 /// The user's own name for a kind of grant, such as `promo`. It may hold any text.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub(crate) struct Label(String);
 
 impl Label {
@@ -194,4 +195,4 @@ impl fmt::Display for Label {
     }
 }
 
-text_form!(Label);
+impl Text for Label {}

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256, Sha512};
 use subtle::ConstantTimeEq;
 
 use super::{Scheme, SignatureError};
-use crate::input::{Invalid, names};
+use crate::input::{Invalid, Text, one_of};
 
 /// Writes padding, and reads with or without it.
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -18,19 +18,25 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
         .with_decode_allow_trailing_bits(true),
 );
 
-names! {
-    Hash {
-        Sha256 = "sha256",
-        Sha512 = "sha512",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum Hash {
+    Sha256,
+    Sha512,
 }
 
-names! {
-    Encoding {
-        Hex = "hex",
-        Base64 = "base64",
-    }
+impl Text for Hash {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "snake_case", parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
+pub(crate) enum Encoding {
+    Hex,
+    Base64,
 }
+
+impl Text for Encoding {}
 
 impl Encoding {
     pub(super) fn encode(self, bytes: &[u8]) -> String {

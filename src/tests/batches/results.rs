@@ -1,6 +1,7 @@
 //! Each operation gets what its own route would have answered.
 
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::{operation, payment, payments, post_batch, replayed, results, settled, statuses};
 use crate::testing::{TestApp, on_every_store, usd};
@@ -174,7 +175,7 @@ async fn each_type_needs_exactly_the_permission_of_its_route() {
     let needs = ["pay", "deposit", "pay", "pay", "pay", "refund", "transfer"];
     let types = ["payment", "deposit", "hold", "capture", "release", "refund", "transfer"];
     let batch = types.map(|kind| operation(kind, kind, json!({})));
-    for permission in crate::settings::Permission::ALL.iter().map(|it| it.name()) {
+    for permission in crate::settings::Permission::VARIANTS.iter().map(|it| it.into_str()) {
         let found = statuses(&results(&app.allowing(&[permission]), &batch).await);
         assert_eq!(found, needs.map(|needed| if needed == permission { 400 } else { 403 }));
     }

@@ -108,9 +108,9 @@ impl Recorded {
     async fn opens_whole(&self, kinds: &str, statuses: &str) {
         let read = async || self.app.protocol.store.all_records(None, 1_000).await.unwrap().items;
         let records = read().await;
-        let found: BTreeSet<_> = records.iter().map(|one| one.entry.kind.name()).collect();
+        let found: BTreeSet<_> = records.iter().map(|one| one.entry.kind.into_str()).collect();
         assert_eq!(found, kinds.split(' ').collect());
-        let found: BTreeSet<_> = records.iter().map(|one| one.progress.status.name()).collect();
+        let found: BTreeSet<_> = records.iter().map(|one| one.progress.status.into_str()).collect();
         assert_eq!(found, statuses.split(' ').collect());
         self.replay().await;
         assert_eq!(read().await, records);

@@ -10,6 +10,7 @@ mod sessions;
 use axum::body::Body;
 use http::Request;
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::webhooks::payloads::stripe;
 use super::webhooks::support::Hook;
@@ -42,7 +43,7 @@ impl Person {
     }
 
     async fn with_everything(app: &TestApp) -> Self {
-        Self::stranger(app, &settings(Permission::ALL)).signed_in().await
+        Self::stranger(app, &settings(Permission::VARIANTS)).signed_in().await
     }
 
     async fn allowed(app: &TestApp, permissions: &[&str]) -> Self {

@@ -1,11 +1,17 @@
 //! What a client may not do is not offered, and is refused if it is posted.
 
+use strum::VariantArray;
+
 use super::{ALICE, Ledger, Person, REASON};
 use crate::settings::Permission;
 use crate::testing::TestApp;
 
 fn all_but(left_out: &[&str]) -> Vec<&'static str> {
-    Permission::ALL.iter().map(|it| it.name()).filter(|it| !left_out.contains(it)).collect()
+    Permission::VARIANTS
+        .iter()
+        .map(|it| it.into_str())
+        .filter(|it| !left_out.contains(it))
+        .collect()
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,6 +1,7 @@
 //! Destinations in the settings. These URLs are only parsed.
 
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::parse;
 use crate::ledger::EventType;
@@ -86,6 +87,9 @@ fn a_url_in_the_place_of_a_name_is_not_echoed() {
 #[test]
 fn events_default_to_all() {
     for all in [Value::Null, json!(["*"])] {
-        assert_eq!(parse(with("events", all)).unwrap().destinations["app"].events, EventType::ALL);
+        assert_eq!(
+            parse(with("events", all)).unwrap().destinations["app"].events,
+            EventType::VARIANTS
+        );
     }
 }

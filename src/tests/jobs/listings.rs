@@ -39,7 +39,7 @@ async fn a_statement_runs_through_the_movements_and_leaves_out_declines(app: Tes
 
     let lines = statement(&app, "alice", Period::default()).await.unwrap();
 
-    let shown = |line: &Line| (line.record.entry.kind.name(), line.balance, line.held);
+    let shown = |line: &Line| (line.record.entry.kind.into_str(), line.balance, line.held);
     assert_eq!(
         lines.iter().map(shown).collect::<Vec<_>>(),
         [

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use strum::VariantArray;
+
 use super::books::Books;
 use super::dice::{ACCOUNTS, Dice};
 use crate::ledger::operations::{Operation, Rejection, Request, Stamp};
@@ -45,7 +47,7 @@ fn a_plan_of_many_equals_its_requests_one_after_another() {
     }
     // No history here is long enough for fifty grants.
     declines.insert(DeclineCode::GrantLimit);
-    assert_eq!(Vec::from_iter(declines), DeclineCode::ALL);
+    assert_eq!(Vec::from_iter(declines), DeclineCode::VARIANTS);
     assert!(shared_parents > 0);
 }
 

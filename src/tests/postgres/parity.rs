@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use crate::jobs::audit::audit;
 use crate::jobs::sweep::sweep;
@@ -227,7 +228,7 @@ async fn both_stores_give_the_same_replies_to_a_random_sequence_of_requests() {
 
     let kinds = ["debit", "deposit", "refund", "hold", "release", "transfer_out", "adjustment"];
     let errors = ["account_not_found", "currency_mismatch", "idempotency_key_reused", "not_found"];
-    let declines = DeclineCode::ALL.iter().map(|code| code.name());
+    let declines = DeclineCode::VARIANTS.iter().map(|code| code.into_str());
     for name in kinds.into_iter().chain(errors).chain(declines) {
         assert!(seen.contains(name), "no request led to `{name}`");
     }

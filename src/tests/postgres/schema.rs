@@ -1,6 +1,7 @@
 //! Applying `schema.sql`.
 
 use futures_util::future::try_join_all;
+use strum::VariantArray;
 
 use crate::ledger::{Kind, Status};
 use crate::store::postgres::migrations::LATEST;
@@ -11,8 +12,8 @@ const SCHEMA: &str = include_str!("../../../schema.sql");
 #[test]
 fn the_schema_names_every_kind_and_status() {
     let words: Vec<_> = SCHEMA.split(|c: char| !c.is_ascii_lowercase() && c != '_').collect();
-    let kinds = Kind::ALL.iter().map(|kind| kind.name());
-    for name in kinds.chain(Status::ALL.iter().map(|status| status.name())) {
+    let kinds = Kind::VARIANTS.iter().map(|kind| kind.into_str());
+    for name in kinds.chain(Status::VARIANTS.iter().map(|status| status.into_str())) {
         assert!(words.contains(&name), "schema.sql does not admit `{name}`");
     }
 }

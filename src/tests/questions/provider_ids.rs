@@ -94,7 +94,7 @@ async fn an_export_can_go_by_the_providers_time(app: TestApp) {
         let period = Period { from: from.parse().ok(), to: to.parse().ok() };
         let (mut export, mut kinds) = (Export::start(&app.service, period, dating), Vec::new());
         while let Some(records) = export.next(&|_| ()).await.unwrap() {
-            kinds.extend(records.iter().map(|record| record.entry.kind.name()));
+            kinds.extend(records.iter().map(|record| record.entry.kind.into_str()));
         }
         kinds.sort_unstable();
         kinds

@@ -158,7 +158,7 @@ async fn any_parked_event_can_be_posted_once_with_an_account_and_an_amount(app: 
 
         let posted = hook.retry(&row, ALICE, Some(70)).await.unwrap().record;
 
-        assert_eq!((posted.kind.name(), posted.created_by.as_str()), (kind, "operator:sam"));
+        assert_eq!((posted.kind.into_str(), posted.created_by.as_str()), (kind, "operator:sam"));
         hook.expect(&event, "duplicate").await;
         assert_eq!(
             (hook.balance().await - before, hook.parked().await),
