@@ -82,11 +82,13 @@ async fn two_processes_spend_each_unit_of_five_grants_once_on_dynamodb() {
 }
 
 #[cfg(feature = "postgres")]
-#[tokio::test]
-#[ignore = "needs PostgreSQL: .ci/run postgres"]
-async fn two_processes_spend_each_unit_of_five_grants_once_on_postgres() {
-    let schema = crate::testing::postgres::Schema::applied().await;
-    race_across_five_grants(schema.app(), schema.app()).await;
+mod postgres {
+    #[tokio::test]
+    #[ignore = "needs PostgreSQL: .ci/run postgres"]
+    async fn two_processes_spend_each_unit_of_five_grants_once() {
+        let schema = crate::testing::postgres::Schema::applied().await;
+        super::race_across_five_grants(schema.app(), schema.app()).await;
+    }
 }
 
 /// The refund reads the used-up grant as open. The grant is ended before the refund's commit lands,

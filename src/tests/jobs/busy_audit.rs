@@ -10,8 +10,6 @@ use tokio::time::sleep;
 use super::{alter, audited, delete, id_of};
 use crate::clock::Clock;
 use crate::jobs::audit::AuditReport;
-#[cfg(feature = "postgres")]
-use crate::testing::postgres::{Schema, app_at};
 use crate::testing::{API_KEY, Fault, Tap, TestApp, TestClock};
 use crate::tests::batches::{payment, settled};
 
@@ -96,58 +94,59 @@ async fn on_dynamodb_clocks_that_are_far_apart_raise_no_alarm() {
     assert!(report.discrepancies.is_empty(), "{report:?}");
 }
 
-/// The clocks are too far apart for anything but a snapshot, and the audit has one connection.
 #[cfg(feature = "postgres")]
-async fn audit_on_postgres(damage: &str) -> AuditReport {
-    let schema = Schema::applied().await;
-    let (app, auditor) = (schema.app(), app_at(&format!("{}&pool_size=1", schema.url)));
-    fund(&app).await;
-    schema.sql(damage).await;
-    let senders = [app.clone(), ahead_of(&app, Duration::from_secs(600))];
-    let sent = AtomicU64::new(0);
-    let audit = async {
-        while sent.load(Relaxed) <= 12 {
-            sleep(Duration::from_millis(5)).await;
+mod on_postgres {
+    use super::*;
+    use crate::testing::postgres::{Schema, app_at};
+
+    /// The clocks are too far apart for anything but a snapshot, and the audit has one connection.
+    async fn audit_after(damage: &str) -> AuditReport {
+        let schema = Schema::applied().await;
+        let (app, auditor) = (schema.app(), app_at(&format!("{}&pool_size=1", schema.url)));
+        fund(&app).await;
+        schema.sql(damage).await;
+        let senders = [app.clone(), ahead_of(&app, Duration::from_secs(600))];
+        let sent = AtomicU64::new(0);
+        let audit = async {
+            while sent.load(Relaxed) <= 12 {
+                sleep(Duration::from_millis(5)).await;
+            }
+            audited(&auditor).await
+        };
+        tokio::select! {
+            report = audit => report,
+            () = send_batches(&senders, Duration::ZERO, &sent) => unreachable!(),
         }
-        audited(&auditor).await
-    };
-    tokio::select! {
-        report = audit => report,
-        () = send_batches(&senders, Duration::ZERO, &sent) => unreachable!(),
     }
-}
 
-#[cfg(feature = "postgres")]
-#[tokio::test]
-#[ignore = "needs PostgreSQL: .ci/run postgres"]
-async fn on_postgres_a_healthy_account_is_cleared() {
-    assert_finds(&audit_on_postgres("SELECT").await, &[]);
-}
-
-#[cfg(feature = "postgres")]
-#[tokio::test]
-#[ignore = "needs PostgreSQL: .ci/run postgres"]
-async fn on_postgres_a_wrong_balance_and_a_wrong_count_are_named() {
-    let report =
-        audit_on_postgres("UPDATE accounts SET balance = balance + 1, posted = posted - 1");
-    assert_finds(&report.await, &["it counts", "the balance is"]);
-}
-
-#[cfg(feature = "postgres")]
-#[tokio::test]
-#[ignore = "needs PostgreSQL: .ci/run postgres"]
-async fn on_postgres_a_snapshot_neither_shows_nor_holds_up_later_payments() {
-    let schema = Schema::applied().await;
-    let app = schema.app();
-    fund(&app).await;
-    let id = "hot".parse().unwrap();
-    let mut instant = app.service.account_at_instant(&id).await.unwrap().unwrap();
-
-    app.pay("later", "hot", 1).await.expect(201);
-
-    let mut ids = Vec::new();
-    while let Some(page) = app.service.next_page_of(&mut instant).await.unwrap() {
-        ids.extend(page.iter().map(|record| record.entry.id));
+    #[tokio::test]
+    #[ignore = "needs PostgreSQL: .ci/run postgres"]
+    async fn a_healthy_account_is_cleared() {
+        assert_finds(&audit_after("").await, &[]);
     }
-    assert_eq!((instant.account.posted, ids), (2, vec![id_of("fund-hot"), id_of("early")]));
+
+    #[tokio::test]
+    #[ignore = "needs PostgreSQL: .ci/run postgres"]
+    async fn a_wrong_balance_and_a_wrong_count_are_named() {
+        let report = audit_after("UPDATE accounts SET balance = balance + 1, posted = posted - 1");
+        assert_finds(&report.await, &["it counts", "the balance is"]);
+    }
+
+    #[tokio::test]
+    #[ignore = "needs PostgreSQL: .ci/run postgres"]
+    async fn a_snapshot_neither_shows_nor_holds_up_later_payments() {
+        let schema = Schema::applied().await;
+        let app = schema.app();
+        fund(&app).await;
+        let id = "hot".parse().unwrap();
+        let mut instant = app.service.account_at_instant(&id).await.unwrap().unwrap();
+
+        app.pay("later", "hot", 1).await.expect(201);
+
+        let mut ids = Vec::new();
+        while let Some(page) = app.service.next_page_of(&mut instant).await.unwrap() {
+            ids.extend(page.iter().map(|record| record.entry.id));
+        }
+        assert_eq!((instant.account.posted, ids), (2, vec![id_of("fund-hot"), id_of("early")]));
+    }
 }

@@ -309,18 +309,23 @@ async fn an_account_that_the_sweep_would_miss_or_an_old_server_would_spend_is_fo
 }
 
 #[cfg(feature = "postgres")]
-#[tokio::test]
-#[ignore = "needs PostgreSQL: .ci/run postgres"]
-async fn a_row_that_the_sweep_would_miss_is_found_on_postgres() {
-    let schema = crate::testing::postgres::Schema::applied().await;
-    let app = schema.app();
-    use_grants(&app).await;
-    schema.sql("UPDATE accounts SET due_at = NULL, due_grant = NULL WHERE id = 'alice'").await;
+mod postgres {
+    use super::*;
 
-    let found = audited(&app).await.discrepancies.into_iter().map(|found| found.problem);
+    #[tokio::test]
+    #[ignore = "needs PostgreSQL: .ci/run postgres"]
+    async fn a_row_that_the_sweep_would_miss_is_found() {
+        let schema = crate::testing::postgres::Schema::applied().await;
+        let app = schema.app();
+        use_grants(&app).await;
+        schema.sql("UPDATE accounts SET due_at = NULL, due_grant = NULL WHERE id = 'alice'").await;
 
-    assert_eq!(
-        found.collect::<Vec<_>>(),
-        ["due_at", "due_grant"].map(|name| format!("its stored `{name}` does not fit the rest"))
-    );
+        let found = audited(&app).await.discrepancies.into_iter().map(|found| found.problem);
+
+        assert_eq!(
+            found.collect::<Vec<_>>(),
+            ["due_at", "due_grant"]
+                .map(|name| format!("its stored `{name}` does not fit the rest"))
+        );
+    }
 }
