@@ -25,6 +25,7 @@ type Tamper = dyn Fn(&mut [u8]) -> Duration + Send;
 struct State {
     tamper: Option<Box<Tamper>>,
     cut: Option<Cut>,
+    last_words: Option<&'static str>,
     stays_down: bool,
     is_down: bool,
     accepted: usize,
@@ -64,6 +65,11 @@ impl Relay {
         (state.cut, state.stays_down) = (Some(cut), stays_down);
     }
 
+    /// Loses the next reply that holds this text, and fails every connection until [`Self::heal`].
+    pub(crate) fn go_down_at(&self, text: &'static str) {
+        self.state.lock().unwrap().last_words = Some(text);
+    }
+
     /// Lets `tamper` change each message to the server, and say how long to hold it back.
     pub(crate) fn tamper(&self, tamper: impl Fn(&mut [u8]) -> Duration + Send + 'static) {
         self.state.lock().unwrap().tamper = Some(Box::new(tamper));
@@ -81,6 +87,13 @@ impl Relay {
         let mut state = self.state.lock().unwrap();
         state.silenced = state.accepted;
         state.silenced
+    }
+
+    fn goes_down_at(&self, reply: &[u8]) -> bool {
+        let mut state = self.state.lock().unwrap();
+        let is_last = state.last_words.take_if(|text| mentions(reply, text)).is_some();
+        state.is_down |= is_last;
+        is_last
     }
 
     async fn carry(self, mut client: TcpStream, mut server: TcpStream) -> io::Result<()> {
@@ -130,6 +143,9 @@ impl Relay {
         let replies = async {
             loop {
                 let reply = message(&mut from_server, 1).await?;
+                if self.goes_down_at(&reply) {
+                    return Ok(());
+                }
                 if *loses_commit_reply.lock().unwrap() {
                     if reply.ends_with(b"COMMIT\0") {
                         return Ok(());
