@@ -1,5 +1,6 @@
 //! `payonce serve`
 
+use std::collections::HashMap;
 use std::io::{Write, stderr, stdout};
 use std::net::SocketAddr;
 use std::process::ExitCode;
@@ -8,7 +9,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use tokio::net::TcpListener;
-use tokio::task::JoinHandle;
+use tokio::task::{self, JoinSet};
 use tokio::time::{Instant, MissedTickBehavior, interval};
 
 use super::listener::{self, Limits};
@@ -98,8 +99,7 @@ impl Serve {
         };
         // A shared database is created on purpose, by `init`, and never by a mistyped name.
         let readiness = if embedded { Readiness::Create } else { Readiness::Write };
-        let (service, dispatcher) = options.open(readiness).await?.grouping();
-        tokio::spawn(dispatcher);
+        let service = options.open(readiness).await?;
         let is_development = options.settings.is_none();
         if is_development {
             development::open_demo_account(&service).await?;
@@ -108,27 +108,88 @@ impl Serve {
         let stop = listener::stop_signal()?;
         let metrics_address = metrics_socket.as_ref().map(TcpListener::local_addr).transpose()?;
         greet(socket.local_addr()?, metrics_address, is_development)?;
+        let (service, dispatcher) = service.grouping();
+        let server =
+            Server { service, settings, is_development, socket, metrics_socket, dropped_lines };
+        server.run(dispatcher, stop).await
+    }
+}
+
+struct Server {
+    service: Service,
+    settings: LiveSettings,
+    is_development: bool,
+    socket: TcpListener,
+    metrics_socket: Option<TcpListener>,
+    dropped_lines: DroppedLines,
+}
+
+impl Server {
+    /// Fails once any of its background work has ended, so that a supervisor starts it afresh.
+    async fn run(
+        self,
+        dispatcher: impl Future<Output = ()> + Send + 'static,
+        stop: impl Future<Output = ()>,
+    ) -> Finished {
+        let Self { service, settings, is_development, socket, metrics_socket, dropped_lines } =
+            self;
         let (counts, now) = (Arc::clone(service.metrics()), service.clock().now());
         let exporter = Arc::new(Exporter::new(counts, dropped_lines, now));
-        // A delivery that is cut short is made again when its lease has lapsed.
-        let sending = deliver_for_ever(app::outbox(&service), settings.clone());
+        let mut background = Background::default();
+        background.spawn("the dispatcher", dispatcher);
+        // A sweep that is cut short loses nothing: the next one carries on.
+        background.spawn("the sweeper", sweep_for_ever(service.clone(), Arc::clone(&exporter)));
         // The development settings have no destination, and would route every event to nowhere.
-        let sender = (!is_development).then(|| tokio::spawn(sending));
+        if !is_development {
+            // A delivery that is cut short is made again when its lease has lapsed.
+            background
+                .spawn("the sender", deliver_for_ever(app::outbox(&service), settings.clone()));
+        }
         let console = Console::new(service.clone(), settings.clone());
-        let api = Api::new(service.clone(), settings);
+        let api = Api::new(service, settings);
         let mut router = api.router().merge(console.router());
         if let Some(socket) = metrics_socket {
             router = metrics::timing(router, &exporter);
-            tokio::spawn(metrics::serve(socket, Arc::clone(&exporter)));
+            background
+                .spawn("the metrics' listener", metrics::serve(socket, Arc::clone(&exporter)));
         }
-        // A sweep that is cut short loses nothing: the next one carries on.
-        let sweeper = tokio::spawn(sweep_for_ever(service, Arc::clone(&exporter)));
+
+        let mut finished = Ok(ExitCode::SUCCESS);
+        let stop = async {
+            tokio::select! {
+                () = stop => {}
+                Some(cause) = background.next_end() => {
+                    tracing::error!(cause, "the server cannot go on");
+                    finished = Err(cause.into());
+                }
+            }
+        };
         listener::serve(socket, router, Limits::for_api(), exporter.connections(), stop).await;
         api.drained().await;
         console.drained().await;
-        sweeper.abort();
-        sender.inspect(JoinHandle::abort);
-        Ok(ExitCode::SUCCESS)
+        finished
+    }
+}
+
+/// Tasks that should last as long as the server. Dropping it ends them.
+#[derive(Default)]
+struct Background {
+    tasks: JoinSet<()>,
+    names: HashMap<task::Id, &'static str>,
+}
+
+impl Background {
+    fn spawn(&mut self, name: &'static str, work: impl Future<Output = ()> + Send + 'static) {
+        self.names.insert(self.tasks.spawn(work).id(), name);
+    }
+
+    /// Says which task has ended, and how.
+    async fn next_end(&mut self) -> Option<String> {
+        let (id, how) = match self.tasks.join_next_with_id().await? {
+            Ok((id, ())) => (id, "ended".to_owned()),
+            Err(error) => (error.id(), format!("failed: {error}")),
+        };
+        Some(format!("{} {how}", self.names.get(&id)?))
     }
 }
 
@@ -171,6 +232,69 @@ async fn sweep_for_ever(service: Service, exporter: Arc<Exporter>) {
         exporter.observe_sweep(started.elapsed(), service.clock().now());
         if report != SweepReport::default() {
             tracing::info!(?report, "swept");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::pending;
+
+    use async_trait::async_trait;
+    use tokio::time::timeout;
+
+    use super::*;
+    use crate::store::dynamodb::TablePrefix;
+    use crate::store::embedded::{Call, Engine, Lost, Reply, Wire, store_over};
+    use crate::testing::TestApp;
+    use crate::testing::dynamodb::fresh_engine;
+
+    /// Panics in whichever task asks what is due in one table.
+    struct Trap {
+        engine: Engine,
+        table: Option<&'static str>,
+    }
+
+    #[async_trait]
+    impl Wire for Trap {
+        async fn send(&self, call: Call) -> Result<Reply, Lost> {
+            let body = String::from_utf8_lossy(&call.body);
+            if self.table.is_some_and(|table| body.contains(table) && body.contains("by-due")) {
+                panic!("a bug");
+            }
+            Ok(self.engine.answer(&call))
+        }
+    }
+
+    /// Why a server failed that nobody told to stop.
+    async fn failure(
+        table: Option<&'static str>,
+        dispatcher: impl Future<Output = ()> + Send + 'static,
+    ) -> String {
+        let wire = Arc::new(Trap { engine: fresh_engine().await, table });
+        let server = Server {
+            service: TestApp::on(Arc::new(store_over(wire, &TablePrefix::default()))).service,
+            settings: LiveSettings::fixed(development::settings().unwrap()),
+            is_development: false,
+            socket: TcpListener::bind("127.0.0.1:0").await.unwrap(),
+            metrics_socket: None,
+            dropped_lines: LogQueue::to(std::io::sink()).dropped(),
+        };
+        let finished = timeout(SWEEP_INTERVAL, server.run(dispatcher, pending())).await;
+        finished.unwrap().unwrap_err().to_string()
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_server_fails_when_its_dispatcher_ends() {
+        assert_eq!(failure(None, async {}).await, "the dispatcher ended");
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_server_fails_when_its_sweeper_or_its_sender_panics() {
+        for (table, task) in [("payonce-accounts", "the sweeper"), ("payonce-events", "the sender")]
+        {
+            let cause = failure(Some(table), pending()).await;
+            assert!(cause.starts_with(task) && cause.contains("a bug"), "{cause}");
         }
     }
 }
