@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use csv::StringRecord;
+use encoding_rs::UTF_8;
 
-use super::Fault;
+use super::fault::Fault;
 use super::number::{self, DecimalMark};
-use super::text::{decoded, reader, records, with_line_feeds};
+use super::text::{LINE_ENDS, reader, records};
 use crate::input::Invalid;
 use crate::ledger::numeral::is_digits;
 use crate::ledger::operations::Opening;
@@ -72,7 +73,9 @@ impl Sheet {
         if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(UnusableFile::TooLarge);
         }
-        let text = with_line_feeds(decoded(bytes));
+        // A byte-order mark overrides the encoding. A byte that is not UTF-8 becomes U+FFFD, which
+        // none of the three columns accepts.
+        let (text, ..) = UTF_8.decode(bytes);
         let header = Header::find(&text)?;
         // Rows take many times the memory of their text, so they are counted before any is kept.
         if header.has_more_rows_than(most_rows, &text)? {
@@ -179,9 +182,6 @@ impl Header {
 
     /// Counts the rows below the header that are not empty, and keeps none.
     fn has_more_rows_than(&self, most: usize, text: &str) -> csv::Result<bool> {
-        if text.lines().nth(most).is_none() {
-            return Ok(false);
-        }
         let is_not_below =
             |row: &csv::Result<(usize, _)>| matches!(row, Ok((line, _)) if *line <= self.line);
         let most = most + records(text, self.delimiter).take_while(is_not_below).count();
@@ -251,7 +251,7 @@ impl Header {
             let cell = line.split(char::from(self.delimiter)).nth(currency);
             cell.is_some_and(|cell| cell.trim().trim_matches('"').parse::<Currency>().is_ok())
         };
-        if cells.iter().any(|cell| cell.lines().skip(1).any(is_a_row)) {
+        if cells.iter().any(|cell| cell.split(LINE_ENDS).skip(1).any(is_a_row)) {
             return Some("a quote opens here and takes in the rows below; close it or remove it");
         }
         let next = cells.get(balance + 1).unwrap_or("");

@@ -1,38 +1,8 @@
-//! Turns a file's bytes into rows of cells, whatever its encoding and its line endings.
-
-use std::borrow::Cow;
+//! Turns a file's text into rows of cells, with the line numbers that an editor shows.
 
 use csv::{ReaderBuilder, StringRecord, Trim};
-use encoding_rs::{Encoding, UTF_8};
 
-/// A byte that is not UTF-8 becomes U+FFFD, which none of the three columns accepts.
-pub(super) fn decoded(bytes: &[u8]) -> Cow<'_, str> {
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
-    let bytes = bytes.get(mark..).unwrap_or_default();
-    // At the first such byte, `encoding_rs` would reserve three times the file's size.
-    match encoding == UTF_8 {
-        true => String::from_utf8_lossy(bytes),
-        false => encoding.decode_without_bom_handling(bytes).0,
-    }
-}
-
-/// Turns CRLF and CR into LF, with one copy of the text at most.
-pub(super) fn with_line_feeds(text: Cow<'_, str>) -> Cow<'_, str> {
-    if !text.contains('\r') {
-        return text;
-    }
-    let (mut bytes, mut follows_a_return) = (text.into_owned().into_bytes(), false);
-    bytes.retain_mut(|byte| {
-        let ends_a_pair = follows_a_return && *byte == b'\n';
-        follows_a_return = *byte == b'\r';
-        if follows_a_return {
-            *byte = b'\n';
-        }
-        !ends_a_pair
-    });
-    // Only ASCII has changed, so it is still UTF-8.
-    Cow::Owned(String::from_utf8(bytes).unwrap_or_default())
-}
+pub(super) const LINE_ENDS: [char; 2] = ['\r', '\n'];
 
 pub(super) fn reader(delimiter: u8) -> ReaderBuilder {
     let mut builder = ReaderBuilder::new();
@@ -47,11 +17,15 @@ pub(super) fn records(
 ) -> impl Iterator<Item = csv::Result<(usize, StringRecord)>> {
     let records = reader(delimiter).trim(Trim::All).from_reader(text.as_bytes()).into_records();
     let is_empty = |cells: &StringRecord| cells.iter().all(str::is_empty);
-    records.filter(move |cells| !cells.as_ref().is_ok_and(is_empty)).map(|cells| {
+    let (mut line, mut counted) = (1, 0);
+    records.filter(move |cells| !cells.as_ref().is_ok_and(is_empty)).map(move |cells| {
         let cells = cells?;
-        // The reader places a row where the last one ended, which is before any blank lines.
-        let (line, byte) = cells.position().map_or((1, 0), |at| (at.line(), at.byte()));
-        let blank = text.as_bytes().iter().skip(byte as usize).take_while(|&&byte| byte == b'\n');
-        Ok((line as usize + blank.count(), cells))
+        // The reader's own count misses lines that end in CR alone. It also places a row where the
+        // last one ended, which is before any blank lines.
+        let placed = cells.position().map_or(counted, |at| at.byte() as usize);
+        let start = text.len() - text[placed..].trim_start_matches(LINE_ENDS).len();
+        let passed = &text[std::mem::replace(&mut counted, start)..start];
+        line += passed.matches(LINE_ENDS).count() - passed.matches("\r\n").count();
+        Ok((line, cells))
     })
 }

@@ -164,8 +164,10 @@ fn mistakes_that_would_silently_change_the_money_are_refused() {
         ("account,currency,balance\na,USD,1\nTotal,USD,1", "line 3: `Total` looks like a row of"),
     ];
     for (file, start) in cases {
-        let faults = faults_in(file);
-        assert!(faults.len() == 1 && faults[0].starts_with(start), "{faults:?}");
+        for line_end in ["\n", "\r\n", "\r"] {
+            let faults = faults_in(file.replace('\n', line_end));
+            assert!(faults.len() == 1 && faults[0].starts_with(start), "{faults:?}");
+        }
     }
     assert_eq!(accounts_in("account,currency,balance,age\ntotal,USD,1,234\na,USD,2,\n").len(), 2);
 }
