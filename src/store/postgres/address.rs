@@ -1,24 +1,24 @@
-//! A `postgres://` URL, as libpq reads it and as hosted databases print it.
+//! A `postgres://` URL, as hosted databases print it. The driver reads all but our own parameters.
 //!
 //! No message here repeats any part of the URL that could be a password.
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::num::NonZeroU16;
 use std::str::FromStr;
 
+use percent_encoding::percent_decode_str;
 use tokio_postgres::Config;
 use tokio_postgres::config::Host;
 
-use super::tls::Tls;
-use super::uri;
+use super::tls::{Mode, Tls};
 use crate::input::Invalid;
 use crate::store::error::causes;
 
 /// Several processes fit within PostgreSQL's default of 100 connections.
 const DEFAULT_POOL_SIZE: NonZeroU16 = NonZeroU16::new(16).unwrap();
 const DEFAULT_PORT: u16 = 5432;
-/// These reach the log. A mistyped separator would put the password into one of them.
-const SHOWN: [&str; 3] = ["user", "host", "dbname"];
 
 #[derive(Clone)]
 pub(crate) struct Address {
@@ -37,42 +37,70 @@ impl FromStr for Address {
     type Err = Invalid;
 
     fn from_str(url: &str) -> Result<Self, Invalid> {
-        let mut keywords = uri::keywords(url)?;
-        let password = keywords.remove("password").filter(|password| !password.is_empty());
+        // A bare delimiter in a password would move the rest of it into the host, which is logged.
+        let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
+        let (credentials, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
+        if credentials.contains(['@', '/', '?']) {
+            return Err(Invalid::new(
+                "is ambiguous; in a user name, password or parameter write @ as %40, / as %2F and \
+                 ? as %3F",
+            ));
+        }
+        let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+        let (mut servers, database) = rest.split_once('/').unwrap_or((rest, ""));
+        let parameters = query.split('&').filter(|parameter| !parameter.is_empty());
+        let parameters = parameters.map(|parameter| parameter.split_once('='));
+        let mut parameters = parameters.collect::<Option<Vec<_>>>().ok_or_else(unexplained)?;
+        // The driver gives each server before the path a host and a port, even if it names only one.
+        if parameters.iter().any(|(name, _)| ["host", "port"].contains(&&*decoded(name))) {
+            let (host, port) = match servers.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+                Some(ipv6) if !ipv6.contains(',') => (ipv6, ""),
+                _ => servers.split_once(':').unwrap_or((servers, "")),
+            };
+            let named = [("host", host), ("port", port)];
+            parameters.extend(named.into_iter().filter(|(_, value)| !value.is_empty()));
+            servers = "";
+        }
+
         let (mut tls, mut pool_size) = (Tls::default(), DEFAULT_POOL_SIZE);
-        let (mut for_driver, mut application) = (String::new(), "payonce");
-        for (name, value) in &keywords {
-            let value = str::from_utf8(value)
-                .map_err(|_| Invalid::new("has a parameter that is not UTF-8"))?;
-            if SHOWN.contains(&name.as_str()) && value.contains("password=") {
-                let cause = "is ambiguous; start the parameters with ? and join them with &";
-                return Err(Invalid::new(cause));
-            }
-            match (name.as_str(), value) {
-                ("sslmode", _) => tls.mode = Some(value.parse().map_err(within("sslmode"))?),
-                ("sslrootcert", _) => tls.roots = Some(value.into()),
-                ("sslcert", _) => tls.certificate = Some(value.into()),
-                ("sslkey", _) => tls.key = Some(value.into()),
-                ("pool_size", _) => {
-                    let invalid = |_| Invalid::new("has a pool_size that is not 1 to 65535");
-                    pool_size = value.parse().map_err(invalid)?;
+        let (mut for_driver, mut application) = (Vec::new(), "payonce".to_owned());
+        let mut seen = BTreeSet::new();
+        for (escaped_name, escaped) in parameters {
+            let (name, value) = (decoded(escaped_name), decoded(escaped));
+            match (&*name, &*value) {
+                // libpq would call only the last, and the driver would try the first.
+                ("host" | "hostaddr" | "port", _) if !seen.insert(name.clone()) => {
+                    return Err(Invalid::new(format!("names its {name} twice; keep one")));
                 }
-                ("fallback_application_name", _) => application = value,
+                ("sslmode", mode) => tls.mode = Some(mode.parse().map_err(within("sslmode"))?),
+                ("ssl", "true") => tls.mode = Some(Mode::Require),
+                ("sslrootcert", file) => tls.roots = Some(file.into()),
+                ("sslcert", file) => tls.certificate = Some(file.into()),
+                ("sslkey", file) => tls.key = Some(file.into()),
+                ("pool_size", size) => {
+                    let invalid = |_| Invalid::new("has a pool_size that is not 1 to 65535");
+                    pool_size = size.parse().map_err(invalid)?;
+                }
+                ("fallback_application_name", name) => application = name.to_owned(),
                 // Hints that a pooler stands between, for drivers that need to be told.
                 ("pgbouncer" | "supa", _) => {}
-                ("gssencmode", _) if value != "require" => {}
-                ("client_encoding", _) if value.replace('-', "").eq_ignore_ascii_case("utf8") => {}
-                // An empty value restores the default.
-                ("user" | "host" | "hostaddr" | "port" | "dbname" | "options", "") => {}
+                ("gssencmode", mode) if mode != "require" => {}
+                ("client_encoding", it) if it.replace('-', "").eq_ignore_ascii_case("utf8") => {}
                 // To libpq this is the system's default, and the driver would fail to connect.
                 ("keepalives_count", "0") => {}
-                ("keepalives_count", _) => for_driver += &quoted("keepalives_retries", value)?,
+                ("keepalives_count", _) => for_driver.push(format!("keepalives_retries={escaped}")),
                 // A primary that takes no writes would be of no use.
-                ("target_session_attrs", "primary") => for_driver += &quoted(name, "read-write")?,
-                _ => for_driver += &quoted(name, value)?,
+                ("target_session_attrs", "primary") => {
+                    for_driver.push(format!("{name}=read-write"))
+                }
+                ("host", _) => for_driver.extend(escaped.split(',').map(|it| format!("host={it}"))),
+                _ => for_driver.push(format!("{escaped_name}={escaped}")),
             }
         }
 
+        let at = if credentials.is_empty() { "" } else { "@" };
+        let query = for_driver.join("&");
+        let for_driver = format!("postgres://{credentials}{at}{servers}/{database}?{query}");
         let mut config: Config = for_driver.parse().map_err(|error| {
             // An unknown parameter may be the tail of a password with a bare `&` in it.
             if url.contains("password=") {
@@ -81,15 +109,23 @@ impl FromStr for Address {
             Invalid::new(format!("is not a valid URL: {}", causes(&error)))
         })?;
         check_servers(&config)?;
-        if let Some(password) = password {
-            config.password(password);
-        }
         config.ssl_mode(tls.negotiation()?);
         if config.get_application_name().is_none() {
             config.application_name(application);
         }
-        Ok(Self { config, tls, pool_size })
+        let address = Self { config, tls, pool_size };
+        // A mistyped separator has put the password into a part that is logged.
+        if address.to_string().contains("password=") {
+            return Err(Invalid::new(
+                "is ambiguous; start the parameters with ? and join them with &",
+            ));
+        }
+        Ok(address)
     }
+}
+
+fn decoded(text: &str) -> Cow<'_, str> {
+    percent_decode_str(text).decode_utf8_lossy()
 }
 
 fn within(parameter: &str) -> impl Fn(Invalid) -> Invalid {
@@ -98,14 +134,6 @@ fn within(parameter: &str) -> impl Fn(Invalid) -> Invalid {
 
 fn unexplained() -> Invalid {
     Invalid::new("is not a valid URL; check its port and parameters, and write & as %26")
-}
-
-/// One setting in the driver's other notation, `name='value'`.
-fn quoted(name: &str, value: &str) -> Result<String, Invalid> {
-    if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
-        return Err(unexplained());
-    }
-    Ok(format!("{name}='{}' ", value.replace('\\', r"\\").replace('\'', r"\'")))
 }
 
 /// The driver would find these faults only on connecting, where they look like an outage.

@@ -1,6 +1,8 @@
-//! Values of `PAYONCE_STORE`. Nothing here connects.
+//! Values of `PAYONCE_STORE`.
 
 use crate::app::StoreChoice;
+use crate::store::Lookups;
+use crate::testing::postgres::{Schema, store_at};
 
 #[test]
 fn urls_as_hosted_databases_print_them_are_accepted_and_shown_without_the_password() {
@@ -25,14 +27,12 @@ fn urls_as_hosted_databases_print_them_are_accepted_and_shown_without_the_passwo
 }
 
 #[test]
-fn the_query_replaces_the_urls_own_parts() {
+fn the_host_and_the_port_may_each_be_in_the_query() {
     for (given, used) in [
-        ("u@host:5432/db?host=other&port=6432", "u@other:6432/db"),
-        ("u@host:5433/db?host=other", "u@other:5433/db"),
-        ("u@a:1,b:2/db?port=6432", "u@a:6432,b:6432/db"),
-        ("u@host/db?host=a,b&port=1,", "u@a:1,b:5432/db"),
-        ("u@host/db?host=a&host=b", "u@b:5432/db"),
-        ("u@host:5433/db?port=", "u@host:5432/db"),
+        ("u@/db?host=other&port=6432", "u@other:6432/db"),
+        ("u@a,b/db?port=6432", "u@a:6432,b:6432/db"),
+        ("u@[::1]/db?port=6432", "u@[::1]:6432/db"),
+        ("u@/db?host=a,b&port=1,", "u@a:1,b:5432/db"),
         ("u@:5433/db?host=/run/postgresql", "u@/run/postgresql:5433/db"),
         ("u@host/db?hostaddr=::1", "u@[::1]:5432/db"),
         (r"u@host/db?user=o'neil\&dbname=x'%20host='y", r"o'neil\@host:5432/x' host='y"),
@@ -52,12 +52,19 @@ fn a_bad_url_is_refused_with_its_cause_and_without_its_password() {
         ("postgres://db.example/ledger&password=hunter2", "with ?"),
         ("postgres://db.example/ledger?user=app;password=hunter2", "with &"),
         ("postgres://db.example&password=hunter2", "with ?"),
-        ("postgres://app:hunter2@a,b/ledger?host=c", "2 ports for 1 host(s)"),
+        ("postgres://app:hunter2@a/ledger?host=b", "names its host twice"),
+        ("postgres://app:hunter2@a/ledger?%68ost=b", "names its host twice"),
+        ("postgres://app:hunter2@/ledger?host=a&host=b", "names its host twice"),
+        ("postgres://app:hunter2@a?hostaddr=::1&hostaddr=::2", "names its hostaddr twice"),
+        ("postgres://app:hunter2@a:5432/ledger?port=6432", "names its port twice"),
+        ("postgres://app:hunter2@a,b:1/ledger?port=6432", "names its port twice"),
+        ("postgres://app:hunter2@a/ledger?port=1&port=2", "names its port twice"),
+        ("postgres://app:hunter2@a/ledger?port=1,2", "2 ports for 1 host(s)"),
         ("postgres://app:hunter2@a,b/ledger?hostaddr=::1", "one hostaddr for each host"),
-        ("postgres://app:hunter2@db.example/ledger?host=", "names no host"),
+        ("postgres://app:hunter2@/ledger?host=", "names no host"),
         ("postgres://app:hunter2@a,/ledger", "names no host"),
-        ("postgres://app:hunter2@[::1/ledger", "IPv6"),
-        ("postgres://app:hunter2@db.example?=x&user=y", "check its port and parameters"),
+        ("postgres://app:hunter2@[::1/ledger", "`host`"),
+        ("postgres://app:hunter2@db.example?sslmode&user=y", "check its port and parameters"),
         ("postgres://app:hunter2/ledger", "`port`"),
         ("postgres://app:hunter2@/ledger", "names no host"),
         ("postgres://app:hunter2@db.example?sslmode=strict", "sslmode that must be one of"),
@@ -70,4 +77,13 @@ fn a_bad_url_is_refused_with_its_cause_and_without_its_password() {
         let error = url.parse::<StoreChoice>().err().unwrap().to_string();
         assert!(error.contains(cause) && !error.contains("hunter2"), "{url}: {error}");
     }
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: .ci/run postgres"]
+async fn a_keepalive_setting_of_zero_is_the_systems_default() {
+    let schema = Schema::applied().await;
+    let url = format!("{}&keepalives_count=0&keepalives_idle=0&keepalives_interval=0", schema.url);
+
+    assert_eq!(store_at(&url).account(&"a".parse().unwrap()).await, Ok(None));
 }
