@@ -26,7 +26,6 @@ mod statement;
 mod tls;
 mod totals;
 mod transaction;
-pub(crate) mod uri;
 mod writes;
 
 use std::time::Duration;

@@ -7,7 +7,6 @@ mod connections;
 mod defences;
 mod duplicates;
 mod isolation;
-mod libpq;
 mod migrations;
 mod parity;
 mod plans;
