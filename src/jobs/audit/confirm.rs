@@ -7,9 +7,11 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
-use super::tally::{Snapshot, Subject, Tally, Verdict};
+use super::report::{AuditReport, Discrepancy};
+use super::settling::TIME_TO_SETTLE;
+use super::tally::{Tally, Verdict};
+use super::totals::{Snapshot, Subject};
 use super::watch::{Comparison, Watch};
-use super::{AuditReport, Discrepancy, TIME_TO_SETTLE};
 use crate::jobs::{Tick, concurrently};
 use crate::ledger::{AccountId, Record};
 use crate::service::Service;
@@ -166,7 +168,7 @@ async fn from_index(
 ) -> Result<Vec<Tally>, StoreError> {
     let mut tallies = Vec::with_capacity(doubts.len());
     for (doubt, tally) in doubts.iter().zip(empty) {
-        tallies.push(doubt.subject.tally_from_index(service, tally, tick).await?);
+        tallies.push(tally.add_from_index(service, &doubt.subject, tick).await?);
     }
     Ok(tallies)
 }

@@ -2,7 +2,7 @@
 
 use tokio::time::sleep;
 
-use super::TIME_TO_SETTLE;
+use super::settling::TIME_TO_SETTLE;
 use crate::jobs::is_posted;
 use crate::ledger::{Entry, Kind, Leg, Minor, Record, RecordId};
 use crate::service::Service;

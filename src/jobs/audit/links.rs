@@ -6,7 +6,8 @@
 use std::collections::HashMap;
 
 use super::grants::changes::fit_the_parent;
-use super::{Discrepancy, legs};
+use super::legs;
+use super::report::Discrepancy;
 use crate::jobs::is_posted;
 use crate::ledger::{AccountId, Currency, Entry, Kind, Movement, Record, Status};
 use crate::service::Service;

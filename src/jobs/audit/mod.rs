@@ -7,31 +7,38 @@
 //! The first two steps can only clear what they see, unless a single item contradicts itself.
 //! Time is linear, with at most two scans. Memory grows only with what fails to match.
 
-mod confirm;
+// Each imports only from the groups above its own.
+mod report;
+mod settling;
+
 mod grants;
 mod legs;
+
 mod links;
-mod report;
 mod shape;
-mod tally;
+mod totals;
+
 mod watch;
 
+mod tally;
+
+mod confirm;
+
 use std::collections::HashMap;
-use std::time::Duration;
 
 use tokio::time::sleep;
 
 use self::confirm::Doubt;
 use self::grants::deposits::{self, Suspect};
 pub(crate) use self::report::{AuditReport, Discrepancy};
-use self::tally::{Snapshot, Subject, Tally, Verdict};
+use self::settling::TIME_TO_SETTLE;
+use self::tally::{Tally, Verdict};
+use self::totals::{Snapshot, Subject};
 use super::{Tick, concurrently};
 use crate::ledger::{Account, AccountId, Currency, Record, RecordId};
 use crate::service::{Service, is_listed};
 use crate::store::{Inspected, StoreError};
 
-/// DynamoDB shows a transaction's items one by one, and its indexes follow a moment later.
-const TIME_TO_SETTLE: Duration = Duration::from_millis(250);
 /// How many accounts' currencies are kept in memory. A record of any other account costs a read.
 const REMEMBERED_ACCOUNTS: usize = 10_000;
 
@@ -124,7 +131,7 @@ impl Audit<'_> {
     ) -> Result<Option<Doubt>, StoreError> {
         let account = snapshot.account.clone();
         let tally = Tally::new(vec![snapshot]);
-        let tally = subject.tally_from_index(self.service, tally, self.tick).await?;
+        let tally = tally.add_from_index(self.service, &subject, self.tick).await?;
         if tally.matches_outright() {
             return Ok(None);
         }

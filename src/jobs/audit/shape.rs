@@ -2,7 +2,8 @@
 
 use super::grants::changes::{wrong_changes, wrong_expiry};
 use super::grants::list;
-use super::{Discrepancy, legs};
+use super::legs;
+use super::report::Discrepancy;
 use crate::ledger::{Entry, Kind, Minor, Movement, Progress, Record, Status};
 use crate::store::Inspected;
 

@@ -19,7 +19,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use super::grants::sums::ByGrant;
-use super::tally::{Snapshot, Subject, Totals};
+use super::totals::{Snapshot, Subject, Totals};
 use crate::jobs::is_posted;
 use crate::ledger::{AccountId, Entry, Position};
 use crate::service::Service;

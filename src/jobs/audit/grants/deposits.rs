@@ -7,7 +7,8 @@
 
 use tokio::time::sleep;
 
-use crate::jobs::audit::{Discrepancy, TIME_TO_SETTLE};
+use crate::jobs::audit::report::Discrepancy;
+use crate::jobs::audit::settling::TIME_TO_SETTLE;
 use crate::jobs::concurrently;
 use crate::ledger::{Account, AccountId, Grant, Record, RecordId};
 use crate::service::Service;
