@@ -14,6 +14,7 @@ mod money;
 mod note;
 pub(crate) mod numeral;
 pub(crate) mod operations;
+mod permission;
 pub(crate) mod plan;
 mod posting;
 mod provider_id;
@@ -35,6 +36,7 @@ pub(crate) use identity::{EventId, IdempotencyKey, Key, KeySpace, ParkedId, Posi
 pub(crate) use leg::Leg;
 pub(crate) use money::{Amount, Minor};
 pub(crate) use note::{Metadata, MetadataKey, Note};
+pub(crate) use permission::Permission;
 pub(crate) use posting::{Funding, Line, Posting, RecordUpdate, Rule};
 pub(crate) use provider_id::ProviderId;
 pub(crate) use record::{

@@ -7,16 +7,15 @@ mod client;
 mod destination;
 mod live;
 mod origin;
-mod permission;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub(crate) use crate::ledger::Permission;
 pub(crate) use client::{ApiKey, Caller, Client};
 pub(crate) use destination::{Destination, DestinationUrl};
 pub(crate) use live::LiveSettings;
 pub(crate) use origin::{Origin, SettingsError};
-pub(crate) use permission::Permission;
 
 use crate::input::{Blanks, Fields, Invalid};
 use crate::ledger::KeySpace;
