@@ -5,15 +5,13 @@ use strum::VariantArray;
 use super::problem::{Code, Problem};
 use crate::settings::{Client, Permission};
 
-/// Each permission that is one of `needed`, or includes one.
-pub(super) fn sufficient(needed: &[Permission]) -> impl Iterator<Item = Permission> {
-    let all = Permission::VARIANTS.iter().copied();
-    all.filter(|held| needed.iter().any(|&one| held.includes(one)))
+/// Each permission that is `needed`, or includes it.
+pub(super) fn sufficient(needed: Permission) -> impl Iterator<Item = Permission> {
+    Permission::VARIANTS.iter().copied().filter(move |held| held.includes(needed))
 }
 
-/// Refuses a client that has none of these permissions.
-pub(super) fn require_any(client: &Client, needed: &[Permission]) -> Result<(), Problem> {
-    if needed.iter().any(|&permission| client.may(permission)) {
+pub(super) fn require(client: &Client, needed: Permission) -> Result<(), Problem> {
+    if client.may(needed) {
         return Ok(());
     }
     let names: Vec<_> = sufficient(needed).map(|permission| format!("`{permission}`")).collect();

@@ -8,28 +8,22 @@ use super::problem::{Code, Problem};
 use super::query::{Query, cursor};
 use super::reply;
 use super::view::{AccountList, AccountView, Setting, VisibleAccount};
-use crate::ledger::{Account, AccountId, Minor};
+use crate::ledger::{Account, AccountId, NewAccount};
 use crate::service::Opened;
-use crate::settings::Permission;
 
 pub(super) async fn open(call: ApiCall) -> Result<Response, Problem> {
-    let client = &call.caller.client;
-    let now = call.service.clock().now();
-    let asked = call.read(|fields| Account::read(fields, now))?;
-    let asked = Account { created_by: Some(client.name.clone()), ..asked };
-    let has_overdraft = asked.overdraft_limit > Minor::ZERO;
-    call.require(if has_overdraft { Permission::Manage } else { Permission::Open })?;
+    let (client, now) = (&call.caller.client, call.service.clock().now());
+    let asked: NewAccount = call.fields()?.whole()?;
+    call.require(asked.also_needs())?;
+    let asked = Account { created_by: Some(client.name.clone()), ..asked.opened_at(now) };
 
+    // These settings equal those in the request, so they tell the client nothing new.
+    let mut known = vec![Setting::OverdraftLimit, Setting::Metadata];
+    known.extend(asked.low_balance.map(|_| Setting::LowBalance));
+    let visible = |account| VisibleAccount::to(client, account, &known, now);
     match call.service.open_account(asked).await? {
-        // A new account holds nothing but what the client asked for, so any client sees it whole.
-        Opened::New(account) => {
-            Ok(reply::created(path_of(&account.id), &AccountView::new(account, now)))
-        }
-        Opened::Existing(account) => {
-            // These settings equal those in the request, so they tell the client nothing new.
-            let known = [Setting::OverdraftLimit, Setting::Metadata];
-            Ok(reply::json(StatusCode::OK, &VisibleAccount::to(client, account, &known, now)))
-        }
+        Opened::New(account) => Ok(reply::created(path_of(&account.id), &visible(account))),
+        Opened::Existing(account) => Ok(reply::json(StatusCode::OK, &visible(account))),
         Opened::Conflict(field) => {
             let detail = format!("This account exists with another `{field}`. Choose another id.");
             Err(Problem::new(Code::AccountExists, detail).at(Some(field)))

@@ -1,4 +1,4 @@
-//! What a client can ask for under an idempotency key.
+//! The operations that a client can ask for under an idempotency key.
 //!
 //! A route and a batch both read an operation through its entry here, so they cannot differ in what
 //! they accept, or in the permission that they need.
@@ -6,95 +6,64 @@
 use super::call::ApiCall;
 use super::problem::Problem;
 use crate::input::Fields;
+use crate::input::schema::Body;
 use crate::ledger::operations::{
-    Adjustment, Capture, Debit, Deposit, Expiration, Hold, Operation, Refund, Rejection, Release,
+    Adjustment, Capture, Debit, Declared, Deposit, Expiration, Hold, Operation, Refund, Release,
     Transfer, TransferRefund,
 };
-use crate::ledger::{Kind, Note, RecordId};
-use crate::settings::Permission;
+use crate::ledger::{DeclineCode, Note, Permission};
 
+pub(super) static ACTIONS: &[Action] = &[
+    Action::of::<Debit>(),
+    Action::of::<Deposit>(),
+    Action::of::<Expiration>(),
+    Action::of::<Hold>(),
+    Action::of::<Capture>(),
+    Action::of::<Release>(),
+    Action::of::<Refund>(),
+    Action::of::<TransferRefund>(),
+    Action::of::<Transfer>(),
+    Action::of::<Adjustment>(),
+];
+
+type Read = Result<(Box<dyn Operation>, Note), Problem>;
+
+/// What a [`Declared`] operation says of itself, as a value.
 pub(super) struct Action {
+    pub(super) name: &'static str,
+    pub(super) summary: &'static str,
+    pub(super) path: &'static str,
+    pub(super) parent: Option<&'static str>,
+    batch_type: Option<&'static str>,
     pub(super) needs: Permission,
-    pub(super) read: fn(Asked<'_, '_>) -> Result<Box<dyn Operation>, Problem>,
+    pub(super) declines: &'static [DeclineCode],
+    pub(super) needs_description: bool,
+    pub(super) body: fn() -> Body,
+    pub(super) read: fn(&ApiCall, &mut Fields<'_>) -> Read,
 }
 
-/// The parts of a request that an operation is read from.
-pub(super) struct Asked<'a, 'body> {
-    pub(super) call: &'a ApiCall,
-    /// The earlier record that the request names. `None` if it names none, or the id is malformed.
-    pub(super) parent: Option<RecordId>,
-    pub(super) fields: &'a mut Fields<'body>,
-    pub(super) note: &'a Note,
-}
-
-impl Asked<'_, '_> {
-    fn parent(&self, kind: Kind) -> Result<RecordId, Rejection> {
-        self.parent.ok_or(Rejection::ParentNotFound(kind))
+impl Action {
+    const fn of<T: Declared>() -> Self {
+        Self {
+            name: T::NAME,
+            summary: T::SUMMARY,
+            path: T::PATH,
+            parent: T::PARENT,
+            batch_type: T::BATCH_TYPE,
+            needs: T::NEEDS,
+            declines: T::DECLINES,
+            needs_description: T::NEEDS_DESCRIPTION,
+            body: Body::of::<T>,
+            read: |call, fields| {
+                let (operation, note) = T::read_with_note(fields)?;
+                call.require(operation.also_needs())?;
+                Ok((Box::new(operation), note))
+            },
+        }
     }
 
-    fn allow_overdraw(&self, is_asked_for: bool) -> Result<(), Problem> {
-        if is_asked_for { self.call.require(Permission::Overdraw) } else { Ok(()) }
+    /// Those that a batch may hold, each with its `type`.
+    pub(super) fn batched() -> impl Iterator<Item = (&'static str, &'static Self)> {
+        ACTIONS.iter().filter_map(|action| Some((action.batch_type?, action)))
     }
 }
-
-pub(super) static PAY: Action = Action {
-    needs: Permission::Pay,
-    read: |asked| {
-        let debit = Debit::read(asked.fields)?;
-        asked.allow_overdraw(debit.overdraw)?;
-        Ok(Box::new(debit))
-    },
-};
-
-pub(super) static DEPOSIT: Action =
-    Action { needs: Permission::Deposit, read: |asked| Ok(Box::new(Deposit::read(asked.fields)?)) };
-
-pub(super) static EXPIRE: Action = Action {
-    needs: Permission::Deposit,
-    read: |asked| Ok(Box::new(Expiration::early(asked.parent.ok_or(Rejection::GrantNotFound)?))),
-};
-
-pub(super) static REFUND: Action = Action {
-    needs: Permission::Refund,
-    read: |asked| Ok(Box::new(Refund::read(asked.parent(Kind::Debit)?, asked.fields)?)),
-};
-
-pub(super) static HOLD: Action =
-    Action { needs: Permission::Pay, read: |asked| Ok(Box::new(Hold::read(asked.fields)?)) };
-
-pub(super) static CAPTURE: Action = Action {
-    needs: Permission::Pay,
-    read: |asked| {
-        let capture = Capture::read(asked.parent(Kind::Hold)?, asked.fields)?;
-        asked.allow_overdraw(capture.overdraw)?;
-        Ok(Box::new(capture))
-    },
-};
-
-pub(super) static RELEASE: Action = Action {
-    needs: Permission::Pay,
-    read: |asked| Ok(Box::new(Release { hold: asked.parent(Kind::Hold)? })),
-};
-
-pub(super) static TRANSFER: Action = Action {
-    needs: Permission::Transfer,
-    read: |asked| {
-        let transfer = Transfer::read(asked.fields)?;
-        asked.allow_overdraw(transfer.overdraw)?;
-        Ok(Box::new(transfer))
-    },
-};
-
-pub(super) static REFUND_TRANSFER: Action = Action {
-    needs: Permission::Transfer,
-    read: |asked| {
-        let refund = TransferRefund::read(asked.parent(Kind::TransferOut)?, asked.fields)?;
-        asked.allow_overdraw(refund.overdraw)?;
-        Ok(Box::new(refund))
-    },
-};
-
-pub(super) static ADJUST: Action = Action {
-    needs: Permission::Adjust,
-    read: |asked| Ok(Box::new(Adjustment::read(asked.fields, asked.note)?)),
-};

@@ -5,15 +5,19 @@ use http::header::RETRY_AFTER;
 use http::{HeaderMap, StatusCode};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
+use utoipa::ToSchema;
+use utoipa::openapi::Schema;
+use utoipa::openapi::schema::AnyOfBuilder;
 
-use super::actions::{self, Action};
+use super::actions::Action;
 use super::call::{self, ApiCall};
 use super::declines::created_or_declined;
 use super::keyed::{Recorded, recorded};
-use super::problem::{Code, Problem};
+use super::problem::{Code, Problem, ProblemBody};
 use super::reply;
 use super::trail::Trail;
 use super::view::RecordView;
+use crate::input::schema::named;
 use crate::input::{Fields, FromJson, Invalid};
 use crate::ledger::operations::OwnedRequest;
 use crate::telemetry::Metric;
@@ -25,38 +29,10 @@ pub(super) const MAX_BODY_BYTES: usize = 1024 * 1024;
 /// metadata.
 const MAX_RECORD_BYTES: usize = 2_500_000;
 
-/// A value of `type`. Two may share a name, and then the field for the parent tells them apart.
-pub(super) struct OperationType {
-    pub(super) name: &'static str,
-    action: &'static Action,
-    /// The field that stands for the id in its route's path.
-    pub(super) parent: Option<&'static str>,
-    /// The schema of its route's body.
-    pub(super) body: &'static str,
-}
-
-const fn of_type(
-    name: &'static str,
-    action: &'static Action,
-    parent: Option<&'static str>,
-    body: &'static str,
-) -> OperationType {
-    OperationType { name, action, parent, body }
-}
-
-pub(super) static TYPES: [OperationType; 8] = [
-    of_type("payment", &actions::PAY, None, "NewPayment"),
-    of_type("deposit", &actions::DEPOSIT, None, "NewDeposit"),
-    of_type("hold", &actions::HOLD, None, "NewHold"),
-    of_type("capture", &actions::CAPTURE, Some("hold"), "NewCapture"),
-    of_type("release", &actions::RELEASE, Some("hold"), "NewRelease"),
-    of_type("refund", &actions::REFUND, Some("payment"), "NewRefund"),
-    of_type("refund", &actions::REFUND_TRANSFER, Some("transfer"), "NewTransferRefund"),
-    of_type("transfer", &actions::TRANSFER, None, "NewTransfer"),
-];
-
 pub(super) async fn settle(call: ApiCall) -> Result<Response, Problem> {
-    let operations: Vec<&RawValue> = call.read(|fields| fields.required("operations"))?;
+    let mut fields = call.fields()?;
+    let operations: Vec<&RawValue> = fields.required("operations")?;
+    fields.finish()?;
     if operations.is_empty() {
         return Err(Invalid::new("must hold at least one operation").within("operations").into());
     }
@@ -70,7 +46,7 @@ pub(super) async fn settle(call: ApiCall) -> Result<Response, Problem> {
     let queued: Vec<_> = operations.into_iter().map(queue).collect();
     let mut outcomes = call.service.settle_batch(requests).await.into_iter();
 
-    let mut results = Results::default();
+    let mut results = BatchResults::default();
     for queued in queued {
         let outcome = queued.and_then(|()| {
             outcomes.next().ok_or_else(|| Problem::internal(&"an operation has no outcome"))
@@ -82,43 +58,42 @@ pub(super) async fn settle(call: ApiCall) -> Result<Response, Problem> {
 
 fn read(call: &ApiCall, operation: &RawValue) -> Result<OwnedRequest, Problem> {
     let mut fields = Fields::from_json(operation)?;
-    let kind = read_type(&mut fields)?;
-    call.require(kind.action.needs)?;
+    let action = read_type(&mut fields)?;
+    call.require([action.needs])?;
     if operation.get().len() > call::MAX_BODY_BYTES {
         let detail = format!("Send an operation of at most {} bytes.", call::MAX_BODY_BYTES);
         return Err(Problem::new(Code::TooLarge, detail));
     }
-    let parent = kind.parent.map(|name| fields.required::<String>(name)).transpose()?;
-    // A refund may send both `payment` and `transfer` if one is `null`. Reading that one here keeps
-    // it from being refused as an unknown field.
-    for other in TYPES.iter().filter(|it| it.name == kind.name).filter_map(|it| it.parent) {
-        fields.optional::<&RawValue>(other)?;
-    }
+    let parent = action.parent.map(|name| fields.required::<String>(name)).transpose()?;
     // A batch has no key of its own, so a header cannot speak for its operations.
-    call.request(kind.action, parent.and_then(|id| id.parse().ok()), &HeaderMap::new(), fields)
+    call.request(action, parent.and_then(|id| id.parse().ok()), &HeaderMap::new(), fields)
 }
 
-fn read_type(fields: &mut Fields<'_>) -> Result<&'static OperationType, Invalid> {
+/// Of two actions with one `type`, it is the one whose parent is given, or else the first.
+fn read_type(fields: &mut Fields<'_>) -> Result<&'static Action, Invalid> {
     let name: String = fields.required("type")?;
-    let named = || TYPES.iter().filter(|kind| kind.name == name);
-    let mut given =
-        named().filter_map(|kind| Some((kind, kind.parent.filter(|it| fields.has(it))?)));
-    match (given.next(), given.next()) {
-        (Some((_, one)), Some((_, other))) => {
-            Err(Invalid::new(format!("cannot be sent with `{one}`; send one or the other"))
-                .within(other))
+    let named = || Action::batched().filter(|(its, _)| *its == name).map(|(_, action)| action);
+    let mut given = None;
+    for (action, parent) in named().filter_map(|action| Some((action, action.parent?))) {
+        if !fields.has(parent) {
+            // It may be `null`, which must not be refused later as an unknown field.
+            fields.optional::<&RawValue>(parent)?;
+        } else if let Some((_, other)) = given.replace((action, parent)) {
+            let cause = format!("cannot be sent with `{other}`; send one or the other");
+            return Err(Invalid::new(cause).within(parent));
         }
-        (Some((kind, _)), None) => Ok(kind),
-        (None, _) => named().next().ok_or_else(|| {
-            let mut names: Vec<_> = TYPES.iter().map(|kind| format!("`{}`", kind.name)).collect();
-            names.dedup();
-            Invalid::new(format!("must be one of {}", names.join(", "))).within("type")
-        }),
     }
+    given.map(|(action, _)| action).or_else(|| named().next()).ok_or_else(|| {
+        let mut names = Vec::from_iter(Action::batched().map(|(name, _)| format!("`{name}`")));
+        names.dedup();
+        Invalid::new(format!("must be one of {}", names.join(", "))).within("type")
+    })
 }
 
-#[derive(Default, Serialize)]
-struct Results {
+#[derive(Default, Serialize, ToSchema)]
+pub(super) struct BatchResults {
+    /// One for each operation, in order.
+    #[schema(inline)]
     results: Vec<OperationResult>,
     #[serde(skip)]
     bytes: usize,
@@ -129,14 +104,22 @@ struct Results {
     failures: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, ToSchema)]
 struct OperationResult {
+    /// What its own route would have answered.
+    #[schema(value_type = i64, minimum = 200, maximum = 599)]
     status: u16,
     replayed: bool,
+    #[schema(schema_with = record_or_problem)]
     body: Box<RawValue>,
 }
 
-impl Results {
+fn record_or_problem() -> Schema {
+    let either = AnyOfBuilder::new().item(named::<RecordView>()).item(named::<ProblemBody<'_>>());
+    Schema::AnyOf(either.build())
+}
+
+impl BatchResults {
     fn add(&mut self, outcome: Result<Recorded, Problem>) -> serde_json::Result<()> {
         let (replayed, answer): (_, Result<RecordView, _>) = match outcome {
             Ok(_) if self.bytes > MAX_RECORD_BYTES => (false, Err(Problem::left_out_of_reply())),

@@ -6,7 +6,7 @@ use axum::body::Bytes;
 use axum::extract::{FromRequestParts, Path, Request};
 use http::request::Parts;
 
-use super::access::require_any;
+use super::access::require;
 use super::body::read_body;
 use super::problem::Problem;
 use super::visit::Visit;
@@ -15,14 +15,6 @@ use crate::service::Service;
 use crate::settings::{Caller, Permission};
 
 pub(super) const MAX_BODY_BYTES: usize = 64 * 1024;
-
-/// The permission that a route needs.
-#[derive(Clone, Copy)]
-pub(super) enum Needs {
-    AnyOf(&'static [Permission]),
-    /// Each operation in its body needs that of its own route.
-    ByOperation,
-}
 
 pub(super) struct ApiCall {
     pub(super) service: Service,
@@ -37,7 +29,7 @@ impl ApiCall {
     /// The only way to make one. A client that lacks the permission is refused before its body is read.
     pub(super) async fn admit(
         request: Request,
-        needs: Needs,
+        needs: Option<Permission>,
         max_body_bytes: usize,
     ) -> Result<Self, Problem> {
         let (mut parts, body) = request.into_parts();
@@ -46,9 +38,7 @@ impl ApiCall {
         else {
             return Err(Problem::internal(&"a route for clients is outside /api"));
         };
-        if let Needs::AnyOf(permissions) = needs {
-            require_any(&caller.client, permissions)?;
-        }
+        needs.map_or(Ok(()), |permission| require(&caller.client, permission))?;
         let path_id = Path::from_request_parts(&mut parts, &()).await.ok().map(|Path(id)| id);
         let body = read_body(body, max_body_bytes, service.budget()).await?;
         Ok(Self { service, caller, request_id, parts, body, path_id })
@@ -58,9 +48,9 @@ impl ApiCall {
         self.caller.client.may(permission)
     }
 
-    /// For a permission that depends on what the body asks for. The route table has the others.
-    pub(super) fn require(&self, permission: Permission) -> Result<(), Problem> {
-        require_any(&self.caller.client, &[permission])
+    /// For permissions that depend on what the body asks for. The route table has the others.
+    pub(super) fn require(&self, all: impl IntoIterator<Item = Permission>) -> Result<(), Problem> {
+        all.into_iter().try_for_each(|permission| require(&self.caller.client, permission))
     }
 
     /// The `{id}` in the path. `None` if there is none, or it is malformed.
@@ -68,17 +58,7 @@ impl ApiCall {
         self.path_id.as_deref()?.parse().ok()
     }
 
-    /// Reads the whole body with `read`. An empty body has no fields.
-    pub(super) fn read<'a, T>(
-        &'a self,
-        read: impl FnOnce(&mut Fields<'a>) -> Result<T, Invalid>,
-    ) -> Result<T, Problem> {
-        let mut fields = self.fields()?;
-        let value = read(&mut fields)?;
-        fields.finish()?;
-        Ok(value)
-    }
-
+    /// An empty body has no fields.
     pub(super) fn fields(&self) -> Result<Fields<'_>, Invalid> {
         if self.body.trim_ascii().is_empty() {
             return Ok(Fields::default());

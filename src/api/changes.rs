@@ -5,30 +5,25 @@ use http::StatusCode;
 use serde_json::json;
 
 use super::call::ApiCall;
-use super::keyed::{key_in_body, mark_as_replay, recorded};
+use super::keyed::{key_if_any, mark_as_replay, recorded};
 use super::prefer::Preferences;
 use super::problem::Problem;
 use super::query::{Query, cursor};
 use super::reply;
 use super::trail::Trail;
-use super::view::{AccountView, ChangeList, ChangeView, Setting, VisibleAccount};
+use super::view::{ChangeList, ChangeView, Setting, VisibleAccount};
 use crate::idempotency::Settled;
-use crate::input::{Fields, Invalid};
 use crate::ledger::operations::{AmendAccount, Request};
-use crate::ledger::{AccountId, Amendment, KeySpace, Note};
-use crate::settings::Permission;
+use crate::ledger::{AccountId, Amendment, Description, KeySpace, Note};
 
 pub(super) async fn amend(call: ApiCall) -> Result<Response, Problem> {
     let account = call.path_id().ok_or_else(Problem::no_such_account)?;
     let mut fields = call.fields()?;
-    // The Idempotency-Key header is ignored, because clients that were written before this route
-    // took a key may send the same one with every request.
-    let key = key_in_body(&mut fields)?;
-    let (amendment, note) = (Amendment::read(&mut fields)?, read_description(&mut fields)?);
-    fields.finish()?;
-    if amendment != (Amendment { frozen: amendment.frozen, ..Amendment::default() }) {
-        call.require(Permission::Manage)?;
-    }
+    let key = key_if_any(&call.parts.headers, &mut fields)?;
+    // In this body `metadata` is the account's, so the record's note is the description alone.
+    let description = fields.optional("description")?.map(|Description(text)| text);
+    let (note, amendment) = (Note { description, ..Note::default() }, fields.whole::<Amendment>()?);
+    call.require(amendment.also_needs())?;
     if key.is_none() && note == Note::default() && amendment == Amendment::default() {
         return show(&call, &account).await;
     }
@@ -85,19 +80,14 @@ pub(super) async fn list(call: ApiCall) -> Result<Response, Problem> {
     Ok(reply::json(StatusCode::OK, &ChangeList { data, next_cursor }))
 }
 
-/// In this body `metadata` is the account's, so the record's note is the description alone.
-fn read_description(fields: &mut Fields<'_>) -> Result<Note, Invalid> {
-    Note::described(fields.optional("description")?).map_err(|why| why.within("description"))
-}
-
-/// The account as it is now. `manage` sees all of it even without `read`, as it did in payonce 0.1.
+/// The account as it is now. A client without `read` sees only the settings that it may change.
 async fn show(call: &ApiCall, id: &AccountId) -> Result<Response, Problem> {
     let account = call.service.account(id).await?.ok_or_else(Problem::no_such_account)?;
     let now = call.service.clock().now();
-    let shown = if call.may(Permission::Manage) {
-        VisibleAccount::Whole(AccountView::new(account, now))
-    } else {
-        VisibleAccount::to(&call.caller.client, account, &[Setting::Frozen], now)
+    let known: &[_] = match call.may(Amendment::SETTINGS_NEED) {
+        true => &[Setting::Frozen, Setting::OverdraftLimit, Setting::LowBalance, Setting::Metadata],
+        false => &[Setting::Frozen],
     };
+    let shown = VisibleAccount::to(&call.caller.client, account, known, now);
     Ok(reply::json(StatusCode::OK, &shown))
 }

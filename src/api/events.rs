@@ -10,6 +10,9 @@ use super::reply;
 use super::view::{EventList, EventView, Resent};
 use crate::outbox;
 use crate::service::EventFilter;
+use crate::settings::Permission;
+
+pub(crate) const RESENDING_NEEDS: Permission = Permission::Operate;
 
 pub(super) const PARAMETERS: &[&str] = &["account", "type", "delivery", "limit", "cursor"];
 
@@ -40,7 +43,7 @@ pub(super) async fn get(call: ApiCall) -> Result<Response, Problem> {
 pub(super) async fn resend(call: ApiCall) -> Result<Response, Problem> {
     let id = call.path_id().ok_or_else(unknown)?;
     // This route takes no fields, so a body that has any is refused.
-    call.read(|_| Ok(()))?;
+    call.fields()?.finish()?;
     outbox::resend(&call.service, id).await?.ok_or_else(unknown)?;
     Ok(reply::json(StatusCode::ACCEPTED, &Resent { id }))
 }

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use axum::response::{IntoResponse, Response};
 use http::{HeaderMap, HeaderName, HeaderValue};
+use serde_json::value::to_raw_value;
 use tokio::time::timeout;
 
-use super::actions::{Action, Asked};
+use super::actions::Action;
 use super::call::ApiCall;
 use super::declines::created_or_declined;
 use super::prefer::Preferences;
@@ -16,10 +17,10 @@ use super::trail::Trail;
 use crate::idempotency::{Outcome, Settled};
 use crate::input::{Fields, Invalid};
 use crate::ledger::operations::OwnedRequest;
-use crate::ledger::{AccountId, Entry, IdempotencyKey, Note, RecordId, Status};
+use crate::ledger::{AccountId, Entry, IdempotencyKey, RecordId, Status};
 use crate::settings::Permission;
 
-const KEY_FIELD: &str = "idempotency_key";
+pub(super) const KEY_FIELD: &str = "idempotency_key";
 const BALANCE: HeaderName = HeaderName::from_static("payonce-balance");
 const AVAILABLE: HeaderName = HeaderName::from_static("payonce-available");
 /// The longest that a finished payment's reply waits for its balance.
@@ -27,17 +28,24 @@ const BALANCE_READ: Duration = Duration::from_millis(500);
 
 impl ApiCall {
     /// Reads one operation with its key, from a route's request or from a part of a batch.
+    /// `parent` is `None` if it names no earlier record, or if that id is malformed.
     pub(super) fn request(
         &self,
         action: &Action,
         parent: Option<RecordId>,
         headers: &HeaderMap,
-        mut fields: Fields<'_>,
+        fields: Fields<'_>,
     ) -> Result<OwnedRequest, Problem> {
-        let key = idempotency_key(headers, &mut fields)?;
-        let note = Note::read(&mut fields)?;
-        let operation =
-            (action.read)(Asked { call: self, parent, fields: &mut fields, note: &note })?;
+        // Declared first, because `fields` comes to borrow it.
+        let id;
+        let mut fields = fields;
+        let key = key_if_any(headers, &mut fields)?.ok_or_else(missing_key)?;
+        if let Some(name) = action.parent {
+            let parent = parent.ok_or_else(Problem::no_such_record)?;
+            id = to_raw_value(&parent).map_err(|error| Problem::internal(&error))?;
+            fields.add(name, &id)?;
+        }
+        let (operation, note) = (action.read)(self, &mut fields)?;
         fields.finish()?;
 
         let client = &self.caller.client;
@@ -109,23 +117,24 @@ pub(super) fn invalid_key(invalid: &Invalid) -> Problem {
     Problem::invalid(Code::IdempotencyKeyInvalid, invalid)
 }
 
-fn idempotency_key(headers: &HeaderMap, body: &mut Fields<'_>) -> Result<IdempotencyKey, Problem> {
+fn missing_key() -> Problem {
+    let detail = "Send a key that is unique to this operation, in the Idempotency-Key header or as \
+        `idempotency_key` in the body.";
+    Problem::new(Code::IdempotencyKeyMissing, detail).at(Some(KEY_FIELD))
+}
+
+pub(super) fn key_if_any(
+    headers: &HeaderMap,
+    body: &mut Fields<'_>,
+) -> Result<Option<IdempotencyKey>, Problem> {
     let in_header = key_in_header(headers).map_err(|why| invalid_key(&why.within(KEY_FIELD)))?;
-    match (in_header, key_in_body(body)?) {
+    match (in_header, body.optional(KEY_FIELD).map_err(|why| invalid_key(&why))?) {
         (Some(header), Some(body)) if header != body => {
             let cause = "differs from the Idempotency-Key header; send one key";
             Err(invalid_key(&Invalid::new(cause).within(KEY_FIELD)))
         }
-        (header, body) => header.or(body).ok_or_else(|| {
-            let detail = "Send a key that is unique to this operation, in the Idempotency-Key \
-                header or as `idempotency_key` in the body.";
-            Problem::new(Code::IdempotencyKeyMissing, detail).at(Some(KEY_FIELD))
-        }),
+        (header, body) => Ok(header.or(body)),
     }
-}
-
-pub(super) fn key_in_body(body: &mut Fields<'_>) -> Result<Option<IdempotencyKey>, Problem> {
-    body.optional(KEY_FIELD).map_err(|why| invalid_key(&why))
 }
 
 fn key_in_header(headers: &HeaderMap) -> Result<Option<IdempotencyKey>, Invalid> {

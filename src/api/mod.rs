@@ -48,6 +48,8 @@ mod openapi;
 mod router;
 
 pub(crate) use envelope::Invocation;
+pub(crate) use events::RESENDING_NEEDS;
+pub(crate) use parked::PARKED_EVENTS_NEED;
 pub(crate) use router::Api;
 pub(crate) use running::Running;
 pub(crate) use standing::Standing;

@@ -4,6 +4,7 @@
 
 use axum::response::Response;
 use http::StatusCode;
+use serde_json::value::RawValue;
 
 use super::call::ApiCall;
 use super::problem::{Code, Problem};
@@ -14,10 +15,48 @@ use super::webhooks::WebhookResult;
 use crate::inbox::Receipt;
 use crate::inbox::listing::{self, ParkedFilter};
 use crate::inbox::operator::{self, Correction, Operator, OperatorError};
-use crate::input::{Fields, Invalid};
+use crate::input::schema::described;
+use crate::input::{FromJson, Invalid, request};
+use crate::ledger::schemas::free_text;
+use crate::ledger::{AccountId, SignedAmount};
 use crate::settings::Permission;
 
 pub(super) const PARAMETERS: &[&str] = &["account", "provider_id", "limit", "cursor"];
+pub(crate) const PARKED_EVENTS_NEED: Permission = Permission::Operate;
+
+request! {
+    /// `account` and `amount` replace the event's, and need the permission `adjust`.
+    #[schema(examples(json!({"account": "demo", "description": "Misspelt at checkout"})))]
+    pub(super) struct ParkedRetry {
+        account: Option<AccountId>,
+        /// What the account gets or loses, in its own minor units. It is negative only to take
+        /// money for an event whose direction is unknown.
+        amount: Option<SignedAmount>,
+        description: Option<Reason>,
+        /// With `account` and `amount`: post it although it disagrees with a record.
+        despite_conflict: bool = false,
+    }
+}
+
+request! {
+    #[schema(examples(json!({"description": "Credited by hand"})))]
+    pub(super) struct ParkedDismissal {
+        description: Reason,
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Reason(String);
+
+impl FromJson<'_> for Reason {
+    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
+        operator::reason(&String::from_json(json)?).map(Self)
+    }
+}
+
+described! {
+    Reason => free_text().min_length(Some(1)).description(Some("Why, for the record.")),
+}
 
 pub(super) async fn list(call: ApiCall) -> Result<Response, Problem> {
     const LIST: &str = "parked events";
@@ -42,17 +81,10 @@ pub(super) async fn get(call: ApiCall) -> Result<Response, Problem> {
 
 pub(super) async fn retry(call: ApiCall) -> Result<Response, Problem> {
     let id = call.path_id().ok_or_else(unknown)?;
-    let correction = call.read(|fields| {
-        Ok(Correction {
-            account: fields.optional("account")?,
-            amount: fields.optional("amount")?,
-            reason: read_reason(fields)?,
-            despite_conflict: fields.or_default("despite_conflict")?,
-        })
-    })?;
-    if correction.is_an_adjustment() {
-        call.require(Permission::Adjust)?;
-    }
+    let ParkedRetry { account, amount, description, despite_conflict } = call.fields()?.whole()?;
+    let (amount, reason) = (amount.map(SignedAmount::minor), description.map(|it| it.0));
+    let correction = Correction { account, amount, reason, despite_conflict };
+    call.require(correction.is_an_adjustment().then_some(Permission::Adjust))?;
 
     let receipt = match operator::retry(&call.service, id, operator_of(&call), &correction).await {
         Ok(settlement) => Receipt::Settled(Box::new(settlement)),
@@ -64,8 +96,7 @@ pub(super) async fn retry(call: ApiCall) -> Result<Response, Problem> {
 
 pub(super) async fn dismiss(call: ApiCall) -> Result<Response, Problem> {
     let id = call.path_id().ok_or_else(unknown)?;
-    let required = || Invalid::new("is required").within("description");
-    let reason = call.read(|fields| read_reason(fields)?.ok_or_else(required))?;
+    let ParkedDismissal { description: Reason(reason) } = call.fields()?.whole()?;
 
     let settlement = operator::dismiss(&call.service, id, operator_of(&call), reason).await?;
     Ok(WebhookResult::of_dismissal(settlement).into_reply())
@@ -73,12 +104,6 @@ pub(super) async fn dismiss(call: ApiCall) -> Result<Response, Problem> {
 
 fn operator_of(call: &ApiCall) -> Operator<'_> {
     Operator { name: &call.caller.client.name, request_id: &call.request_id }
-}
-
-fn read_reason(fields: &mut Fields<'_>) -> Result<Option<String>, Invalid> {
-    let text: Option<String> = fields.optional("description")?;
-    let reason = text.as_deref().map(operator::reason).transpose();
-    reason.map_err(|invalid| invalid.within("description"))
 }
 
 fn unknown() -> Problem {

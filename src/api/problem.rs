@@ -92,7 +92,7 @@ pub(super) struct ProblemBody<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     field: Option<&'a str>,
-    /// On the 402 of a split or a transfer's refund: the account that declined it, if one did.
+    /// On the 402 of a transfer or of its refund: the account that declined it, if one did.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     account: Option<&'a AccountId>,
@@ -161,6 +161,10 @@ impl Problem {
 
     pub(super) fn no_such_account() -> Self {
         Self::new(Code::AccountNotFound, "No account has this id. Check the id, or open it.")
+    }
+
+    pub(super) fn no_such_record() -> Self {
+        Self::new(Code::NotFound, "No record has this id. Check the id.")
     }
 
     pub(super) fn in_progress() -> Self {

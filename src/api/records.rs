@@ -7,7 +7,7 @@ use http::StatusCode;
 
 use super::call::ApiCall;
 use super::keyed::invalid_key;
-use super::problem::{Code, Problem};
+use super::problem::Problem;
 use super::query::{Query, cursor};
 use super::reply;
 use super::view::{RecordList, RecordView};
@@ -34,8 +34,8 @@ pub(super) const PARAMETERS: &[&str] = &[
 type Found = Result<(Vec<Record>, Option<String>), Problem>;
 
 pub(super) async fn get(call: ApiCall) -> Result<Response, Problem> {
-    let record = call.service.record(call.path_id().ok_or_else(unknown)?).await?;
-    let record = record.filter(is_listed).ok_or_else(unknown)?;
+    let record = call.service.record(call.path_id().ok_or_else(Problem::no_such_record)?).await?;
+    let record = record.filter(is_listed).ok_or_else(Problem::no_such_record)?;
     Ok(reply::json(StatusCode::OK, &RecordView::from(record)))
 }
 
@@ -85,7 +85,7 @@ async fn by_parent(call: &ApiCall, parent: RecordId, mut query: Query) -> Found 
     query.finish()?;
 
     let page = call.service.page_of_children(parent, after, limit).await?;
-    let page = page.ok_or_else(|| unknown().at(Some("parent")))?;
+    let page = page.ok_or_else(|| Problem::no_such_record().at(Some("parent")))?;
     Ok((page.items, page.next.map(|position| cursor(&list, position))))
 }
 
@@ -114,10 +114,6 @@ async fn by_account(call: &ApiCall, mut query: Query) -> Found {
     let page = call.service.search(&search, after, limit).await?;
     let page = page.ok_or(Rejection::AccountNotFound(search.history.account))?;
     Ok((page.items, page.next.map(|position| cursor(&list, position))))
-}
-
-fn unknown() -> Problem {
-    Problem::new(Code::NotFound, "No record has this id. Check the id.")
 }
 
 /// A kind that a list of records can hold.

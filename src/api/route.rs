@@ -12,10 +12,10 @@ use utoipa::openapi::HttpMethod;
 
 use super::actions::Action;
 use super::batches;
-use super::call::{self, ApiCall, Needs};
+use super::call::{self, ApiCall};
 use super::meta::Description;
 use super::problem::{Code, Problem};
-use crate::ledger::DeclineCode;
+use crate::input::schema::Body;
 use crate::settings::Permission;
 
 pub(crate) struct Route {
@@ -43,8 +43,8 @@ pub(crate) enum Method {
 /// Who may call a route.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Access {
-    /// A client with any one of these permissions. What its body asks for may need another.
-    Clients(&'static [Permission]),
+    /// A client with this permission. What its body asks for may need another.
+    Clients(Permission),
     /// Any client. Each operation in its body needs the permission of its own route.
     Batches,
     /// A webhook source, whose signature the handler verifies.
@@ -52,16 +52,15 @@ pub(crate) enum Access {
     Anyone,
 }
 
-/// Bodies are given by the name of their schema.
 #[derive(Clone, Copy)]
 pub(super) enum Input {
     Nothing,
     Query(&'static [&'static str]),
-    Body(&'static str),
-    /// A body with an idempotency key, and the ways in which it can be declined.
-    Keyed(&'static str, &'static [DeclineCode]),
-    /// A body that may have an idempotency key, and that is never declined.
-    OptionallyKeyed(&'static str),
+    Body(fn() -> Body),
+    /// An operation with an idempotency key.
+    Keyed(&'static Action),
+    /// A body that may have an idempotency key and a description, and that is never declined.
+    OptionallyKeyed(fn() -> Body),
     /// Many operations, each with its idempotency key.
     Batch,
     /// A provider's own payload.
@@ -70,7 +69,7 @@ pub(super) enum Input {
 
 impl Route {
     pub(super) fn for_clients<Reply>(
-        any_of: &'static [Permission],
+        needs: Permission,
         method: Method,
         path: &'static str,
         handler: impl Fn(ApiCall) -> Reply + Copy + Send + Sync + 'static,
@@ -79,20 +78,25 @@ impl Route {
         Reply: Future<Output = Result<Response, Problem>> + Send,
     {
         let guarded = move |request: Request| async move {
-            handler(ApiCall::admit(request, Needs::AnyOf(any_of), call::MAX_BODY_BYTES).await?)
-                .await
+            handler(ApiCall::admit(request, Some(needs), call::MAX_BODY_BYTES).await?).await
         };
-        Self::new(Access::Clients(any_of), method, path, guarded)
+        Self::new(Access::Clients(needs), method, path, guarded)
     }
 
-    pub(super) fn for_action(path: &'static str, action: &'static Action) -> Self {
-        let needs = std::slice::from_ref(&action.needs);
-        Self::for_clients(needs, Method::Post, path, move |call| call.settle(action))
+    pub(super) fn for_action(action: &'static Action) -> Self {
+        Self::for_clients(action.needs, Method::Post, action.path, move |call| call.settle(action))
+            .named(action.name, action.summary)
+            .takes(Input::Keyed(action))
+            .replies(&[(201, "Payment")])
+            .problems(match action.parent {
+                Some(_) => &[Code::NotFound],
+                None => &[Code::CurrencyMismatch, Code::AccountNotFound],
+            })
     }
 
     pub(super) fn for_batches(path: &'static str) -> Self {
         let guarded = |request: Request| async move {
-            let call = ApiCall::admit(request, Needs::ByOperation, batches::MAX_BODY_BYTES).await?;
+            let call = ApiCall::admit(request, None, batches::MAX_BODY_BYTES).await?;
             batches::settle(call).await
         };
         Self::new(Access::Batches, Method::Post, path, guarded).takes(Input::Batch)
@@ -137,10 +141,6 @@ impl Route {
 
     pub(super) fn takes(self, input: Input) -> Self {
         Self { input, ..self }
-    }
-
-    pub(super) fn keyed(self, body: &'static str, declines: &'static [DeclineCode]) -> Self {
-        self.takes(Input::Keyed(body, declines)).replies(&[(201, "Payment")])
     }
 
     pub(super) fn replies(self, replies: &'static [(u16, &'static str)]) -> Self {

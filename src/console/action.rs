@@ -4,8 +4,12 @@
 use std::fmt::Display;
 
 use super::parts::Link;
-use super::paths;
-use crate::ledger::{Kind, Record, Status};
+use super::paths::{self, ACCOUNTS, EVENTS, PARKED, RECORDS};
+use crate::api::{PARKED_EVENTS_NEED, RESENDING_NEEDS};
+use crate::ledger::operations::{
+    Adjustment, Declared, Deposit, Expiration, Refund, Release, TransferRefund,
+};
+use crate::ledger::{Amendment, Kind, Record, Status};
 use crate::settings::{Client, Permission};
 
 /// Each name ends its form's address.
@@ -32,59 +36,42 @@ pub(crate) enum Action {
 }
 
 impl Action {
-    /// A person needs all of these: the permission of the API's route for the same action, and
-    /// that of the page which offers it.
-    pub(super) fn needs(self) -> &'static [Permission] {
-        use Permission as P;
+    /// Its button's words, the list that holds what it acts on, and its request's permission.
+    fn parts(self) -> (&'static str, &'static str, Permission) {
         match self {
-            Self::Refund => &[P::Read, P::Refund],
-            Self::RefundTransfer => &[P::Read, P::Transfer],
-            Self::Release => &[P::Read, P::Pay],
-            Self::GiveGrant | Self::EndGrant => &[P::Read, P::Deposit],
-            Self::Adjust => &[P::Read, P::Adjust],
-            Self::Freeze | Self::Unfreeze => &[P::Read, P::Freeze],
-            Self::SetOverdraft | Self::SetThreshold => &[P::Read, P::Manage],
-            Self::Retry | Self::Dismiss => &[P::Operate],
-            Self::Resend => &[P::Read, P::Operate],
+            Self::Refund => ("Refund", RECORDS, Refund::NEEDS),
+            Self::RefundTransfer => ("Refund", RECORDS, TransferRefund::NEEDS),
+            Self::Release => ("Release hold", RECORDS, Release::NEEDS),
+            Self::EndGrant => ("End grant", RECORDS, Expiration::NEEDS),
+            Self::Adjust => ("Adjust balance", ACCOUNTS, Adjustment::NEEDS),
+            Self::GiveGrant => ("Give grant", ACCOUNTS, Deposit::NEEDS),
+            Self::Freeze => ("Freeze", ACCOUNTS, Amendment::NEEDS),
+            Self::Unfreeze => ("Unfreeze", ACCOUNTS, Amendment::NEEDS),
+            Self::SetOverdraft => ("Set overdraft", ACCOUNTS, Amendment::SETTINGS_NEED),
+            Self::SetThreshold => ("Set threshold", ACCOUNTS, Amendment::SETTINGS_NEED),
+            Self::Retry => ("Retry", PARKED, PARKED_EVENTS_NEED),
+            Self::Dismiss => ("Dismiss", PARKED, PARKED_EVENTS_NEED),
+            Self::Resend => ("Resend", EVENTS, RESENDING_NEEDS),
         }
     }
 
-    /// The address of the list that holds what it acts on. Its form's address starts with that.
-    pub(super) fn list(self) -> &'static str {
-        match self {
-            Self::Refund | Self::RefundTransfer | Self::Release | Self::EndGrant => paths::RECORDS,
-            Self::Adjust
-            | Self::GiveGrant
-            | Self::Freeze
-            | Self::Unfreeze
-            | Self::SetOverdraft
-            | Self::SetThreshold => paths::ACCOUNTS,
-            Self::Retry | Self::Dismiss => paths::PARKED,
-            Self::Resend => paths::EVENTS,
-        }
+    /// A person needs both: the permission of the page that offers it, and that of its request.
+    pub(super) fn needs(self) -> [Permission; 2] {
+        let (_, list, request) = self.parts();
+        [if list == PARKED { PARKED_EVENTS_NEED } else { Permission::Read }, request]
     }
 
-    pub(super) fn label(self) -> &'static str {
-        match self {
-            Self::Refund | Self::RefundTransfer => "Refund",
-            Self::Release => "Release hold",
-            Self::EndGrant => "End grant",
-            Self::Adjust => "Adjust balance",
-            Self::GiveGrant => "Give grant",
-            Self::Freeze => "Freeze",
-            Self::Unfreeze => "Unfreeze",
-            Self::SetOverdraft => "Set overdraft",
-            Self::SetThreshold => "Set threshold",
-            Self::Retry => "Retry",
-            Self::Dismiss => "Dismiss",
-            Self::Resend => "Resend",
-        }
+    /// The address of its form, as the router takes it.
+    pub(super) fn route(self) -> String {
+        let (_, list, _) = self.parts();
+        format!("{list}/{{id}}/{self}")
     }
 
     /// The link to its form, if the client may use that.
     pub(super) fn offered_to(self, client: &Client, id: &impl Display) -> Option<Link> {
-        let href = format!("{}/{self}", paths::within(self.list(), id));
-        self.needs().iter().all(|it| client.may(*it)).then(|| Link::new(self.label(), href))
+        let (label, list, _) = self.parts();
+        let href = format!("{}/{self}", paths::within(list, id));
+        self.needs().iter().all(|it| client.may(*it)).then(|| Link::new(label, href))
     }
 
     /// The refund or release that is still open to a record.

@@ -21,9 +21,9 @@ use super::trouble::Trouble;
 use super::values::Values;
 use super::visit::{Arrival, Visit};
 use super::{forms, paths};
-use crate::api::Running;
+use crate::api::{PARKED_EVENTS_NEED, Running};
 use crate::service::Service;
-use crate::settings::Permission::{Operate, Read};
+use crate::settings::Permission::Read;
 use crate::settings::{Client, LiveSettings, Permission};
 
 #[derive(Clone)]
@@ -46,14 +46,14 @@ impl Console {
             .route("/console/accounts/{id}/changes", guarded(page, &[Read], history::changes))
             .route("/console/accounts/{id}/statement", guarded(page, &[Read], statement::download))
             .route("/console/records/{id}", guarded(page, &[Read], record::show))
-            .route(paths::PARKED, guarded(page, &[Operate], parked::list))
-            .route("/console/parked/{id}", guarded(page, &[Operate], parked::show))
+            .route(paths::PARKED, guarded(page, &[PARKED_EVENTS_NEED], parked::list))
+            .route("/console/parked/{id}", guarded(page, &[PARKED_EVENTS_NEED], parked::show))
             .route(paths::EVENTS, guarded(page, &[Read], events::list))
             .route("/console/events/{id}", guarded(page, &[Read], events::show));
         let with_forms = Action::VARIANTS.iter().fold(pages, |router, &action| {
-            let path = format!("{}/{{id}}/{action}", action.list());
             let form = move |visit| forms::serve(action, visit);
-            router.route(&path, guarded(page.or(MethodFilter::POST), action.needs(), form))
+            router
+                .route(&action.route(), guarded(page.or(MethodFilter::POST), &action.needs(), form))
         });
         with_forms
             .route(paths::SIGN_IN, get(sign_in::show).post(sign_in::sign_in))
@@ -78,11 +78,12 @@ async fn no_page(Extension(arrival): Extension<Arrival>) -> Response {
 }
 
 /// A route for people who are signed in, and have all of `needs`.
-fn guarded<H, F>(methods: MethodFilter, needs: &'static [Permission], handler: H) -> MethodRouter
+fn guarded<H, F>(methods: MethodFilter, needs: &[Permission], handler: H) -> MethodRouter
 where
     H: Fn(Visit) -> F + Clone + Send + Sync + 'static,
     F: Future<Output = Result<Reply, Trouble>> + Send,
 {
+    let needs: Arc<[Permission]> = needs.into();
     on(methods, move |Extension(arrival): Extension<Arrival>, request: Request| async move {
         let uri = request.uri().clone();
         let Some(client) = arrival.client.clone() else {
@@ -90,7 +91,7 @@ where
             return Reply::see(&sign_in::leading_to(back)).framed(Surroundings::default());
         };
         let request_id = arrival.request_id.clone();
-        let visit = admit(arrival, Arc::clone(&client), needs, request).await;
+        let visit = admit(arrival, Arc::clone(&client), &needs, request).await;
         let searched = visit.as_ref().map_or("", |visit| visit.query.text("q")).to_owned();
         let reply = async { handler(visit?).await }.await;
         let around = Surroundings { client: Some(&client), path: uri.path(), searched: &searched };

@@ -27,6 +27,10 @@ impl Invalid {
         Self { field: None, cause: cause.into() }
     }
 
+    pub(crate) fn missing(name: &str) -> Self {
+        Self::new("is required").within(name)
+    }
+
     /// Blames the field `name`, or something inside it.
     pub(crate) fn within(self, name: &str) -> Self {
         let mut path: String = name.chars().take(MAX_REPORTED_NAME_CHARS).collect();
@@ -48,6 +52,11 @@ impl fmt::Display for Invalid {
 
 pub(crate) trait FromJson<'a>: Sized {
     fn from_json(json: &'a RawValue) -> Result<Self, Invalid>;
+
+    /// What a declared field of this type is when it is left out. `None` makes it required.
+    fn if_absent() -> Option<Self> {
+        None
+    }
 }
 
 /// The fields of one object that have not been read yet. `null` counts as absent.
@@ -84,7 +93,16 @@ impl<'a> Fields<'a> {
     }
 
     pub(crate) fn required<T: FromJson<'a>>(&mut self, name: &str) -> Result<T, Invalid> {
-        self.optional(name)?.ok_or_else(|| Invalid::new("is required").within(name))
+        self.or_else(name, || None)
+    }
+
+    /// The field is required unless `default` gives a value.
+    pub(crate) fn or_else<T: FromJson<'a>>(
+        &mut self,
+        name: &str,
+        default: impl FnOnce() -> Option<T>,
+    ) -> Result<T, Invalid> {
+        self.optional(name)?.or_else(default).ok_or_else(|| Invalid::missing(name))
     }
 
     pub(crate) fn or_default<T>(&mut self, name: &str) -> Result<T, Invalid>
@@ -94,13 +112,19 @@ impl<'a> Fields<'a> {
         Ok(self.optional(name)?.unwrap_or_default())
     }
 
+    /// Adds a field that comes from elsewhere, and that the object may therefore not have.
+    pub(crate) fn add(&mut self, name: &str, json: &'a RawValue) -> Result<(), Invalid> {
+        self.0.insert(name.to_owned(), json).map_or(Ok(()), |_| Err(unknown(name)))
+    }
+
     /// Refuses a field that nothing has read, since a misspelt one would silently not apply.
     pub(crate) fn finish(self) -> Result<(), Invalid> {
-        match self.0.keys().next() {
-            Some(name) => Err(Invalid::new("is not a known field; remove it").within(name)),
-            None => Ok(()),
-        }
+        self.0.keys().next().map_or(Ok(()), |name| Err(unknown(name)))
     }
+}
+
+fn unknown(name: &str) -> Invalid {
+    Invalid::new("is not a known field; remove it").within(name)
 }
 
 impl<'a> FromJson<'a> for Fields<'a> {
@@ -131,6 +155,16 @@ impl FromJson<'_> for bool {
     }
 }
 
+impl<'a, T: FromJson<'a>> FromJson<'a> for Option<T> {
+    fn from_json(json: &'a RawValue) -> Result<Self, Invalid> {
+        T::from_json(json).map(Some)
+    }
+
+    fn if_absent() -> Option<Self> {
+        Some(None)
+    }
+}
+
 impl<'a, T: FromJson<'a>> FromJson<'a> for Vec<T> {
     fn from_json(json: &'a RawValue) -> Result<Self, Invalid> {
         let items: Vec<&RawValue> =
@@ -156,16 +190,8 @@ impl<'a, T: FromJson<'a>> FromJson<'a> for BTreeMap<String, T> {
     }
 }
 
-/// Reads a length of time, from 1 second to `longest`.
-pub(crate) fn seconds_up_to(longest: u32, json: &RawValue) -> Result<u32, Invalid> {
-    match json.get().parse() {
-        Ok(seconds) if (1..=longest).contains(&seconds) => Ok(seconds),
-        _ => Err(Invalid::new(format!("must be a whole number of seconds, 1 to {longest}"))),
-    }
-}
-
 /// PostgreSQL cannot store NUL, and both stores must accept the same requests.
-fn refuse_nul(text: &str) -> Result<(), Invalid> {
+pub(crate) fn refuse_nul(text: &str) -> Result<(), Invalid> {
     if text.contains('\0') {
         return Err(Invalid::new("must not contain the NUL character"));
     }

@@ -2,8 +2,11 @@
 
 mod blanks;
 mod fields;
+mod request;
+pub(crate) mod schema;
 mod text;
 
 pub(crate) use blanks::Blanks;
-pub(crate) use fields::{Fields, FromJson, Invalid, seconds_up_to};
+pub(crate) use fields::{Fields, FromJson, Invalid, refuse_nul};
+pub(crate) use request::{FromFields, Seconds, request};
 pub(crate) use text::{Text, one_of};

@@ -5,17 +5,49 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Account, AccountId, Metadata, Minor};
+use super::{Account, AccountId, AccountMetadata, AmountOrZero, Currency, Minor, Permission};
 use crate::clock::Timestamp;
-use crate::input::{Fields, FromJson, Invalid};
+use crate::input::{FromJson, Invalid, request};
 
-/// New values for an account's settings. `None` leaves one as it is.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Amendment {
-    pub(crate) frozen: Option<bool>,
-    pub(crate) overdraft_limit: Option<Minor>,
-    pub(crate) low_balance: Option<Threshold>,
-    pub(crate) metadata: Option<Metadata>,
+request! {
+    #[schema(examples(json!({"id": "alice", "currency": "USD"})))]
+    pub(crate) struct NewAccount {
+        id: AccountId,
+        currency: Currency,
+        /// How far below zero the balance may go. More than 0 needs the permission `manage`.
+        overdraft_limit: Option<AmountOrZero>,
+        low_balance: Option<Threshold>,
+        metadata: Option<AccountMetadata>,
+    }
+}
+
+impl NewAccount {
+    pub(crate) const NEEDS: Permission = Permission::Open;
+
+    pub(crate) fn also_needs(&self) -> Option<Permission> {
+        self.overdraft_limit.filter(|limit| limit.minor() > Minor::ZERO).map(|_| Permission::Manage)
+    }
+
+    pub(crate) fn opened_at(self, now: Timestamp) -> Account {
+        let Self { id, currency, overdraft_limit, low_balance, metadata } = self;
+        let settings = Amendment { frozen: None, overdraft_limit, low_balance, metadata };
+        Account::empty(id, currency, now).amended(&settings)
+    }
+}
+
+request! {
+    /// New values for an account's settings. One that is left out stays as it is.
+    #[derive(Default, PartialEq, Eq)]
+    #[schema(as = AccountChanges)]
+    #[schema(examples(json!({"overdraft_limit": 1000, "description": "Approved by finance"})))]
+    pub(crate) struct Amendment {
+        /// Decline payments, holds and outgoing transfers.
+        pub(crate) frozen: Option<bool>,
+        /// How far below zero the balance may go. Needs the permission `manage`.
+        pub(crate) overdraft_limit: Option<AmountOrZero>,
+        pub(crate) low_balance: Option<Threshold>,
+        pub(crate) metadata: Option<AccountMetadata>,
+    }
 }
 
 /// A value for `low_balance`. `None` is `"off"`, since a `null` in a request counts as absent.
@@ -41,31 +73,13 @@ impl fmt::Display for Threshold {
     }
 }
 
-impl Account {
-    /// Reads a request to open an account.
-    pub(crate) fn read(fields: &mut Fields<'_>, now: Timestamp) -> Result<Self, Invalid> {
-        let empty = Self::empty(fields.required("id")?, fields.required("currency")?, now);
-        Ok(empty.amended(&Amendment::read_at_opening(fields)?))
-    }
-}
-
 impl Amendment {
-    pub(crate) fn read(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
-        Ok(Self { frozen: fields.optional("frozen")?, ..Self::read_at_opening(fields)? })
-    }
+    pub(crate) const NEEDS: Permission = Permission::Freeze;
+    /// For every setting but `frozen`.
+    pub(crate) const SETTINGS_NEED: Permission = Permission::Manage;
 
-    /// The settings that an account can be opened with.
-    pub(super) fn read_at_opening(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
-        let overdraft_limit = fields.optional("overdraft_limit")?;
-        if overdraft_limit.is_some_and(|limit| limit < Minor::ZERO) {
-            return Err(Invalid::new("must not be negative").within("overdraft_limit"));
-        }
-        Ok(Self {
-            frozen: None,
-            overdraft_limit,
-            low_balance: fields.optional("low_balance")?,
-            metadata: Metadata::read_for_account(fields)?,
-        })
+    pub(crate) fn also_needs(&self) -> Option<Permission> {
+        (*self != Self { frozen: self.frozen, ..Self::default() }).then_some(Self::SETTINGS_NEED)
     }
 
     pub(super) fn low_balance_after(&self, before: Option<Minor>) -> Option<Minor> {

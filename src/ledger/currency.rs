@@ -4,19 +4,19 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde::Serialize;
+use serde_with::DeserializeFromStr;
 
 use super::Minor;
 use super::numeral::is_digits;
-use crate::input::{FromJson, Invalid};
+use crate::input::{Invalid, Text};
 
 const CODE_LETTERS: RangeInclusive<usize> = 3..=16;
 
 /// A code and the number of decimals in its minor unit. It is stored with its scale, so that a
 /// later change to ISO 4217 cannot change what a stored amount means.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, DeserializeFromStr)]
+#[serde(into = "String")]
 pub(crate) struct Currency {
     code: String,
     scale: u8,
@@ -92,19 +92,7 @@ impl FromStr for Currency {
     }
 }
 
-impl FromJson<'_> for Currency {
-    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
-        String::from_json(json)?.parse()
-    }
-}
-
-impl TryFrom<String> for Currency {
-    type Error = Invalid;
-
-    fn try_from(text: String) -> Result<Self, Invalid> {
-        text.parse()
-    }
-}
+impl Text for Currency {}
 
 impl From<Currency> for String {
     fn from(currency: Currency) -> Self {

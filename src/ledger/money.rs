@@ -128,3 +128,45 @@ impl fmt::Display for Amount {
         self.0.fmt(f)
     }
 }
+
+/// A sum in a request that is not negative.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct AmountOrZero(Minor);
+
+impl AmountOrZero {
+    pub(crate) fn new(sum: Minor) -> Result<Self, Invalid> {
+        (sum >= Minor::ZERO)
+            .then_some(Self(sum))
+            .ok_or_else(|| Invalid::new("must not be negative"))
+    }
+
+    pub(crate) fn minor(self) -> Minor {
+        self.0
+    }
+}
+
+impl FromJson<'_> for AmountOrZero {
+    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
+        Self::new(Minor::from_json(json)?)
+    }
+}
+
+/// A sum that a request asks to move, whose sign gives the direction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct SignedAmount(Minor);
+
+impl SignedAmount {
+    pub(crate) fn new(sum: Minor) -> Result<Self, Invalid> {
+        (sum != Minor::ZERO).then_some(Self(sum)).ok_or_else(|| Invalid::new("must not be zero"))
+    }
+
+    pub(crate) fn minor(self) -> Minor {
+        self.0
+    }
+}
+
+impl FromJson<'_> for SignedAmount {
+    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
+        Self::new(Minor::from_json(json)?)
+    }
+}

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::input::{Fields, FromJson, Invalid};
+use crate::input::{Fields, FromFields, FromJson, Invalid, request};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Note {
@@ -15,19 +15,36 @@ pub(crate) struct Note {
     pub(crate) metadata: Metadata,
 }
 
+request! {
+    /// The fields that every operation takes, beside its own and its key.
+    pub(crate) struct NewNote {
+        description: Option<Description>,
+        metadata: Option<Metadata>,
+    }
+}
+
 impl Note {
     /// For a description, and for each value in metadata.
     pub(crate) const MAX_TEXT_CHARS: usize = 500;
 
     pub(crate) fn read(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
-        let description: Option<String> = fields.optional("description")?;
-        let note = Self::described(description).map_err(|invalid| invalid.within("description"))?;
-        Ok(Self { metadata: fields.or_default("metadata")?, ..note })
+        let NewNote { description, metadata } = NewNote::read(fields)?;
+        Ok(Self { description: description.map(|it| it.0), metadata: metadata.unwrap_or_default() })
     }
 
     pub(crate) fn described(description: Option<String>) -> Result<Self, Invalid> {
         description.as_deref().map(check_length).transpose()?;
         Ok(Self { description, metadata: Metadata::default() })
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Description(pub(crate) String);
+
+impl FromJson<'_> for Description {
+    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
+        let text = String::from_json(json)?;
+        check_length(&text).map(|()| Self(text))
     }
 }
 
@@ -37,8 +54,6 @@ pub(crate) struct Metadata(BTreeMap<String, String>);
 impl Metadata {
     pub(crate) const MAX_PAIRS: usize = 20;
     pub(crate) const MAX_NAME_CHARS: usize = 40;
-    /// Every payment rewrites its account, and DynamoDB bills by the kilobyte.
-    pub(crate) const MAX_BYTES_ON_ACCOUNT: usize = 512;
 
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -68,20 +83,6 @@ impl Metadata {
     pub(crate) fn bytes(&self) -> usize {
         self.pairs().map(|(name, value)| name.len() + value.len()).sum()
     }
-
-    /// Reads the field `metadata` under the tighter limit of an account.
-    pub(crate) fn read_for_account(fields: &mut Fields<'_>) -> Result<Option<Self>, Invalid> {
-        let metadata: Option<Self> = fields.optional("metadata")?;
-        let bytes = metadata.as_ref().map_or(0, Self::bytes);
-        if bytes > Self::MAX_BYTES_ON_ACCOUNT {
-            let cause = format!(
-                "holds {bytes} bytes; an account's may hold {} in all",
-                Self::MAX_BYTES_ON_ACCOUNT
-            );
-            return Err(Invalid::new(cause).within("metadata"));
-        }
-        Ok(metadata)
-    }
 }
 
 impl FromJson<'_> for Metadata {
@@ -99,6 +100,27 @@ impl FromJson<'_> for Metadata {
             check_length(value).map_err(|invalid| invalid.within(name))?;
         }
         Ok(Self(pairs))
+    }
+}
+
+/// Metadata within the tighter limit of an account.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct AccountMetadata(pub(crate) Metadata);
+
+impl AccountMetadata {
+    /// Every payment rewrites its account, and DynamoDB bills by the kilobyte.
+    pub(crate) const MAX_BYTES: usize = 512;
+}
+
+impl FromJson<'_> for AccountMetadata {
+    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
+        let metadata = Metadata::from_json(json)?;
+        let (bytes, most) = (metadata.bytes(), Self::MAX_BYTES);
+        if bytes > most {
+            let cause = format!("holds {bytes} bytes; an account's may hold {most} in all");
+            return Err(Invalid::new(cause));
+        }
+        Ok(Self(metadata))
     }
 }
 

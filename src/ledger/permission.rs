@@ -19,7 +19,7 @@ pub(crate) enum Permission {
     /// Freezing and unfreezing accounts.
     Freeze,
     Adjust,
-    /// Opening accounts that have an overdraft, and every change to an account.
+    /// Opening any account, and every change to one.
     Manage,
     /// Parked events, and resending outgoing ones.
     Operate,
@@ -32,6 +32,7 @@ impl Text for Permission {}
 impl Permission {
     /// Whether a client that has this permission may do what `other` allows.
     pub(crate) fn includes(self, other: Self) -> bool {
-        self == other || (self == Self::Manage && matches!(other, Self::Freeze | Self::Adjust))
+        self == other
+            || (self == Self::Manage && matches!(other, Self::Open | Self::Freeze | Self::Adjust))
     }
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::identity::framed_hash;
-use super::{Currency, Entry, Kind, Leg, Note};
+use super::{AccountId, Currency, Entry, Kind, Note, RecordId};
 use crate::input::Invalid;
 
 /// The parsed fields of a request. A field at its default is left out, so that adding an optional
@@ -15,10 +15,17 @@ use crate::input::Invalid;
 pub(crate) struct Terms {
     operation: &'static str,
     kind: Kind,
-    fields: BTreeMap<&'static str, String>,
+    fields: BTreeMap<&'static str, Term>,
     note: Note,
     /// The record takes from its parent whatever the note leaves out.
     inherits_note: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Term {
+    asked: String,
+    /// What a record shows of it, in the same form. `None` if that cannot be told.
+    shown: fn(&Entry) -> Option<String>,
 }
 
 impl Terms {
@@ -33,21 +40,44 @@ impl Terms {
         }
     }
 
-    pub(crate) fn with(mut self, name: &'static str, value: impl fmt::Display) -> Self {
-        self.fields.insert(name, value.to_string());
+    /// A field that records show, so that a reused key's error can name it.
+    pub(crate) fn with_shown(
+        mut self,
+        name: &'static str,
+        value: Option<impl fmt::Display>,
+        shown: fn(&Entry) -> Option<String>,
+    ) -> Self {
+        self.fields.extend(value.map(|value| (name, Term { asked: value.to_string(), shown })));
         self
     }
 
+    pub(crate) fn with(self, name: &'static str, value: impl fmt::Display) -> Self {
+        self.with_some(name, Some(value))
+    }
+
     pub(crate) fn with_some(self, name: &'static str, value: Option<impl fmt::Display>) -> Self {
-        value.into_iter().fold(self, |terms, value| terms.with(name, value))
+        self.with_shown(name, value, |_| None)
     }
 
     pub(crate) fn with_flag(self, name: &'static str, set: bool) -> Self {
         self.with_some(name, set.then_some(true))
     }
 
+    pub(crate) fn with_account(self, name: &'static str, account: &AccountId) -> Self {
+        self.with_shown(name, Some(account), |it| Some(it.movement.as_ref()?.account.to_string()))
+    }
+
+    pub(crate) fn with_amount(self, amount: Option<impl fmt::Display>) -> Self {
+        self.with_shown("amount", amount, |it| Some(it.movement.as_ref()?.amount.to_string()))
+    }
+
     pub(crate) fn with_currency(self, currency: &Currency) -> Self {
-        self.with("currency", currency.with_scale())
+        let shown = |it: &Entry| Some(it.movement.as_ref()?.currency.with_scale());
+        self.with_shown("currency", Some(currency.with_scale()), shown)
+    }
+
+    pub(crate) fn with_parent(self, id: RecordId) -> Self {
+        self.with_shown("id", Some(id), |it| Some(it.parent?.to_string()))
     }
 
     pub(crate) fn with_note(self, note: &Note) -> Self {
@@ -60,7 +90,7 @@ impl Terms {
 
     pub(crate) fn fingerprint(&self) -> Fingerprint {
         let mut parts = vec!["payonce/fingerprint/1", self.operation];
-        parts.extend(self.fields.iter().flat_map(|(name, value)| [*name, value]));
+        parts.extend(self.fields.iter().flat_map(|(name, term)| [*name, &term.asked]));
         parts.extend(self.note.description.iter().flat_map(|text| ["description", text]));
         parts.extend(self.note.metadata.pairs().flat_map(|(name, text)| ["metadata", name, text]));
         Fingerprint(framed_hash(parts.into_iter().map(str::as_bytes)))
@@ -71,10 +101,8 @@ impl Terms {
         if stored.kind != self.kind {
             return None;
         }
-        let differs = |(name, asked): &(&&'static str, &String)| {
-            shown_by(stored, name).is_some_and(|shown| shown != **asked)
-        };
-        let field = self.fields.iter().find(differs).map(|(name, _)| *name);
+        let differs = |term: &Term| (term.shown)(stored).is_some_and(|shown| shown != term.asked);
+        let field = self.fields.iter().find(|(_, term)| differs(term)).map(|(name, _)| *name);
         let Note { description, metadata } = &self.note;
         let sets_description = description.is_some() || !self.inherits_note;
         let sets_metadata = !metadata.is_empty() || !self.inherits_note;
@@ -82,26 +110,6 @@ impl Terms {
             .or((sets_description && stored.description != *description).then_some("description"))
             .or((sets_metadata && stored.metadata != *metadata).then_some("metadata"))
     }
-}
-
-fn shown_by(entry: &Entry, field: &str) -> Option<String> {
-    let (movement, grant) = (entry.movement.as_ref()?, entry.details.grant.as_ref());
-    Some(match field {
-        "account" | "from" => movement.account.to_string(),
-        "amount" => movement.amount.to_string(),
-        "currency" => movement.currency.with_scale(),
-        "expires_in" => entry.expires_at?.since(entry.created_at).as_secs().to_string(),
-        "grant" => grant.is_some().to_string(),
-        "grant.expires_at" => grant?.expires_at?.micros().to_string(),
-        "grant.expires_in" => grant?.expires_at?.since(entry.created_at).as_secs().to_string(),
-        "grant.label" => grant?.label.as_ref()?.to_string(),
-        "grant.priority" => grant?.priority.to_string(),
-        "grant.remind_at" => grant?.remind_at?.micros().to_string(),
-        "id" => entry.parent?.to_string(),
-        "legs" => Leg::list_as_text(entry.legs().into_iter().map(|(_, leg)| leg)),
-        "to" => entry.counterparty.as_ref()?.to_string(),
-        _ => return None,
-    })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]

@@ -7,7 +7,7 @@ use super::json::{Id, Json};
 use super::signature::{Scheme, StandardWebhooks};
 use super::{Event, Provider};
 use crate::input::{Fields, Invalid};
-use crate::ledger::operations::{Debit, DebitOrDeposit, Deposit};
+use crate::ledger::operations::{Debit, DebitOrDeposit, Declared, Deposit};
 use crate::ledger::{IdempotencyKey, KeySpace, Kind, Note};
 
 #[derive(Debug)]
@@ -28,10 +28,10 @@ impl Provider for Standard {
     }
 
     fn read(&self, event: &Json<'_>, headers: &HeaderMap) -> Result<Event, Invalid> {
-        type Read = fn(&mut Fields<'_>) -> Result<DebitOrDeposit, Invalid>;
-        let (kind, read_operation): (_, Read) = match event.required::<String>("/type")?.as_str() {
-            "payment.requested" => (Kind::Debit, |data| Ok(Debit::read(data)?.into())),
-            "deposit.requested" => (Kind::Deposit, |data| Ok(Deposit::read(data)?.into())),
+        type Read = fn(&mut Fields<'_>) -> Result<(DebitOrDeposit, Note), Invalid>;
+        let (kind, read): (_, Read) = match event.required::<String>("/type")?.as_str() {
+            "payment.requested" => (Kind::Debit, read_as::<Debit>),
+            "deposit.requested" => (Kind::Deposit, read_as::<Deposit>),
             other => return Ok(Event::no_money("type", other)),
         };
         let own_key = event.optional::<IdempotencyKey>("/data/idempotency_key");
@@ -42,10 +42,15 @@ impl Provider for Standard {
         };
         let instruction = own_key.and_then(|_| {
             let mut data: Fields<'_> = event.required("/data")?;
-            let read =
-                read_operation(&mut data).and_then(|asked| Ok((asked, Note::read(&mut data)?)));
-            read.map_err(|why| why.within("data"))
+            read(&mut data).map_err(|why| why.within("data"))
         });
         Ok(self.0.event(self.0.key_space.key(key), kind, instruction))
     }
+}
+
+fn read_as<T>(data: &mut Fields<'_>) -> Result<(DebitOrDeposit, Note), Invalid>
+where
+    T: Declared + Into<DebitOrDeposit>,
+{
+    T::read_with_note(data).map(|(asked, note)| (asked.into(), note))
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::webhooks::payloads::instruction;
 use super::webhooks::support::Hook;
-use crate::testing::{TestApp, on_every_store};
+use crate::testing::{Answer, TestApp, on_every_store};
 
 async fn changes(app: &TestApp) -> Vec<Value> {
     app.list("/api/accounts/alice/changes?limit=2").await
@@ -84,15 +84,45 @@ async fn a_key_that_belongs_to_another_request_changes_nothing(app: TestApp) {
     assert_eq!(app.account("bob").await["metadata"], json!({}));
 }
 
-async fn the_key_header_is_ignored_and_an_empty_body_only_reads(app: TestApp) {
+async fn patch(app: &TestApp, key: &str, body: Value) -> Answer {
+    app.call("PATCH", "/api/accounts/alice", &[("idempotency-key", key)], body.to_string()).await
+}
+
+async fn an_unfreeze_retried_under_its_header_s_key_does_not_undo_a_later_freeze(app: TestApp) {
+    app.fund("alice", 1_000).await;
+    app.amend("alice", json!({"frozen": true})).await.expect(200);
+    let first = patch(&app, "ticket-7", json!({"frozen": false})).await.expect(200);
+    assert_eq!((first.is_replay(), &first.body["frozen"]), (false, &json!(false)));
+    app.allowing(&["freeze"]).amend("alice", json!({"frozen": true})).await.expect(200);
+
+    let retry = patch(&app, "ticket-7", json!({"frozen": false})).await.expect(200);
+
+    assert_eq!((retry.is_replay(), &retry.body["frozen"]), (true, &json!(true)));
+    app.pay("order-1", "alice", 300).await.expect_problem(402, "account_frozen");
+    assert_eq!(changes(&app).await.len(), 3);
+}
+
+async fn a_change_s_key_is_the_same_in_the_header_and_in_the_body(app: TestApp) {
     app.fund("alice", 0).await;
-    for (key, frozen) in [("same", true), ("same", false), ("not, valid", true)] {
-        let (headers, body) = ([("idempotency-key", key)], json!({"frozen": frozen}).to_string());
-        let answer = app.call("PATCH", "/api/accounts/alice", &headers, body).await.expect(200);
-        assert_eq!(answer.body["frozen"], frozen);
+    let in_body = json!({"frozen": true, "idempotency_key": "ticket-7"});
+    patch(&app, "\"ticket-7\"", json!({"frozen": true})).await.expect(200);
+
+    assert!(app.amend("alice", in_body.clone()).await.expect(200).is_replay());
+    assert!(patch(&app, "ticket-7", in_body.clone()).await.expect(200).is_replay());
+    let unfreeze = || json!({"frozen": false});
+    patch(&app, "ticket-7", unfreeze()).await.expect_problem(422, "idempotency_key_reused");
+    patch(&app, "ticket-8", in_body).await.expect_problem(400, "idempotency_key_invalid");
+    patch(&app, "not, valid", unfreeze()).await.expect_problem(400, "idempotency_key_invalid");
+    assert_eq!(changes(&app).await.len(), 1);
+}
+
+async fn without_a_key_each_body_is_a_change_but_an_empty_one_only_reads(app: TestApp) {
+    app.fund("alice", 0).await;
+    for _ in 0..2 {
+        assert!(!app.amend("alice", json!({"frozen": true})).await.expect(200).is_replay());
     }
     assert_eq!(app.amend("alice", json!({})).await.expect(200).body, app.account("alice").await);
-    assert_eq!(changes(&app).await.len(), 3);
+    assert_eq!(changes(&app).await.len(), 2);
 }
 
 async fn metadata_reaches_the_log_and_the_record_by_key_only(app: TestApp) {
@@ -124,7 +154,9 @@ on_every_store!(
     changes_are_listed_newest_first_with_who_made_them_and_why,
     a_keyed_change_applies_once_and_its_retry_sees_the_account_as_it_is,
     a_key_that_belongs_to_another_request_changes_nothing,
-    the_key_header_is_ignored_and_an_empty_body_only_reads,
+    an_unfreeze_retried_under_its_header_s_key_does_not_undo_a_later_freeze,
+    a_change_s_key_is_the_same_in_the_header_and_in_the_body,
+    without_a_key_each_body_is_a_change_but_an_empty_one_only_reads,
     metadata_reaches_the_log_and_the_record_by_key_only,
     a_change_is_not_among_the_records,
 );

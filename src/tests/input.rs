@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::input::schema::Body;
+use crate::input::{Fields, Invalid, request};
 use crate::testing::{TestApp, on_every_store, usd};
 
 /// A valid payment with one field replaced by, or added as, this JSON text.
@@ -118,6 +120,74 @@ async fn accounts_and_holds_have_limits_of_their_own() {
         assert_eq!(app.post("/api/holds", "k", hold).await.expect(400).body["field"], "expires_in");
     }
     assert!(tap.take_calls().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_id_in_a_path_cannot_be_given_in_the_body() {
+    let (app, tap) = TestApp::tapped().await;
+    let id = format!("pay_{:032}", 0);
+    for (path, field) in [
+        ("holds/ID/capture", "hold"),
+        ("holds/ID/release", "hold"),
+        ("payments/ID/refunds", "payment"),
+        ("transfers/ID/refunds", "transfer"),
+        ("deposits/ID/expire", "grant"),
+    ] {
+        let url = |id: &str| format!("/api/{}", path.replace("ID", id));
+        let refused = app.post(&url(&id), "k", json!({field: id})).await.expect(400);
+        assert_eq!(refused.body["field"], field);
+        app.post(&url("pay_1"), "k", json!({field: id})).await.expect_problem(404, "not_found");
+    }
+    assert!(tap.take_calls().is_empty());
+}
+
+#[test]
+fn a_declared_field_is_required_unless_it_is_an_option_or_has_a_default() {
+    request! {
+        struct Sample {
+            name: String,
+            note: Option<String>,
+            r#final: bool = true,
+        }
+    }
+    let read = |body: Value| Fields::parse(body.to_string().as_bytes())?.whole::<Sample>();
+
+    let least = read(json!({"name": "a", "final": null})).unwrap();
+    assert_eq!((&*least.name, least.note, least.r#final), ("a", None, true));
+    assert!(!read(json!({"name": "a", "final": false})).unwrap().r#final);
+    assert_eq!(read(json!({"note": "b"})).unwrap_err(), Invalid::missing("name"));
+
+    let schema = json!(Body::of::<Sample>().object);
+    assert_eq!(schema["required"], json!(["name"]));
+    assert_eq!(schema["properties"]["final"]["default"], true);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_reused_key_s_error_names_the_part_of_a_grant_or_the_id_that_differs() {
+    let (app, _) = TestApp::tapped().await;
+    app.fund("alice", 0).await;
+    let mut asked = usd("alice", 5);
+    asked["grant"] = json!({
+        "label": "promo", "priority": 7,
+        "expires_at": "2030-01-01T00:00:00Z", "remind_at": "2029-01-01T00:00:00Z",
+    });
+    let grant = app.post("/api/deposits", "gift", asked.clone()).await.expect(201);
+    for (field, value) in [
+        ("label", json!("other")),
+        ("priority", json!(8)),
+        ("expires_at", json!("2031-01-01T00:00:00Z")),
+        ("remind_at", json!("2028-01-01T00:00:00Z")),
+    ] {
+        let mut other = asked.clone();
+        other["grant"][field] = value;
+        let reused = app.post("/api/deposits", "gift", other).await.expect(422);
+        assert_eq!(reused.body["field"], format!("grant.{field}"));
+    }
+
+    let end =
+        async |id: &str| app.post(&format!("/api/deposits/{id}/expire"), "end", json!({})).await;
+    end(grant.id()).await.expect(201);
+    assert_eq!(end(&format!("pay_{:032}", 0)).await.expect(422).body["field"], "id");
 }
 
 #[tokio::test(start_paused = true)]

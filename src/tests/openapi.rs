@@ -91,6 +91,7 @@ async fn each_body_s_example_works_and_its_fields_are_the_parser_s() {
                 body[field.as_str().unwrap()] = Value::Null;
                 assert_eq!(send(&body).await.expect(400).body["field"], *field);
             }
+            assert_eq!(schema["additionalProperties"], false, "{path}");
             let status = send(&schema["examples"][0]).await.status;
             assert!(
                 status < 300 && operation["responses"][status.to_string()].is_object(),

@@ -41,6 +41,10 @@ fn every_permission() -> impl Iterator<Item = &'static str> {
     Permission::VARIANTS.iter().map(|permission| permission.into_str())
 }
 
+fn all_but_read() -> Vec<&'static str> {
+    every_permission().filter(|name| *name != "read").collect()
+}
+
 async fn call(app: &TestApp, route: &Route, headers: &[(&str, &str)]) -> Answer {
     let method = format!("{:?}", route.method).to_uppercase();
     app.call(&method, &route.path.replace("{id}", "alice"), headers, ()).await
@@ -88,10 +92,9 @@ async fn what_a_body_asks_for_can_need_a_further_permission() {
     let capture = format!("/api/holds/pay_{:032}/capture", 0);
     let incurred = json!({"account": "a", "amount": 1, "currency": "USD", "overdraw": true});
     let overdraft = json!({"id": "y", "currency": "USD", "overdraft_limit": 1});
-    let cases: [(_, &str, _, &[&str]); 7] = [
+    let cases: [(_, &str, _, &[&str]); 6] = [
         ("POST", "/api/payments", incurred, &["overdraw", "pay"]),
         ("POST", &capture, json!({"overdraw": true}), &["overdraw", "pay"]),
-        ("POST", "/api/accounts", json!({"id": "x", "currency": "USD"}), &["open"]),
         ("POST", "/api/accounts", overdraft, &["manage"]),
         ("PATCH", "/api/accounts/a", json!({"overdraft_limit": 0}), &["manage"]),
         ("PATCH", "/api/accounts/a", json!({"metadata": {}}), &["manage"]),
@@ -112,44 +115,82 @@ async fn what_a_body_asks_for_can_need_a_further_permission() {
     }
 }
 
-async fn opening_an_account_again_shows_no_sums_without_read(app: TestApp) {
-    let asked = json!({"id": "alice", "currency": "USD", "metadata": {"plan": "gold"}});
-    let opener = app.allowing(&["open"]);
-    assert_eq!(opener.open(asked.clone()).await.expect(201).body["balance"], 0);
-    app.post("/api/deposits", "top-up", usd("alice", 4_321)).await.expect(201);
-    app.amend("alice", json!({"frozen": true})).await.expect(200);
+#[tokio::test(start_paused = true)]
+async fn manage_alone_opens_an_account_with_or_without_an_overdraft() {
+    let (app, _) = TestApp::tapped().await;
+    for (id, limit) in [("plain", json!(null)), ("zero", json!(0)), ("trusted", json!(50))] {
+        let asked = json!({"id": id, "currency": "USD", "overdraft_limit": limit});
+        app.allowing(&["manage"]).open(asked).await.expect(201);
+        assert_eq!(app.account(id).await["overdraft_limit"], limit.as_i64().unwrap_or(0));
+    }
+}
 
-    let all_but_read: Vec<_> = every_permission().filter(|name| *name != "read").collect();
-    for client in [opener, app.allowing(&all_but_read)] {
-        let shown = client.open(asked.clone()).await.expect(200).body;
-        assert_eq!(
-            fields(&shown),
-            ["created_at", "created_by", "currency", "id", "metadata", "overdraft_limit"]
-        );
+async fn opening_an_account_shows_no_sums_without_read(app: TestApp) {
+    let asked = json!({"id": "alice", "currency": "USD", "metadata": {"plan": "gold"}});
+    let restricted = ["created_at", "created_by", "currency", "id", "metadata", "overdraft_limit"];
+    let new = app.allowing(&["manage"]).open(asked.clone()).await.expect(201).body;
+    assert_eq!(fields(&new), restricted);
+    app.post("/api/deposits", "top-up", usd("alice", 4_321)).await.expect(201);
+    app.amend("alice", json!({"frozen": true, "low_balance": 10})).await.expect(200);
+
+    for allow in [&["open"][..], &["manage"], &all_but_read()] {
+        let shown = app.allowing(allow).open(asked.clone()).await.expect(200).body;
+        assert_eq!(fields(&shown), restricted);
     }
     let whole = app.allowing(&["open", "read"]).open(asked).await.expect(200).body;
     assert_eq!((&whole["balance"], &whole["frozen"]), (&json!(4_321), &json!(true)));
 }
 
-async fn a_change_shows_the_sums_only_to_a_client_with_read_or_manage(app: TestApp) {
+async fn a_change_shows_the_sums_only_to_a_client_with_read(app: TestApp) {
     app.fund("alice", 4_321).await;
     app.amend("alice", json!({"overdraft_limit": 50, "metadata": {"plan": "gold"}}))
         .await
         .expect(200);
 
-    for body in [json!({"frozen": true}), json!({})] {
+    for body in [json!({"frozen": true}), json!({}), json!({"idempotency_key": "replayed"})] {
         let shown = app.allowing(&["freeze"]).amend("alice", body.clone()).await.expect(200).body;
         assert_eq!(fields(&shown), ["created_at", "created_by", "currency", "frozen", "id"]);
         assert_eq!(shown["frozen"], true);
 
-        for allow in [&["manage"][..], &["freeze", "read"]] {
-            let whole = app.allowing(allow).amend("alice", body.clone()).await.expect(200).body;
-            assert_eq!(whole, app.account("alice").await);
+        for allow in [&["manage"][..], &all_but_read()] {
+            let shown = app.allowing(allow).amend("alice", body.clone()).await.expect(200).body;
+            let with_settings = [
+                "created_at",
+                "created_by",
+                "currency",
+                "frozen",
+                "id",
+                "metadata",
+                "overdraft_limit",
+            ];
+            assert_eq!(fields(&shown), with_settings);
         }
+        let whole = app.allowing(&["freeze", "read"]).amend("alice", body).await.expect(200).body;
+        assert_eq!(whole, app.account("alice").await);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_outcome_or_error_shows_a_balance_without_read() {
+    let (app, _) = TestApp::tapped().await;
+    app.fund("alice", 987_654_321_000).await;
+    let client = app.allowing(&all_but_read());
+    let fee = json!({"account": "alice", "amount": -1, "currency": "USD", "description": "Fee"});
+    for (path, key, body, status) in [
+        ("/api/adjustments", "fee", fee, 201),
+        ("/api/payments", "small", usd("alice", 1), 201),
+        ("/api/payments", "large", usd("alice", 999_999_999_999), 402),
+        ("/api/deposits", "fund-alice", usd("alice", 1), 422),
+        ("/api/accounts", "unused", json!({"id": "alice", "currency": "EUR"}), 409),
+    ] {
+        let headers = [("idempotency-key", key), ("prefer", "balance")];
+        let answer = client.call("POST", path, &headers, body.to_string()).await.expect(status);
+        let reply = format!("{:?} {}", answer.headers, answer.body);
+        assert!(!reply.contains("98765432"), "{reply}");
     }
 }
 
 on_every_store!(
-    opening_an_account_again_shows_no_sums_without_read,
-    a_change_shows_the_sums_only_to_a_client_with_read_or_manage,
+    opening_an_account_shows_no_sums_without_read,
+    a_change_shows_the_sums_only_to_a_client_with_read,
 );

@@ -38,8 +38,14 @@ async fn a_transfer_that_either_account_refuses_moves_nothing(app: TestApp) {
     transfer(&app, "a", "alice", "nobody", 5_000).await.expect_problem(404, "account_not_found");
     transfer(&app, "a", "alice", "euro", 5_000).await.expect_problem(400, "currency_mismatch");
     assert_eq!(transfer(&app, "a", "alice", "alice", 1).await.expect(400).body["field"], "to");
-    transfer(&app, "a", "alice", "full", 5_000).await.expect_problem(402, "insufficient_funds");
-    transfer(&app, "b", "alice", "full", 1).await.expect_problem(402, "balance_limit");
+    for (key, amount, code, account) in
+        [("a", 5_000, "insufficient_funds", "alice"), ("b", 1, "balance_limit", "full")]
+    {
+        let declined = transfer(&app, key, "alice", "full", amount).await.expect_problem(402, code);
+        let Answer { body, .. } = declined;
+        assert_eq!([&body["account"], &body["payment"]["declined_by"]], [account; 2]);
+        assert_eq!(transfer(&app, key, "alice", "full", amount).await.body, body);
+    }
 
     assert_eq!(app.balance("alice").await, 1_000);
     assert_eq!(app.list("/api/payments?account=full").await.len(), 1);

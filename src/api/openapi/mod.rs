@@ -1,27 +1,26 @@
-//! The OpenAPI description, built from the route list, the reply types and the parsers' limits.
+//! The OpenAPI description, built from the route list, the declared requests and the reply types.
 
-mod batches;
-mod bodies;
 mod parameters;
 mod replies;
-mod values;
+mod requests;
 
-use utoipa::openapi::path::{Operation, OperationBuilder};
+use utoipa::openapi::path::OperationBuilder;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{
     ComponentsBuilder, InfoBuilder, License, Object, OpenApi, OpenApiBuilder, Paths, Server,
 };
 
+use super::batches::BatchResults;
 use super::meta::Health;
 use super::problem::ProblemBody;
 use super::route::{Access, Route};
 use super::view::{
-    AccountList, AccountView, ChangeList, ChangeView, DeliveryView, EventBody, EventList,
-    EventView, GrantChangeView, GrantRulesView, GrantView, LegView, ParkedList, ParkedView,
-    RecordList, RecordView, Resent, RestrictedAccountView, TotalList, TotalView,
+    AccountList, ChangeList, EventList, ParkedList, RecordList, Resent, RestrictedAccountView,
+    TotalList,
 };
 use super::webhooks::WebhookResult;
 use super::{access, routes};
+use crate::ledger::{IdempotencyKey, ProviderId};
 
 const SECURITY_SCHEME: &str = "apiKey";
 
@@ -33,41 +32,25 @@ const INTRODUCTION: &str = "Prepaid balances that move exactly once.\n\n\
     know. A method that a path does not have gets 405 `method_not_allowed`. API Gateway's own 429 \
     and 5xx replies have a body of its own.";
 
+/// The types of replies and parameters. Those that they use come with them.
+#[derive(utoipa::OpenApi)]
+#[openapi(components(schemas(
+    AccountList, BatchResults, ChangeList, EventList, Health, IdempotencyKey, ParkedList,
+    ProblemBody<'_>, ProviderId, RecordList, Resent, RestrictedAccountView, TotalList, WebhookResult,
+)))]
+struct Types;
+
 pub(super) fn describe() -> OpenApi {
-    let mut paths = Paths::new();
+    let (mut paths, mut bodies) = (Paths::new(), Vec::new());
     for route in routes::all() {
-        paths.add_path_operation(route.path, vec![route.method.into()], operation(&route));
+        let operation = operation(&route).request_body(requests::of(route.input, &mut bodies));
+        paths.add_path_operation(route.path, vec![route.method.into()], operation);
     }
-    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-    let components = ComponentsBuilder::new()
-        .security_scheme(SECURITY_SCHEME, bearer)
-        .schemas_from_iter(values::schemas())
-        .schemas_from_iter(bodies::schemas())
-        .schemas_from_iter(batches::schemas())
-        .schema_from::<RecordView>()
-        .schema_from::<RecordList>()
-        .schema_from::<AccountView>()
-        .schema_from::<GrantView>()
-        .schema_from::<GrantRulesView>()
-        .schema_from::<GrantChangeView>()
-        .schema_from::<LegView>()
-        .schema_from::<RestrictedAccountView>()
+    let types = <Types as utoipa::OpenApi>::openapi().components.unwrap_or_default();
+    let components = ComponentsBuilder::from(types)
+        .security_scheme(SECURITY_SCHEME, SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)))
+        .schemas_from_iter(bodies)
         .schema("VisibleAccount", replies::visible_account())
-        .schema_from::<AccountList>()
-        .schema_from::<ChangeView>()
-        .schema_from::<ChangeList>()
-        .schema_from::<TotalView>()
-        .schema_from::<TotalList>()
-        .schema_from::<EventBody>()
-        .schema_from::<EventView>()
-        .schema_from::<EventList>()
-        .schema_from::<DeliveryView>()
-        .schema_from::<Resent>()
-        .schema_from::<ParkedView>()
-        .schema_from::<ParkedList>()
-        .schema_from::<WebhookResult>()
-        .schema_from::<ProblemBody<'_>>()
-        .schema_from::<Health>()
         .schema("OpenApi", Object::new());
     let info = InfoBuilder::new()
         .title("payonce")
@@ -83,10 +66,10 @@ pub(super) fn describe() -> OpenApi {
         .build()
 }
 
-fn operation(route: &Route) -> Operation {
+fn operation(route: &Route) -> OperationBuilder {
     // OpenAPI reads a list of requirements as alternatives.
     let needs: Vec<_> = match route.access() {
-        Access::Clients(any_of) => access::sufficient(any_of)
+        Access::Clients(needed) => access::sufficient(needed)
             .map(|permission| SecurityRequirement::new(SECURITY_SCHEME, [permission.into_str()]))
             .collect(),
         Access::Batches => vec![SecurityRequirement::new(SECURITY_SCHEME, [""; 0])],
@@ -98,7 +81,5 @@ fn operation(route: &Route) -> Operation {
         .summary(Some(route.summary))
         .securities(Some(needs))
         .parameters((!parameters.is_empty()).then_some(parameters))
-        .request_body(bodies::of(route.input))
         .responses(replies::of(route))
-        .build()
 }

@@ -3,9 +3,9 @@
 use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn};
 use utoipa::openapi::{RefOr, Required, Schema};
 
-use super::values::{integer, named, text};
 use crate::api::query::{DEFAULT_LIMIT, MAX_LIMIT};
 use crate::api::route::{Input, Route};
+use crate::input::schema::{integer, named, text};
 use crate::ledger::{
     AccountId, EventId, EventType, Grouping, IdempotencyKey, ParkedId, ProviderId, RecordId,
 };
@@ -19,8 +19,13 @@ pub(super) fn of(route: &Route) -> Vec<Parameter> {
     let mut parameters = Vec::from_iter(in_path(route.path));
     match route.input {
         Input::Query(names) => parameters.extend(names.iter().map(|name| in_query(name, route))),
-        Input::Keyed(..) => parameters.extend(keyed_headers()),
-        Input::OptionallyKeyed(_) => parameters.push(prefer(WAIT, "wait=3")),
+        // The body could carry the key, but marking it required keeps a generated client from
+        // sending none.
+        Input::Keyed(_) => parameters
+            .extend([key(Required::True), prefer(&format!("{WAIT} {BALANCE}"), "wait=3, balance")]),
+        Input::OptionallyKeyed(_) => {
+            parameters.extend([key(Required::False), prefer(WAIT, "wait=3")])
+        }
         Input::Nothing | Input::Body(_) | Input::Batch | Input::Delivery => {}
     }
     parameters
@@ -101,13 +106,12 @@ fn in_query(name: &str, route: &Route) -> Parameter {
     parameter(ParameterIn::Query, name, meaning, schema)
 }
 
-fn keyed_headers() -> [Parameter; 2] {
-    let key = "May be in double quotes. `idempotency_key` in the body can take its place.";
-    let mut key = parameter(ParameterIn::Header, "Idempotency-Key", key, named::<IdempotencyKey>());
-    // The body could carry the key, but marking it required keeps a generated client from
-    // sending none.
-    key.required = Required::True;
-    [key, prefer(&format!("{WAIT} {BALANCE}"), "wait=3, balance")]
+fn key(required: Required) -> Parameter {
+    let meaning = "May be in double quotes. `idempotency_key` in the body can take its place.";
+    let mut key =
+        parameter(ParameterIn::Header, "Idempotency-Key", meaning, named::<IdempotencyKey>());
+    key.required = required;
+    key
 }
 
 fn prefer(meaning: &str, example: &str) -> Parameter {

@@ -3,16 +3,35 @@
 use std::collections::BTreeMap;
 
 use http::StatusCode;
+use strum::VariantArray;
 use utoipa::openapi::header::HeaderBuilder;
-use utoipa::openapi::schema::AnyOfBuilder;
+use utoipa::openapi::schema::{AnyOfBuilder, ObjectBuilder};
 use utoipa::openapi::{
     ComponentsBuilder, Content, Ref, ResponseBuilder, Responses, ResponsesBuilder, Schema,
 };
 
-use super::values::{named, text};
 use crate::api::problem::Code;
 use crate::api::route::{Access, Input, Route};
 use crate::api::view::{AccountView, RestrictedAccountView};
+use crate::input::schema::{described, named, text};
+use crate::ledger::{DeclineCode, EventType, Kind, Status};
+use crate::service::listed_kinds;
+use crate::store::DeliveryStatus;
+
+described! {
+    DeclineCode => growing(DeclineCode::VARIANTS),
+    DeliveryStatus => growing(DeliveryStatus::VARIANTS),
+    EventType => growing(EventType::VARIANTS),
+    Kind => growing(&Vec::from_iter(listed_kinds())),
+    Status => growing(Status::VARIANTS),
+}
+
+/// Examples and not an `enum`, so that a generated client accepts a value that is added later.
+fn growing(names: &[impl ToString]) -> ObjectBuilder {
+    text()
+        .description(Some("More values may be added."))
+        .examples(names.iter().map(ToString::to_string))
+}
 
 const HEADERS: [(&str, &str); 7] = [
     ("X-Request-Id", "Names this request in the logs."),
@@ -78,7 +97,7 @@ fn content(schema: &str) -> Content {
 }
 
 fn reply(route: &Route, status: u16, codes: &[Code]) -> ResponseBuilder {
-    let is_outcome = matches!((route.input, status), (Input::Keyed(..), 201 | 402));
+    let is_outcome = matches!((route.input, status), (Input::Keyed(_), 201 | 402));
     // Whether this reply can have each of `HEADERS`, in the same order.
     let sent = [
         true,
@@ -106,10 +125,10 @@ fn problems(route: &Route) -> Vec<Code> {
     if route.access() != Access::Anyone {
         codes.extend([Code::InvalidRequest, Code::TooLarge, Code::Internal, Code::Unavailable]);
     }
-    if let Input::Keyed(_, declines) = route.input {
+    if let Input::Keyed(action) = route.input {
         codes.extend([Code::IdempotencyKeyMissing, Code::IdempotencyKeyInvalid]);
         codes.extend([Code::RequestInProgress, Code::IdempotencyKeyReused]);
-        codes.extend(declines.iter().copied().map(Code::Declined));
+        codes.extend(action.declines.iter().copied().map(Code::Declined));
     }
     if let Input::OptionallyKeyed(_) = route.input {
         codes.extend([

@@ -61,15 +61,19 @@ pub(crate) struct RestrictedAccountView {
     id: AccountId,
     #[schema(value_type = Currency)]
     currency: String,
-    /// When opening the account again.
+    /// When opening the account, or changing it with `manage`.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     overdraft_limit: Option<Minor>,
+    /// When opening the account with one, or changing with `manage` an account that has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    low_balance: Option<Minor>,
     /// When changing the account.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     frozen: Option<bool>,
-    /// When opening the account again.
+    /// When opening the account, or changing it with `manage`.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     metadata: Option<Metadata>,
@@ -85,6 +89,7 @@ pub(crate) struct RestrictedAccountView {
 pub(crate) enum Setting {
     Frozen,
     OverdraftLimit,
+    LowBalance,
     Metadata,
 }
 
@@ -107,6 +112,7 @@ impl VisibleAccount {
             id: account.id,
             currency: account.currency.to_string(),
             overdraft_limit: shows(Setting::OverdraftLimit).then_some(account.overdraft_limit),
+            low_balance: account.low_balance.filter(|_| shows(Setting::LowBalance)),
             frozen: shows(Setting::Frozen).then_some(account.frozen),
             metadata: shows(Setting::Metadata).then_some(account.metadata),
             created_by: account.created_by,

@@ -15,8 +15,8 @@ pub(super) use account::{
 };
 pub(super) use change::ChangeList;
 pub(crate) use change::ChangeView;
-pub(super) use event::{DeliveryView, EventList, Resent};
 pub(crate) use event::{EventBody, EventView};
+pub(super) use event::{EventList, Resent};
 pub(super) use leg::LegView;
 pub(super) use parked::ParkedList;
 pub(crate) use parked::ParkedView;

@@ -73,7 +73,7 @@ pub(crate) struct RecordView {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     refund: Option<RecordId>,
-    /// On a split or a transfer's refund that an account has declined: that account.
+    /// On a transfer or its refund that an account has declined: that account.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub(in crate::api) declined_by: Option<AccountId>,

@@ -3,7 +3,7 @@
 use crate::console::amount;
 use crate::console::values::Values;
 use crate::inbox::operator;
-use crate::input::Invalid;
+use crate::input::{Invalid, refuse_nul};
 use crate::ledger::{Amount, Currency, Minor};
 
 /// Every form ends with it. It becomes the record's description.
@@ -11,7 +11,7 @@ pub(super) const REASON: &str = "reason";
 
 #[derive(Clone)]
 pub(super) struct Field {
-    /// An error is shown beside the field that it names. So where the API's parser checks the
+    /// An error is shown beside the field that it names. So where the operation checks the
     /// value, this must be the API's name for it.
     pub(super) name: String,
     pub(super) label: String,
@@ -57,7 +57,7 @@ impl Field {
 }
 
 pub(super) fn required<T>(value: Option<T>, name: &str) -> Result<T, Invalid> {
-    value.ok_or_else(|| Invalid::new("is required").within(name))
+    value.ok_or_else(|| Invalid::missing(name))
 }
 
 impl Values {
@@ -71,10 +71,8 @@ impl Values {
     }
 
     pub(super) fn reason(&self) -> Result<String, Invalid> {
-        let reason = self.read(REASON, |text| match text.contains('\0') {
-            true => Err(Invalid::new("must not contain the NUL character")),
-            false => operator::reason(text),
-        });
+        let reason =
+            self.read(REASON, |text| refuse_nul(text).and_then(|()| operator::reason(text)));
         required(reason?, REASON)
     }
 }

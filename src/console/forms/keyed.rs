@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use serde_json::Value;
 
 use super::effect::refuse_decline;
 use super::key::FormKey;
@@ -15,16 +14,16 @@ use crate::console::values::Values;
 use crate::console::visit::Visit;
 use crate::console::{parked_money, paths};
 use crate::idempotency::Outcome;
-use crate::input::{Fields, Invalid};
-use crate::ledger::operations::{Operation, OwnedRequest, Rejection};
-use crate::ledger::{AccountId, Key, Note};
+use crate::input::Invalid;
+use crate::ledger::operations::{AmendAccount, Declared, Operation, OwnedRequest, Rejection};
+use crate::ledger::{AccountId, Amendment, Key, Note};
+use crate::settings::Client;
 use crate::store::StoreError;
 
 /// The second of a double click waits this long for the first, and then shows its result.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-pub(super) type Read = Result<Box<dyn Operation>, Setback>;
-type Reader = dyn Fn(&Values) -> Read + Send + Sync;
+type Reader = dyn Fn(&Values, &Client) -> Result<Box<dyn Operation>, Setback> + Send + Sync;
 
 pub(super) struct Keyed {
     form: Form,
@@ -36,8 +35,31 @@ pub(super) struct Keyed {
 }
 
 impl Keyed {
-    pub(super) fn new(form: Form, read: impl Fn(&Values) -> Read + Send + Sync + 'static) -> Self {
-        Self { form, read: Box::new(read), makes_up_for: None }
+    /// What `read` makes is checked as the API checks it.
+    pub(super) fn new<T: Declared>(
+        form: Form,
+        read: impl Fn(&Values) -> Result<T, Invalid> + Send + Sync + 'static,
+    ) -> Self {
+        let read: Box<Reader> = Box::new(move |typed, client| {
+            let operation = read(typed)?;
+            operation.check()?;
+            if let Some(lacking) = operation.also_needs().into_iter().find(|it| !client.may(*it)) {
+                return Err(Trouble::Lacks(lacking).into());
+            }
+            Ok(Box::new(operation))
+        });
+        Self { form, read, makes_up_for: None }
+    }
+
+    pub(super) fn amending(
+        form: Form,
+        account: AccountId,
+        read: impl Fn(&Values) -> Result<Amendment, Invalid> + Send + Sync + 'static,
+    ) -> Self {
+        let read: Box<Reader> = Box::new(move |typed, _| {
+            Ok(Box::new(AmendAccount { account: account.clone(), amendment: read(typed)? }))
+        });
+        Self { form, read, makes_up_for: None }
     }
 
     pub(super) fn minding_parked_money_of(self, account: &AccountId) -> Self {
@@ -52,24 +74,12 @@ impl Keyed {
     ) -> Result<OwnedRequest, Setback> {
         Ok(OwnedRequest {
             key: key_of(visit, key),
-            operation: (self.read)(typed)?,
+            operation: (self.read)(typed, &visit.client)?,
             note: Note::described(Some(typed.reason()?))?,
             created_by: visit.client.name.clone(),
             request_id: visit.request_id.clone(),
         })
     }
-}
-
-/// Reads an operation from the body that the API would get, and so checks it in the same way.
-pub(super) fn as_the_api_reads<T: Operation>(
-    body: &Value,
-    read: impl FnOnce(&mut Fields<'_>) -> Result<T, Invalid>,
-) -> Read {
-    let body = body.to_string();
-    let mut fields = Fields::parse(body.as_bytes())?;
-    let operation = read(&mut fields)?;
-    fields.finish()?;
-    Ok(Box::new(operation))
 }
 
 fn key_of(visit: &Visit, key: FormKey) -> Key {

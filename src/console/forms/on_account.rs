@@ -1,18 +1,17 @@
 //! The forms that act on an account.
 
-use serde_json::json;
-
 use super::field::{Control, Field, required};
-use super::keyed::{Keyed, as_the_api_reads};
+use super::keyed::Keyed;
 use super::task::Form;
 use crate::console::amount::shown;
 use crate::console::calendar::Day;
 use crate::console::parts::Link;
 use crate::console::paths;
-use crate::console::values::Values;
 use crate::input::Invalid;
-use crate::ledger::operations::{Adjustment, AmendAccount, Deposit};
-use crate::ledger::{Account, Amendment, Currency, Minor, Note, Priority, Threshold};
+use crate::ledger::operations::{Adjustment, Deposit};
+use crate::ledger::{
+    Account, Amendment, AmountOrZero, Instant, NewGrant, Priority, SignedAmount, Threshold,
+};
 
 const DIRECTIONS: &[(&str, &str)] = &[("add", "Add money"), ("take", "Take money away")];
 
@@ -33,13 +32,11 @@ pub(super) fn adjust(account: Account) -> Keyed {
         let takes = match typed.text("direction") {
             "add" => false,
             "take" => true,
-            _ => return Err(Invalid::new("must be chosen").within("direction").into()),
+            _ => return Err(Invalid::new("must be chosen").within("direction")),
         };
         let size = typed.amount("amount", &account.currency)?.minor();
-        let amount = if takes { -size } else { size };
-        let body = json!({"account": account.id, "amount": amount, "currency": account.currency});
-        let note = Note::described(Some(typed.reason()?))?;
-        as_the_api_reads(&body, |fields| Adjustment::read(fields, &note))
+        let amount = SignedAmount::new(if takes { -size } else { size })?;
+        Ok(Adjustment { account: account.id.clone(), amount, currency: account.currency.clone() })
     });
     task.minding_parked_money_of(&id)
 }
@@ -54,36 +51,21 @@ pub(super) fn give_grant(account: Account) -> Keyed {
             .optional(),
         Field::new("grant.priority", "Priority", Control::Text)
             .hinting("From 0 to 100. Of several grants, the lowest is spent first.")
-            .starting_as(Priority::DEFAULT),
+            .starting_as(Priority::default()),
     ];
     let (form, id) = (form(&account, "Give a grant", about, fields), account.id.clone());
     let task = Keyed::new(form, move |typed| {
         let amount = typed.amount("amount", &account.currency)?;
-        let label = typed.read("grant.label", |text| Ok(text.to_owned()))?;
-        let last_day = typed.optional::<Day>("grant.expires_at")?;
-        // Text that is no number goes on as text, to be refused in the API's words.
-        let number = |text: &str| Ok(text.parse::<u8>().map_or(json!(text), |it| json!(it)));
-        let grant = json!({
-            "label": label,
-            "expires_at": last_day.map(|day| day.end().to_string()),
-            "priority": typed.read("grant.priority", number)?,
-        });
-        let Account { id, currency, .. } = &account;
-        let body = json!({"account": id, "amount": amount, "currency": currency, "grant": grant});
-        as_the_api_reads(&body, Deposit::read)
+        let grant = NewGrant {
+            label: typed.optional("grant.label")?,
+            expires_at: typed.optional::<Day>("grant.expires_at")?.map(|day| Instant(day.end())),
+            priority: typed.optional("grant.priority")?.unwrap_or_default(),
+            ..NewGrant::default()
+        };
+        let (account, currency) = (account.id.clone(), account.currency.clone());
+        Ok(Deposit { account, amount, currency, grant: Some(grant.try_into()?) })
     });
     task.minding_parked_money_of(&id)
-}
-
-fn amending(
-    account: Account,
-    form: Form,
-    read: impl Fn(&Values, &Currency) -> Result<Amendment, Invalid> + Send + Sync + 'static,
-) -> Keyed {
-    Keyed::new(form, move |typed| {
-        let amendment = read(typed, &account.currency)?;
-        Ok(Box::new(AmendAccount { account: account.id.clone(), amendment }))
-    })
 }
 
 pub(super) fn set_frozen(account: Account, frozen: bool) -> Keyed {
@@ -96,7 +78,7 @@ pub(super) fn set_frozen(account: Account, frozen: bool) -> Keyed {
         false => ("Unfreeze the account", "The account will be able to pay again."),
     };
     let form = form(&account, title, about, Vec::new());
-    amending(account, form, move |_, _| {
+    Keyed::amending(form, account.id, move |_| {
         Ok(Amendment { frozen: Some(frozen), ..Default::default() })
     })
 }
@@ -107,11 +89,9 @@ pub(super) fn set_overdraft(account: Account) -> Keyed {
         .starting_as(account.currency.in_major_units(account.overdraft_limit.get()));
     let about = "The overdraft is how far below zero payments may take it.";
     let form = form(&account, "Set the overdraft", about, vec![field]);
-    amending(account, form, |typed, currency| {
-        let limit = required(typed.sum("overdraft", currency)?, "overdraft")?;
-        if limit < Minor::ZERO {
-            return Err(Invalid::new("must not be negative").within("overdraft"));
-        }
+    Keyed::amending(form, account.id, move |typed| {
+        let limit = required(typed.sum("overdraft", &account.currency)?, "overdraft")?;
+        let limit = AmountOrZero::new(limit).map_err(|why| why.within("overdraft"))?;
         Ok(Amendment { overdraft_limit: Some(limit), ..Amendment::default() })
     })
 }
@@ -124,8 +104,8 @@ pub(super) fn set_threshold(account: Account) -> Keyed {
         .optional();
     let about = "Your application is told when the balance falls to this, and when it recovers.";
     let form = form(&account, "Set the threshold", about, vec![field]);
-    amending(account, form, |typed, currency| {
-        let threshold = Threshold(typed.sum("threshold", currency)?);
+    Keyed::amending(form, account.id, move |typed| {
+        let threshold = Threshold(typed.sum("threshold", &account.currency)?);
         Ok(Amendment { low_balance: Some(threshold), ..Amendment::default() })
     })
 }

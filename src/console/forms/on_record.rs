@@ -1,9 +1,7 @@
 //! The forms that undo or end an earlier record.
 
-use serde_json::{Value, json};
-
 use super::field::{Control, Field};
-use super::keyed::{Keyed, as_the_api_reads};
+use super::keyed::Keyed;
 use super::task::Form;
 use crate::console::amount::shown;
 use crate::console::parts::Link;
@@ -12,7 +10,7 @@ use crate::console::values::Values;
 use crate::console::visit::Visit;
 use crate::console::{paths, words};
 use crate::input::Invalid;
-use crate::ledger::operations::{Expiration, Refund, Release, TransferRefund};
+use crate::ledger::operations::{Expiration, Legs, Refund, RefundedLeg, Release, TransferRefund};
 use crate::ledger::{Currency, Kind, Minor, Movement, Record, RecordId};
 use crate::settings::Permission;
 
@@ -51,14 +49,16 @@ pub(super) async fn refund(visit: &Visit) -> Result<Keyed, Trouble> {
     let form =
         form(&debit, "Refund the payment", about, vec![amount_field(&debit, &paid.currency)]);
     Ok(Keyed::new(form, move |typed| {
-        let body = json!({"amount": typed.amount("amount", &paid.currency)?});
-        as_the_api_reads(&body, |fields| Refund::read(debit.entry.id, fields))
+        Ok(Refund {
+            payment: debit.entry.id,
+            amount: Some(typed.amount("amount", &paid.currency)?),
+        })
     }))
 }
 
 pub(super) async fn refund_transfer(visit: &Visit) -> Result<Keyed, Trouble> {
     let (transfer, Movement { currency, .. }) = subject(visit, Kind::TransferOut).await?;
-    let (legs, may_overdraw) = (transfer.entry.legs(), visit.may(Permission::Overdraw));
+    let legs = transfer.entry.legs();
     let ids: Vec<_> = legs.iter().map(|(id, _)| *id).collect();
     let mut fields = vec![amount_field(&transfer, &currency)];
     if legs.len() > 1 {
@@ -71,7 +71,7 @@ pub(super) async fn refund_transfer(visit: &Visit) -> Result<Keyed, Trouble> {
             fields.push(field.hinting(format!("Up to {}.", shown(left, &currency))).optional());
         }
     }
-    if may_overdraw {
+    if visit.may(Permission::Overdraw) {
         fields.push(Field::new("overdraw", "Overdraw a payee who has too little", Control::Tick));
     }
     let form = form(
@@ -81,12 +81,10 @@ pub(super) async fn refund_transfer(visit: &Visit) -> Result<Keyed, Trouble> {
         fields,
     );
     Ok(Keyed::new(form, move |typed| {
-        if typed.has("overdraw") && !may_overdraw {
-            return Err(Trouble::Lacks(Permission::Overdraw).into());
-        }
-        let mut body = extent(typed, &ids, &currency)?;
-        body["overdraw"] = typed.has("overdraw").into();
-        as_the_api_reads(&body, |fields| TransferRefund::read(transfer.entry.id, fields))
+        let legs = named_legs(typed, &ids, &currency)?;
+        let amount = legs.is_none().then(|| typed.amount("amount", &currency)).transpose()?;
+        let (transfer, overdraw) = (transfer.entry.id, typed.has("overdraw"));
+        Ok(TransferRefund { transfer, amount, legs, overdraw })
     }))
 }
 
@@ -94,17 +92,22 @@ fn leg_field(place: usize) -> String {
     format!("leg-{place}")
 }
 
-fn extent(typed: &Values, legs: &[RecordId], currency: &Currency) -> Result<Value, Invalid> {
+/// `None` if the refund is one shared amount.
+fn named_legs(
+    typed: &Values,
+    legs: &[RecordId],
+    currency: &Currency,
+) -> Result<Option<Legs<RefundedLeg>>, Invalid> {
     let mut named = Vec::new();
     for (name, id) in legs.iter().enumerate().map(|(place, id)| (leg_field(place), id)) {
         if typed.sum(&name, currency)?.is_some_and(|sum| sum != Minor::ZERO) {
-            named.push(json!({"id": id, "amount": typed.amount(&name, currency)?}));
+            named.push(RefundedLeg { id: *id, amount: Some(typed.amount(&name, currency)?) });
         }
     }
     let blame = |cause| Err(Invalid::new(cause).within("how"));
     match (typed.text("how") == "legs", named.is_empty()) {
-        (false, true) => Ok(json!({"amount": typed.amount("amount", currency)?})),
-        (true, false) => Ok(json!({"legs": named})),
+        (false, true) => Ok(None),
+        (true, false) => Ok(Some(Legs(named))),
         (false, false) => blame("is one shared amount, so leave the payees’ amounts empty"),
         (true, true) => blame("needs an amount from at least one payee"),
     }
@@ -114,12 +117,12 @@ pub(super) async fn release(visit: &Visit) -> Result<Keyed, Trouble> {
     let (hold, _) = subject(visit, Kind::Hold).await?;
     let about = "Once it is released, that payment can no longer be taken from it.";
     let form = form(&hold, "Release the hold", about, Vec::new());
-    Ok(Keyed::new(form, move |_| Ok(Box::new(Release { hold: hold.entry.id }))))
+    Ok(Keyed::new(form, move |_| Ok(Release { hold: hold.entry.id })))
 }
 
 pub(super) async fn end_grant(visit: &Visit) -> Result<Keyed, Trouble> {
     let (deposit, _) = subject(visit, Kind::Deposit).await?;
     let about = "Ending it takes away what is neither spent nor held.";
     let form = form(&deposit, "End the grant", about, Vec::new());
-    Ok(Keyed::new(form, move |_| Ok(Box::new(Expiration::early(deposit.entry.id)))))
+    Ok(Keyed::new(form, move |_| Ok(Expiration::early(deposit.entry.id))))
 }

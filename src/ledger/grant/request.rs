@@ -1,6 +1,4 @@
 //! The `grant` of a deposit, as a request gives it.
-//!
-//! A parked event keeps it in its `serde` form, so these names are permanent.
 
 use std::fmt;
 use std::str::FromStr;
@@ -14,9 +12,31 @@ use time::format_description::well_known::Rfc3339;
 
 use super::GrantRules;
 use crate::clock::Timestamp;
-use crate::input::{Fields, FromJson, Invalid, Text, seconds_up_to};
-use crate::ledger::Terms;
+use crate::input::{Fields, FromJson, Invalid, Seconds, Text, refuse_nul, request};
+use crate::ledger::{Entry, Terms};
 
+request! {
+    /// Makes the deposit credit that is spent before ordinary money. Without `expires_at` or
+    /// `expires_in` it never expires.
+    #[derive(Default)]
+    #[schema(examples(json!({"label": "promo", "expires_in": 2_592_000})))]
+    pub(crate) struct NewGrant {
+        /// When it expires, which must be in the future.
+        pub(crate) expires_at: Option<Instant>,
+        /// Seconds until it expires. Not together with `expires_at`.
+        #[schema(inline)]
+        pub(crate) expires_in: Option<Lifetime>,
+        pub(crate) label: Option<Label>,
+        pub(crate) priority: Priority = Priority::default(),
+        /// When to send `grant.expiring`. It must be before the expiry.
+        pub(crate) remind_at: Option<Instant>,
+    }
+}
+
+/// Up to a hundred years.
+type Lifetime = Seconds<{ 100 * 365 * 24 * 60 * 60 }>;
+
+/// A parked event keeps it in its `serde` form, so these names are permanent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct GrantRequest {
     label: Option<Label>,
@@ -34,19 +54,33 @@ enum Deadline {
 }
 
 impl GrantRequest {
-    /// A hundred years.
-    pub(crate) const LONGEST_SECONDS: u32 = 100 * 365 * 24 * 60 * 60;
-
     pub(in crate::ledger) fn added_to(&self, terms: Terms) -> Terms {
+        fn rules(stored: &Entry) -> Option<&GrantRules> {
+            stored.details.grant.as_deref()
+        }
         let chosen_priority = Some(self.priority).filter(|chosen| *chosen != Priority::default());
         let terms = terms
-            .with_flag("grant", true)
-            .with_some("grant.label", self.label.as_ref())
-            .with_some("grant.priority", chosen_priority)
-            .with_some("grant.remind_at", self.remind_at.map(Timestamp::micros));
+            .with_shown("grant", Some(true), |it| Some(rules(it).is_some().to_string()))
+            .with_shown("grant.label", self.label.as_ref(), |it| {
+                Some(rules(it)?.label.as_ref()?.to_string())
+            })
+            .with_shown("grant.priority", chosen_priority, |it| {
+                Some(rules(it)?.priority.to_string())
+            })
+            .with_shown("grant.remind_at", self.remind_at.map(Timestamp::micros), |it| {
+                Some(rules(it)?.remind_at?.micros().to_string())
+            });
         match self.expiry {
-            Some(Deadline::At(at)) => terms.with("grant.expires_at", at.micros()),
-            Some(Deadline::InSeconds(seconds)) => terms.with("grant.expires_in", seconds),
+            Some(Deadline::At(at)) => {
+                terms.with_shown("grant.expires_at", Some(at.micros()), |it| {
+                    Some(rules(it)?.expires_at?.micros().to_string())
+                })
+            }
+            Some(Deadline::InSeconds(seconds)) => {
+                terms.with_shown("grant.expires_in", Some(seconds), |it| {
+                    Some(rules(it)?.expires_at?.since(it.created_at).as_secs().to_string())
+                })
+            }
             None => terms,
         }
     }
@@ -81,7 +115,8 @@ impl GrantRequest {
         name: &str,
     ) -> Result<Option<Self>, Invalid> {
         let read = |mut fields: Fields<'_>| {
-            let expiry = fields.optional("expires_in")?.map(|Seconds(it)| Deadline::InSeconds(it));
+            let expiry =
+                fields.optional("expires_in")?.map(|it: Lifetime| Deadline::InSeconds(it.0));
             let (label, priority) = (fields.optional("label")?, fields.or_default("priority")?);
             fields.finish().map(|()| Self { label, priority, expiry, remind_at: None })
         };
@@ -98,10 +133,12 @@ impl GrantRequest {
     }
 }
 
-impl FromJson<'_> for GrantRequest {
-    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
-        let mut fields = Fields::from_json(json)?;
-        let expiry = match (fields.optional("expires_at")?, fields.optional("expires_in")?) {
+impl TryFrom<NewGrant> for GrantRequest {
+    type Error = Invalid;
+
+    fn try_from(asked: NewGrant) -> Result<Self, Invalid> {
+        let NewGrant { expires_at, expires_in, label, priority, remind_at } = asked;
+        let expiry = match (expires_at, expires_in) {
             (Some(Instant(at)), None) => Some(Deadline::At(at)),
             (None, Some(Seconds(seconds))) => Some(Deadline::InSeconds(seconds)),
             (None, None) => None,
@@ -110,19 +147,19 @@ impl FromJson<'_> for GrantRequest {
                 return Err(Invalid::new(cause).within("expires_in"));
             }
         };
-        let request = Self {
-            label: fields.optional("label")?,
-            priority: fields.or_default("priority")?,
-            expiry,
-            remind_at: fields.optional("remind_at")?.map(|Instant(at)| at),
-        };
-        fields.finish()?;
-        Ok(request)
+        Ok(Self { label, priority, expiry, remind_at: remind_at.map(|Instant(at)| at) })
+    }
+}
+
+impl FromJson<'_> for GrantRequest {
+    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
+        NewGrant::from_json(json)?.try_into()
     }
 }
 
 /// A date alone is refused, since it does not say whether that day is included, or in which zone.
-struct Instant(Timestamp);
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Instant(pub(crate) Timestamp);
 
 impl FromJson<'_> for Instant {
     fn from_json(json: &RawValue) -> Result<Self, Invalid> {
@@ -132,35 +169,34 @@ impl FromJson<'_> for Instant {
     }
 }
 
-struct Seconds(u32);
-
-impl FromJson<'_> for Seconds {
-    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
-        seconds_up_to(GrantRequest::LONGEST_SECONDS, json).map(Self)
-    }
-}
-
 /// The grant with the lowest is spent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Priority(u8);
 
 impl Priority {
     pub(crate) const LAST: u8 = 100;
-    pub(crate) const DEFAULT: u8 = 50;
 }
 
 impl Default for Priority {
     fn default() -> Self {
-        Self(Self::DEFAULT)
+        Self(50)
+    }
+}
+
+impl FromStr for Priority {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        match text.parse() {
+            Ok(priority) if priority <= Self::LAST => Ok(Self(priority)),
+            _ => Err(Invalid::new(format!("must be a whole number, 0 to {}", Self::LAST))),
+        }
     }
 }
 
 impl FromJson<'_> for Priority {
     fn from_json(json: &RawValue) -> Result<Self, Invalid> {
-        match json.get().parse() {
-            Ok(priority) if priority <= Self::LAST => Ok(Self(priority)),
-            _ => Err(Invalid::new(format!("must be a whole number, 0 to {}", Self::LAST))),
-        }
+        json.get().parse()
     }
 }
 
@@ -185,7 +221,7 @@ impl FromStr for Label {
         if text.chars().count() > Self::MAX_CHARS {
             return Err(Invalid::new(format!("must be at most {} characters", Self::MAX_CHARS)));
         }
-        Ok(Self(text.to_owned()))
+        refuse_nul(text).map(|()| Self(text.to_owned()))
     }
 }
 

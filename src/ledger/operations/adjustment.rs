@@ -1,45 +1,41 @@
 //! An adjustment: a correction in either direction, which may overdraw.
 
-use super::{Operation, Rejection, Stamp};
-use crate::input::{Fields, Invalid};
+use super::{Declared, Operation, Rejection, Stamp};
+use crate::input::request;
 use crate::ledger::{
-    AccountId, Currency, Kind, Minor, Movement, Note, Posting, Records, Rule, Terms,
+    AccountId, Currency, DeclineCode, Kind, Movement, Permission, Posting, Records, Rule,
+    SignedAmount, Terms,
 };
 
-#[derive(Clone, Debug)]
-pub(crate) struct Adjustment {
-    account: AccountId,
-    amount: Minor,
-    currency: Currency,
+request! {
+    #[schema(as = NewAdjustment)]
+    #[schema(examples(json!({"account": "demo", "amount": -70, "currency": "USD", "description": "Fee"})))]
+    pub(crate) struct Adjustment {
+        pub(crate) account: AccountId,
+        pub(crate) amount: SignedAmount,
+        pub(crate) currency: Currency,
+    }
 }
 
-impl Adjustment {
-    pub(crate) fn read(fields: &mut Fields<'_>, note: &Note) -> Result<Self, Invalid> {
-        let adjustment = Self {
-            account: fields.required("account")?,
-            amount: fields.required("amount")?,
-            currency: fields.required("currency")?,
-        };
-        if adjustment.amount == Minor::ZERO {
-            return Err(Invalid::new("must not be zero").within("amount"));
-        }
-        if note.description.as_deref().is_none_or(|text| text.trim().is_empty()) {
-            return Err(Invalid::new("is required: say what is corrected").within("description"));
-        }
-        Ok(adjustment)
-    }
+impl Declared for Adjustment {
+    const NAME: &str = "adjust";
+    const SUMMARY: &str = "Correct a balance, in either direction";
+    const PATH: &str = "/api/adjustments";
+    const NEEDS: Permission = Permission::Adjust;
+    const DECLINES: &[DeclineCode] = &[DeclineCode::BalanceLimit];
+    const NEEDS_DESCRIPTION: bool = true;
 }
 
 impl Operation for Adjustment {
     fn terms(&self) -> Terms {
         Terms::new("adjustment", Kind::Adjustment)
-            .with("account", &self.account)
-            .with("amount", self.amount)
+            .with_account("account", &self.account)
+            .with_amount(Some(self.amount.minor()))
             .with_currency(&self.currency)
     }
 
     fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
-        let movement = Movement::credit(&self.account, self.amount, &self.currency);
+        let movement = Movement::credit(&self.account, self.amount.minor(), &self.currency);
         Ok(Posting::new(stamp.entry(Kind::Adjustment, movement), Rule::Always))
     }
 }

@@ -1,35 +1,49 @@
 //! A capture: turns a hold into a debit, and frees whatever it does not take.
 
-use super::{Operation, Rejection, Stamp, hold};
-use crate::input::{Fields, Invalid};
+use super::{Declared, Operation, Rejection, Stamp, hold};
+use crate::input::request;
 use crate::ledger::{
-    DeclineCode, Kind, Minor, Movement, Posting, RecordId, Records, Rule, Status, Terms,
+    AmountOrZero, DeclineCode, Kind, Movement, Permission, Posting, RecordId, Records, Rule,
+    Status, Terms,
 };
 
-#[derive(Clone, Debug)]
-pub(crate) struct Capture {
-    hold: RecordId,
-    /// The whole hold, when absent. It may be zero, for a call that turned out to cost nothing.
-    amount: Option<Minor>,
-    /// The cost is already incurred, so it may exceed the hold.
-    pub(crate) overdraw: bool,
+request! {
+    /// Without `description` or `metadata`, the hold's. On a frozen account, more than the hold is
+    /// declined with `account_frozen`.
+    #[schema(as = NewCapture, examples(json!({"amount": 250})))]
+    pub(crate) struct Capture {
+        hold: RecordId,
+        /// By default the whole hold. It may be 0, for a call that turned out to cost nothing.
+        amount: Option<AmountOrZero>,
+        /// The cost is incurred, so this may exceed the hold. Needs the permission `overdraw`.
+        overdraw: bool = false,
+    }
 }
 
-impl Capture {
-    pub(crate) fn read(hold: RecordId, fields: &mut Fields<'_>) -> Result<Self, Invalid> {
-        let amount = fields.optional("amount")?;
-        if amount.is_some_and(|amount| amount < Minor::ZERO) {
-            return Err(Invalid::new("must not be negative").within("amount"));
-        }
-        Ok(Self { hold, amount, overdraw: fields.or_default("overdraw")? })
+impl Declared for Capture {
+    const NAME: &str = "capture";
+    const SUMMARY: &str = "Turn a hold into a debit, and free the rest";
+    const PATH: &str = "/api/holds/{id}/capture";
+    const PARENT: Option<&str> = Some("hold");
+    const BATCH_TYPE: Option<&str> = Some("capture");
+    const NEEDS: Permission = Permission::Pay;
+    const DECLINES: &[DeclineCode] = &[
+        DeclineCode::HoldNotOpen,
+        DeclineCode::CaptureExceedsHold,
+        DeclineCode::AccountFrozen,
+        DeclineCode::BalanceLimit,
+    ];
+
+    fn also_needs(&self) -> impl IntoIterator<Item = Permission> {
+        self.overdraw.then_some(Permission::Overdraw)
     }
 }
 
 impl Operation for Capture {
     fn terms(&self) -> Terms {
         Terms::new("capture", Kind::Debit)
-            .with("id", self.hold)
-            .with_some("amount", self.amount)
+            .with_parent(self.hold)
+            .with_amount(self.amount.map(AmountOrZero::minor))
             .with_flag("overdraw", self.overdraw)
             .inheriting_note()
     }
@@ -40,7 +54,7 @@ impl Operation for Capture {
 
     fn decide(&self, stamp: &Stamp<'_>, records: &Records) -> Result<Posting, Rejection> {
         let (hold, held) = stamp.parent(Kind::Hold, records)?;
-        let amount = self.amount.unwrap_or(held.amount);
+        let amount = self.amount.map_or(held.amount, AmountOrZero::minor);
         let movement = Movement {
             held_change: -held.amount,
             ..Movement::debit(&held.account, amount, &held.currency)

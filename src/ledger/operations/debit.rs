@@ -1,36 +1,42 @@
 //! A payment: takes money from an account.
 
-use super::{Operation, Rejection, Stamp};
-use crate::input::{Fields, Invalid};
+use super::{Declared, Operation, Rejection, SPENDING, Stamp};
+use crate::input::request;
 use crate::ledger::{
-    AccountId, Amount, Currency, Funding, Kind, Movement, Posting, Records, Rule, Terms,
+    AccountId, Amount, Currency, DeclineCode, Funding, Kind, Movement, Permission, Posting,
+    Records, Rule, Terms,
 };
 
-#[derive(Clone, Debug)]
-pub(crate) struct Debit {
-    pub(crate) account: AccountId,
-    pub(crate) amount: Amount,
-    pub(crate) currency: Currency,
-    /// The cost is already incurred, so the funds are not checked.
-    pub(crate) overdraw: bool,
+request! {
+    #[schema(as = NewPayment)]
+    #[schema(examples(json!({"account": "demo", "amount": 1250, "currency": "USD"})))]
+    pub(crate) struct Debit {
+        pub(crate) account: AccountId,
+        pub(crate) amount: Amount,
+        pub(crate) currency: Currency,
+        /// The cost is incurred, so this skips the funds check. Needs the permission `overdraw`.
+        pub(crate) overdraw: bool = false,
+    }
 }
 
-impl Debit {
-    pub(crate) fn read(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
-        Ok(Self {
-            account: fields.required("account")?,
-            amount: fields.required("amount")?,
-            currency: fields.required("currency")?,
-            overdraw: fields.or_default("overdraw")?,
-        })
+impl Declared for Debit {
+    const NAME: &str = "pay";
+    const SUMMARY: &str = "Take money from an account";
+    const PATH: &str = "/api/payments";
+    const BATCH_TYPE: Option<&str> = Some("payment");
+    const NEEDS: Permission = Permission::Pay;
+    const DECLINES: &[DeclineCode] = SPENDING;
+
+    fn also_needs(&self) -> impl IntoIterator<Item = Permission> {
+        self.overdraw.then_some(Permission::Overdraw)
     }
 }
 
 impl Operation for Debit {
     fn terms(&self) -> Terms {
         Terms::new("payment", Kind::Debit)
-            .with("account", &self.account)
-            .with("amount", self.amount)
+            .with_account("account", &self.account)
+            .with_amount(Some(self.amount))
             .with_currency(&self.currency)
             .with_flag("overdraw", self.overdraw)
     }

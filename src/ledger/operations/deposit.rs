@@ -1,35 +1,38 @@
 //! A deposit: adds money to an account that exists, frozen or not. It may be a grant.
 
-use super::{Operation, Rejection, Stamp};
-use crate::input::{Fields, Invalid};
+use super::{Declared, Operation, Rejection, Stamp};
+use crate::input::request;
 use crate::ledger::{
-    AccountId, Amount, Currency, GrantRequest, Kind, Movement, Posting, Records, Rule, Terms,
+    AccountId, Amount, Currency, DeclineCode, GrantRequest, Kind, Movement, NewGrant, Permission,
+    Posting, Records, Rule, Terms,
 };
 
-#[derive(Clone, Debug)]
-pub(crate) struct Deposit {
-    pub(crate) account: AccountId,
-    pub(crate) amount: Amount,
-    pub(crate) currency: Currency,
-    pub(crate) grant: Option<GrantRequest>,
+request! {
+    #[schema(as = NewDeposit)]
+    #[schema(examples(json!({"account": "demo", "amount": 5000, "currency": "USD"})))]
+    pub(crate) struct Deposit {
+        pub(crate) account: AccountId,
+        pub(crate) amount: Amount,
+        pub(crate) currency: Currency,
+        #[schema(value_type = Option<NewGrant>)]
+        pub(crate) grant: Option<GrantRequest>,
+    }
 }
 
-impl Deposit {
-    pub(crate) fn read(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
-        Ok(Self {
-            account: fields.required("account")?,
-            amount: fields.required("amount")?,
-            currency: fields.required("currency")?,
-            grant: fields.optional("grant")?,
-        })
-    }
+impl Declared for Deposit {
+    const NAME: &str = "deposit";
+    const SUMMARY: &str = "Add money to an account, or a grant of credit";
+    const PATH: &str = "/api/deposits";
+    const BATCH_TYPE: Option<&str> = Some("deposit");
+    const NEEDS: Permission = Permission::Deposit;
+    const DECLINES: &[DeclineCode] = &[DeclineCode::BalanceLimit, DeclineCode::GrantLimit];
 }
 
 impl Operation for Deposit {
     fn terms(&self) -> Terms {
         let terms = Terms::new("deposit", Kind::Deposit)
-            .with("account", &self.account)
-            .with("amount", self.amount)
+            .with_account("account", &self.account)
+            .with_amount(Some(self.amount))
             .with_currency(&self.currency);
         self.grant.iter().fold(terms, |terms, grant| grant.added_to(terms))
     }

@@ -1,17 +1,38 @@
 //! An expiration: takes what is unheld of a grant off its account, and ends the grant if it has not
 //! expired yet. What is held stays, and gets an expiration of its own if it is freed.
 
-use super::{Operation, Rejection, Stamp};
+use utoipa::ToSchema;
+
+use super::{Declared, Operation, Rejection, Stamp};
+use crate::input::{Fields, FromFields, Invalid};
 use crate::ledger::{
     Account, AccountRefusal, DeclineCode, EventType, Funding, Grant, Key, KeySpace, Kind, Minor,
-    Movement, Posting, RecordId, Records, Rule, Terms,
+    Movement, Permission, Posting, RecordId, Records, Rule, Terms,
 };
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = NewExpiration, examples(json!({})))]
 pub(crate) struct Expiration {
     grant: RecordId,
     /// A client ends the grant now. Otherwise the sweep has found that its time is up.
+    #[serde(skip)]
     is_early: bool,
+}
+
+impl FromFields for Expiration {
+    fn read(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
+        fields.required("grant").map(Self::early)
+    }
+}
+
+impl Declared for Expiration {
+    const NAME: &str = "expire";
+    const SUMMARY: &str = "End a grant now, and take what is unheld of it";
+    const PATH: &str = "/api/deposits/{id}/expire";
+    const PARENT: Option<&str> = Some("grant");
+    const NEEDS: Permission = Permission::Deposit;
+    const DECLINES: &[DeclineCode] = &[DeclineCode::GrantNotOpen, DeclineCode::BalanceLimit];
 }
 
 impl Expiration {
@@ -32,7 +53,7 @@ impl Expiration {
 impl Operation for Expiration {
     fn terms(&self) -> Terms {
         Terms::new("expiration", Kind::Expiration)
-            .with("id", self.grant)
+            .with_parent(self.grant)
             .with_flag("early", self.is_early)
     }
 

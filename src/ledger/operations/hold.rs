@@ -2,62 +2,49 @@
 
 use std::time::Duration;
 
-use serde_json::value::RawValue;
-
-use super::{Operation, Rejection, Stamp};
-use crate::input::{Fields, FromJson, Invalid, seconds_up_to};
+use super::{Declared, Operation, Rejection, SPENDING, Stamp};
+use crate::input::{Seconds, request};
 use crate::ledger::{
     AccountId, Amount, Currency, DeclineCode, Entry, Funding, HoldEnd, Kind, Minor, Movement,
-    Posting, Record, Records, Rule, Status, Terms,
+    Permission, Posting, Record, Records, Rule, Status, Terms,
 };
 
 const DAY_SECONDS: u32 = 24 * 60 * 60;
+const DEFAULT_LIFETIME: Lifetime = Seconds(7 * DAY_SECONDS);
 
-#[derive(Clone, Debug)]
-pub(crate) struct Hold {
-    account: AccountId,
-    amount: Amount,
-    currency: Currency,
-    expires_in: Lifetime,
-}
+type Lifetime = Seconds<{ 30 * DAY_SECONDS }>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Lifetime {
-    seconds: u32,
-}
-
-impl Lifetime {
-    const DEFAULT: Self = Self { seconds: Hold::DEFAULT_SECONDS };
-}
-
-impl FromJson<'_> for Lifetime {
-    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
-        seconds_up_to(Hold::LONGEST_SECONDS, json).map(|seconds| Self { seconds })
+request! {
+    #[schema(as = NewHold, examples(json!({"account": "demo", "amount": 500, "currency": "USD"})))]
+    pub(crate) struct Hold {
+        account: AccountId,
+        amount: Amount,
+        currency: Currency,
+        /// Seconds until the hold expires.
+        #[schema(inline)]
+        expires_in: Lifetime = DEFAULT_LIFETIME,
     }
 }
 
-impl Hold {
-    pub(crate) const DEFAULT_SECONDS: u32 = 7 * DAY_SECONDS;
-    pub(crate) const LONGEST_SECONDS: u32 = 30 * DAY_SECONDS;
-
-    pub(crate) fn read(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
-        Ok(Self {
-            account: fields.required("account")?,
-            amount: fields.required("amount")?,
-            currency: fields.required("currency")?,
-            expires_in: fields.optional("expires_in")?.unwrap_or(Lifetime::DEFAULT),
-        })
-    }
+impl Declared for Hold {
+    const NAME: &str = "hold";
+    const SUMMARY: &str = "Reserve money";
+    const PATH: &str = "/api/holds";
+    const BATCH_TYPE: Option<&str> = Some("hold");
+    const NEEDS: Permission = Permission::Pay;
+    const DECLINES: &[DeclineCode] = SPENDING;
 }
 
 impl Operation for Hold {
     fn terms(&self) -> Terms {
-        let chosen = (self.expires_in != Lifetime::DEFAULT).then_some(self.expires_in.seconds);
+        let chosen = (self.expires_in != DEFAULT_LIFETIME).then_some(self.expires_in.0);
         Terms::new("hold", Kind::Hold)
-            .with("account", &self.account)
-            .with("amount", self.amount)
+            .with_account("account", &self.account)
+            .with_amount(Some(self.amount))
             .with_currency(&self.currency)
-            .with_some("expires_in", chosen)
+            .with_shown("expires_in", chosen, |it| {
+                Some(it.expires_at?.since(it.created_at).as_secs().to_string())
+            })
     }
 
     fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
@@ -69,7 +56,7 @@ impl Operation for Hold {
         };
         let entry = Entry {
             status: Status::Held,
-            expires_at: Some(stamp.at.plus(Duration::from_secs(self.expires_in.seconds.into()))),
+            expires_at: Some(stamp.at.plus(Duration::from_secs(self.expires_in.0.into()))),
             ..stamp.entry(Kind::Hold, movement)
         };
         Ok(Posting::new(entry, Rule::Spend).funded(Funding::GrantsFirst))

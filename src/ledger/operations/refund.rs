@@ -4,28 +4,41 @@
 //! What the debit took from a grant goes back into it, with the same expiry. What it overdrew comes
 //! back as ordinary money, even if a grant has since paid that debt.
 
-use super::{Operation, Rejection, Stamp};
-use crate::input::{Fields, Invalid};
+use super::{Declared, Operation, Rejection, Stamp};
+use crate::input::{Invalid, request};
 use crate::ledger::{
-    Amount, DeclineCode, Funding, Grant, Kind, Minor, Movement, Posting, Record, RecordId, Records,
-    Rule, Status, Terms,
+    Amount, DeclineCode, Funding, Grant, Kind, Minor, Movement, Permission, Posting, Record,
+    RecordId, Records, Rule, Status, Terms,
 };
 
 /// Each grant's deposit takes one of the 100 items of a DynamoDB transaction.
 pub(super) const MOST_GRANTS: usize = 90;
 
-#[derive(Clone, Debug)]
-pub(crate) struct Refund {
-    debit: RecordId,
-    /// All that is left, when absent.
-    amount: Option<Amount>,
+request! {
+    #[schema(as = NewRefund, examples(json!({"amount": 250})))]
+    pub(crate) struct Refund {
+        pub(crate) payment: RecordId,
+        /// By default all that is left of the debit.
+        pub(crate) amount: Option<Amount>,
+    }
+}
+
+impl Declared for Refund {
+    const NAME: &str = "refund";
+    const SUMMARY: &str = "Give back part or all of a debit";
+    const PATH: &str = "/api/payments/{id}/refunds";
+    const PARENT: Option<&str> = Some("payment");
+    const BATCH_TYPE: Option<&str> = Some("refund");
+    const NEEDS: Permission = Permission::Refund;
+    const DECLINES: &[DeclineCode] = &[
+        DeclineCode::RefundExceedsPayment,
+        DeclineCode::NotRefundable,
+        DeclineCode::BalanceLimit,
+        DeclineCode::GrantLimit,
+    ];
 }
 
 impl Refund {
-    pub(crate) fn read(debit: RecordId, fields: &mut Fields<'_>) -> Result<Self, Invalid> {
-        Ok(Self { debit, amount: fields.optional("amount")? })
-    }
-
     fn amount_from(&self, debit: &Record, paid: &Movement) -> Minor {
         let left = paid.amount.checked_sub(debit.progress.amount_refunded);
         self.amount.map_or(left.unwrap_or(Minor::ZERO), Amount::minor)
@@ -73,22 +86,22 @@ pub(super) fn back_into_grants(
 
 impl Operation for Refund {
     fn terms(&self) -> Terms {
-        Terms::new("refund", Kind::Refund).with("id", self.debit).with_some("amount", self.amount)
+        Terms::new("refund", Kind::Refund).with_parent(self.payment).with_amount(self.amount)
     }
 
     fn parent(&self) -> Option<RecordId> {
-        Some(self.debit)
+        Some(self.payment)
     }
 
     fn reads(&self, known: &Records) -> Vec<RecordId> {
-        let parts = known.get(self.debit).map(|debit| self.parts(debit)).unwrap_or_default();
+        let parts = known.get(self.payment).map(|debit| self.parts(debit)).unwrap_or_default();
         // A refund into too many grants is rejected without a look at any of them.
         let grants = parts.iter().map(|(grant, _)| *grant).filter(|_| parts.len() <= MOST_GRANTS);
-        grants.chain([self.debit]).collect()
+        grants.chain([self.payment]).collect()
     }
 
     fn decide(&self, stamp: &Stamp<'_>, records: &Records) -> Result<Posting, Rejection> {
-        if records.get(self.debit).is_some_and(|it| it.entry.kind == Kind::TransferOut) {
+        if records.get(self.payment).is_some_and(|it| it.entry.kind == Kind::TransferOut) {
             return Err(Rejection::TransferForDebit);
         }
         let (debit, paid) = stamp.parent(Kind::Debit, records)?;

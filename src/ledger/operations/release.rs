@@ -1,16 +1,29 @@
 //! A release: ends a hold without taking anything.
 
-use super::{Operation, Rejection, Stamp, hold};
-use crate::ledger::{Kind, Posting, RecordId, Records, Status, Terms};
+use super::{Declared, Operation, Rejection, Stamp, hold};
+use crate::input::request;
+use crate::ledger::{DeclineCode, Kind, Permission, Posting, RecordId, Records, Status, Terms};
 
-#[derive(Clone, Debug)]
-pub(crate) struct Release {
-    pub(crate) hold: RecordId,
+request! {
+    #[schema(as = NewRelease, examples(json!({})))]
+    pub(crate) struct Release {
+        pub(crate) hold: RecordId,
+    }
+}
+
+impl Declared for Release {
+    const NAME: &str = "release";
+    const SUMMARY: &str = "End a hold without taking anything";
+    const PATH: &str = "/api/holds/{id}/release";
+    const PARENT: Option<&str> = Some("hold");
+    const BATCH_TYPE: Option<&str> = Some("release");
+    const NEEDS: Permission = Permission::Pay;
+    const DECLINES: &[DeclineCode] = &[DeclineCode::HoldNotOpen];
 }
 
 impl Operation for Release {
     fn terms(&self) -> Terms {
-        Terms::new("release", Kind::Release).with("id", self.hold)
+        Terms::new("release", Kind::Release).with_parent(self.hold)
     }
 
     fn parent(&self) -> Option<RecordId> {

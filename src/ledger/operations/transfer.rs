@@ -1,107 +1,141 @@
 //! A transfer: a record on the payer and one for each leg, in one commit. One with several legs is
 //! a split.
 
+use std::borrow::Cow;
+
 use serde_json::json;
 use serde_json::value::RawValue;
+use utoipa::openapi::{ArrayBuilder, RefOr, Schema};
+use utoipa::{PartialSchema, ToSchema};
 
-use super::{Operation, Rejection, Stamp, declined_or_rejected};
-use crate::input::{Fields, FromJson, Invalid};
+use super::{Declared, Operation, Rejection, SPENDING, Stamp, declined_or_rejected};
+use crate::input::schema::named;
+use crate::input::{FromJson, Invalid, request};
 use crate::ledger::{
-    AccountId, AccountRefusal, Amount, Currency, DeclineCode, Entry, Funding, Kind, Leg, Minor,
-    Movement, Note, Posting, Records, Rule, Terms,
+    AccountId, AccountRefusal, Amount, Currency, DeclineCode, Description, Entry, Funding, Kind,
+    Leg, Metadata, Minor, Movement, Permission, Posting, Records, Rule, Terms,
 };
 
-#[derive(Clone, Debug)]
-pub(crate) struct Transfer {
-    from: AccountId,
-    legs: Vec<NewLeg>,
-    total: Minor,
-    currency: Currency,
-    pub(crate) overdraw: bool,
-    /// The request has `legs`, so an error can point into that list.
-    lists_legs: bool,
+request! {
+    /// Give either `to` and `amount`, or `legs`, whose sum must be a valid amount.
+    #[schema(as = NewTransfer)]
+    #[schema(examples(json!({"from": "demo", "to": "alice", "amount": 300, "currency": "USD"})))]
+    pub(crate) struct Transfer {
+        from: AccountId,
+        to: Option<AccountId>,
+        amount: Option<Amount>,
+        #[schema(inline)]
+        legs: Option<NewLegs>,
+        currency: Currency,
+        /// The cost is incurred, so this skips the funds check, unless a grant of the payer's can
+        /// pay. Needs the permission `overdraw`.
+        overdraw: bool = false,
+    }
 }
 
-#[derive(Clone, Debug)]
-struct NewLeg {
-    to: AccountId,
-    amount: Amount,
-    /// What this leaves out, the leg takes from its transfer.
-    note: Note,
+type NewLegs = Legs<NewLeg>;
+
+request! {
+    /// Without `description` or `metadata`, the transfer's.
+    #[schema(examples(json!({"to": "alice", "amount": 300})))]
+    struct NewLeg {
+        to: AccountId,
+        amount: Amount,
+        description: Option<Description>,
+        metadata: Metadata = Metadata::default(),
+    }
 }
 
-impl FromJson<'_> for NewLeg {
-    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
-        let mut fields = Fields::from_json(json)?;
-        let (to, amount) = (fields.required("to")?, fields.required("amount")?);
-        let note = Note::read(&mut fields)?;
-        fields.finish()?;
-        Ok(Self { to, amount, note })
+impl Declared for Transfer {
+    const NAME: &str = "transfer";
+    const SUMMARY: &str = "Move money to another account, or split it among several";
+    const PATH: &str = "/api/transfers";
+    const BATCH_TYPE: Option<&str> = Some("transfer");
+    const NEEDS: Permission = Permission::Transfer;
+    const DECLINES: &[DeclineCode] = SPENDING;
+
+    fn also_needs(&self) -> impl IntoIterator<Item = Permission> {
+        self.overdraw.then_some(Permission::Overdraw)
+    }
+
+    fn check(&self) -> Result<(), Invalid> {
+        for (name, is_given) in [("to", self.to.is_some()), ("amount", self.amount.is_some())] {
+            match (&self.legs, is_given) {
+                (Some(_), true) => return Err(beside_legs(name)),
+                (None, false) => return Err(Invalid::missing(name)),
+                _ => {}
+            }
+        }
+        self.total()?;
+        if self.asked_legs().iter().any(|leg| leg.to == self.from) {
+            let field = self.leg_naming(&self.from).unwrap_or_else(|| "to".to_owned());
+            return Err(Invalid::new("must be another account than `from`").within(&field));
+        }
+        Ok(())
     }
 }
 
 impl Transfer {
-    pub(crate) fn read(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
-        let from = fields.required("from")?;
-        let listed = read_legs(fields, &["to", "amount"])?;
-        let lists_legs = listed.is_some();
-        let legs = match listed {
-            Some(legs) => legs,
-            None => {
-                let (to, amount) = (fields.required("to")?, fields.required("amount")?);
-                vec![NewLeg { to, amount, note: Note::default() }]
-            }
-        };
-        let transfer = Self {
-            from,
-            total: total_of_legs(legs.iter().map(|leg| leg.amount))?,
-            legs,
-            currency: fields.required("currency")?,
-            overdraw: fields.or_default("overdraw")?,
-            lists_legs,
-        };
-        if transfer.legs.iter().any(|leg| leg.to == transfer.from) {
-            let field = transfer.leg_naming(&transfer.from).unwrap_or_else(|| "to".to_owned());
-            return Err(Invalid::new("must be another account than `from`").within(&field));
+    /// Those in `legs`, or the one that `to` and `amount` stand for.
+    fn asked_legs(&self) -> Cow<'_, [NewLeg]> {
+        if let Some(Legs(listed)) = &self.legs {
+            return listed.into();
         }
-        Ok(transfer)
+        let (description, metadata) = (None, Metadata::default());
+        let only = self.to.clone().zip(self.amount);
+        Cow::from_iter(only.map(|(to, amount)| NewLeg { to, amount, description, metadata }))
+    }
+
+    fn total(&self) -> Result<Minor, Invalid> {
+        total_of_legs(self.asked_legs().iter().map(|leg| leg.amount))
     }
 
     /// The first field in `legs` that names this account.
     fn leg_naming(&self, account: &AccountId) -> Option<String> {
-        let place = self.legs.iter().position(|leg| leg.to == *account)?;
-        self.lists_legs.then(|| format!("legs.{place}.to"))
-    }
-
-    fn legs(&self) -> impl Iterator<Item = Leg> {
-        self.legs.iter().map(|leg| Leg { account: leg.to.clone(), amount: leg.amount.minor() })
-    }
-
-    /// For the fingerprint. `None` if no leg has a note of its own.
-    fn notes_as_text(&self) -> Option<String> {
-        let notes = || self.legs.iter().map(|leg| &leg.note);
-        let listed = notes().map(|note| json!([note.description, note.metadata]).to_string());
-        notes().any(|note| *note != Note::default()).then(|| listed.collect())
+        let place = self.legs.as_ref()?.0.iter().position(|leg| leg.to == *account)?;
+        Some(format!("legs.{place}.to"))
     }
 }
 
-/// Reads `legs`, which takes the place of the fields in `instead_of`.
-pub(super) fn read_legs<'a, T: FromJson<'a>>(
-    fields: &mut Fields<'a>,
-    instead_of: &[&str],
-) -> Result<Option<Vec<T>>, Invalid> {
-    let Some(legs) = fields.optional::<Vec<T>>("legs")? else { return Ok(None) };
-    if !(1..=Leg::MOST).contains(&legs.len()) {
-        return Err(Invalid::new(format!("must hold 1 to {} legs", Leg::MOST)).within("legs"));
+impl NewLeg {
+    fn leg(&self) -> Leg {
+        Leg { account: self.to.clone(), amount: self.amount.minor() }
     }
-    for name in instead_of {
-        if fields.optional::<&RawValue>(name)?.is_some() {
-            return Err(
-                Invalid::new("cannot be sent with `legs`; send one or the other").within(name)
-            );
-        }
+}
+
+/// For the fingerprint. `None` if no leg has a note of its own.
+fn notes_as_text(legs: &[NewLeg]) -> Option<String> {
+    let listed = legs.iter().map(|leg| json!([leg.description, leg.metadata]).to_string());
+    let has_note = |leg: &NewLeg| leg.description.is_some() || !leg.metadata.is_empty();
+    legs.iter().any(has_note).then(|| listed.collect())
+}
+
+/// The `legs` of a request: 1 to [`Leg::MOST`].
+#[derive(Clone, Debug)]
+pub(crate) struct Legs<T>(pub(crate) Vec<T>);
+
+impl<'a, T: FromJson<'a>> FromJson<'a> for Legs<T> {
+    fn from_json(json: &'a RawValue) -> Result<Self, Invalid> {
+        let legs = Some(Vec::from_json(json)?).filter(|legs| (1..=Leg::MOST).contains(&legs.len()));
+        legs.map(Self).ok_or_else(|| Invalid::new(format!("must hold 1 to {} legs", Leg::MOST)))
     }
-    Ok(Some(legs))
+}
+
+impl<T: ToSchema> PartialSchema for Legs<T> {
+    fn schema() -> RefOr<Schema> {
+        ArrayBuilder::new().items(named::<T>()).min_items(Some(1)).max_items(Some(Leg::MOST)).into()
+    }
+}
+
+impl<T: ToSchema> ToSchema for Legs<T> {
+    fn schemas(used: &mut Vec<(String, RefOr<Schema>)>) {
+        used.push((T::name().into(), T::schema()));
+        T::schemas(used);
+    }
+}
+
+pub(super) fn beside_legs(name: &str) -> Invalid {
+    Invalid::new("cannot be sent with `legs`; send one or the other").within(name)
 }
 
 pub(super) fn total_of_legs(amounts: impl Iterator<Item = Amount>) -> Result<Minor, Invalid> {
@@ -112,33 +146,43 @@ pub(super) fn total_of_legs(amounts: impl Iterator<Item = Amount>) -> Result<Min
 
 impl Operation for Transfer {
     fn terms(&self) -> Terms {
+        let legs = self.asked_legs();
         let terms = Terms::new("transfer", Kind::TransferOut)
-            .with("from", &self.from)
+            .with_account("from", &self.from)
             .with_currency(&self.currency)
             .with_flag("overdraw", self.overdraw)
-            .with_some("leg_notes", self.notes_as_text());
-        match self.legs.as_slice() {
-            [only] => terms.with("to", &only.to).with("amount", only.amount),
-            _ => terms.with("legs", Leg::list_as_text(self.legs())),
+            .with_some("leg_notes", notes_as_text(&legs));
+        match &*legs {
+            [only] => terms
+                .with_shown("to", Some(&only.to), |it| Some(it.counterparty.as_ref()?.to_string()))
+                .with_amount(Some(only.amount)),
+            _ => {
+                let asked = Leg::list_as_text(legs.iter().map(NewLeg::leg));
+                terms.with_shown("legs", Some(asked), |it| {
+                    Some(Leg::list_as_text(it.legs().into_iter().map(|(_, leg)| leg)))
+                })
+            }
         }
     }
 
     fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
-        let paid = Movement::debit(&self.from, self.total, &self.currency);
-        let outgoing = stamp.entry(Kind::TransferOut, paid).with_legs(self.legs().collect());
+        let (legs, total) = (self.asked_legs(), self.total().map_err(Rejection::Invalid)?);
+        let outgoing = stamp
+            .entry(Kind::TransferOut, Movement::debit(&self.from, total, &self.currency))
+            .with_legs(legs.iter().map(NewLeg::leg).collect());
         let rule = if self.overdraw { Rule::Overdraw } else { Rule::Spend };
         let mut posting = Posting::new(outgoing, rule).funded(Funding::Transfer);
 
-        for (place, NewLeg { to, amount, note }) in self.legs.iter().enumerate() {
+        for (place, NewLeg { to, amount, description, metadata }) in legs.iter().enumerate() {
             let received = Movement::credit(to, amount.minor(), &self.currency);
             let mut incoming = Entry {
                 parent: Some(stamp.id),
                 counterparty: Some(self.from.clone()),
                 ..stamp.leg(place, Kind::TransferIn, received)
             };
-            incoming.description = note.description.clone().or(incoming.description);
-            if !note.metadata.is_empty() {
-                incoming.metadata = note.metadata.clone();
+            incoming.description = description.clone().map(|own| own.0).or(incoming.description);
+            if !metadata.is_empty() {
+                incoming.metadata = metadata.clone();
             }
             posting = posting.and(incoming, Rule::Always);
         }
@@ -158,8 +202,7 @@ impl Operation for Transfer {
         })
     }
 
-    /// Only a split does. A plain transfer's decline stays in format 1, which has no `declined_by`.
     fn names_who_declines(&self) -> bool {
-        self.legs.len() > 1
+        true
     }
 }

@@ -6,44 +6,71 @@
 
 use std::cmp::Reverse;
 
-use serde_json::value::RawValue;
-
-use super::transfer::{read_legs, total_of_legs};
-use super::{Operation, Rejection, Stamp};
-use crate::input::{Fields, FromJson, Invalid};
+use super::transfer::{Legs, beside_legs, total_of_legs};
+use super::{Declared, Operation, Rejection, Stamp};
+use crate::input::{Invalid, request};
 use crate::ledger::{
-    AccountId, Amount, DeclineCode, Entry, Funding, Kind, Leg, Minor, Movement, Posting, Record,
-    RecordId, Records, Rule, Status, Terms,
+    AccountId, Amount, DeclineCode, Entry, Funding, Kind, Leg, Minor, Movement, Permission,
+    Posting, Record, RecordId, Records, Rule, Status, Terms,
 };
 
-#[derive(Clone, Debug)]
-pub(crate) struct TransferRefund {
-    transfer: RecordId,
-    extent: Extent,
-    pub(crate) overdraw: bool,
+request! {
+    /// Without `amount` or `legs`, all that is left.
+    #[schema(as = NewTransferRefund, examples(json!({"amount": 250})))]
+    pub(crate) struct TransferRefund {
+        pub(crate) transfer: RecordId,
+        /// Shared in proportion to what is left of each leg. Not together with `legs`.
+        pub(crate) amount: Option<Amount>,
+        #[schema(inline)]
+        pub(crate) legs: Option<RefundedLegs>,
+        /// The cost is incurred, so this skips the funds check of each payee that has no grant
+        /// which can pay. Needs the permission `overdraw`.
+        pub(crate) overdraw: bool = false,
+    }
 }
 
-#[derive(Clone, Debug)]
-enum Extent {
-    AllThatIsLeft,
-    /// In proportion to what is left of each leg.
-    Shared(Amount),
-    Legs(Vec<NamedLeg>),
+type RefundedLegs = Legs<RefundedLeg>;
+
+request! {
+    /// One of the transfer's legs.
+    #[schema(examples(json!({"id": "pay_e891f6cfb930d7135df0f7e21dc74ea3"})))]
+    pub(crate) struct RefundedLeg {
+        pub(crate) id: RecordId,
+        /// By default all that is left of it.
+        pub(crate) amount: Option<Amount>,
+    }
 }
 
-#[derive(Clone, Debug)]
-struct NamedLeg {
-    id: RecordId,
-    /// All that is left of it, when absent.
-    amount: Option<Amount>,
-}
+impl Declared for TransferRefund {
+    const NAME: &str = "refundTransfer";
+    const SUMMARY: &str = "Take back part or all of a transfer's legs";
+    const PATH: &str = "/api/transfers/{id}/refunds";
+    const PARENT: Option<&str> = Some("transfer");
+    const BATCH_TYPE: Option<&str> = Some("refund");
+    const NEEDS: Permission = Permission::Transfer;
+    const DECLINES: &[DeclineCode] = &[
+        DeclineCode::RefundExceedsPayment,
+        DeclineCode::NotRefundable,
+        DeclineCode::InsufficientFunds,
+        DeclineCode::AccountFrozen,
+        DeclineCode::BalanceLimit,
+    ];
 
-impl FromJson<'_> for NamedLeg {
-    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
-        let mut fields = Fields::from_json(json)?;
-        let leg = Self { id: fields.required("id")?, amount: fields.optional("amount")? };
-        fields.finish()?;
-        Ok(leg)
+    fn also_needs(&self) -> impl IntoIterator<Item = Permission> {
+        self.overdraw.then_some(Permission::Overdraw)
+    }
+
+    fn check(&self) -> Result<(), Invalid> {
+        let Some(Legs(legs)) = &self.legs else { return Ok(()) };
+        if self.amount.is_some() {
+            return Err(beside_legs("amount"));
+        }
+        total_of_legs(legs.iter().filter_map(|leg| leg.amount))?;
+        let is_repeat = |at: &usize| legs[..*at].iter().any(|it| it.id == legs[*at].id);
+        match (0..legs.len()).find(is_repeat) {
+            Some(place) => Err(invalid_id(place, "names a leg again; give each leg once")),
+            None => Ok(()),
+        }
     }
 }
 
@@ -56,26 +83,11 @@ struct Part<'a> {
 }
 
 impl TransferRefund {
-    pub(crate) fn read(transfer: RecordId, fields: &mut Fields<'_>) -> Result<Self, Invalid> {
-        let extent = match read_legs::<NamedLeg>(fields, &["amount"])? {
-            Some(legs) => {
-                total_of_legs(legs.iter().filter_map(|leg| leg.amount))?;
-                let is_repeat = |at: &usize| legs[..*at].iter().any(|it| it.id == legs[*at].id);
-                if let Some(place) = (0..legs.len()).find(is_repeat) {
-                    return Err(invalid_id(place, "names a leg again; give each leg once"));
-                }
-                Extent::Legs(legs)
-            }
-            None => fields.optional("amount")?.map_or(Extent::AllThatIsLeft, Extent::Shared),
-        };
-        Ok(Self { transfer, extent, overdraw: fields.or_default("overdraw")? })
-    }
-
     /// The legs that it may take from, in the order asked.
     fn legs_of(&self, transfer: &Entry) -> Result<Vec<(RecordId, Leg)>, Invalid> {
         let all = transfer.legs();
-        let Extent::Legs(named) = &self.extent else { return Ok(all) };
-        let find = |(place, named): (usize, &NamedLeg)| {
+        let Some(Legs(named)) = &self.legs else { return Ok(all) };
+        let find = |(place, named): (usize, &RefundedLeg)| {
             let found = all.iter().find(|(id, _)| *id == named.id).cloned();
             found.ok_or_else(|| invalid_id(place, "must be the id of one of this transfer's legs"))
         };
@@ -108,18 +120,14 @@ impl TransferRefund {
             }
             parts.push(Part { record, payee: leg.account, left, amount: left });
         }
-        match &self.extent {
-            Extent::AllThatIsLeft => {}
-            Extent::Shared(amount) => {
-                let left = Vec::from_iter(parts.iter().map(|part| part.left));
-                for (part, share) in parts.iter_mut().zip(shares(amount.minor(), &left)) {
-                    part.amount = share;
-                }
+        if let Some(Legs(named)) = &self.legs {
+            for (part, named) in parts.iter_mut().zip(named) {
+                part.amount = named.amount.map_or(part.left, Amount::minor);
             }
-            Extent::Legs(named) => {
-                for (part, named) in parts.iter_mut().zip(named) {
-                    part.amount = named.amount.map_or(part.left, Amount::minor);
-                }
+        } else if let Some(shared) = self.amount {
+            let left = Vec::from_iter(parts.iter().map(|part| part.left));
+            for (part, share) in parts.iter_mut().zip(shares(shared.minor(), &left)) {
+                part.amount = share;
             }
         }
         Ok(parts)
@@ -128,9 +136,9 @@ impl TransferRefund {
     /// What the payer asks to get back. A sum beyond the largest amount is capped, since such a
     /// refund is declined anyway.
     fn total(&self, parts: &[Part<'_>]) -> Minor {
-        let total = match &self.extent {
-            Extent::Shared(amount) => Some(amount.minor()),
-            Extent::Legs(named) if parts.is_empty() => {
+        let total = match (self.amount, &self.legs) {
+            (Some(shared), _) => Some(shared.minor()),
+            (None, Some(Legs(named))) if parts.is_empty() => {
                 Leg::total(named.iter().filter_map(|leg| Some(leg.amount?.minor())))
             }
             _ => Leg::total(parts.iter().map(|part| part.amount)),
@@ -142,15 +150,14 @@ impl TransferRefund {
         let is_empty = |part: &Part<'_>| part.amount == Minor::ZERO;
         parts.iter().all(is_empty)
             || parts.iter().any(|part| part.amount > part.left)
-            || (matches!(self.extent, Extent::Legs(_)) && parts.iter().any(is_empty))
+            || (self.legs.is_some() && parts.iter().any(is_empty))
     }
 
     /// The records are read one by one, so another refund may show in only some of them. The shares
     /// would then be wrong, and the commit must notice that even of a leg which it leaves alone.
     fn may_be_out_of_step(&self, transfer: &Record, parts: &[Part<'_>]) -> bool {
         let of_legs = Leg::total(parts.iter().map(|part| part.record.progress.amount_refunded));
-        matches!(self.extent, Extent::Shared(_))
-            && of_legs != Some(transfer.progress.amount_refunded)
+        self.amount.is_some() && of_legs != Some(transfer.progress.amount_refunded)
     }
 }
 
@@ -189,20 +196,16 @@ fn refunded_after(record: &Record, amount: Minor) -> Result<Minor, Rejection> {
 
 impl Operation for TransferRefund {
     fn terms(&self) -> Terms {
-        let terms = Terms::new("transfer_refund", Kind::TransferRefundIn)
-            .with("id", self.transfer)
-            .with_flag("overdraw", self.overdraw);
-        match &self.extent {
-            Extent::AllThatIsLeft => terms,
-            Extent::Shared(amount) => terms.with("amount", amount),
-            Extent::Legs(named) => {
-                let as_text = |NamedLeg { id, amount }: &NamedLeg| match amount {
-                    Some(amount) => format!("{id}={amount};"),
-                    None => format!("{id};"),
-                };
-                terms.with("refunded_legs", named.iter().map(as_text).collect::<String>())
-            }
-        }
+        let as_text = |RefundedLeg { id, amount }: &RefundedLeg| match amount {
+            Some(amount) => format!("{id}={amount};"),
+            None => format!("{id};"),
+        };
+        let legs = self.legs.as_ref().map(|legs| String::from_iter(legs.0.iter().map(as_text)));
+        Terms::new("transfer_refund", Kind::TransferRefundIn)
+            .with_parent(self.transfer)
+            .with_amount(self.amount)
+            .with_some("refunded_legs", legs)
+            .with_flag("overdraw", self.overdraw)
     }
 
     fn parent(&self) -> Option<RecordId> {
@@ -232,7 +235,7 @@ impl Operation for TransferRefund {
         let total = self.total(&parts);
         if self.exceeds_what_is_left(&parts) {
             // Where legs are named, its total can depend on what is left of them.
-            let counted = parts.iter().filter(|_| matches!(self.extent, Extent::Legs(_)));
+            let counted = parts.iter().filter(|_| self.legs.is_some());
             let decline = Posting::decline(to_payer(total), DeclineCode::RefundExceedsPayment);
             return Ok(counted.fold(decline, |decline, part| decline.relying_on(part.record)));
         }

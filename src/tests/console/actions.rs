@@ -69,11 +69,13 @@ async fn a_refused_form_names_the_cause_keeps_what_was_typed_and_leaves_its_key_
         (&refund, ("reason", &long), "Reason may be at most 500 characters"),
         (&grant, ("grant.expires_at", "2020-01-01"), "Last day has passed"),
         (&grant, ("grant.priority", "101"), "Priority must be a whole number, 0 to 100"),
+        (&grant, ("grant.label", "a\0b"), "Label must not contain the NUL character"),
+        (&format!("{ALICE}/overdraft"), ("overdraft", "-1"), "Overdraft must not be negative"),
         (&split, ("leg-1", "1"), "leave the payees’ amounts empty"),
         (&format!("{ALICE}/adjust"), ("amount", "2"), "Direction must be chosen"),
     ] {
         let (form, mut typed) = (person.open(form).await, vec![("amount", "1"), REASON]);
-        typed.retain(|(other, _)| *other != name);
+        typed.retain(|(other, _)| *other != name && (name, *other) != ("overdraft", "amount"));
         typed.push((name, text));
         for step in ["review", "confirm"] {
             let page = person.post(&form, &[&typed[..], &[("step", step)]].concat()).await;

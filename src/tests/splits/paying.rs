@@ -154,16 +154,3 @@ on_every_store!(
     overdraw_skips_the_funds_check_but_no_freeze_and_spends_no_grant,
     one_leg_is_a_plain_transfer,
 );
-
-#[tokio::test(start_paused = true)]
-async fn of_all_these_records_only_a_split_s_own_is_in_format_2() {
-    let (app, tap) = TestApp::tapped().await;
-    let paid = order(&app, &[("ann", 10), ("bob", 20)]).await;
-    app.post(TRANSFERS, "plain", split("buyer", &[("ann", 1)])).await.expect(201);
-    app.post(TRANSFERS, "declined", split("buyer", &[("ann", 5_000)])).await.expect(402);
-
-    let mut items = tap.items("payments");
-    items.retain(|item| item["format"]["N"] != "1");
-
-    assert_eq!(Vec::from_iter(items.iter().map(|item| &item["id"]["S"])), [paid.id()]);
-}

@@ -1,0 +1,87 @@
+//! Schemas of the ledger's values, with the limits that their parsers enforce.
+
+use utoipa::openapi::schema::{KnownFormat, ObjectBuilder, OneOfBuilder, SchemaFormat};
+
+use super::{
+    AccountId, AccountMetadata, Amount, AmountOrZero, Currency, Description, EventId,
+    IdempotencyKey, Instant, Label, Metadata, Minor, Note, ParkedId, Priority, ProviderId,
+    RecordId, SignedAmount, Threshold,
+};
+use crate::input::schema::{described, integer, text};
+
+/// Users' own text: a description, or a value in metadata.
+pub(crate) fn free_text() -> ObjectBuilder {
+    text().max_length(Some(Note::MAX_TEXT_CHARS)).pattern(Some(r"^[^\x00]*$"))
+}
+
+/// A sum in a request, which may also come as a string of digits.
+fn sum(min: i64, digits: &str, meaning: &str) -> OneOfBuilder {
+    let (number, digits) = (integer(min, Minor::MAX.get()), text().pattern(Some(digits)));
+    OneOfBuilder::new().item(number).item(digits).description(Some(meaning))
+}
+
+fn metadata(meaning: String) -> ObjectBuilder {
+    let name = free_text().min_length(Some(1)).max_length(Some(Metadata::MAX_NAME_CHARS));
+    ObjectBuilder::new()
+        .description(Some(meaning))
+        .max_properties(Some(Metadata::MAX_PAIRS))
+        .property_names(Some(name.build()))
+        .additional_properties(Some(free_text()))
+}
+
+described! {
+    AccountId => text()
+        .pattern(Some("^[A-Za-z0-9][A-Za-z0-9_.:@|+-]*$"))
+        .max_length(Some(AccountId::MAX_CHARS))
+        .examples(["demo"]),
+    AccountMetadata => metadata(format!(
+        "Your own pairs of strings, of at most {} bytes in all.",
+        AccountMetadata::MAX_BYTES
+    )),
+    Amount => sum(
+        1,
+        "^0*[1-9][0-9]{0,14}$",
+        "Minor units: 1250 is 12.50 USD. A decimal point or an exponent is refused.",
+    )
+    .examples([1250]),
+    AmountOrZero => sum(0, "^0*[0-9]{1,15}$", "Minor units. It may be 0."),
+    Currency => text()
+        .description(Some(
+            "An ISO 4217 code that has a minor unit, or CODE/SCALE for a finer or custom unit.",
+        ))
+        .pattern(Some("^([A-Za-z]{3}|[A-Za-z]{3,16}/[0-9])$"))
+        .examples(["USD", "USD/6", "CREDIT/0"]),
+    Description => free_text(),
+    EventId => text()
+        .pattern(Some("^msg_[0-9a-f]{32}$"))
+        .examples(["msg_5d1c0e7a9b3f48c2a6e4d8f01b7c3a95"]),
+    IdempotencyKey => text()
+        .description(Some("Unique to one operation. Printable ASCII, with no comma and no outer spaces or quotes."))
+        .pattern(Some(r"^[ -+\--~]+$"))
+        .max_length(Some(IdempotencyKey::MAX_CHARS))
+        .examples(["order-1042"]),
+    Instant => text().format(Some(SchemaFormat::KnownFormat(KnownFormat::DateTime))),
+    Label as "GrantLabel" => free_text().max_length(Some(Label::MAX_CHARS)).examples(["promo"]),
+    Metadata => metadata("Your own pairs of strings.".to_owned()),
+    Minor => integer(-Minor::MAX.get(), Minor::MAX.get()).description(Some("Minor units.")),
+    ParkedId => text()
+        .pattern(Some("^evt_[0-9a-f]{32}$"))
+        .examples(["evt_5d1c0e7a9b3f48c2a6e4d8f01b7c3a95"]),
+    Priority as "GrantPriority" => integer(0, Priority::LAST.into())
+        .description(Some("The grant with the lowest is spent first.")),
+    ProviderId => text().min_length(Some(1)).max_length(Some(ProviderId::MAX_CHARS)).examples(["pi_1"]),
+    RecordId as "PaymentId" => text()
+        .pattern(Some("^pay_[0-9a-f]{32}$"))
+        .examples(["pay_e891f6cfb930d7135df0f7e21dc74ea3"]),
+    SignedAmount => sum(
+        -Minor::MAX.get(),
+        "^-?0*[1-9][0-9]{0,14}$",
+        "Minor units, negative to take money. Not zero.",
+    ),
+    Threshold => sum(
+        -Minor::MAX.get(),
+        "^(off|-?0*[0-9]{1,15})$",
+        "A record that takes the balance to this or below sends `balance.low`. In minor units, or \
+         `off` for no threshold.",
+    ),
+}
