@@ -109,13 +109,13 @@ impl Account {
 
     pub(crate) fn amended(&self, amendment: &Amendment) -> Self {
         let mut account = self.clone();
-        if let Some(limit) = amendment.overdraft_limit {
+        if let Some(limit) = amendment.overdraft_limit.map(|limit| limit.minor()) {
             account.overdraft_limit = limit;
             account.available = self.unheld.get() + limit.get();
         }
         account.low_balance = amendment.low_balance_after(self.low_balance);
         account.frozen = amendment.frozen.unwrap_or(self.frozen);
-        account.metadata = amendment.metadata.clone().unwrap_or(account.metadata);
+        account.metadata = amendment.metadata.clone().map_or(account.metadata, |new| new.0);
         account
     }
 

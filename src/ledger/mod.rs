@@ -21,21 +21,23 @@ mod provider_id;
 mod record;
 mod records;
 mod refusal;
+pub(crate) mod schemas;
 mod terms;
 mod totals;
 
 pub(crate) use account::{Account, AccountId};
-pub(crate) use amendment::{Amended, Amendment, OldAndNew, Threshold};
+pub(crate) use amendment::{Amended, Amendment, NewAccount, OldAndNew, Threshold};
 pub(crate) use currency::Currency;
 pub(crate) use event::{Crossing, Event, EventType};
 pub(crate) use format::Format;
 pub(crate) use grant::{
-    ExpiredPart, Grant, GrantChange, GrantRequest, GrantRules, Grants, Label, Priority,
+    ExpiredPart, Grant, GrantChange, GrantRequest, GrantRules, Grants, Instant, Label, NewGrant,
+    Priority,
 };
 pub(crate) use identity::{EventId, IdempotencyKey, Key, KeySpace, ParkedId, Position, RecordId};
 pub(crate) use leg::Leg;
-pub(crate) use money::{Amount, Minor};
-pub(crate) use note::{Metadata, MetadataKey, Note};
+pub(crate) use money::{Amount, AmountOrZero, Minor, SignedAmount};
+pub(crate) use note::{AccountMetadata, Description, Metadata, MetadataKey, NewNote, Note};
 pub(crate) use permission::Permission;
 pub(crate) use posting::{Funding, Line, Posting, RecordUpdate, Rule};
 pub(crate) use provider_id::ProviderId;

@@ -10,7 +10,7 @@ mod request;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::list::Grants;
-pub(crate) use self::request::{GrantRequest, Label, Priority};
+pub(crate) use self::request::{GrantRequest, Instant, Label, NewGrant, Priority};
 use super::{Entry, Minor, Record, RecordId};
 use crate::clock::Timestamp;
 

@@ -60,10 +60,10 @@ impl Clauses {
         if let Some(frozen) = amendment.frozen {
             self.set("frozen", AttributeValue::Bool(frozen));
         }
-        if let Some(limit) = amendment.overdraft_limit {
+        if let Some(limit) = amendment.overdraft_limit.map(|limit| limit.minor()) {
             self.set("overdraft_limit", number(limit));
         }
-        if let Some(metadata) = &amendment.metadata {
+        if let Some(metadata) = amendment.metadata.as_ref().map(|new| &new.0) {
             self.set("metadata", attribute(metadata)?);
         }
         Ok(())

@@ -6,7 +6,7 @@
 
 use serde_json::{Value, json};
 
-use crate::input::{Fields, Invalid};
+use crate::input::{Fields, FromFields, Invalid};
 use crate::ledger::operations::{
     Adjustment, AmendAccount, Capture, Debit, Deposit, Expiration, Expiry, Hold, Opening,
     Operation, Refund, Release, Transfer, TransferRefund,
@@ -48,18 +48,18 @@ fn fingerprints_never_change() {
     let moved = json!({"from": "a", "to": "b", "amount": 5, "currency": "usd/6"});
     let fee = json!({"account": "demo", "amount": -5, "currency": "USD", "description": "Fee"});
     let fingerprints = [
-        fingerprint(plain(), |fields, _| Debit::read(fields)),
-        fingerprint(noted, |fields, _| Debit::read(fields)),
-        fingerprint(plain(), |fields, _| Deposit::read(fields)),
-        fingerprint(plain(), |fields, _| Hold::read(fields)),
-        fingerprint(brief, |fields, _| Hold::read(fields)),
-        fingerprint(json!({}), |fields, _| Refund::read(id, fields)),
-        fingerprint(json!({"amount": 5}), |fields, _| Capture::read(id, fields)),
-        fingerprint(json!({}), |_, _| Ok(Release { hold: id })),
-        fingerprint(json!({}), |_, _| Ok(Expiry { hold: id })),
-        fingerprint(moved, |fields, _| Transfer::read(fields)),
+        fingerprint(plain(), Debit::read),
+        fingerprint(noted, Debit::read),
+        fingerprint(plain(), Deposit::read),
+        fingerprint(plain(), Hold::read),
+        fingerprint(brief, Hold::read),
+        fingerprint(json!({"payment": id}), Refund::read),
+        fingerprint(json!({"hold": id, "amount": 5}), Capture::read),
+        fingerprint(json!({}), |_| Ok(Release { hold: id })),
+        fingerprint(json!({}), |_| Ok(Expiry { hold: id })),
+        fingerprint(moved, Transfer::read),
         fingerprint(fee, Adjustment::read),
-        fingerprint(json!({}), |_, _| Ok(opening())),
+        fingerprint(json!({}), |_| Ok(opening())),
     ];
     let golden = [
         "0cb4747e33a4b79b9f523b0e889bfe60562f800106189e6660a40212c5db29b1",
@@ -83,7 +83,7 @@ fn fingerprints_that_came_with_format_2_never_change() {
     let id = ORDER_1042.parse().unwrap();
     let granting = |grant: Value| {
         let body = json!({"account": "demo", "amount": 1250, "currency": "USD", "grant": grant});
-        fingerprint(body, |fields, _| Deposit::read(fields))
+        fingerprint(body, Deposit::read)
     };
     let amending = |body: Value, description: Option<&str>| {
         let body = body.to_string();
@@ -98,8 +98,8 @@ fn fingerprints_that_came_with_format_2_never_change() {
         granting(
             json!({"expires_at": "2027-01-01T00:00:00Z", "remind_at": "2026-12-31T00:00:00Z"}),
         ),
-        fingerprint(json!({}), |_, _| Ok(Expiration::early(id))),
-        fingerprint(json!({"amount": 0}), |fields, _| Capture::read(id, fields)),
+        fingerprint(json!({}), |_| Ok(Expiration::early(id))),
+        fingerprint(json!({"hold": id, "amount": 0}), Capture::read),
         amending(json!({"frozen": false}), Some("Found")),
         amending(json!({"overdraft_limit": 5, "metadata": {"b": "2", "a": "1"}}), None),
     ];
@@ -121,16 +121,16 @@ fn ids_and_fingerprints_of_splits_never_change() {
     let split = |overdraw: bool, last: Value| {
         let legs = json!([{"to": "b", "amount": 5}, last]);
         let body = json!({"from": "a", "currency": "USD", "legs": legs, "overdraw": overdraw});
-        fingerprint(body, |fields, _| Transfer::read(fields))
+        fingerprint(body, Transfer::read)
     };
-    let refund = |body| fingerprint(body, |fields, _| TransferRefund::read(id, fields));
+    let refund = |body| fingerprint(body, TransferRefund::read);
     let found = [
         id.leg(1).to_string(),
         split(false, json!({"to": "c", "amount": 1})),
         split(true, json!({"to": "c", "amount": 1, "description": "Fee", "metadata": {"a": "1"}})),
-        refund(json!({})),
-        refund(json!({"amount": 5, "overdraw": true})),
-        refund(json!({"legs": [{"id": id, "amount": 5}]})),
+        refund(json!({"transfer": id})),
+        refund(json!({"transfer": id, "amount": 5, "overdraw": true})),
+        refund(json!({"transfer": id, "legs": [{"id": id, "amount": 5}]})),
     ];
     let golden = [
         "pay_c832ac41fc88a2ea44bae758e3932504",
@@ -150,10 +150,10 @@ fn opening() -> Opening {
 
 fn fingerprint<Op: Operation>(
     body: Value,
-    read: impl FnOnce(&mut Fields<'_>, &Note) -> Result<Op, Invalid>,
+    read: impl FnOnce(&mut Fields<'_>) -> Result<Op, Invalid>,
 ) -> String {
     let body = body.to_string();
     let mut fields = Fields::parse(body.as_bytes()).unwrap();
     let note = Note::read(&mut fields).unwrap();
-    read(&mut fields, &note).unwrap().terms().with_note(&note).fingerprint().to_string()
+    read(&mut fields).unwrap().terms().with_note(&note).fingerprint().to_string()
 }

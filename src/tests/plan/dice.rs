@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 
 use super::books::Books;
 use crate::clock::Timestamp;
-use crate::input::{Fields, Invalid};
+use crate::input::{Fields, FromFields, Invalid};
 use crate::ledger::operations::{
     Adjustment, AmendAccount, Capture, Debit, Deposit, Expiration, Hold, Opening, Operation,
     Refund, Release, Request, Stamp, Transfer,
 };
 use crate::ledger::{
-    Account, AccountId, Amendment, KeySpace, Kind, Minor, Note, RecordId, Threshold,
+    Account, AccountId, Amendment, AmountOrZero, KeySpace, Kind, Minor, Note, RecordId, Threshold,
 };
 
 const MAX: i64 = Minor::MAX.get();
@@ -78,19 +78,17 @@ impl Dice {
             body
         };
         let overdraw = self.rng.u8(..5) == 0;
-        let part = json!({"amount": self.rng.bool().then_some(amount), "overdraw": overdraw});
+        let part = self.rng.bool().then_some(amount);
         let (debit, hold) = (self.recent(books, Kind::Debit), self.recent(books, Kind::Hold));
+        let part = json!({"hold": hold, "payment": debit, "amount": part, "overdraw": overdraw});
         match self.rng.u8(..if self.gives_grants { 26 } else { 20 }) {
             0..5 => read(&with("overdraw", overdraw.into()), Debit::read),
             5..8 => read(&usd, Deposit::read),
             8..11 => read(&with("expires_in", self.rng.u8(1..40).into()), Hold::read),
-            11..13 => read(&part, |fields| Capture::read(hold, fields)),
+            11..13 => read(&part, Capture::read),
             13 => Box::new(Release { hold }),
-            14..16 => read(&part, |fields| Refund::read(debit, fields)),
-            16 => {
-                let why = Note::described(Some("why".to_owned())).unwrap();
-                read(&with("amount", (-amount).into()), |fields| Adjustment::read(fields, &why))
-            }
+            14..16 => read(&part, Refund::read),
+            16 => read(&with("amount", (-amount).into()), Adjustment::read),
             17 => {
                 let mut others = ACCOUNTS.into_iter().filter(|id| *id != account.as_str());
                 let to = others.nth(self.rng.usize(..2));
@@ -122,10 +120,9 @@ impl Dice {
             _ => {
                 let amendment = Amendment {
                     frozen: self.rng.bool().then(|| self.rng.u8(..3) == 0),
-                    overdraft_limit: self
-                        .rng
-                        .bool()
-                        .then(|| self.rng.i64(0..6).try_into().unwrap()),
+                    overdraft_limit: self.rng.bool().then(|| {
+                        AmountOrZero::new(self.rng.i64(0..6).try_into().unwrap()).unwrap()
+                    }),
                     low_balance: self.rng.bool().then(|| Threshold(self.threshold())),
                     metadata: None,
                 };

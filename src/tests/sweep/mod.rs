@@ -18,10 +18,10 @@ use self::memory::Memory;
 use super::webhooks::payloads::stripe::payment;
 use super::webhooks::support::Hook;
 use crate::clock::Clock;
-use crate::input::{Fields, Invalid};
+use crate::input::{Fields, FromFields, Invalid};
 use crate::jobs::sweep::{SweepReport, sweep};
 use crate::ledger::operations::{Deposit, Hold, Operation, Request, Stamp};
-use crate::ledger::{Account, KeySpace, Note, RecordId};
+use crate::ledger::{Account, KeySpace, NewAccount, Note, RecordId};
 use crate::service::Service;
 use crate::testing::TestApp;
 
@@ -53,7 +53,7 @@ impl Ledger {
     /// Unless it is open already. Its overdraft covers any test's holds.
     fn open(&self, account: &str) {
         let body = json!({"id": account, "currency": "USD", "overdraft_limit": 1_000_000});
-        let account = read(&body, |fields| Account::read(fields, self.app.clock.now()));
+        let account = read(&body, NewAccount::read).opened_at(self.app.clock.now());
         self.store.state().books.accounts.entry(account.id.clone()).or_insert(account);
     }
 
