@@ -112,7 +112,6 @@ enum Needs {
     Nothing,
     NoFreeze,
     Funds,
-    OrdinaryFunds,
 }
 
 impl<'a> Model<'a> {
@@ -153,13 +152,7 @@ impl<'a> Model<'a> {
                 let line = Line::new("adjustment", account, amount, amount, 0);
                 post(line, Money::Ordinary, Needs::Nothing)
             }
-            Ask::Transfer { from, to, amount } => {
-                let outgoing = Line::new("transfer_out", from, amount, -amount, 0);
-                let incoming = Line::new("transfer_in", to, amount, amount, 0);
-                let lines =
-                    [outgoing, incoming].map(|line| self.funded(line, Money::Ordinary, now));
-                self.post(lines.into(), Needs::OrdinaryFunds, now)
-            }
+            Ask::Transfer { from, to, amount } => self.split(from, &[(to, amount)], false, now),
             Ask::Split { from, ref legs, overdraw } => self.split(from, legs, overdraw, now),
             Ask::RefundTransfer { ref transfer, ref extent, overdraw } => {
                 self.refund_transfer(transfer, extent, overdraw, now)
@@ -273,7 +266,6 @@ impl<'a> Model<'a> {
         let is_short = match needs {
             Needs::Nothing | Needs::NoFreeze => false,
             Needs::Funds => payer.available(now) < first.movement.amount,
-            Needs::OrdinaryFunds => payer.transferable(now) < first.movement.amount,
         };
         Ok(if needs != Needs::Nothing && payer.frozen {
             first.declined("account_frozen")
