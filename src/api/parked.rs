@@ -4,7 +4,6 @@
 
 use axum::response::Response;
 use http::StatusCode;
-use serde_json::value::RawValue;
 
 use super::call::ApiCall;
 use super::problem::{Code, Problem};
@@ -16,7 +15,7 @@ use crate::inbox::Receipt;
 use crate::inbox::listing::{self, ParkedFilter};
 use crate::inbox::operator::{self, Correction, Operator, OperatorError};
 use crate::input::schema::described;
-use crate::input::{FromJson, Invalid, request};
+use crate::input::{limited, request};
 use crate::ledger::schemas::free_text;
 use crate::ledger::{AccountId, SignedAmount};
 use crate::settings::Permission;
@@ -45,14 +44,7 @@ request! {
     }
 }
 
-#[derive(Clone, Debug)]
-struct Reason(String);
-
-impl FromJson<'_> for Reason {
-    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
-        operator::reason(&String::from_json(json)?).map(Self)
-    }
-}
+limited!(Reason(String) if operator::reason);
 
 described! {
     Reason => free_text().min_length(Some(1)).description(Some("Why, for the record.")),
@@ -82,7 +74,7 @@ pub(super) async fn get(call: ApiCall) -> Result<Response, Problem> {
 pub(super) async fn retry(call: ApiCall) -> Result<Response, Problem> {
     let id = call.path_id().ok_or_else(unknown)?;
     let ParkedRetry { account, amount, description, despite_conflict } = call.fields()?.whole()?;
-    let (amount, reason) = (amount.map(SignedAmount::minor), description.map(|it| it.0));
+    let (amount, reason) = (amount.map(|it| it.0), description.map(|it| it.0));
     let correction = Correction { account, amount, reason, despite_conflict };
     call.require(correction.is_an_adjustment().then_some(Permission::Adjust))?;
 

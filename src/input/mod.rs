@@ -8,5 +8,5 @@ mod text;
 
 pub(crate) use blanks::Blanks;
 pub(crate) use fields::{Fields, FromJson, Invalid, refuse_nul};
-pub(crate) use request::{FromFields, Seconds, request};
+pub(crate) use request::{FromFields, Seconds, limited, request};
 pub(crate) use text::{Text, one_of};

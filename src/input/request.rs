@@ -54,7 +54,28 @@ macro_rules! request {
     };
 }
 
-pub(crate) use request;
+/// Declares a type for those values of another that a function accepts.
+macro_rules! limited {
+    ($(#[$attribute:meta])* $name:ident($inner:ty) if $check:expr) => {
+        #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+        $(#[$attribute])*
+        pub(crate) struct $name(pub(crate) $inner);
+
+        impl $name {
+            pub(crate) fn new(value: $inner) -> Result<Self, $crate::input::Invalid> {
+                $check(&value).map(|_| Self(value))
+            }
+        }
+
+        impl $crate::input::FromJson<'_> for $name {
+            fn from_json(json: &serde_json::value::RawValue) -> Result<Self, $crate::input::Invalid> {
+                Self::new($crate::input::FromJson::from_json(json)?)
+            }
+        }
+    };
+}
+
+pub(crate) use {limited, request};
 
 impl Fields<'_> {
     /// Reads an object that has the fields of `T`, and no others.

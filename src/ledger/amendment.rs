@@ -25,7 +25,7 @@ impl NewAccount {
     pub(crate) const NEEDS: Permission = Permission::Open;
 
     pub(crate) fn also_needs(&self) -> Option<Permission> {
-        self.overdraft_limit.filter(|limit| limit.minor() > Minor::ZERO).map(|_| Permission::Manage)
+        self.overdraft_limit.filter(|limit| limit.0 > Minor::ZERO).map(|_| Permission::Manage)
     }
 
     pub(crate) fn opened_at(self, now: Timestamp) -> Account {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::numeral::is_digits;
-use crate::input::{FromJson, Invalid};
+use crate::input::{FromJson, Invalid, limited};
 
 /// A signed sum within ±[`Minor::MAX`]: a balance, or a change to one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -129,44 +129,13 @@ impl fmt::Display for Amount {
     }
 }
 
-/// A sum in a request that is not negative.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct AmountOrZero(Minor);
+limited!(#[derive(Copy)] AmountOrZero(Minor) if not_negative);
+limited!(#[derive(Copy)] SignedAmount(Minor) if not_zero);
 
-impl AmountOrZero {
-    pub(crate) fn new(sum: Minor) -> Result<Self, Invalid> {
-        (sum >= Minor::ZERO)
-            .then_some(Self(sum))
-            .ok_or_else(|| Invalid::new("must not be negative"))
-    }
-
-    pub(crate) fn minor(self) -> Minor {
-        self.0
-    }
+fn not_negative(sum: &Minor) -> Result<(), Invalid> {
+    if *sum < Minor::ZERO { Err(Invalid::new("must not be negative")) } else { Ok(()) }
 }
 
-impl FromJson<'_> for AmountOrZero {
-    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
-        Self::new(Minor::from_json(json)?)
-    }
-}
-
-/// A sum that a request asks to move, whose sign gives the direction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct SignedAmount(Minor);
-
-impl SignedAmount {
-    pub(crate) fn new(sum: Minor) -> Result<Self, Invalid> {
-        (sum != Minor::ZERO).then_some(Self(sum)).ok_or_else(|| Invalid::new("must not be zero"))
-    }
-
-    pub(crate) fn minor(self) -> Minor {
-        self.0
-    }
-}
-
-impl FromJson<'_> for SignedAmount {
-    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
-        Self::new(Minor::from_json(json)?)
-    }
+fn not_zero(sum: &Minor) -> Result<(), Invalid> {
+    if *sum == Minor::ZERO { Err(Invalid::new("must not be zero")) } else { Ok(()) }
 }

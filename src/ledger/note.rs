@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::input::{Fields, FromFields, FromJson, Invalid, request};
+use crate::input::{Fields, FromFields, FromJson, Invalid, limited, request};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Note {
@@ -38,15 +38,7 @@ impl Note {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Description(pub(crate) String);
-
-impl FromJson<'_> for Description {
-    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
-        let text = String::from_json(json)?;
-        check_length(&text).map(|()| Self(text))
-    }
-}
+limited!(Description(String) if check_length);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Metadata(BTreeMap<String, String>);
@@ -54,6 +46,8 @@ pub(crate) struct Metadata(BTreeMap<String, String>);
 impl Metadata {
     pub(crate) const MAX_PAIRS: usize = 20;
     pub(crate) const MAX_NAME_CHARS: usize = 40;
+    /// Every payment rewrites its account, and DynamoDB bills by the kilobyte.
+    pub(crate) const MAX_BYTES_ON_ACCOUNT: usize = 512;
 
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -103,25 +97,12 @@ impl FromJson<'_> for Metadata {
     }
 }
 
-/// Metadata within the tighter limit of an account.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub(crate) struct AccountMetadata(pub(crate) Metadata);
+limited!(AccountMetadata(Metadata) if fits_an_account);
 
-impl AccountMetadata {
-    /// Every payment rewrites its account, and DynamoDB bills by the kilobyte.
-    pub(crate) const MAX_BYTES: usize = 512;
-}
-
-impl FromJson<'_> for AccountMetadata {
-    fn from_json(json: &RawValue) -> Result<Self, Invalid> {
-        let metadata = Metadata::from_json(json)?;
-        let (bytes, most) = (metadata.bytes(), Self::MAX_BYTES);
-        if bytes > most {
-            let cause = format!("holds {bytes} bytes; an account's may hold {most} in all");
-            return Err(Invalid::new(cause));
-        }
-        Ok(Self(metadata))
-    }
+fn fits_an_account(metadata: &Metadata) -> Result<(), Invalid> {
+    let (bytes, most) = (metadata.bytes(), Metadata::MAX_BYTES_ON_ACCOUNT);
+    let cause = || format!("holds {bytes} bytes; an account's may hold {most} in all");
+    if bytes > most { Err(Invalid::new(cause())) } else { Ok(()) }
 }
 
 /// One key of metadata to group by, written `metadata.KEY`.

@@ -36,7 +36,7 @@ described! {
         .examples(["demo"]),
     AccountMetadata => metadata(format!(
         "Your own pairs of strings, of at most {} bytes in all.",
-        AccountMetadata::MAX_BYTES
+        Metadata::MAX_BYTES_ON_ACCOUNT
     )),
     Amount => sum(
         1,

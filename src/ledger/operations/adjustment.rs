@@ -30,12 +30,12 @@ impl Operation for Adjustment {
     fn terms(&self) -> Terms {
         Terms::new("adjustment", Kind::Adjustment)
             .with_account("account", &self.account)
-            .with_amount(Some(self.amount.minor()))
+            .with_amount(Some(self.amount.0))
             .with_currency(&self.currency)
     }
 
     fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
-        let movement = Movement::credit(&self.account, self.amount.minor(), &self.currency);
+        let movement = Movement::credit(&self.account, self.amount.0, &self.currency);
         Ok(Posting::new(stamp.entry(Kind::Adjustment, movement), Rule::Always))
     }
 }

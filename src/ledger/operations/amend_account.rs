@@ -15,7 +15,7 @@ impl Operation for AmendAccount {
         Terms::new("amendment", Kind::Amendment)
             .with("account", &self.account)
             .with_some("frozen", *frozen)
-            .with_some("overdraft_limit", overdraft_limit.map(|limit| limit.minor()))
+            .with_some("overdraft_limit", overdraft_limit.map(|limit| limit.0))
             .with_some("low_balance", *low_balance)
             .with_some("account_metadata", metadata.as_ref().map(|pairs| serde_json::json!(pairs)))
     }

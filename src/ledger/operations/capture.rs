@@ -2,6 +2,7 @@
 
 use super::{Declared, Operation, Rejection, Stamp, hold};
 use crate::input::request;
+use crate::ledger::DeclineCode::{AccountFrozen, BalanceLimit, CaptureExceedsHold, HoldNotOpen};
 use crate::ledger::{
     AmountOrZero, DeclineCode, Kind, Movement, Permission, Posting, RecordId, Records, Rule,
     Status, Terms,
@@ -27,12 +28,8 @@ impl Declared for Capture {
     const PARENT: Option<&str> = Some("hold");
     const BATCH_TYPE: Option<&str> = Some("capture");
     const NEEDS: Permission = Permission::Pay;
-    const DECLINES: &[DeclineCode] = &[
-        DeclineCode::HoldNotOpen,
-        DeclineCode::CaptureExceedsHold,
-        DeclineCode::AccountFrozen,
-        DeclineCode::BalanceLimit,
-    ];
+    const DECLINES: &[DeclineCode] =
+        &[HoldNotOpen, CaptureExceedsHold, AccountFrozen, BalanceLimit];
 
     fn also_needs(&self) -> impl IntoIterator<Item = Permission> {
         self.overdraw.then_some(Permission::Overdraw)
@@ -43,7 +40,7 @@ impl Operation for Capture {
     fn terms(&self) -> Terms {
         Terms::new("capture", Kind::Debit)
             .with_parent(self.hold)
-            .with_amount(self.amount.map(AmountOrZero::minor))
+            .with_amount(self.amount.map(|amount| amount.0))
             .with_flag("overdraw", self.overdraw)
             .inheriting_note()
     }
@@ -54,7 +51,7 @@ impl Operation for Capture {
 
     fn decide(&self, stamp: &Stamp<'_>, records: &Records) -> Result<Posting, Rejection> {
         let (hold, held) = stamp.parent(Kind::Hold, records)?;
-        let amount = self.amount.map_or(held.amount, AmountOrZero::minor);
+        let amount = self.amount.map_or(held.amount, |amount| amount.0);
         let movement = Movement {
             held_change: -held.amount,
             ..Movement::debit(&held.account, amount, &held.currency)
@@ -65,7 +62,7 @@ impl Operation for Capture {
             hold::not_open(hold, entry)
         } else if amount > held.amount && !self.overdraw {
             // It is the reason only while the hold is open.
-            Posting::decline(entry, DeclineCode::CaptureExceedsHold).relying_on(hold)
+            Posting::decline(entry, CaptureExceedsHold).relying_on(hold)
         } else {
             // What was reserved can be taken even from a frozen account. An excess is a new
             // payment, which a freeze stops.

@@ -5,15 +5,10 @@
 use super::{Operation, Rejection, Stamp};
 use crate::ledger::{AccountId, AccountRefusal, DeclineCode, Posting, RecordId, Records, Terms};
 
+#[derive(Clone)]
 pub(crate) struct Explained {
     pub(crate) operation: Box<dyn Operation>,
     pub(crate) reason: String,
-}
-
-impl Clone for Explained {
-    fn clone(&self) -> Self {
-        Self { operation: dyn_clone::clone_box(&*self.operation), reason: self.reason.clone() }
-    }
 }
 
 impl Operation for Explained {

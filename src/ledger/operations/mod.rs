@@ -94,6 +94,8 @@ pub(crate) trait Operation: DynClone + Send + Sync + 'static {
     }
 }
 
+dyn_clone::clone_trait_object!(Operation);
+
 /// What a refusal means for most operations.
 fn declined_or_rejected(why: AccountRefusal) -> Result<DeclineCode, Rejection> {
     match why {

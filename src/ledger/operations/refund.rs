@@ -6,6 +6,7 @@
 
 use super::{Declared, Operation, Rejection, Stamp};
 use crate::input::{Invalid, request};
+use crate::ledger::DeclineCode::{BalanceLimit, GrantLimit, NotRefundable, RefundExceedsPayment};
 use crate::ledger::{
     Amount, DeclineCode, Funding, Grant, Kind, Minor, Movement, Permission, Posting, Record,
     RecordId, Records, Rule, Status, Terms,
@@ -30,12 +31,8 @@ impl Declared for Refund {
     const PARENT: Option<&str> = Some("payment");
     const BATCH_TYPE: Option<&str> = Some("refund");
     const NEEDS: Permission = Permission::Refund;
-    const DECLINES: &[DeclineCode] = &[
-        DeclineCode::RefundExceedsPayment,
-        DeclineCode::NotRefundable,
-        DeclineCode::BalanceLimit,
-        DeclineCode::GrantLimit,
-    ];
+    const DECLINES: &[DeclineCode] =
+        &[RefundExceedsPayment, NotRefundable, BalanceLimit, GrantLimit];
 }
 
 impl Refund {
@@ -110,12 +107,12 @@ impl Operation for Refund {
         let entry = stamp.entry(Kind::Refund, movement);
 
         if debit.progress.status != Status::Succeeded {
-            return Ok(Posting::decline(entry, DeclineCode::NotRefundable));
+            return Ok(Posting::decline(entry, NotRefundable));
         }
         let total = debit.progress.amount_refunded.checked_add(amount);
         let Some(total) = total.filter(|total| amount > Minor::ZERO && *total <= paid.amount)
         else {
-            return Ok(Posting::decline(entry, DeclineCode::RefundExceedsPayment));
+            return Ok(Posting::decline(entry, RefundExceedsPayment));
         };
         let posting =
             Posting::new(entry, Rule::Always).updating(debit, |it| it.amount_refunded = total);

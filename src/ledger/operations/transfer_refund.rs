@@ -9,6 +9,9 @@ use std::cmp::Reverse;
 use super::transfer::{Legs, beside_legs, total_of_legs};
 use super::{Declared, Operation, Rejection, Stamp};
 use crate::input::{Invalid, request};
+use crate::ledger::DeclineCode::{
+    AccountFrozen, BalanceLimit, InsufficientFunds, NotRefundable, RefundExceedsPayment,
+};
 use crate::ledger::{
     AccountId, Amount, DeclineCode, Entry, Funding, Kind, Leg, Minor, Movement, Permission,
     Posting, Record, RecordId, Records, Rule, Status, Terms,
@@ -48,13 +51,8 @@ impl Declared for TransferRefund {
     const PARENT: Option<&str> = Some("transfer");
     const BATCH_TYPE: Option<&str> = Some("refund");
     const NEEDS: Permission = Permission::Transfer;
-    const DECLINES: &[DeclineCode] = &[
-        DeclineCode::RefundExceedsPayment,
-        DeclineCode::NotRefundable,
-        DeclineCode::InsufficientFunds,
-        DeclineCode::AccountFrozen,
-        DeclineCode::BalanceLimit,
-    ];
+    const DECLINES: &[DeclineCode] =
+        &[RefundExceedsPayment, NotRefundable, InsufficientFunds, AccountFrozen, BalanceLimit];
 
     fn also_needs(&self) -> impl IntoIterator<Item = Permission> {
         self.overdraw.then_some(Permission::Overdraw)
@@ -229,14 +227,14 @@ impl Operation for TransferRefund {
             stamp.entry(Kind::TransferRefundIn, received)
         };
         if transfer.progress.status != Status::Succeeded {
-            return Ok(Posting::decline(to_payer(self.total(&[])), DeclineCode::NotRefundable));
+            return Ok(Posting::decline(to_payer(self.total(&[])), NotRefundable));
         }
         let parts = self.parts(&transfer.entry, records)?;
         let total = self.total(&parts);
         if self.exceeds_what_is_left(&parts) {
             // Where legs are named, its total can depend on what is left of them.
             let counted = parts.iter().filter(|_| self.legs.is_some());
-            let decline = Posting::decline(to_payer(total), DeclineCode::RefundExceedsPayment);
+            let decline = Posting::decline(to_payer(total), RefundExceedsPayment);
             return Ok(counted.fold(decline, |decline, part| decline.relying_on(part.record)));
         }
 
