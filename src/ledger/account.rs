@@ -109,7 +109,7 @@ impl Account {
 
     pub(crate) fn amended(&self, amendment: &Amendment) -> Self {
         let mut account = self.clone();
-        if let Some(limit) = amendment.overdraft_limit.map(|limit| limit.minor()) {
+        if let Some(limit) = amendment.overdraft_limit.map(|limit| limit.0) {
             account.overdraft_limit = limit;
             account.available = self.unheld.get() + limit.get();
         }

@@ -60,7 +60,7 @@ impl Clauses {
         if let Some(frozen) = amendment.frozen {
             self.set("frozen", AttributeValue::Bool(frozen));
         }
-        if let Some(limit) = amendment.overdraft_limit.map(|limit| limit.minor()) {
+        if let Some(limit) = amendment.overdraft_limit.map(|limit| limit.0) {
             self.set("overdraft_limit", number(limit));
         }
         if let Some(metadata) = amendment.metadata.as_ref().map(|new| &new.0) {

@@ -66,7 +66,7 @@ pub(super) fn amend_accounts(changes: &[NetChange]) -> Option<Statement> {
     Arrays::new(sql::AMEND_ACCOUNTS, changes.iter().filter(|change| change.amendment.is_some()))
         .text(|change| &change.account)
         .flag(|change| change.amendment.as_ref()?.frozen)
-        .money(|change| Some(change.amendment.as_ref()?.overdraft_limit?.minor()))
+        .money(|change| Some(change.amendment.as_ref()?.overdraft_limit?.0))
         .json(|change| change.amendment.as_ref()?.metadata.as_ref())
         .statement()
 }
