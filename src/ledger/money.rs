@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::numeral::is_digits;
-use crate::input::{FromJson, Invalid};
+use crate::input::{FromJson, Invalid, limited};
 
 /// A signed sum within ±[`Minor::MAX`]: a balance, or a change to one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -127,4 +127,15 @@ impl fmt::Display for Amount {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }
+}
+
+limited!(#[derive(Copy)] AmountOrZero(Minor) if not_negative);
+limited!(#[derive(Copy)] SignedAmount(Minor) if not_zero);
+
+fn not_negative(sum: &Minor) -> Result<(), Invalid> {
+    if *sum < Minor::ZERO { Err(Invalid::new("must not be negative")) } else { Ok(()) }
+}
+
+fn not_zero(sum: &Minor) -> Result<(), Invalid> {
+    if *sum == Minor::ZERO { Err(Invalid::new("must not be zero")) } else { Ok(()) }
 }

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::input::{Fields, FromJson, Invalid};
+use crate::input::{Fields, FromFields, FromJson, Invalid, limited, request};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Note {
@@ -15,14 +15,21 @@ pub(crate) struct Note {
     pub(crate) metadata: Metadata,
 }
 
+request! {
+    /// The fields that every operation takes, beside its own and its key.
+    pub(crate) struct NewNote {
+        description: Option<Description>,
+        metadata: Option<Metadata>,
+    }
+}
+
 impl Note {
     /// For a description, and for each value in metadata.
     pub(crate) const MAX_TEXT_CHARS: usize = 500;
 
     pub(crate) fn read(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
-        let description: Option<String> = fields.optional("description")?;
-        let note = Self::described(description).map_err(|invalid| invalid.within("description"))?;
-        Ok(Self { metadata: fields.or_default("metadata")?, ..note })
+        let NewNote { description, metadata } = NewNote::read(fields)?;
+        Ok(Self { description: description.map(|it| it.0), metadata: metadata.unwrap_or_default() })
     }
 
     pub(crate) fn described(description: Option<String>) -> Result<Self, Invalid> {
@@ -30,6 +37,8 @@ impl Note {
         Ok(Self { description, metadata: Metadata::default() })
     }
 }
+
+limited!(Description(String) if check_length);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Metadata(BTreeMap<String, String>);
@@ -68,20 +77,6 @@ impl Metadata {
     pub(crate) fn bytes(&self) -> usize {
         self.pairs().map(|(name, value)| name.len() + value.len()).sum()
     }
-
-    /// Reads the field `metadata` under the tighter limit of an account.
-    pub(crate) fn read_for_account(fields: &mut Fields<'_>) -> Result<Option<Self>, Invalid> {
-        let metadata: Option<Self> = fields.optional("metadata")?;
-        let bytes = metadata.as_ref().map_or(0, Self::bytes);
-        if bytes > Self::MAX_BYTES_ON_ACCOUNT {
-            let cause = format!(
-                "holds {bytes} bytes; an account's may hold {} in all",
-                Self::MAX_BYTES_ON_ACCOUNT
-            );
-            return Err(Invalid::new(cause).within("metadata"));
-        }
-        Ok(metadata)
-    }
 }
 
 impl FromJson<'_> for Metadata {
@@ -100,6 +95,14 @@ impl FromJson<'_> for Metadata {
         }
         Ok(Self(pairs))
     }
+}
+
+limited!(AccountMetadata(Metadata) if fits_an_account);
+
+fn fits_an_account(metadata: &Metadata) -> Result<(), Invalid> {
+    let (bytes, most) = (metadata.bytes(), Metadata::MAX_BYTES_ON_ACCOUNT);
+    let cause = || format!("holds {bytes} bytes; an account's may hold {most} in all");
+    if bytes > most { Err(Invalid::new(cause())) } else { Ok(()) }
 }
 
 /// One key of metadata to group by, written `metadata.KEY`.

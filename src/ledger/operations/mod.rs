@@ -5,6 +5,7 @@ mod amend_account;
 mod by_hand;
 mod capture;
 mod debit;
+mod declared;
 mod deposit;
 mod expiration;
 mod expiry;
@@ -27,6 +28,8 @@ pub(crate) use amend_account::AmendAccount;
 pub(crate) use by_hand::ByHand;
 pub(crate) use capture::Capture;
 pub(crate) use debit::Debit;
+pub(crate) use declared::Declared;
+use declared::SPENDING;
 pub(crate) use deposit::Deposit;
 pub(crate) use expiration::Expiration;
 pub(crate) use expiry::Expiry;
@@ -40,8 +43,8 @@ pub(crate) use refund::Refund;
 pub(crate) use release::Release;
 pub(crate) use report::{Money, Report};
 pub(crate) use reversal::{Portion, Regained, Reversal};
-pub(crate) use transfer::Transfer;
-pub(crate) use transfer_refund::TransferRefund;
+pub(crate) use transfer::{Legs, Transfer};
+pub(crate) use transfer_refund::{RefundedLeg, TransferRefund};
 pub(crate) use void::{Void, is_dismissal};
 
 use dyn_clone::DynClone;
@@ -90,6 +93,8 @@ pub(crate) trait Operation: DynClone + Send + Sync + 'static {
         false
     }
 }
+
+dyn_clone::clone_trait_object!(Operation);
 
 /// What a refusal means for most operations.
 fn declined_or_rejected(why: AccountRefusal) -> Result<DeclineCode, Rejection> {
