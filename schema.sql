@@ -3,12 +3,12 @@
 -- `payonce init` applies this very file, and so does `psql -v ON_ERROR_STOP=1 -f schema.sql`.
 -- It is one transaction, and is safe to repeat or to run twice at once. The tables go into the
 -- first schema of the search path. It is for a new database: an older one gets to the same schema
--- through the files in `migrations/`, which `payonce init` runs while payments go on.
+-- through the files in `migrations/`, which `payonce init` runs.
 --
 -- Money is a whole number of minor units, within ±999,999,999,999,999. A currency is a code and a
 -- scale, the number of decimals in its minor unit. Ids sort bytewise (COLLATE "C") in every locale.
--- `format` is the lowest version of payonce's formats that can read a row. payonce refuses a row
--- whose format is newer than its own.
+-- `format` is that of the payonce which wrote a row. payonce refuses a row whose format is newer than
+-- its own.
 
 BEGIN ISOLATION LEVEL READ COMMITTED;
 SET LOCAL client_min_messages = warning;
@@ -34,23 +34,23 @@ BEGIN
             SELECT max(number), coalesce(max(number) FILTER (WHERE finished_at IS NOT NULL), 1)
             INTO started, finished FROM payonce_migrations;
         END IF;
-        IF greatest(started, (SELECT max(version) FROM payonce_schema)) > 2 THEN
+        IF greatest(started, (SELECT max(version) FROM payonce_schema)) > 3 THEN
             RAISE 'this database has a newer schema than this file; upgrade payonce';
-        ELSIF finished < 2 THEN
+        ELSIF finished < 3 THEN
             RAISE 'this database has an older schema than this file; run `payonce init` to migrate it';
         END IF;
     ELSIF EXISTS (SELECT FROM pg_tables
                   WHERE schemaname = current_schema()
-                    AND tablename IN ('accounts', 'payments', 'idempotency', 'parked',
+                    AND tablename IN ('accounts', 'payments', 'side_rows', 'parked',
                                       'outgoing_events')) THEN
-        RAISE 'the schema "%" has another program''s table named accounts, payments, idempotency, parked or outgoing_events; give payonce a database or a schema of its own',
+        RAISE 'the schema "%" has another program''s table named accounts, payments, side_rows, parked or outgoing_events; give payonce a database or a schema of its own',
             current_schema();
     END IF;
 END
 $$;
 
--- The oldest payonce that may use this database: one that knows no migration as high as the highest
--- version here refuses to start. Only a migration that would break older servers adds a row.
+-- The highest version here is that of the last migration to have started. An older payonce refuses
+-- to start.
 CREATE TABLE IF NOT EXISTS payonce_schema (
     version    integer PRIMARY KEY,
     applied_at timestamptz NOT NULL DEFAULT now()
@@ -85,7 +85,7 @@ CREATE TABLE IF NOT EXISTS accounts (
     due_at          timestamptz,
     due_grant       text COLLATE "C",
     metadata        jsonb NOT NULL DEFAULT '{}',
-    -- Null if unknown: payonce 0.1 does not record it.
+    -- Null if unknown.
     created_by      text,
     created_at      timestamptz NOT NULL DEFAULT now(),
     -- How many records have changed the account, and which was committed last. With these the
@@ -93,6 +93,8 @@ CREATE TABLE IF NOT EXISTS accounts (
     posted          bigint NOT NULL DEFAULT 0,
     last_posted_at  timestamptz,
     last_posted_id  text COLLATE "C",
+    -- Rises with every change. A commit is written only if it is still what payonce read.
+    version         bigint NOT NULL DEFAULT 0,
     format          smallint NOT NULL DEFAULT 1,
 
     -- What a record refers to, so that it cannot be in another currency than its account.
@@ -104,11 +106,7 @@ CREATE TABLE IF NOT EXISTS accounts (
         least(held, overdraft_limit, posted) >= 0
         AND greatest(abs(balance), abs(balance - held), held, overdraft_limit) <= 999999999999999),
     CONSTRAINT accounts_last_posted_is_whole CHECK (num_nulls(last_posted_at, last_posted_id) <> 1),
-    CONSTRAINT accounts_grants_are_a_list CHECK (jsonb_typeof(grants) = 'array'),
-    -- A server that knows only format 1 would spend a grant as ordinary money, and cross a threshold
-    -- in silence.
-    CONSTRAINT accounts_format_covers_contents CHECK (
-        format >= 2 OR (grants = '[]' AND low_balance IS NULL))
+    CONSTRAINT accounts_grants_are_a_list CHECK (jsonb_typeof(grants) = 'array')
 );
 
 CREATE INDEX IF NOT EXISTS accounts_by_due ON accounts (due_at, due_grant) WHERE due_at IS NOT NULL;
@@ -164,11 +162,11 @@ CREATE TABLE IF NOT EXISTS payments (
     -- Of a deposit that is a grant: how much of it has expired, and when it ended.
     amount_expired    bigint NOT NULL DEFAULT 0,
     expired_at        timestamptz,
-    -- Of a hold: when it was captured, released or swept. payonce 0.1 does not note it.
+    -- Of a hold: when it was captured, released or swept, if that was noted.
     closed_at         timestamptz,
     version           bigint NOT NULL DEFAULT 0,
 
-    -- The promise: a key has one outcome, long after its row in `idempotency` is gone.
+    -- The promise: a key has one outcome, for ever.
     CONSTRAINT payments_one_per_key UNIQUE (key_space, idempotency_key),
 
     CONSTRAINT payments_account_fkey FOREIGN KEY (account, currency, scale)
@@ -223,12 +221,7 @@ CREATE TABLE IF NOT EXISTS payments (
         -- A split has many payees, so these kinds need not name one.
         AND (kind = ANY ('{transfer_out, transfer_refund_in, transfer_refund_out}')
             OR (counterparty IS NOT NULL) = (kind = 'transfer_in')))),
-    CONSTRAINT payments_details_are_an_object CHECK (jsonb_typeof(details) = 'object'),
-    -- A server that knows only format 1 must refuse these rows, and not read a part of them.
-    -- It can do without `hold_end`, which only words a decline.
-    CONSTRAINT payments_format_covers_contents CHECK (format >= 2 OR (
-        (details IS NULL OR (details ? 'hold_end' AND details - 'hold_end' = '{}'))
-        AND kind <> ALL ('{amendment, expiration, transfer_refund_in, transfer_refund_out}')))
+    CONSTRAINT payments_details_are_an_object CHECK (jsonb_typeof(details) = 'object')
 );
 
 -- An account's history and amendments, a record's children, the records of a provider's id, and the
@@ -271,70 +264,18 @@ CREATE OR REPLACE TRIGGER payments_stay BEFORE DELETE OR TRUNCATE ON payments
     FOR EACH STATEMENT EXECUTE FUNCTION payonce_keep_records();
 
 
--- A key's lock while its request runs, and then its quick replay for 30 days. Losing this table
--- cannot repeat a payment: `payments_one_per_key` still stands.
-CREATE TABLE IF NOT EXISTS idempotency (
-    -- The id that the key's record has, or will have.
-    id              text COLLATE "C" PRIMARY KEY,
-    key_space       text NOT NULL,
-    idempotency_key text NOT NULL,
-    state           text NOT NULL,
-    -- A random token of the request that claimed the key. Only it can complete or free the row.
-    owner           text NOT NULL,
-    -- After this another request may take the claim over.
-    lease_until     timestamptz,
-    -- Deferred, because a commit completes the key before it writes the record.
-    outcome         text COLLATE "C" REFERENCES payments DEFERRABLE INITIALLY DEFERRED,
-    -- After this the sweep deletes the row.
-    keep_until      timestamptz NOT NULL,
-    format          smallint NOT NULL DEFAULT 1,
-
-    CONSTRAINT idempotency_has_a_lease_or_an_outcome CHECK (CASE state
-        WHEN 'processing' THEN lease_until IS NOT NULL AND outcome IS NULL
-        WHEN 'completed' THEN lease_until IS NULL AND outcome IS NOT DISTINCT FROM id
-        ELSE false END)
+-- What is too much for an account's row, or belongs to no account. It changes in the same commits.
+CREATE TABLE IF NOT EXISTS side_rows (
+    partition text COLLATE "C",
+    sort      text COLLATE "C",
+    version   bigint NOT NULL,
+    body      jsonb NOT NULL,
+    format    smallint NOT NULL,
+    PRIMARY KEY (partition, sort)
 );
 
-CREATE INDEX IF NOT EXISTS idempotency_by_expiry ON idempotency (keep_until);
 
--- A single payment calls these three. PostgreSQL keeps a function's plans, also behind a pooler, where
--- it cannot keep a client's. They run with their caller's rights.
-
--- Returns the claims that it inserted. It is a whole transaction, and so sets its own limits. A claim
--- that a crash loses only makes its commit fail, so it need not wait for the disk.
-CREATE OR REPLACE FUNCTION payonce_claim_keys(
-    ids text[], owners text[], leases timestamptz[], expiries timestamptz[], formats bigint[],
-    spaces text[], names text[]
-) RETURNS TABLE (id text, owner text) LANGUAGE plpgsql
-SET plan_cache_mode = force_generic_plan AS $$
-#variable_conflict use_column
-BEGIN
-    SET LOCAL lock_timeout = '400ms';
-    SET LOCAL synchronous_commit = off;
-    RETURN QUERY INSERT INTO idempotency
-        (id, owner, lease_until, keep_until, format, key_space, idempotency_key, state)
-    SELECT *, 'processing' FROM unnest(ids, owners, leases, expiries, formats, spaces, names)
-    ON CONFLICT (id) DO NOTHING
-    RETURNING id, owner;
-END
-$$;
-
--- Fails unless every key is still claimed under its token. A token claims only one key, so the two
--- lists need not be paired. Its plan may be made while the table is empty, and must suit a full one.
-CREATE OR REPLACE FUNCTION payonce_complete_keys(ids text[], owners text[]) RETURNS void
-LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
-DECLARE
-    completed bigint;
-BEGIN
-    UPDATE idempotency SET state = 'completed', lease_until = NULL, outcome = id
-    WHERE id = ANY (ids) AND owner = ANY (owners) AND state = 'processing';
-    GET DIAGNOSTICS completed = ROW_COUNT;
-    IF completed <> cardinality(ids) THEN
-        RAISE SQLSTATE 'PY001' USING
-            MESSAGE = 'a request no longer holds the claim on its key, so its commit is given up';
-    END IF;
-END
-$$;
+-- The functions run with their caller's rights.
 
 -- What is acknowledged must be on disk, whatever the server's default. A stricter one is kept.
 CREATE OR REPLACE FUNCTION payonce_wait_for_disk() RETURNS void LANGUAGE plpgsql AS $$
@@ -345,8 +286,212 @@ BEGIN
 END
 $$;
 
+-- payonce plans on accounts that it remembers. This keeps it from overwriting a change by anyone else.
+CREATE OR REPLACE FUNCTION payonce_raise_version() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.version := OLD.version + 1;
+    RETURN NEW;
+END
+$$;
+
+CREATE OR REPLACE TRIGGER accounts_version_rises BEFORE UPDATE ON accounts
+    FOR EACH ROW WHEN (NEW.version <= OLD.version) EXECUTE FUNCTION payonce_raise_version();
+
+-- Locks the accounts, and returns those that another transaction holds. It waits only if it is given
+-- an account to wait for. `NO KEY`, so that no foreign key has to wait.
+CREATE OR REPLACE FUNCTION payonce_lock_accounts(ids text[], wait_for text) RETURNS text[]
+LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+DECLARE
+    locked text[];
+BEGIN
+    IF wait_for IS NULL THEN
+        locked := ARRAY(SELECT id FROM accounts WHERE id = ANY (ids) FOR NO KEY UPDATE SKIP LOCKED);
+        IF cardinality(locked) = cardinality(ids) THEN
+            RETURN '{}';
+        END IF;
+        RETURN ARRAY(SELECT id FROM accounts WHERE id = ANY (ids) AND id <> ALL (locked));
+    END IF;
+    IF cardinality(ids) > 1 THEN
+        -- It waits while it holds nothing, so that its other accounts stay free meanwhile. Leaving the
+        -- block by an error gives that lock back.
+        BEGIN
+            PERFORM FROM accounts WHERE id = wait_for FOR NO KEY UPDATE;
+            RAISE no_data_found;
+        EXCEPTION WHEN no_data_found THEN
+        END;
+    END IF;
+    -- In one order, so that two commits cannot deadlock.
+    PERFORM FROM accounts WHERE id = ANY (ids) ORDER BY id FOR NO KEY UPDATE;
+    RETURN '{}';
+END
+$$;
+
+-- A commit: writes what payonce has planned, if the rows that it planned on are still as it read them.
+-- It returns no row if it has. Otherwise it has written nothing, and says why and about which ids.
+--
+-- Each table's rows come as an array for each column. PostgreSQL keeps a function's plans, also behind
+-- a pooler. They may be made while the tables are empty, and must suit full ones.
+CREATE OR REPLACE FUNCTION payonce_commit(
+    -- The ids that must have no record, and those of the keys to lock.
+    free_ids text[], key_ids text[],
+    lock_ids text[], wait_for text,
+    -- The rows that were read. A null version is a row that did not exist.
+    account_ids text[], account_versions bigint[],
+    record_ids text[], record_versions bigint[],
+    side_partitions text[], side_sorts text[], side_versions bigint[],
+    -- Accounts, whole.
+    a_is_new boolean[], a_id text[], a_currency text[], a_scale smallint[],
+    a_created_at timestamptz[], a_created_by text[], a_balance bigint[], a_held bigint[],
+    a_posted bigint[], a_last_posted_at timestamptz[], a_last_posted_id text[], a_frozen boolean[],
+    a_overdraft_limit bigint[], a_metadata jsonb[], a_grants jsonb[], a_due_at timestamptz[],
+    a_due_grant text[], a_low_balance bigint[], a_version bigint[],
+    -- New records.
+    r_id text[], r_key_space text[], r_key text[], r_fingerprint text[], r_kind text[],
+    r_status text[], r_decline_code text[], r_account text[], r_amount bigint[], r_currency text[],
+    r_scale smallint[], r_balance_change bigint[], r_held_change bigint[], r_parent text[],
+    r_counterparty text[], r_expires_at timestamptz[], r_provider_id text[],
+    r_provider_amount bigint[], r_provider_currency text[], r_provider_scale smallint[],
+    r_occurred_at timestamptz[], r_created_by text[], r_request_id text[], r_description text[],
+    r_metadata jsonb[], r_details jsonb[], r_amended_account text[], r_created_at timestamptz[],
+    -- The progress of earlier records.
+    p_id text[], p_status text[], p_amount_refunded bigint[], p_amount_expired bigint[],
+    p_expired_at timestamptz[], p_closed_at timestamptz[], p_version bigint[],
+    -- Side rows, whole.
+    s_partition text[], s_sort text[], s_version bigint[], s_body jsonb[],
+    -- New events.
+    e_id text[], e_account text[], e_created_at timestamptz[], e_event jsonb[],
+    written_format bigint
+) RETURNS TABLE (refusal text, ids text[]) LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off SET enable_hashjoin = off SET enable_mergejoin = off AS $$
+BEGIN
+    -- It may be a whole transaction, and so sets its own limits.
+    SET LOCAL lock_timeout = '400ms';
+    PERFORM payonce_wait_for_disk();
+
+    -- Before any lock, so that a replay waits for nothing.
+    ids := ARRAY(SELECT id FROM payments WHERE id = ANY (free_ids));
+    IF cardinality(ids) > 0 THEN
+        RETURN QUERY SELECT 'keys_taken', ids;
+        RETURN;
+    END IF;
+
+    -- This lock stands for DynamoDB's idempotency table: while a transaction holds it, the key is
+    -- `processing`, and a duplicate gets 409. It ends with the transaction, so it needs no lease.
+    ids := ARRAY(SELECT id FROM unnest(key_ids) id WHERE NOT
+        pg_try_advisory_xact_lock(hashtextextended(id, 'payments'::regclass::oid::bigint)));
+    IF cardinality(ids) > 0 THEN
+        RETURN QUERY SELECT 'keys_running', ids;
+        RETURN;
+    END IF;
+
+    -- At a stricter level, a check could miss what was committed while it waited for its lock.
+    IF current_setting('transaction_isolation') <> 'read committed' THEN
+        RETURN QUERY SELECT 'stale', ids;
+        RETURN;
+    END IF;
+
+    ids := payonce_lock_accounts(lock_ids, wait_for);
+    IF cardinality(ids) > 0 THEN
+        RETURN QUERY SELECT 'contended', ids;
+        RETURN;
+    END IF;
+
+    ids := ARRAY(
+        SELECT was.id FROM unnest(account_ids, account_versions) was (id, version)
+        WHERE was.version IS DISTINCT FROM (SELECT version FROM accounts WHERE id = was.id));
+    -- The other rows nearly always change under their account's lock, and so are not waited for.
+    IF cardinality(record_ids) > 0 THEN
+        ids := ids || ARRAY(
+            SELECT was.id FROM unnest(record_ids, record_versions) was (id, version)
+            WHERE was.version IS DISTINCT FROM
+                (SELECT version FROM payments WHERE id = was.id FOR NO KEY UPDATE NOWAIT));
+    END IF;
+    IF cardinality(side_partitions) > 0 THEN
+        -- A row that does not exist cannot be locked, so its key is.
+        IF EXISTS (
+            SELECT FROM unnest(side_partitions, side_sorts, side_versions) was (partition, sort, version)
+            WHERE CASE WHEN version IS NULL THEN NOT pg_try_advisory_xact_lock(
+                hashtextextended(partition || ' ' || sort, 'side_rows'::regclass::oid::bigint)) END)
+        THEN
+            RAISE lock_not_available;
+        END IF;
+        ids := ids || ARRAY(
+            SELECT was.partition
+            FROM unnest(side_partitions, side_sorts, side_versions) was (partition, sort, version)
+            WHERE was.version IS DISTINCT FROM (
+                SELECT version FROM side_rows WHERE partition = was.partition AND sort = was.sort
+                FOR NO KEY UPDATE NOWAIT));
+    END IF;
+    IF cardinality(ids) > 0 THEN
+        RETURN QUERY SELECT 'stale', ids;
+        RETURN;
+    END IF;
+
+    IF true = ANY (a_is_new) THEN
+        INSERT INTO accounts (
+            id, currency, scale, created_at, created_by, balance, held, posted, last_posted_at,
+            last_posted_id, frozen, overdraft_limit, metadata, grants, due_at, due_grant, low_balance,
+            version, format)
+        SELECT a_id[n], a_currency[n], a_scale[n], a_created_at[n], a_created_by[n], a_balance[n],
+            a_held[n], a_posted[n], a_last_posted_at[n], a_last_posted_id[n], a_frozen[n],
+            a_overdraft_limit[n], a_metadata[n], a_grants[n], a_due_at[n], a_due_grant[n],
+            a_low_balance[n], a_version[n], written_format
+        FROM unnest(array_positions(a_is_new, true)) n;
+    END IF;
+    IF false = ANY (a_is_new) THEN
+        UPDATE accounts a
+        SET (balance, held, posted, last_posted_at, last_posted_id, frozen, overdraft_limit, metadata,
+             grants, due_at, due_grant, low_balance, version, format)
+          = (n.balance, n.held, n.posted, n.last_posted_at, n.last_posted_id, n.frozen,
+             n.overdraft_limit, n.metadata, n.grants, n.due_at, n.due_grant, n.low_balance, n.version,
+             written_format)
+        FROM unnest(
+            a_is_new, a_id, a_balance, a_held, a_posted, a_last_posted_at, a_last_posted_id, a_frozen,
+            a_overdraft_limit, a_metadata, a_grants, a_due_at, a_due_grant, a_low_balance, a_version
+        ) n (is_new, id, balance, held, posted, last_posted_at, last_posted_id, frozen,
+             overdraft_limit, metadata, grants, due_at, due_grant, low_balance, version)
+        WHERE a.id = n.id AND NOT n.is_new;
+    END IF;
+    IF cardinality(r_id) > 0 THEN
+        INSERT INTO payments (
+            id, key_space, idempotency_key, fingerprint, kind, first_status, status, decline_code,
+            account, amount, currency, scale, balance_change, held_change, parent, counterparty,
+            expires_at, provider_id, provider_amount, provider_currency, provider_scale, occurred_at,
+            created_by, request_id, description, metadata, details, amended_account, created_at, format)
+        SELECT unnest(r_id), unnest(r_key_space), unnest(r_key), unnest(r_fingerprint), unnest(r_kind),
+            unnest(r_status), unnest(r_status), unnest(r_decline_code), unnest(r_account),
+            unnest(r_amount), unnest(r_currency), unnest(r_scale), unnest(r_balance_change),
+            unnest(r_held_change), unnest(r_parent), unnest(r_counterparty), unnest(r_expires_at),
+            unnest(r_provider_id), unnest(r_provider_amount), unnest(r_provider_currency),
+            unnest(r_provider_scale), unnest(r_occurred_at), unnest(r_created_by), unnest(r_request_id),
+            unnest(r_description), unnest(r_metadata), unnest(r_details), unnest(r_amended_account),
+            unnest(r_created_at), written_format;
+    END IF;
+    IF cardinality(p_id) > 0 THEN
+        UPDATE payments p
+        SET (status, amount_refunded, amount_expired, expired_at, closed_at, version)
+          = (n.status, n.amount_refunded, n.amount_expired, n.expired_at, n.closed_at, n.version)
+        FROM unnest(
+            p_id, p_status, p_amount_refunded, p_amount_expired, p_expired_at, p_closed_at, p_version
+        ) n (id, status, amount_refunded, amount_expired, expired_at, closed_at, version)
+        WHERE p.id = n.id;
+    END IF;
+    IF cardinality(s_partition) > 0 THEN
+        INSERT INTO side_rows (partition, sort, version, body, format)
+        SELECT *, written_format FROM unnest(s_partition, s_sort, s_version, s_body)
+        ON CONFLICT (partition, sort) DO UPDATE
+        SET (version, body, format) = (excluded.version, excluded.body, excluded.format);
+    END IF;
+    IF cardinality(e_id) > 0 THEN
+        INSERT INTO outgoing_events (id, account, created_at, due_at, event, format)
+        SELECT *, written_format FROM unnest(e_id, e_account, e_created_at, e_created_at, e_event);
+    END IF;
+END
+$$;
+
 -- Some databases withhold this right from new functions.
-GRANT EXECUTE ON FUNCTION payonce_claim_keys, payonce_complete_keys, payonce_wait_for_disk TO PUBLIC;
+GRANT EXECUTE ON FUNCTION payonce_commit, payonce_lock_accounts, payonce_wait_for_disk TO PUBLIC;
 
 
 -- A verified provider event that cannot be applied yet. The sweep tries it again.
@@ -394,7 +539,8 @@ CREATE INDEX IF NOT EXISTS outgoing_events_by_due ON outgoing_events (due_at, id
     WHERE due_at IS NOT NULL;
 
 
-INSERT INTO payonce_schema (version) VALUES (1) ON CONFLICT DO NOTHING;
-INSERT INTO payonce_migrations (number, finished_at) VALUES (2, now()) ON CONFLICT DO NOTHING;
+INSERT INTO payonce_schema (version) VALUES (3) ON CONFLICT DO NOTHING;
+INSERT INTO payonce_migrations (number, finished_at) VALUES (2, now()), (3, now())
+    ON CONFLICT DO NOTHING;
 
 COMMIT;

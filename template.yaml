@@ -178,6 +178,21 @@ Resources:
             - {AttributeName: due, KeyType: RANGE}
           Projection: {ProjectionType: KEYS_ONLY}
 
+  SideRowsTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      TableName: !Sub ${AWS::StackName}-side-rows
+      BillingMode: PAY_PER_REQUEST
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      AttributeDefinitions:
+        - {AttributeName: id, AttributeType: S}
+        - {AttributeName: sort, AttributeType: S}
+      KeySchema:
+        - {AttributeName: id, KeyType: HASH}
+        - {AttributeName: sort, KeyType: RANGE}
+
   # Kept with the tables, because it says which key space each client has used.
   Settings:
     Type: AWS::SecretsManager::Secret
@@ -253,23 +268,36 @@ Resources:
           PolicyDocument:
             Version: "2012-10-17"
             Statement:
-              - Sid: Accounts
+              - Sid: ReadRows
                 Effect: Allow
                 Action:
+                  - dynamodb:BatchGetItem
                   - dynamodb:GetItem
+                Resource:
+                  - !GetAtt AccountsTable.Arn
+                  - !GetAtt PaymentsTable.Arn
+                  - !GetAtt SideRowsTable.Arn
+              - Sid: WriteRowsOnlyInTransactions
+                Effect: Allow
+                Action:
+                  - dynamodb:ConditionCheckItem
                   - dynamodb:PutItem
-                  - dynamodb:Scan
+                Resource:
+                  - !GetAtt AccountsTable.Arn
+                  - !GetAtt PaymentsTable.Arn
+                  - !GetAtt SideRowsTable.Arn
+                Condition:
+                  ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
+              - Sid: ListAccounts
+                Effect: Allow
+                Action: dynamodb:Scan
                 Resource: !GetAtt AccountsTable.Arn
-              - Sid: ChangeAccountsOnlyInTransactions
+              - Sid: TakePlainPaymentsOnlyInTransactions
                 Effect: Allow
                 Action: dynamodb:UpdateItem
                 Resource: !GetAtt AccountsTable.Arn
                 Condition:
                   ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
-              - Sid: ReadRecords
-                Effect: Allow
-                Action: dynamodb:GetItem
-                Resource: !GetAtt PaymentsTable.Arn
               - Sid: ListRecords
                 Effect: Allow
                 Action: dynamodb:Query
@@ -277,15 +305,7 @@ Resources:
                   - !Sub ${PaymentsTable.Arn}/index/by-account
                   - !Sub ${PaymentsTable.Arn}/index/by-parent
                   - !Sub ${PaymentsTable.Arn}/index/by-provider-id
-              - Sid: WriteRecordsOnlyInTransactions
-                Effect: Allow
-                Action:
-                  - dynamodb:PutItem
-                  - dynamodb:UpdateItem
-                Resource: !GetAtt PaymentsTable.Arn
-                Condition:
-                  ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
-              - Sid: IdempotencyKeys
+              - Sid: Claims
                 Effect: Allow
                 Action:
                   - dynamodb:DeleteItem
@@ -332,7 +352,7 @@ Resources:
                   - logs:PutLogEvents
                 Resource: !GetAtt ApiLogs.Arn
 
-  # The console, on the same gateway. Its role can neither open an account nor park an event.
+  # The console, on the same gateway. Its role cannot park an event.
 
   ConsoleFunction:
     Type: AWS::Serverless::Function
@@ -376,22 +396,30 @@ Resources:
           PolicyDocument:
             Version: "2012-10-17"
             Statement:
-              - Sid: ReadAccounts
+              - Sid: ReadRows
                 Effect: Allow
                 Action:
+                  - dynamodb:BatchGetItem
                   - dynamodb:GetItem
-                  - dynamodb:Scan
-                Resource: !GetAtt AccountsTable.Arn
-              - Sid: ChangeAccountsOnlyInTransactions
+                Resource:
+                  - !GetAtt AccountsTable.Arn
+                  - !GetAtt PaymentsTable.Arn
+                  - !GetAtt SideRowsTable.Arn
+              - Sid: WriteRowsOnlyInTransactions
                 Effect: Allow
-                Action: dynamodb:UpdateItem
-                Resource: !GetAtt AccountsTable.Arn
+                Action:
+                  - dynamodb:ConditionCheckItem
+                  - dynamodb:PutItem
+                Resource:
+                  - !GetAtt AccountsTable.Arn
+                  - !GetAtt PaymentsTable.Arn
+                  - !GetAtt SideRowsTable.Arn
                 Condition:
                   ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
-              - Sid: ReadRecords
+              - Sid: ListAccounts
                 Effect: Allow
-                Action: dynamodb:GetItem
-                Resource: !GetAtt PaymentsTable.Arn
+                Action: dynamodb:Scan
+                Resource: !GetAtt AccountsTable.Arn
               - Sid: ListRecords
                 Effect: Allow
                 Action: dynamodb:Query
@@ -399,15 +427,7 @@ Resources:
                   - !Sub ${PaymentsTable.Arn}/index/by-account
                   - !Sub ${PaymentsTable.Arn}/index/by-parent
                   - !Sub ${PaymentsTable.Arn}/index/by-provider-id
-              - Sid: WriteRecordsOnlyInTransactions
-                Effect: Allow
-                Action:
-                  - dynamodb:PutItem
-                  - dynamodb:UpdateItem
-                Resource: !GetAtt PaymentsTable.Arn
-                Condition:
-                  ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
-              - Sid: IdempotencyKeys
+              - Sid: Claims
                 Effect: Allow
                 Action:
                   - dynamodb:DeleteItem
@@ -517,27 +537,27 @@ Resources:
                   - !Sub ${EventsTable.Arn}/index/by-time
                   - !Sub ${ParkedTable.Arn}/index/by-due
                   - !Sub ${PaymentsTable.Arn}/index/by-due
-              - Sid: Read
+              - Sid: ReadRows
                 Effect: Allow
-                Action: dynamodb:GetItem
+                Action:
+                  - dynamodb:BatchGetItem
+                  - dynamodb:GetItem
                 Resource:
                   - !GetAtt AccountsTable.Arn
                   - !GetAtt PaymentsTable.Arn
-              - Sid: WriteRecordsOnlyInTransactions
+                  - !GetAtt SideRowsTable.Arn
+              - Sid: WriteRowsOnlyInTransactions
                 Effect: Allow
                 Action:
+                  - dynamodb:ConditionCheckItem
                   - dynamodb:PutItem
-                  - dynamodb:UpdateItem
-                Resource: !GetAtt PaymentsTable.Arn
+                Resource:
+                  - !GetAtt AccountsTable.Arn
+                  - !GetAtt PaymentsTable.Arn
+                  - !GetAtt SideRowsTable.Arn
                 Condition:
                   ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
-              - Sid: ChangeBalancesOnlyInTransactions
-                Effect: Allow
-                Action: dynamodb:UpdateItem
-                Resource: !GetAtt AccountsTable.Arn
-                Condition:
-                  ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
-              - Sid: IdempotencyKeys
+              - Sid: Claims
                 Effect: Allow
                 Action:
                   - dynamodb:DeleteItem

@@ -1,6 +1,5 @@
 -- Migration 2: changes to accounts as records, grants that expire, split transfers with their
--- refunds, and outgoing events. `schema.sql` explains each column and constraint. payonce 0.1 keeps
--- working throughout, and afterwards.
+-- refunds, and outgoing events. `schema.sql` explains each column and constraint.
 --
 -- `payonce init` runs this very file, and so does `psql -v ON_ERROR_STOP=1 -f FILE`. If it stops
 -- anywhere, run it again from the top. Each step is one transaction, or one statement that cannot

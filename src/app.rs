@@ -195,9 +195,9 @@ async fn make_ready(store: DynamoStore, readiness: Readiness) -> Result<DynamoSt
         #[cfg(feature = "cli")]
         Readiness::Create => store.create_tables().await?,
         #[cfg(feature = "cli")]
-        Readiness::Write => Budget::job_step().limit(store.check_tables()).await?,
-        #[cfg(feature = "cli")]
-        Readiness::Read => {}
+        Readiness::Write | Readiness::Read => {
+            Budget::job_step().limit(store.check_tables()).await?
+        }
         Readiness::Assume => {}
     }
     // This read also shows that the tables are there, and opens the connection.

@@ -26,14 +26,14 @@ impl App {
         match &self.store {
             StoreChoice::DynamoDb => {
                 let store = self.dynamodb().await;
-                Budget::job_step().limit(store.probe()).await?;
+                Budget::job_step().limit(store.check_tables()).await?;
                 Ok(source(self.dynamodb_identity(), store, None))
             }
             StoreChoice::Embedded(directory) => {
                 self.require_store_in(directory)?;
                 let engine = Engine::for_reading(directory)?;
                 let store = store_over(Arc::new(engine.clone()), &self.prefix);
-                Budget::job_step().limit(store.probe()).await?;
+                Budget::job_step().limit(store.check_tables()).await?;
                 let snapshot = store_over(Arc::new(engine.snapshot()?), &self.prefix);
                 Ok(source(embedded_identity(directory), store, Some(Arc::new(snapshot))))
             }

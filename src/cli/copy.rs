@@ -25,7 +25,7 @@ const COLUMNS: &[Column] = &[
     Column::Number("updated"),
     Column::Number("deleted"),
 ];
-const KINDS: [&str; 5] = ["accounts", "records", "changes", "parked", "events"];
+const KINDS: [&str; 6] = ["accounts", "records", "changes", "side rows", "parked", "events"];
 const TIME_BETWEEN_LINES: Duration = Duration::from_secs(30);
 
 /// Copy the whole ledger to another store, and verify it. Run it again to catch up

@@ -17,7 +17,6 @@ use crate::jobs::find::{Family, find, keys_of_provider_id};
 use crate::ledger::{Key, KeySpace, Minor, Record};
 use crate::providers;
 use crate::service::Service;
-use crate::store::StoreError;
 
 const RELATIVES: &[Column] = &[
     Text("relation"),
@@ -136,16 +135,7 @@ impl Show {
     async fn keys_in(&self, spaces: &[KeySpace], service: &Service) -> Result<Vec<Key>, Failure> {
         let mut keys = providers::keys_for(&self.id);
         if let Ok(id) = self.id.parse() {
-            match keys_of_provider_id(service, &id).await {
-                Ok(more) => keys.extend(more),
-                // The tables of payonce 0.1 lack this index, and can be read all the same.
-                Err(StoreError::Fatal(cause)) => tracing::warn!(
-                    "only keys are searched, since the index of providers' ids cannot be read; if \
-                     it is missing, upgrade the tables: {}",
-                    printable(&cause)
-                ),
-                Err(error) => return Err(error.into()),
-            }
+            keys.extend(keys_of_provider_id(service, &id).await?);
         }
         keys.retain(|key| spaces.contains(&key.space));
         keys.extend(spaces.iter().map(|space| space.key(&self.id)));

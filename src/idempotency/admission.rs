@@ -1,31 +1,20 @@
 //! Letting in only the work that can finish in time.
 //!
 //! A store that is given more than it can do answers every call late, and then nothing succeeds. So
-//! it gets a limited number of places. Other requests wait here, before they have touched their
-//! keys, which makes it free to refuse them or to drop them.
+//! it gets a fixed number of places. Other requests wait in a bounded queue, before they have touched
+//! their keys, which makes it free to refuse them or to drop them.
 //!
-//! One account can use only so many, since its commits go one after another. So a busy account gets
-//! more only while it holds fewer than are free, which leaves room for the others.
+//! One account gets at most half of the places and of the queue, which leaves room for the others.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
-use tokio::sync::{oneshot, watch};
-use tokio::time::{Instant, timeout};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio::time::timeout;
 
 use super::Budget;
 use crate::ledger::AccountId;
 use crate::store::Limits;
-
-/// A newcomer that would wait longer than this is refused at once.
-const LONGEST_EXPECTED_WAIT: Duration = Duration::from_secs(1);
-/// A request that stays no longer than this, while others wait, adds a place.
-const QUICK_STAY: Duration = Duration::from_millis(250);
-/// One that stays this long takes a place away, well before the store's calls would time out.
-const SLOW_STAY: Duration = Duration::from_millis(500);
-/// The newest stay counts for one part in this many of the mean.
-const SMOOTHING: u32 = 16;
 
 /// Whoever waits for a request's reply.
 #[derive(Clone)]
@@ -59,33 +48,25 @@ impl Demand {
         holders.chain([first]).for_each(|holder| *self.by_holder.entry(holder).or_default() += 1);
         self
     }
-
-    fn at_most(mut self, most: u32) -> Self {
-        self.by_holder.values_mut().chain([&mut self.size]).for_each(|it| *it = most.min(*it));
-        self
-    }
 }
 
 pub(super) struct Admission {
     limits: Limits,
-    load: Mutex<Load>,
+    places: Arc<Semaphore>,
+    queue: Semaphore,
+    /// Of the holders that some request is using or waiting for.
+    caps: Mutex<HashMap<Holder, Cap>>,
 }
 
-struct Load {
-    /// How many there are in all, free or taken.
-    places: u32,
-    taken: u32,
-    held: HashMap<Holder, u32>,
-    /// The most that a batch counts for, and what any account may hold however full the store is.
-    allowance: u32,
-    mean_stay: Duration,
-    waiting: VecDeque<(Demand, oneshot::Sender<Pass>)>,
+struct Cap {
+    places: Arc<Semaphore>,
+    requests: usize,
 }
 
 /// Shows that a request or a batch has been let in. What it holds is given back with the last clone.
 #[derive(Clone, Default)]
 pub(crate) struct Pass {
-    place: Option<Arc<Place>>,
+    place: Option<Arc<OwnedSemaphorePermit>>,
     shares: Vec<Arc<Share>>,
 }
 
@@ -106,152 +87,72 @@ impl Pass {
     }
 }
 
-/// Room in the store.
-struct Place {
-    admission: Arc<Admission>,
-    size: u32,
-    since: Instant,
-}
-
-/// The part of a place that counts against one account.
+/// What one request has of one holder's cap.
 struct Share {
     admission: Arc<Admission>,
     holder: Holder,
-    size: u32,
+    /// `None` while it waits for them.
+    places: Option<OwnedSemaphorePermit>,
 }
 
 impl Admission {
     pub(super) fn new(limits: Limits) -> Arc<Self> {
-        let load = Load {
-            places: limits.fewest_requests,
-            taken: 0,
-            held: HashMap::new(),
-            allowance: limits.fewest_requests.div_ceil(4),
-            mean_stay: Duration::ZERO,
-            waiting: VecDeque::new(),
-        };
-        Arc::new(Self { limits, load: Mutex::new(load) })
+        let places = Arc::new(Semaphore::new(limits.requests as usize));
+        let (queue, caps) = (Semaphore::new(limits.waiting), Mutex::default());
+        Arc::new(Self { limits, places, queue, caps })
     }
 
-    /// `None` if the request could not finish in time, or if nobody waits for it any more.
+    /// `None` if the queue is full, if the request could no longer finish in time, or if nobody waits
+    /// for it any more.
     pub(super) async fn admit(
         self: &Arc<Self>,
         demand: Demand,
         budget: Budget,
         waiter: &Waiter,
     ) -> Option<Pass> {
-        let (sender, pass) = oneshot::channel();
-        self.change(|load| {
-            let demand = demand.at_most(load.allowance);
-            if load.expected_wait(&demand) <= LONGEST_EXPECTED_WAIT {
-                load.waiting.push_back((demand, sender));
-            }
-        });
+        let _in_the_queue = self.queue.try_acquire().ok()?;
         tokio::select! {
             biased;
             () = waiter.0.closed() => None,
-            pass = timeout(budget.left() / 2, pass) => pass.ok()?.ok(),
+            pass = timeout(budget.left() / 2, self.wait_for(demand)) => pass.ok()?,
         }
     }
 
-    /// Makes a change, and lets in whoever it has made room for.
-    fn change(self: &Arc<Self>, change: impl FnOnce(&mut Load)) {
-        let mut load = self.load();
-        change(&mut load);
-        let let_in = load.let_in();
-        // A pass that nobody takes is dropped at once, which needs the lock.
-        drop(load);
-        for (demand, sender) in let_in {
-            drop(sender.send(self.pass_for(demand)));
+    /// It takes the shares in the order of their holders, so that two requests cannot deadlock.
+    async fn wait_for(self: &Arc<Self>, Demand { size, by_holder }: Demand) -> Option<Pass> {
+        let most_for_a_batch = self.limits.requests.div_ceil(4);
+        let mut shares = Vec::new();
+        for (holder, size) in by_holder {
+            let (mut share, places) = self.queue_for(holder)?;
+            share.places = Some(places.acquire_many_owned(size.min(most_for_a_batch)).await.ok()?);
+            shares.push(Arc::new(share));
         }
+        let place = Arc::clone(&self.places).acquire_many_owned(size.min(most_for_a_batch));
+        Some(Pass { place: Some(Arc::new(place.await.ok()?)), shares })
     }
 
-    fn pass_for(self: &Arc<Self>, Demand { size, by_holder }: Demand) -> Pass {
-        let share = |(holder, size)| Arc::new(Share { admission: Arc::clone(self), holder, size });
-        let place = Place { admission: Arc::clone(self), size, since: Instant::now() };
-        Pass { place: Some(Arc::new(place)), shares: by_holder.into_iter().map(share).collect() }
-    }
-
-    fn load(&self) -> MutexGuard<'_, Load> {
-        self.load.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Load {
-    fn free(&self) -> u32 {
-        self.places.saturating_sub(self.taken)
-    }
-
-    /// An account in `demand` that may take no more places for now, and how many it holds.
-    fn full_holder<'a>(&self, demand: &'a Demand) -> Option<(&'a Holder, u32)> {
-        let mut held = demand.by_holder.keys().filter_map(|it| Some((it, *self.held.get(it)?)));
-        held.find(|(_, held)| self.is_full(*held))
-    }
-
-    fn is_full(&self, held: u32) -> bool {
-        held >= self.allowance.max(self.free())
-    }
-
-    fn expected_wait(&self, demand: &Demand) -> Duration {
-        let waiting = self.waiting.iter().map(|(demand, _)| demand);
-        let (wanted, places): (u32, _) = match self.full_holder(demand) {
-            Some((holder, held)) => {
-                (waiting.chain([demand]).filter_map(|it| it.by_holder.get(holder)).sum(), held)
-            }
-            None => {
-                // The full accounts are listed once, because they are few and the line can be long.
-                let full =
-                    Vec::from_iter(self.held.iter().filter(|(_, held)| self.is_full(**held)));
-                let is_held_back =
-                    |it: &Demand| full.iter().any(|(holder, _)| it.by_holder.contains_key(*holder));
-                let ahead = waiting.filter(|it| !is_held_back(it));
-                let wanted: u32 = ahead.chain([demand]).map(|it| it.size).sum();
-                (wanted.saturating_sub(self.free()), self.places)
-            }
-        };
-        self.mean_stay.saturating_mul(wanted) / places.max(1)
-    }
-
-    /// In the order of their arrival, passing over those whose account is full.
-    fn let_in(&mut self) -> Vec<(Demand, oneshot::Sender<Pass>)> {
-        self.waiting.retain(|(_, sender)| !sender.is_closed());
-        let (mut let_in, mut next) = (Vec::new(), 0);
-        while let Some((demand, _)) = self.waiting.get(next) {
-            if self.full_holder(demand).is_some() {
-                next += 1;
-                continue;
-            }
-            if demand.size > self.free() {
-                break;
-            }
-            self.taken += demand.size;
-            for (holder, size) in &demand.by_holder {
-                *self.held.entry(holder.clone()).or_default() += size;
-            }
-            let_in.extend(self.waiting.remove(next));
+    fn queue_for(self: &Arc<Self>, holder: Holder) -> Option<(Share, Arc<Semaphore>)> {
+        let (mut caps, places) = (self.caps(), self.limits.requests.div_ceil(2) as usize);
+        let new = || Cap { places: Arc::new(Semaphore::new(places)), requests: 0 };
+        let cap = caps.entry(holder.clone()).or_insert_with(new);
+        if cap.requests >= places + self.limits.waiting / 2 {
+            return None;
         }
-        let_in
+        cap.requests += 1;
+        Some((Share { admission: Arc::clone(self), holder, places: None }, Arc::clone(&cap.places)))
     }
-}
 
-impl Drop for Place {
-    fn drop(&mut self) {
-        let (limits, stay) = (self.admission.limits, self.since.elapsed());
-        self.admission.change(|load| {
-            load.taken -= self.size;
-            load.mean_stay = load.mean_stay - load.mean_stay / SMOOTHING + stay / SMOOTHING;
-            let grows = stay <= QUICK_STAY && !load.waiting.is_empty();
-            let places = load.places + u32::from(grows) - u32::from(stay >= SLOW_STAY);
-            load.places = places.min(limits.most_requests).max(limits.fewest_requests);
-        });
+    fn caps(&self) -> MutexGuard<'_, HashMap<Holder, Cap>> {
+        self.caps.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Drop for Share {
     fn drop(&mut self) {
-        self.admission.change(|load| match load.held.get_mut(&self.holder) {
-            Some(held) if *held > self.size => *held -= self.size,
-            _ => drop(load.held.remove(&self.holder)),
-        });
+        let mut caps = self.admission.caps();
+        match caps.get_mut(&self.holder) {
+            Some(cap) if cap.requests > 1 => cap.requests -= 1,
+            _ => drop(caps.remove(&self.holder)),
+        }
     }
 }

@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use futures_util::future::join;
+
 use super::admission::{Demand, Pass, Waiter};
-use super::member::{Ending, Member, replay, weight_of};
+use super::member::{Ending, Member, replay, weight_of, wrote};
+use super::reading::unread_by;
 use super::{Budget, Exit, Outcome, Protocol, Settled};
 use crate::ledger::operations::{Request, Stamp};
-use crate::ledger::plan::accounts_in;
-use crate::ledger::{Entry, Records};
-use crate::store::{Claim, KeyState, KeyTaken, Lease, Owner, StoreError};
+use crate::ledger::plan::accounts_of;
+use crate::ledger::{Entry, ReadSet, RowKey};
+use crate::store::{Claim, Lease, Owner, StoreError};
 
 pub(super) struct Attempt<'a> {
     protocol: &'a Protocol,
@@ -20,6 +23,15 @@ pub(super) struct Attempt<'a> {
     whole: Budget,
 }
 
+/// What a request finds when it comes to its key.
+#[expect(clippy::large_enum_variant, reason = "there is one to a request")]
+enum KeyState {
+    /// It is this request's to commit. These rows have been read for that.
+    Free(ReadSet),
+    Processing,
+    Completed(Entry),
+}
+
 impl<'a> Attempt<'a> {
     pub(super) fn new(protocol: &'a Protocol, request: &'a Request<'a>, budget: Budget) -> Self {
         let stamp = Stamp::new(request, protocol.clock.now());
@@ -29,102 +41,135 @@ impl<'a> Attempt<'a> {
     }
 
     pub(super) async fn run(self, waiter: Option<&Waiter>) -> Settled {
-        let demand = || Demand::default().and(accounts_in(&[self.stamp], &Records::default()));
+        let demand = || Demand::default().and(accounts_of(&self.stamp, &ReadSet::default()));
         let mut pass = match self.protocol.admit(demand, self.whole, waiter).await {
             Ok(pass) => pass,
             Err(error) => {
                 return Settled { outcome: Outcome::Failed(error), exit: Exit::NotAdmitted };
             }
         };
-        let (outcome, exit) = match self.claim(&mut pass).await {
-            Ok(None) => self.commit(pass).await,
-            Ok(Some(KeyState::Completed { outcome, .. })) => {
-                (self.replay(*outcome), Exit::KeyCompleted)
-            }
-            Ok(Some(_)) => (Outcome::InProgress, Exit::KeyProcessing),
-            // An unanswered claim may have landed.
-            Err(error) => self.release(Outcome::Failed(error), Exit::ClaimFailed).await,
-        };
-        Settled { outcome, exit }
-    }
-
-    /// Returns the row that is in the way, unless the key is now ours.
-    async fn claim(&self, pass: &mut Pass) -> Result<Option<KeyState>, StoreError> {
-        let Protocol { store, clock, .. } = self.protocol;
-        let mut backoff = self.work.backoff(&**clock);
-        let mut met_live_claim = None;
+        let mut backoff = self.work.backoff(&*self.protocol.clock);
         loop {
-            let claim = || store.claim(&self.claim, Lease { now: clock.now() });
-            match self.protocol.retrying(self.work, claim).await {
-                Ok(Some(KeyState::Processing { owner, .. })) if owner == self.claim.owner => {
-                    return Ok(None);
-                }
-                Ok(live @ Some(KeyState::Processing { .. })) => met_live_claim = live,
-                // The wait ran into the end of the budget, with nothing written.
-                Err(StoreError::Busy) if met_live_claim.is_some() => return Ok(met_live_claim),
-                result => return result,
-            }
-            // Waiting for another request is no work for the store.
-            *pass = Pass::default();
-            if !(self.work.is_patient() && backoff.pause().await) {
-                return Ok(met_live_claim);
+            // Waiting for another request is no work for the store, so only the first try has a pass.
+            let (outcome, exit) = self.settle(std::mem::take(&mut pass)).await;
+            let waits = matches!(outcome, Outcome::InProgress) && self.work.is_patient();
+            if !(waits && backoff.pause().await) {
+                return Settled { outcome, exit };
             }
         }
     }
 
-    async fn commit(&self, pass: Pass) -> (Outcome, Exit) {
-        match self.ending(pass).await {
-            Ending::Committed(entry) => (Outcome::Stored(entry), Exit::Committed),
-            Ending::Taken(KeyTaken::ClaimLost(KeyState::Completed { owner, outcome })) => {
-                let exit =
-                    if owner == self.claim.owner { Exit::MetOwnCommit } else { Exit::ClaimLost };
-                (self.completed(&owner, *outcome), exit)
-            }
-            Ending::Taken(KeyTaken::ClaimLost(_)) => {
-                let error = StoreError::Unknown("another request took the key over".to_owned());
-                (Outcome::Failed(error), Exit::ClaimLost)
-            }
-            Ending::Taken(KeyTaken::RecordExists(entry)) => {
-                self.release(self.replay(*entry), Exit::PaymentExists).await
-            }
-            Ending::Rejected(why) => self.release(Outcome::Rejected(why), Exit::Rejected).await,
-            Ending::Failed(error) => self.release(Outcome::Failed(error), Exit::Released).await,
+    async fn settle(&self, pass: Pass) -> (Outcome, Exit) {
+        let running = self.protocol.running_keys.start(self.stamp.id);
+        let state = match running {
+            Some(_) => self.claim_and_read().await,
+            None => self
+                .record(self.work)
+                .await
+                .map(|it| it.map_or(KeyState::Processing, KeyState::Completed)),
+        };
+        match state {
+            Ok(KeyState::Free(rows)) => self.commit(rows, pass).await,
+            Ok(KeyState::Processing) => (Outcome::InProgress, Exit::KeyProcessing),
+            Ok(KeyState::Completed(entry)) => (self.replay(entry), Exit::KeyCompleted),
+            // An unanswered claim may have landed.
+            Err(error) => self.give_up(error, Exit::ClaimFailed).await,
         }
     }
 
-    async fn ending(&self, pass: Pass) -> Ending {
-        let (request, mut records) = (self.stamp.request, Records::default());
-        let alone = std::slice::from_ref(request);
-        if let Err(error) = self.protocol.read_for(alone, &mut records, self.work).await {
-            return Ending::Failed(error);
+    /// A claim stays after its commit, so only the record tells a finished key from an abandoned one.
+    async fn claim_and_read(&self) -> Result<KeyState, StoreError> {
+        let (mut in_the_way, rows) = join(self.claim(None), self.read_ahead()).await;
+        if let Some(record) = rows.as_ref().ok().and_then(|rows| rows.record(self.stamp.id)) {
+            return Ok(KeyState::Completed(record.entry.clone()));
         }
+        while let Some(lease) = in_the_way? {
+            if let Some(entry) = self.record(self.work).await? {
+                return Ok(KeyState::Completed(entry));
+            }
+            if lease.is_live(self.protocol.clock.now()) {
+                return Ok(KeyState::Processing);
+            }
+            in_the_way = self.claim(Some(&lease.owner)).await;
+        }
+        rows.map(KeyState::Free)
+    }
+
+    /// Returns the lease that is in the way, unless the key is now ours.
+    async fn claim(&self, replacing: Option<&Owner>) -> Result<Option<Lease>, StoreError> {
+        let Protocol { store, clock, .. } = self.protocol;
+        let Some(claims) = store.claims() else { return Ok(None) };
+        let claim = || claims.claim(&self.claim, clock.now(), replacing);
+        let in_the_way = self.protocol.retrying(self.work, claim).await?;
+        // After a lost reply, the claim meets its own write.
+        Ok(in_the_way.filter(|lease| lease.owner != self.claim.owner))
+    }
+
+    /// If it reads anything, it reads the key's record too, which saves a replay a call.
+    async fn read_ahead(&self) -> Result<ReadSet, StoreError> {
+        let with_accounts = self.protocol.reads_accounts_ahead(&self.stamp);
+        let (mut rows, own) = (ReadSet::default(), RowKey::Record(self.stamp.id));
+        loop {
+            let mut keys = unread_by(&self.stamp, &rows, with_accounts);
+            if keys.is_empty() || rows.row(&own).is_some() {
+                return Ok(rows);
+            }
+            if !rows.has_read(&own) && !keys.contains(&own) {
+                keys.push(own.clone());
+            }
+            rows.update(self.protocol.retrying(self.work, || self.protocol.read(&keys)).await?);
+        }
+    }
+
+    async fn commit(&self, rows: ReadSet, pass: Pass) -> (Outcome, Exit) {
+        let request = self.stamp.request;
         let (mut member, ending) = Member::new(Arc::new(request.into()), &self.stamp, self.work);
-        member.accounts = Vec::from_iter(accounts_in(&[self.stamp], &records));
-        member.weight = weight_of(request, &records);
-        (member.claim, member.records, member.pass) = (Some(self.claim.clone()), records, pass);
-        self.protocol.commit(vec![member], ending.within(self.work)).await
+        member.accounts = Vec::from_iter(accounts_of(&self.stamp, &rows));
+        (member.weight, member.rows, member.pass) = (weight_of(request, &rows), rows, pass);
+        match self.protocol.commit(vec![member], ending.within(self.work)).await {
+            Ending::Committed(entry) => (Outcome::Stored(entry), Exit::Committed),
+            Ending::MetOwnCommit(entry) => (Outcome::Stored(entry), Exit::MetOwnCommit),
+            Ending::Taken(entry) => (self.replay(entry), Exit::PaymentExists),
+            Ending::KeyRunning => (Outcome::InProgress, Exit::KeyProcessing),
+            Ending::Rejected(why) => (Outcome::Rejected(why), self.release(Exit::Rejected).await),
+            Ending::Failed(error) => self.give_up(error, Exit::Released).await,
+        }
     }
 
-    /// Frees the key and ends as given, unless the key turns out to have an outcome.
-    async fn release(&self, outcome: Outcome, exit: Exit) -> (Outcome, Exit) {
-        let release = || self.protocol.store.release(&self.claim);
-        match self.protocol.retrying(self.whole, release).await {
-            Ok(KeyState::Completed { owner, outcome }) => {
-                (self.completed(&owner, *outcome), Exit::CompletedBeforeRelease)
+    /// Fails, unless the key turns out to have a record. Both calls go at once, since time is short.
+    async fn give_up(&self, error: StoreError, exit: Exit) -> (Outcome, Exit) {
+        let may_have_written = exit != Exit::ClaimFailed;
+        let (record, exit) = join(self.record(self.whole), self.release(exit)).await;
+        let outcome = match record {
+            Ok(Some(entry)) if may_have_written && wrote(&self.stamp, &entry) => {
+                Outcome::Stored(entry)
             }
-            Ok(_) => (outcome, exit),
+            Ok(Some(entry)) => self.replay(entry),
+            // The first error says more, and this one has been logged.
+            Ok(None) | Err(_) => return (Outcome::Failed(error), exit),
+        };
+        (outcome, Exit::CompletedBeforeRelease)
+    }
+
+    /// Frees the key, so that a retry need not wait for the lease. Gives `exit` if that works.
+    async fn release(&self, exit: Exit) -> Exit {
+        let Some(claims) = self.protocol.store.claims() else { return exit };
+        match self.protocol.retrying(self.whole, || claims.release(&self.claim)).await {
+            Ok(()) => exit,
             Err(error) => {
                 tracing::warn!(id = %self.claim.id, ?error, "a key is left to its lease");
-                (outcome, Exit::LeftToLease)
+                Exit::LeftToLease
             }
         }
     }
 
-    fn completed(&self, by: &Owner, outcome: Entry) -> Outcome {
-        if *by == self.claim.owner { Outcome::Stored(outcome) } else { self.replay(outcome) }
+    async fn record(&self, budget: Budget) -> Result<Option<Entry>, StoreError> {
+        let key = [RowKey::Record(self.stamp.id)];
+        let rows = self.protocol.retrying(budget, || self.protocol.read(&key)).await?;
+        Ok(rows.record(self.stamp.id).map(|record| record.entry.clone()))
     }
 
     fn replay(&self, stored: Entry) -> Outcome {
-        replay(self.stamp.request, self.stamp.fingerprint, stored)
+        replay(&self.stamp, stored)
     }
 }

@@ -11,9 +11,9 @@ use super::member::{Awaited, BatchId, Ending, Member, replay, weight_of};
 use super::{Budget, Outcome, Protocol};
 use crate::clock::Timestamp;
 use crate::ledger::operations::{OwnedRequest, Stamp};
-use crate::ledger::plan::accounts_in;
-use crate::ledger::{AccountId, RecordId, Records};
-use crate::store::{KeyTaken, StoreError};
+use crate::ledger::plan::accounts_of;
+use crate::ledger::{AccountId, ReadSet, RecordId, RowKey};
+use crate::store::StoreError;
 
 pub(super) async fn settle(
     protocol: &Protocol,
@@ -25,12 +25,15 @@ pub(super) async fn settle(
     let requests: Vec<_> = owned.iter().map(|request| request.borrowed()).collect();
     let arrived = protocol.clock.now();
     let mut stamps = Vec::from_iter(requests.iter().map(|request| Stamp::new(request, arrived)));
-    let named = |stamp: &Stamp<'_>| accounts_in(&[*stamp], &Records::default());
+    let named = |stamp: &Stamp<'_>| accounts_of(stamp, &ReadSet::default());
     let demand = || stamps.iter().map(named).fold(Demand::default(), Demand::and);
     let prepared = async {
         let pass = protocol.admit(demand, budget, waiter).await?;
-        let parents = requests.iter().filter_map(|request| request.operation.parent()).collect();
-        Ok((pass, protocol.read_each(parents, budget).await?))
+        let parents = requests.iter().filter_map(|request| request.operation.parent());
+        // The groups find these accounts in the process's memory.
+        let ahead = stamps.iter().filter(|stamp| protocol.reads_accounts_ahead(stamp));
+        let keys = parents.map(RowKey::Record).chain(ahead.flat_map(named).map(RowKey::Account));
+        Ok((pass, protocol.read_each(keys.collect(), budget).await?))
     };
     let (pass, (parents, unreadable)) = match prepared.await {
         Ok(prepared) => prepared,
@@ -40,13 +43,13 @@ pub(super) async fn settle(
     space_out(&mut stamps, protocol.clock.now());
     let batch = Some(BatchId(protocol.clock.random()));
     let (mut members, mut awaited) = (Vec::new(), Vec::new());
-    for (index, accounts) in accounts_of(&stamps, &parents).into_iter().enumerate() {
+    for (index, accounts) in turns_of(&stamps, &parents).into_iter().enumerate() {
         let request = &requests[index];
         let (mut member, ending) = Member::new(Arc::clone(&owned[index]), &stamps[index], budget);
         (member.weight, member.pass) = (weight_of(request, &parents), pass.part_for(&accounts));
         (member.batch, member.accounts) = (batch, accounts);
         awaited.push(ending);
-        match request.operation.parent().and_then(|id| unreadable.get(&id)) {
+        match request.operation.parent().and_then(|id| unreadable.get(&RowKey::Record(id))) {
             Some(error) => member.end(Ending::Failed(error.clone())),
             None => members.push(member),
         }
@@ -63,12 +66,12 @@ fn space_out(stamps: &mut [Stamp<'_>], now: Timestamp) {
 
 /// The accounts on which each request takes its turn. One that repeats an earlier key, or needs
 /// that key's record, also gets the earlier request's accounts, and so comes after it.
-fn accounts_of(stamps: &[Stamp<'_>], records: &Records) -> Vec<Vec<AccountId>> {
+fn turns_of(stamps: &[Stamp<'_>], rows: &ReadSet) -> Vec<Vec<AccountId>> {
     let mut all: Vec<Vec<AccountId>> = Vec::with_capacity(stamps.len());
     let mut latest: BTreeMap<RecordId, usize> = BTreeMap::new();
     for (index, stamp) in stamps.iter().enumerate() {
-        let mut accounts = accounts_in(&[*stamp], records);
-        let follows = stamp.request.operation.reads(records).into_iter().chain([stamp.id]);
+        let mut accounts = accounts_of(stamp, rows);
+        let follows = stamp.request.operation.reads(rows).into_iter().chain([stamp.id]);
         for earlier in follows.filter_map(|id| latest.get(&id)) {
             accounts.extend(all[*earlier].iter().cloned());
         }
@@ -81,30 +84,17 @@ fn accounts_of(stamps: &[Stamp<'_>], records: &Records) -> Vec<Vec<AccountId>> {
 async fn outcomes(stamps: &[Stamp<'_>], awaited: Vec<Awaited>, budget: Budget) -> Vec<Outcome> {
     let (mut outcomes, mut stored) = (Vec::with_capacity(stamps.len()), BTreeSet::new());
     for (stamp, ending) in std::iter::zip(stamps, awaited) {
-        let entry = match ending.within(budget).await {
-            Ending::Committed(entry) => entry,
-            Ending::Taken(KeyTaken::RecordExists(entry)) => *entry,
-            Ending::Taken(KeyTaken::ClaimLost(_)) => {
-                let cause = "the store missed a claim that was never made".to_owned();
-                outcomes.push(Outcome::Failed(StoreError::Fatal(cause)));
-                continue;
+        outcomes.push(match ending.within(budget).await {
+            // Operations that repeat a key share a request id, and only the first is not a replay.
+            Ending::Committed(entry) | Ending::MetOwnCommit(entry) if stored.insert(stamp.id) => {
+                Outcome::Stored(entry)
             }
-            Ending::Rejected(why) => {
-                outcomes.push(Outcome::Rejected(why));
-                continue;
+            Ending::Committed(entry) | Ending::MetOwnCommit(entry) | Ending::Taken(entry) => {
+                replay(stamp, entry)
             }
-            Ending::Failed(error) => {
-                outcomes.push(Outcome::Failed(error));
-                continue;
-            }
-        };
-        // A commit whose reply was lost is met again as a record with this batch's request id.
-        let is_ours = entry.request_id == stamp.request.request_id
-            && entry.fingerprint == Some(stamp.fingerprint);
-        outcomes.push(if is_ours && stored.insert(stamp.id) {
-            Outcome::Stored(entry)
-        } else {
-            replay(stamp.request, stamp.fingerprint, entry)
+            Ending::KeyRunning => Outcome::Failed(StoreError::Busy),
+            Ending::Rejected(why) => Outcome::Rejected(why),
+            Ending::Failed(error) => Outcome::Failed(error),
         });
     }
     outcomes

@@ -1,238 +1,288 @@
-//! One try to decide and commit a group of requests in one transaction. A single request is a group
-//! of one.
+//! One try to commit a group of requests in one transaction: read, plan, and write if unchanged. A
+//! single request is a group of one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use tokio::time::Instant;
 
 use super::member::{Ending, Member};
-use super::rejections::Doubtful;
+use super::reading::unread_by;
 use super::setback::Setback;
+use super::writing::{REPLANS_WITHOUT_A_PAUSE, release};
 use super::{Budget, Protocol};
 use crate::clock::Timestamp;
-use crate::ledger::operations::{Rejection, Request, Stamp};
-use crate::ledger::plan::{Seen, Sight, accounts_in};
-use crate::ledger::{AccountId, RecordId, Records};
-use crate::store::{KeyState, KeyTaken, Proposal, Refusal, StoreError, Verdicts};
+use crate::ledger::operations::{Request, Stamp};
+use crate::ledger::plan::{Commit, Verdict, accounts_of, plan};
+use crate::ledger::{AccountId, ReadSet, RowKey, Versioned};
+use crate::store::{Committed, Locks, Proposal, Refusal, StoreError};
 use crate::telemetry::Metric;
-
-/// A store's first plans may rest on wrong assumptions, which is no reason to wait. Once it has
-/// corrected itself this often, the accounts are changing under us, and a pause helps.
-const CORRECTIONS_WITHOUT_A_PAUSE: u32 = 2;
 
 /// Ends the members that it can, and returns the others in their order.
 pub(super) async fn try_to_commit(protocol: Protocol, mut members: Vec<Member>) -> Vec<Member> {
     let Some(budget) = members.iter().map(|member| member.budget).reduce(Budget::longer) else {
         return members;
     };
-    // Members read their records at different times, so a group of several reads them all again.
-    let mut records = match members.as_mut_slice() {
-        [alone] => std::mem::take(&mut alone.records),
-        _ => Records::default(),
-    };
-    members.iter_mut().for_each(|member| member.records = Records::default());
+    let mut rows = ReadSet::default();
+    members.iter_mut().for_each(|member| rows.merge(std::mem::take(&mut member.rows)));
+    // The shortcut drops an account from memory, since it changes it without seeing the result.
+    rows.forget(|row| row.account().is_some_and(|it| protocol.recent.get(&it.id).is_none()));
+    let is_fresh = members.len() == 1;
+    let contended = members.iter().find_map(|member| member.tries.contended.clone());
+    let mut group =
+        Group { protocol: &protocol, members, budget, rows, is_fresh, contended, locks: None };
 
-    let owned: Vec<_> = members.iter().map(|member| member.request.clone()).collect();
-    let requests: Vec<_> = owned.iter().map(|request| request.borrowed()).collect();
-    let endings = vec![None; members.len()];
-    let mut group = Group { protocol: &protocol, members, requests: &requests, budget, endings };
-    let setback = group.commit(&mut records).await.err();
-    let (mut unfinished, doubtful) = group.part(setback.as_ref());
-    if let Some(setback) = setback {
-        setback.befall(&mut unfinished, &*protocol.clock);
+    let committed = group.commit().await;
+    let unlocked = group.unlock().await;
+    match committed.and(unlocked.map_err(Setback::from)) {
+        Ok(()) => group.members,
+        Err(setback) => setback.prepare_retry(group.members, &*protocol.clock),
     }
-    doubtful.confirm(&protocol, budget).await;
-    unfinished
 }
 
 struct Group<'a> {
     protocol: &'a Protocol,
+    /// Those that have not ended.
     members: Vec<Member>,
-    requests: &'a [Request<'a>],
     budget: Budget,
-    /// `None` for a member that is still to be committed.
-    endings: Vec<Option<Ending>>,
+    rows: ReadSet,
+    /// Every row was read after every member had arrived.
+    is_fresh: bool,
+    /// The account that another process held at the last try, until this one has waited for it.
+    contended: Option<AccountId>,
+    locks: Option<Box<dyn Locks + 'a>>,
 }
 
 impl<'a> Group<'a> {
-    /// The loop ends, because each turn either learns something new of an account, which can happen
-    /// only twice for each, or uses up a correction.
-    async fn commit(&mut self, records: &mut Records) -> Result<(), Setback> {
-        self.protocol.read_for(self.requests, records, self.budget).await?;
-        if self.end_those_with_records(records) || self.end_those_without_a_turn(records) {
-            return Ok(());
-        }
-        let (mut seen, mut corrections) = (Seen::new(), 0);
-        while corrections <= CORRECTIONS_WITHOUT_A_PAUSE {
-            match self.propose(records, &seen).await? {
-                Ok(verdicts) => return Ok(self.end_first(verdicts, records).await?),
-                Err(Refusal::Keys(taken)) => {
-                    taken.into_iter().for_each(|(id, taken)| self.end_taken(id, &taken));
-                    return Err(Setback::KeysTaken);
+    /// The loop ends, because each turn ends a member or uses up a replan.
+    async fn commit(&mut self) -> Result<(), Setback> {
+        let mut replans = 0;
+        while let Some(commit) = self.plan().await? {
+            let size = self.members.len();
+            match self.write(&commit).await? {
+                Ok(()) => {
+                    self.end_first(commit.verdicts);
+                    break;
                 }
-                Err(Refusal::Contended(accounts)) if self.needs_any_of(&accounts) => {
-                    self.protocol.metrics.count(Metric::Conflicts);
-                    return Err(Setback::Contended(accounts));
+                Err(Refusal::Stale { rows, locks }) => {
+                    self.rows.update(rows);
+                    self.locks = locks;
+                    self.end_those_with_records();
                 }
-                Err(Refusal::Contended(_) | Refusal::RecordChanged) => break,
-                Err(Refusal::Accounts(sights)) => {
-                    corrections += u32::from(!learn(&mut seen, sights));
+                Err(Refusal::KeysRunning(ids)) => {
+                    // One with an unanswered commit may be meeting that very commit.
+                    self.end_some(|member, _| {
+                        let is_sure = member.batch.is_none() && !member.tries.in_doubt;
+                        (is_sure && ids.contains(&member.id)).then_some(Ending::KeyRunning)
+                    });
                 }
+                Err(Refusal::Contended(accounts)) => return Err(self.conflict(accounts)),
             }
-        }
-        self.protocol.metrics.count(Metric::Conflicts);
-        Err(StoreError::Busy.into())
-    }
-
-    fn needs_any_of(&self, accounts: &BTreeSet<AccountId>) -> bool {
-        self.members.iter().flat_map(|member| &member.accounts).any(|id| accounts.contains(id))
-    }
-
-    /// A key's own record may be among those read, as when a refund reuses its payment's key.
-    /// One transaction cannot both add and update that record, so the store must not be asked.
-    fn end_those_with_records(&mut self, records: &Records) -> bool {
-        for (member, ending) in std::iter::zip(&self.members, &mut self.endings) {
-            *ending = records.get(member.id).map(|record| Ending::exists(&record.entry));
-        }
-        self.endings.iter().any(Option::is_some)
-    }
-
-    /// A batch learns an operation's accounts from its parent. A parent that has appeared since may
-    /// lead to others, on which the operation would take effect out of order. So it does not count.
-    fn end_those_without_a_turn(&mut self, records: &Records) -> bool {
-        for (index, (member, request)) in std::iter::zip(&self.members, self.requests).enumerate() {
-            if member.batch.is_none() || request.operation.parent().is_none() {
-                continue;
-            }
-            let stamp = member.stamp(request, member.earliest);
-            if !accounts_in(&[stamp], records).iter().all(|id| member.accounts.contains(id)) {
-                self.endings[index] = stamp.decide(&Records::default()).err().map(Ending::Rejected);
-            }
-        }
-        self.endings.iter().any(Option::is_some)
-    }
-
-    async fn propose(
-        &mut self,
-        records: &Records,
-        seen: &Seen,
-    ) -> Result<Result<Verdicts, Refusal>, StoreError> {
-        let requests = self.stamps(records);
-        let claims: Vec<_> = self.members.iter().flat_map(|member| &member.claim).collect();
-        let wait_for = self.account_to_wait_for();
-        let proposal = Proposal { requests: &requests, claims: &claims, records, seen, wait_for };
-        let result = self.protocol.once(self.budget, self.protocol.store.commit(&proposal)).await;
-        if matches!(result, Err(StoreError::Unknown(_))) {
-            self.members.iter_mut().for_each(|member| member.tries.in_doubt = true);
-        }
-        result
-    }
-
-    /// Waiting for an account is fair only if every member needs it.
-    fn account_to_wait_for(&self) -> Option<&AccountId> {
-        let first = self.members.first()?;
-        let mut accounts = self.members.iter().flat_map(|member| &member.accounts);
-        let only = accounts.next().filter(|only| accounts.all(|other| other == *only));
-        first.tries.contended.as_ref().or(only)
-    }
-
-    /// In an account's history, requests keep their order, and a record follows those that it
-    /// depends on, whatever the clocks that stamped them said.
-    fn stamps(&self, records: &Records) -> Vec<Stamp<'a>> {
-        let mut next = self.protocol.clock.now();
-        let stamp = |(member, request): (&Member, &'a Request<'a>)| {
-            let earliest = next.max(member.earliest);
-            next = earliest.plus(Timestamp::TICK);
-            let read = request.operation.reads(records).into_iter();
-            let times = read.filter_map(|id| records.get(id)).map(|record| record.entry.created_at);
-            let at = times.map(|at| at.plus(Timestamp::TICK)).fold(earliest, Timestamp::max);
-            member.stamp(request, at)
-        };
-        std::iter::zip(&self.members, self.requests).map(stamp).collect()
-    }
-
-    /// Ends the members that have a verdict, which are the first ones in the group.
-    async fn end_first(&mut self, verdicts: Verdicts, read: &Records) -> Result<(), StoreError> {
-        let mut damaged = Vec::new();
-        for (index, verdict) in verdicts.into_iter().enumerate() {
-            match verdict {
-                Err(damage @ Rejection::Damaged(_)) => damaged.push((index, damage)),
-                verdict => {
-                    let ending = verdict.map_or_else(Ending::Rejected, Ending::Committed);
-                    self.endings[index] = Some(ending);
-                }
-            }
-        }
-        for (index, damage) in damaged {
-            if self.is_still_as_read(&self.requests[index], read).await? {
-                self.endings[index] = Some(Ending::Rejected(damage));
+            replans += u32::from(self.members.len() == size);
+            if replans > REPLANS_WITHOUT_A_PAUSE {
+                return Err(self.conflict(BTreeSet::new()));
             }
         }
         Ok(())
     }
 
-    /// An account may have been seen later than a record was read, and so disagree with it: a hold
-    /// that looked open had been captured. That is damage only if the record is still as it was.
-    async fn is_still_as_read(
-        &self,
-        request: &Request<'_>,
-        read: &Records,
-    ) -> Result<bool, StoreError> {
-        let mut ids = request.operation.reads(read);
-        ids.retain(|id| read.has_read(*id));
-        let mut now = Records::default();
-        self.protocol.read(&ids, &mut now, self.budget).await?;
-        Ok(ids.iter().all(|id| now.get(*id) == read.get(*id)))
+    /// `None` once every member has ended.
+    async fn plan(&mut self) -> Result<Option<Commit>, StoreError> {
+        loop {
+            self.end_those_out_of_time();
+            let owned =
+                Vec::from_iter(self.members.iter().map(|member| Arc::clone(&member.request)));
+            let requests = Vec::from_iter(owned.iter().map(|request| request.borrowed()));
+            if requests.is_empty() {
+                return Ok(None);
+            }
+            if let Some(commit) = self.shortcut(&requests) {
+                return Ok(Some(commit));
+            }
+            self.read(&requests).await?;
+            self.wait_for_a_turn().await?;
+            self.end_those_with_records();
+            self.end_those_without_a_turn();
+            if self.members.len() < requests.len() {
+                continue;
+            }
+            let capacity = self.protocol.store.limits().capacity;
+            let mut commit = plan(&self.stamps(&requests), &self.rows, capacity);
+            if commit.verdicts.is_empty() {
+                return Err(StoreError::Fatal("a plan needs a row that was not read".to_owned()));
+            }
+            if self.is_fresh {
+                commit.skip_lone_check();
+            }
+            return Ok(Some(commit));
+        }
     }
 
-    fn end_taken(&mut self, id: RecordId, taken: &KeyTaken) {
-        // Two members can share a key, and one may hold the very claim that the other has lost.
-        let holder = match taken {
-            KeyTaken::ClaimLost(KeyState::Processing { owner, .. }) => Some(owner),
-            _ => None,
+    /// Not once an account has been read, which is also what a refused shortcut does.
+    fn shortcut(&self, requests: &[Request<'_>]) -> Option<Commit> {
+        let has_read_an_account = self.rows.keys().any(|key| matches!(key, RowKey::Account(_)));
+        if has_read_an_account || !self.protocol.store.limits().has_shortcut {
+            return None;
+        }
+        self.protocol.shortcut(&self.stamps(requests))
+    }
+
+    /// Reads until no request wants another row.
+    async fn read(&mut self, requests: &[Request<'_>]) -> Result<(), StoreError> {
+        loop {
+            let mut keys = BTreeSet::new();
+            for (member, request) in std::iter::zip(&self.members, requests) {
+                // A parent that has appeared since the member was queued leads to other accounts, and
+                // may end the member without a commit to check that its key is free.
+                let has_parent = request.operation.parent().is_some();
+                let stamp = member.stamp(request, member.earliest);
+                keys.extend(unread_by(&stamp, &self.rows, has_parent));
+                keys.extend(has_parent.then_some(RowKey::Record(member.id)));
+                keys.extend(member.accounts.iter().cloned().map(RowKey::Account));
+            }
+            self.recall(&keys);
+            let keys = Vec::from_iter(keys.into_iter().filter(|key| !self.rows.has_read(key)));
+            if keys.is_empty() {
+                return Ok(());
+            }
+            // The read needs a connection, and the locks may have the only one.
+            self.unlock().await?;
+            self.rows.update(self.protocol.once(self.budget, self.protocol.read(&keys)).await?);
+        }
+    }
+
+    /// After a conflict, reads the account until it changes. A plan made just after a commit is sent
+    /// before another can end. One made at a random time is often stale when it arrives, and holds
+    /// the account for a whole transaction all the same.
+    async fn wait_for_a_turn(&mut self) -> Result<(), StoreError> {
+        let Some(id) = self.contended.take() else { return Ok(()) };
+        let version = |rows: &ReadSet| rows.account(&id).map(|account| account.version);
+        let (key, before) = ([RowKey::Account(id.clone())], version(&self.rows));
+        for _ in 0..self.protocol.store.limits().reads_for_a_turn {
+            self.rows.update(self.protocol.once(self.budget, self.protocol.read(&key)).await?);
+            if version(&self.rows) != before {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes accounts from the process's memory, unless a setback has shown that others change them.
+    fn recall(&mut self, keys: &BTreeSet<RowKey>) {
+        if self.members.iter().any(|member| member.tries.pauses > 0) {
+            return;
+        }
+        for key in keys {
+            if let RowKey::Account(id) = key
+                && let Some(recent) = self.protocol.recent.get(id)
+                && self.rows.account(id).is_none_or(|read| read.version < recent.version)
+            {
+                self.rows.put(Versioned::Account(recent));
+                self.is_fresh = false;
+            }
+        }
+    }
+
+    /// In an account's history, requests keep their order, and a record follows those that it
+    /// depends on, whatever the clocks that stamped them said.
+    fn stamps<'r>(&self, requests: &'r [Request<'r>]) -> Vec<Stamp<'r>> {
+        let mut next = self.protocol.clock.now();
+        let stamp = |(member, request): (&Member, &'r Request<'r>)| {
+            let earliest = next.max(member.earliest);
+            next = earliest.plus(Timestamp::TICK);
+            let read = request.operation.reads(&self.rows).into_iter();
+            let times = read.filter_map(|id| self.rows.record(id)).map(|it| it.entry.created_at);
+            let at = times.map(|at| at.plus(Timestamp::TICK)).fold(earliest, Timestamp::max);
+            member.stamp(request, at)
         };
-        for (member, ending) in std::iter::zip(&self.members, &mut self.endings) {
-            let is_holder = member.claim.as_ref().is_some_and(|claim| Some(&claim.owner) == holder);
-            if member.id == id && !is_holder {
-                ending.get_or_insert_with(|| Ending::Taken(taken.clone()));
+        std::iter::zip(&self.members, requests).map(stamp).collect()
+    }
+
+    async fn write(&mut self, commit: &Commit) -> Committed<'a> {
+        if commit.is_empty() {
+            return Ok(Ok(()));
+        }
+        let singles = self.members.iter().filter(|member| member.batch.is_none());
+        let single_keys = &Vec::from_iter(singles.map(|member| member.id));
+        let proposal =
+            Proposal { commit, single_keys, wait_for: account_to_wait_for(&self.members) };
+        let write = self.protocol.write(proposal, self.locks.take());
+        let result = self.protocol.once(self.budget, write).await;
+        if matches!(result, Err(StoreError::Unknown(_))) {
+            for (member, verdict) in std::iter::zip(&mut self.members, &commit.verdicts) {
+                member.tries.in_doubt |= verdict.new_record().is_some();
             }
+        }
+        result
+    }
+
+    async fn unlock(&mut self) -> Result<(), StoreError> {
+        match self.locks.take() {
+            None => Ok(()),
+            locks => self.protocol.once(self.budget, release(locks)).await,
         }
     }
 
-    /// Answers the members that have ended. Returns those that need another try, and the rejected.
-    fn part(self, setback: Option<&Setback>) -> (Vec<Member>, Doubtful) {
-        let is_alone = self.members.len() == 1;
-        let (mut unfinished, mut doubtful) = (Vec::new(), Doubtful::default());
-        let is_given = |index: &usize| matches!(self.endings[*index], Some(Ending::Committed(_)));
-        let given = (0..self.members.len()).filter(is_given);
-        let given: BTreeMap<_, _> = given.map(|index| (self.members[index].id, index)).collect();
-        for (index, (member, ending)) in std::iter::zip(self.members, self.endings).enumerate() {
-            // A key that a later member has just been given was free when this one was rejected.
-            let was_free = given.get(&member.id).is_some_and(|to| *to > index);
-            match (ending, setback) {
-                (Some(Ending::Rejected(why)), _) if !was_free => {
-                    doubtful.add(member, why);
-                }
-                (Some(ending), _) => member.end(ending),
-                (None, Some(Setback::Failed(error @ StoreError::Fatal(_)))) if is_alone => {
-                    member.end(Ending::Failed(error.clone()));
-                }
-                (None, _) => unfinished.push(member),
-            }
+    fn conflict(&self, held: BTreeSet<AccountId>) -> Setback {
+        self.protocol.metrics.count(Metric::Conflicts);
+        let mut needed = self.members.iter().flat_map(|member| &member.accounts);
+        if needed.any(|id| held.contains(id)) {
+            Setback::Contended(held)
+        } else {
+            StoreError::Busy.into()
         }
-        (unfinished, doubtful)
+    }
+
+    /// The members that have a verdict are the first ones.
+    fn end_first(&mut self, verdicts: Vec<Verdict>) {
+        for (member, verdict) in std::iter::zip(self.members.drain(..verdicts.len()), verdicts) {
+            let ending = match verdict {
+                Verdict::New(entry) => Ending::Committed(entry),
+                Verdict::Taken(entry) => member.finding(entry),
+                Verdict::Rejected(why) => member.rejection(why),
+            };
+            member.end(ending);
+        }
+    }
+
+    fn end_some(&mut self, ending_of: impl Fn(&Member, &ReadSet) -> Option<Ending>) {
+        let mut endings = Vec::new();
+        let ended = self.members.extract_if(.., |member| {
+            ending_of(member, &self.rows).map(|ending| endings.push(ending)).is_some()
+        });
+        let ended = Vec::from_iter(ended);
+        std::iter::zip(ended, endings).for_each(|(member, ending)| member.end(ending));
+    }
+
+    /// They need not wait for the others' commit.
+    fn end_those_with_records(&mut self) {
+        self.end_some(|member, rows| Some(member.finding(rows.record(member.id)?.entry.clone())));
+    }
+
+    fn end_those_out_of_time(&mut self) {
+        let now = Instant::now();
+        self.end_some(|member, _| member.is_late(now).then(|| member.failure()));
+    }
+
+    /// A batch learns an operation's accounts from its parent. A parent that has appeared since may
+    /// lead to others, on which the operation would take effect out of order. So it does not count.
+    fn end_those_without_a_turn(&mut self) {
+        self.end_some(|member, rows| {
+            member.batch.and(member.request.operation.parent())?;
+            let request = member.request.borrowed();
+            let stamp = member.stamp(&request, member.earliest);
+            let has_a_turn =
+                accounts_of(&stamp, rows).iter().all(|id| member.accounts.contains(id));
+            let without_parent = (!has_a_turn).then(|| stamp.decide(&ReadSet::default()))?;
+            without_parent.err().map(|why| member.rejection(why))
+        });
     }
 }
 
-/// Adds to what was seen. Says whether that showed some account for the first time, or for the first
-/// time in full.
-fn learn(seen: &mut Seen, sights: Seen) -> bool {
-    let mut is_news = false;
-    for (id, sight) in sights {
-        is_news |= match seen.get(&id) {
-            None => true,
-            Some(Sight::Exists(_)) => matches!(sight, Sight::Whole(_)),
-            Some(Sight::Missing | Sight::Whole(_)) => false,
-        };
-        sight.add_to(seen, id);
-    }
-    is_news
+/// Waiting for an account is fair only if every member needs it.
+fn account_to_wait_for(members: &[Member]) -> Option<&AccountId> {
+    let first = members.first()?;
+    let mut accounts = members.iter().flat_map(|member| &member.accounts);
+    let only = accounts.next().filter(|only| accounts.all(|other| other == *only));
+    first.tries.contended.as_ref().or(only)
 }

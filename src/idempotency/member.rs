@@ -9,23 +9,21 @@ use super::admission::Pass;
 use super::{Budget, Outcome};
 use crate::clock::Timestamp;
 use crate::ledger::operations::{OwnedRequest, Rejection, Request, Stamp};
-use crate::ledger::{AccountId, Entry, Fingerprint, RecordId, Records};
-use crate::store::{Claim, KeyTaken, StoreError};
+use crate::ledger::{AccountId, Entry, Fingerprint, ReadSet, RecordId};
+use crate::store::StoreError;
 
 /// How committing ended for one request.
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "the large one is the usual one")]
 pub(super) enum Ending {
     Committed(Entry),
-    Taken(KeyTaken),
+    /// The key's record is from a commit of its own, whose reply was lost.
+    MetOwnCommit(Entry),
+    /// The key has another request's record.
+    Taken(Entry),
+    /// Another process is committing under the key.
+    KeyRunning,
     Rejected(Rejection),
     Failed(StoreError),
-}
-
-impl Ending {
-    pub(super) fn exists(entry: &Entry) -> Self {
-        Self::Taken(KeyTaken::RecordExists(Box::new(entry.clone())))
-    }
 }
 
 /// Tells the operations of one batch from those of another.
@@ -39,13 +37,12 @@ pub(super) struct Member {
     /// Its records are stamped no earlier than this.
     pub(super) earliest: Timestamp,
     pub(super) budget: Budget,
-    /// A single request has a claim, and an operation of a batch has none.
-    pub(super) claim: Option<Claim>,
+    /// `None` for a single request.
     pub(super) batch: Option<BatchId>,
     /// The accounts on which it must take its turn.
     pub(super) accounts: Vec<AccountId>,
-    /// What was read to find those accounts. It saves a lone request from reading twice.
-    pub(super) records: Records,
+    /// What was read before it was queued, for its first try.
+    pub(super) rows: ReadSet,
     /// Roughly how much of a transaction it takes, where a payment takes 1.
     pub(super) weight: usize,
     pub(super) pass: Pass,
@@ -64,18 +61,9 @@ pub(super) struct Tries {
     pub(super) largest_group: usize,
     /// The account that something outside this process held at the last try.
     pub(super) contended: Option<AccountId>,
-    pub(super) company: Company,
-}
-
-/// With whom a member may share a group. Each setback can only narrow it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Company {
-    Anyone,
-    /// One key that is taken makes a whole commit fail. The rest try again without newcomers, who
-    /// could bring another such key every time.
-    Tried,
-    /// Its group failed, and the store could not say for which account.
-    SameAccounts,
+    /// Its group failed, and the store could not say for which account. So it now shares one only
+    /// with members that have just the same accounts.
+    pub(super) keeps_to_its_accounts: bool,
 }
 
 impl Member {
@@ -92,7 +80,7 @@ impl Member {
             in_doubt: false,
             largest_group: usize::MAX,
             contended: None,
-            company: Company::Anyone,
+            keeps_to_its_accounts: false,
         };
         let member = Self {
             request,
@@ -100,10 +88,9 @@ impl Member {
             fingerprint: stamp.fingerprint,
             earliest: stamp.at,
             budget,
-            claim: None,
             batch: None,
             accounts: Vec::new(),
-            records: Records::default(),
+            rows: ReadSet::default(),
             weight: 1,
             pass: Pass::default(),
             tries,
@@ -121,9 +108,29 @@ impl Member {
         drop(self.reply.send(ending));
     }
 
-    pub(super) fn give_up(self) {
-        let error = self.tries.last_error.clone();
-        self.end(Ending::Failed(error));
+    /// How it ends on finding that its key has this record.
+    pub(super) fn finding(&self, entry: Entry) -> Ending {
+        let request = self.request.borrowed();
+        let is_own = self.tries.in_doubt && wrote(&self.stamp(&request, self.earliest), &entry);
+        if is_own { Ending::MetOwnCommit(entry) } else { Ending::Taken(entry) }
+    }
+
+    /// While a commit of its own may yet land, it cannot say that nothing has happened.
+    pub(super) fn rejection(&self, why: Rejection) -> Ending {
+        if self.tries.in_doubt {
+            return Ending::Failed(StoreError::Unknown(format!("{why}, after a lost commit")));
+        }
+        Ending::Rejected(why)
+    }
+
+    pub(super) fn failure(&self) -> Ending {
+        Ending::Failed(self.tries.last_error.clone())
+    }
+
+    /// The operations of a batch share a deadline. So once one is late, none that follows it can take
+    /// effect ahead of it.
+    pub(super) fn is_late(&self, now: Instant) -> bool {
+        self.budget.last_start() <= now
     }
 
     pub(super) fn is_abandoned(&self) -> bool {
@@ -148,14 +155,18 @@ impl Awaited {
 
 /// Counts two for each record that the operation reads, since it usually updates that record and
 /// adds a child to it.
-pub(super) fn weight_of(request: &Request<'_>, records: &Records) -> usize {
-    (2 * request.operation.reads(records).len()).max(1)
+pub(super) fn weight_of(request: &Request<'_>, rows: &ReadSet) -> usize {
+    (2 * request.operation.reads(rows).len()).max(1)
+}
+
+pub(super) fn wrote(stamp: &Stamp<'_>, stored: &Entry) -> bool {
+    stored.request_id == stamp.request.request_id && stored.fingerprint == Some(stamp.fingerprint)
 }
 
 /// What a request is told about the outcome that an earlier one gave its key.
-pub(super) fn replay(request: &Request<'_>, fingerprint: Fingerprint, stored: Entry) -> Outcome {
-    if stored.agrees_with(fingerprint) {
+pub(super) fn replay(stamp: &Stamp<'_>, stored: Entry) -> Outcome {
+    if stored.agrees_with(stamp.fingerprint) {
         return Outcome::Replayed(stored);
     }
-    Outcome::Reused { field: request.terms().difference_from(&stored), stored }
+    Outcome::Reused { field: stamp.request.terms().difference_from(&stored), stored }
 }

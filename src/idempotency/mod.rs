@@ -1,15 +1,15 @@
 //! The protocol that gives a key at most one outcome, for every operation and every store.
 //!
 //! ```text
-//! claim ─┬─ ours ─► decide ─► commit ─┬─ done
-//!        │                            ├─ account is not as assumed ─► plan again, perhaps a decline
-//!        │                            ├─ rejected ─► release
-//!        │                            ├─ busy, no answer, record changed ─► decide again
-//!        │                            ├─ record exists ─► release ─► replay
-//!        │                            ├─ claim lost ─► replay, or fail
-//!        │                            └─ error, out of time ─► release ─► fail, unless it landed
-//!        ├─ completed ─► replay
-//!        └─ processing ─► wait, or say so
+//! claim ─┬─ ours ─► read ─► plan ─► write ─┬─ done
+//!        │                                 ├─ a row has changed ─► plan again
+//!        │                                 ├─ busy, or no answer ─► pause, and read again
+//!        │                                 ├─ the key has a record ─► replay
+//!        │                                 ├─ rejected ─► release
+//!        │                                 └─ error, out of time ─► release, and fail unless it landed
+//!        └─ another's ─┬─ the key has a record ─► replay
+//!                      ├─ its lease is live ─► wait, or say so
+//!                      └─ otherwise ─► take it over
 //! ```
 //!
 //! A batch skips the claim and the release. Its operations and the single requests all become
@@ -23,10 +23,12 @@ mod outcome;
 
 mod admission;
 mod reading;
+mod recent;
+mod running_keys;
+mod writing;
 
 mod member;
 
-mod rejections;
 mod setback;
 
 mod group;
@@ -44,16 +46,23 @@ use std::sync::Arc;
 pub(crate) use admission::{Pass, Waiter};
 pub(crate) use budget::Budget;
 pub(crate) use outcome::{Exit, Outcome, Settled};
+pub(crate) use reading::unread_by;
+use tokio::sync::broadcast;
 
 use self::admission::{Admission, Demand};
 use self::attempt::Attempt;
 use self::dispatch::{Arrivals, dispatcher};
 use self::member::Member;
+use self::recent::RecentAccounts;
+use self::running_keys::RunningKeys;
 use crate::clock::Clock;
-use crate::ledger::AccountId;
 use crate::ledger::operations::{OwnedRequest, Request};
+use crate::ledger::{AccountId, EventId, RecordId};
 use crate::store::{Store, StoreError};
 use crate::telemetry::{Metric, Metrics};
+
+/// A sender that falls further behind finds the rest in the queue of due events.
+const MOST_NEW_EVENTS: usize = 1_024;
 
 /// A store, and the one way to call it.
 #[derive(Clone)]
@@ -61,6 +70,10 @@ pub(crate) struct Protocol {
     pub(crate) store: Arc<dyn Store>,
     pub(crate) clock: Arc<dyn Clock>,
     pub(crate) metrics: Arc<Metrics>,
+    /// Tells a sender in this process of the events that this process commits. It only saves time.
+    pub(crate) new_events: broadcast::Sender<EventId>,
+    recent: Arc<RecentAccounts>,
+    running_keys: Arc<RunningKeys>,
     /// Without it, each request or batch has a queue of its own, and all are let in.
     shared: Option<Arc<Shared>>,
 }
@@ -73,7 +86,20 @@ struct Shared {
 
 impl Protocol {
     pub(crate) fn new(store: Arc<dyn Store>, clock: Arc<dyn Clock>) -> Self {
-        Self { store, clock, metrics: Arc::default(), shared: None }
+        Self {
+            store,
+            clock,
+            metrics: Arc::default(),
+            new_events: broadcast::Sender::new(MOST_NEW_EVENTS),
+            recent: Arc::new(RecentAccounts::new()),
+            running_keys: Arc::default(),
+            shared: None,
+        }
+    }
+
+    /// Whether a single request in this process is working on the key whose record has this id.
+    pub(crate) fn is_running(&self, id: RecordId) -> bool {
+        self.running_keys.contains(id)
     }
 
     /// For a process that serves many requests at once: those of all its clones are committed in

@@ -47,21 +47,19 @@ impl Outcome {
 pub(crate) enum Exit {
     /// The server had too much to do, or the caller had gone. The key was not touched.
     NotAdmitted,
-    /// The claim met a completed key.
+    /// The key's record was found before any commit.
     KeyCompleted,
-    /// The claim met a live lease.
+    /// Another request was working on the key.
     KeyProcessing,
-    /// The claim got no answer that it could use.
+    /// The claim, or a read beside it, got no answer that it could use.
     ClaimFailed,
     Committed,
     /// A repeated commit found that an earlier one had landed.
     MetOwnCommit,
-    /// The key's row was gone, and its record answered.
+    /// The key had no claim, and the commit met its record.
     PaymentExists,
-    /// Another request took the key over, or its row vanished.
-    ClaimLost,
     Rejected,
-    /// The release found the key completed after all.
+    /// The request had given up, and found the key's record after all.
     CompletedBeforeRelease,
     /// The commit failed, and the key is no longer ours.
     Released,

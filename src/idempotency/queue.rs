@@ -9,7 +9,7 @@ use std::collections::{HashSet, VecDeque};
 
 use tokio::time::Instant;
 
-use super::member::{BatchId, Company, Member};
+use super::member::{BatchId, Member};
 use crate::ledger::AccountId;
 use crate::store::Limits;
 
@@ -74,14 +74,15 @@ impl Queue {
         members.into_iter().rev().for_each(|member| self.members.push_front(member));
     }
 
-    /// The operations of a batch share a deadline. So once one has run out of time, none that
-    /// follows it can take effect ahead of it.
     pub(super) fn drop_late(&mut self, now: Instant) {
-        let is_late = |member: &Member| member.budget.last_start() <= now || member.is_abandoned();
+        let is_late = |member: &Member| member.is_late(now) || member.is_abandoned();
         if self.members.iter().any(is_late) {
             let (late, in_time) = self.members.drain(..).partition::<VecDeque<_>, _>(is_late);
             self.members = in_time;
-            late.into_iter().for_each(Member::give_up);
+            for member in late {
+                let failure = member.failure();
+                member.end(failure);
+            }
         }
     }
 
@@ -164,8 +165,6 @@ impl Queue {
 }
 
 fn can_share_a_group(one: &Member, other: &Member) -> bool {
-    one.claim.is_some() == other.claim.is_some()
-        && one.tries.contended == other.tries.contended
-        && one.tries.company == other.tries.company
-        && (one.tries.company != Company::SameAccounts || one.accounts == other.accounts)
+    let keeps_apart = one.tries.keeps_to_its_accounts || other.tries.keeps_to_its_accounts;
+    one.tries.contended == other.tries.contended && (!keeps_apart || one.accounts == other.accounts)
 }

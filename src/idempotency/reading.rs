@@ -1,67 +1,70 @@
-//! Reading the earlier records that operations decide on.
+//! Reading the rows that requests are planned on.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Budget, Protocol};
-use crate::ledger::operations::Request;
-use crate::ledger::{RecordId, Records};
+use crate::ledger::operations::Stamp;
+use crate::ledger::plan::{Commit, accounts_of, shortcut};
+use crate::ledger::{ReadSet, RowKey};
 use crate::store::StoreError;
 
-const RECORDS_PER_READ: usize = 100;
+const ROWS_PER_READ: usize = 100;
+
+/// The rows that the request needs next, given those that have been read.
+pub(crate) fn unread_by(request: &Stamp<'_>, rows: &ReadSet, with_accounts: bool) -> Vec<RowKey> {
+    let mut keys = request.reads(rows);
+    if with_accounts {
+        keys.extend(accounts_of(request, rows).into_iter().map(RowKey::Account));
+    }
+    keys.into_iter().filter(|key| !rows.has_read(key)).collect()
+}
 
 impl Protocol {
-    /// Reads until no operation wants another record.
-    pub(super) async fn read_for(
-        &self,
-        requests: &[Request<'_>],
-        records: &mut Records,
-        budget: Budget,
-    ) -> Result<(), StoreError> {
-        loop {
-            let wanted = requests.iter().flat_map(|request| request.operation.reads(records));
-            let unread: BTreeSet<_> = wanted.filter(|id| !records.has_read(*id)).collect();
-            if unread.is_empty() {
-                return Ok(());
-            }
-            self.read(&Vec::from_iter(unread), records, budget).await?;
-        }
+    /// The commit that needs no read, unless this process knows that an account would refuse it.
+    pub(super) fn shortcut(&self, requests: &[Stamp<'_>]) -> Option<Commit> {
+        let limits = Some(self.store.limits()).filter(|limits| limits.has_shortcut)?;
+        shortcut(requests, limits.capacity).filter(|commit| {
+            let mut all = commit.plain_payments.iter();
+            all.all(|it| self.recent.get(&it.account).is_none_or(|account| it.suit(&account)))
+        })
     }
 
-    /// Reads for many requests at once. A record that is damaged or too new must not fail the other
-    /// requests, so its id is returned with its error.
+    /// Whether to read a request's accounts before it is queued. Where there are claims, that takes
+    /// no more time than the claim does, and a refused commit costs as much as a written one.
+    pub(super) fn reads_accounts_ahead(&self, request: &Stamp<'_>) -> bool {
+        self.store.claims().is_some() && self.shortcut(&[*request]).is_none()
+    }
+
+    /// One try.
+    pub(super) async fn read(&self, keys: &[RowKey]) -> Result<ReadSet, StoreError> {
+        self.store.read(keys).await.inspect(|rows| self.recent.saw(rows.found()))
+    }
+
+    /// Reads for many requests at once. A row that is damaged or too new must not fail the other
+    /// requests, so its key is returned with its error.
     pub(super) async fn read_each(
         &self,
-        ids: BTreeSet<RecordId>,
+        keys: BTreeSet<RowKey>,
         budget: Budget,
-    ) -> Result<(Records, BTreeMap<RecordId, StoreError>), StoreError> {
-        let (mut records, mut unreadable) = (Records::default(), BTreeMap::new());
-        for ids in Vec::from_iter(ids).chunks(RECORDS_PER_READ) {
-            match self.read(ids, &mut records, budget).await {
+    ) -> Result<(ReadSet, BTreeMap<RowKey, StoreError>), StoreError> {
+        let (mut rows, mut unreadable) = (ReadSet::default(), BTreeMap::new());
+        for some in Vec::from_iter(keys).chunks(ROWS_PER_READ) {
+            match self.retrying(budget, || self.read(some)).await {
                 Err(StoreError::Fatal(_)) => {}
-                result => {
-                    result?;
+                found => {
+                    rows.update(found?);
                     continue;
                 }
             }
-            for id in ids {
-                match self.read(&[*id], &mut records, budget).await {
-                    Err(error @ StoreError::Fatal(_)) => drop(unreadable.insert(*id, error)),
-                    result => result?,
+            for key in some {
+                match self.retrying(budget, || self.read(std::slice::from_ref(key))).await {
+                    Err(error @ StoreError::Fatal(_)) => {
+                        drop(unreadable.insert(key.clone(), error))
+                    }
+                    found => rows.update(found?),
                 }
             }
         }
-        Ok((records, unreadable))
-    }
-
-    pub(super) async fn read(
-        &self,
-        ids: &[RecordId],
-        into: &mut Records,
-        budget: Budget,
-    ) -> Result<(), StoreError> {
-        for ids in ids.chunks(RECORDS_PER_READ) {
-            into.add(ids, self.retrying(budget, || self.store.records(ids)).await?);
-        }
-        Ok(())
+        Ok((rows, unreadable))
     }
 }

@@ -6,15 +6,13 @@ use std::collections::BTreeSet;
 use tokio::time::Instant;
 
 use super::budget::pause;
-use super::member::{Company, Member};
+use super::member::{Ending, Member};
 use crate::clock::Clock;
 use crate::ledger::AccountId;
 use crate::store::StoreError;
 
 /// Why some members of a group need another try.
 pub(super) enum Setback {
-    /// Others in the group could not have their keys.
-    KeysTaken,
     /// Another process holds these accounts.
     Contended(BTreeSet<AccountId>),
     Failed(StoreError),
@@ -27,27 +25,29 @@ impl From<StoreError> for Setback {
 }
 
 impl Setback {
-    pub(super) fn befall(&self, members: &mut [Member], clock: &dyn Clock) {
+    /// Returns the members for which another try can help.
+    pub(super) fn prepare_retry(&self, mut members: Vec<Member>, clock: &dyn Clock) -> Vec<Member> {
         let group_size = members.len();
+        if let (Self::Failed(error @ StoreError::Fatal(_)), 1) = (self, group_size) {
+            members.into_iter().for_each(|alone| alone.end(Ending::Failed(error.clone())));
+            return Vec::new();
+        }
         // One pause for all, so that they are still together after it.
         let pauses = members.iter().map(|member| member.tries.pauses).min().unwrap_or(0);
         let until = Instant::now() + pause(clock, pauses);
-        for member in members {
+        for member in &mut members {
             if self.mark(member, group_size) {
                 member.tries.pauses += 1;
                 member.tries.paused_until = Some(until);
             }
         }
+        members
     }
 
     /// Notes what this try has shown, and says whether waiting can help.
     fn mark(&self, member: &mut Member, group_size: usize) -> bool {
         let tries = &mut member.tries;
         match self {
-            Self::KeysTaken => {
-                tries.company = tries.company.max(Company::Tried);
-                false
-            }
             Self::Contended(accounts) => {
                 tries.contended = member.accounts.iter().find(|id| accounts.contains(id)).cloned();
                 if tries.contended.is_some() {
@@ -60,7 +60,7 @@ impl Setback {
                 (tries.last_error, tries.contended) = (error.clone(), None);
                 match error {
                     _ if group_size == 1 => {}
-                    StoreError::Busy => tries.company = Company::SameAccounts,
+                    StoreError::Busy => tries.keeps_to_its_accounts = true,
                     // One member may be the cause, by its size or by what is stored for it.
                     _ => tries.largest_group = group_size.div_ceil(2),
                 }

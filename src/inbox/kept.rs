@@ -1,6 +1,6 @@
 //! A fact as a row of the parked table, and the ids and keys that follow from that.
 
-use super::{Cause, Obstacle, stored};
+use super::{Obstacle, stored};
 use crate::clock::Timestamp;
 use crate::ledger::operations::{Regained, Reversal, is_dismissal};
 use crate::ledger::{Entry, Key, KeySpace, Metadata, Note, ParkedId};
@@ -73,7 +73,7 @@ pub(super) fn row(
         id: id_of(fact),
         source: source.to_owned(),
         reason: obstacle.reason.clone(),
-        event: stored::write(fact, obstacle.cause == Cause::Doubt)?,
+        event: stored::write(fact)?,
         body: String::from_utf8_lossy(start).replace('\0', "\u{fffd}"),
         parked_at: now,
         next_try: now,

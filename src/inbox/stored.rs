@@ -1,7 +1,4 @@
 //! The stored shape of a parked event. Rows outlive releases, so every name here is permanent.
-//!
-//! A field that payonce 0.1 does not have is left out at its default. A row that needs such a field
-//! has version 2, which 0.1 leaves alone.
 
 use std::ops::Not;
 
@@ -11,14 +8,14 @@ use serde_json::value::RawValue;
 use crate::clock::Timestamp;
 use crate::ledger::operations::{self as ledger, Regained};
 use crate::ledger::{
-    AccountId, Amount, Currency, Format, GrantRequest, Key, Kind, Metadata, Minor, Note, RecordId,
+    AccountId, Amount, Currency, GrantRequest, Key, Kind, Metadata, Minor, Note, RecordId,
 };
 use crate::providers::{self, Formerly, Stage, keys};
-use crate::store::StoreError;
+use crate::store::{FORMAT, StoreError};
 
 #[derive(Serialize, Deserialize)]
 struct Row<T> {
-    /// The lowest format that can read the fact.
+    /// The format that it is in.
     version: u32,
     fact: T,
     /// The newest format of the release that parked it. payonce 0.1 does not say.
@@ -152,20 +149,16 @@ struct Money {
     currency: Currency,
 }
 
-/// `is_doubted` says that it is parked by a rule which payonce 0.1 does not have.
-pub(super) fn write(fact: &providers::Fact, is_doubted: bool) -> Result<String, StoreError> {
-    let fact = Fact::from(fact.clone());
-    let format = if is_doubted { Format::Second } else { fact.format() };
-    let row = Row { version: format.number(), fact, parked_by: Some(Format::NEWEST.number()) };
+pub(super) fn write(fact: &providers::Fact) -> Result<String, StoreError> {
+    let row = Row { version: FORMAT, fact: Fact::from(fact.clone()), parked_by: Some(FORMAT) };
     serde_json::to_string(&row)
         .map_err(|error| StoreError::Fatal(format!("an event cannot be written: {error}")))
 }
 
 pub(super) fn read(text: &str) -> Result<providers::Fact, StoreError> {
     let Row { version, fact, parked_by } = envelope(text)?;
-    let newest = Format::NEWEST.number();
-    if version > newest {
-        let cause = format!("it has version {version}, and this payonce reads up to {newest}");
+    if version > FORMAT {
+        let cause = format!("it has version {version}, and this payonce reads up to {FORMAT}");
         return Err(StoreError::unreadable("parked event", format!("{cause}; upgrade payonce")));
     }
     let mut fact: Fact = serde_json::from_str(fact.get()).map_err(unreadable)?;
@@ -189,28 +182,6 @@ fn unreadable(error: serde_json::Error) -> StoreError {
 }
 
 impl Fact {
-    /// The lowest format whose release would handle the fact correctly.
-    fn format(&self) -> Format {
-        let (is_new, account) = match &self.effect {
-            Effect::Paid(payment) => {
-                let needs_a_check = self.formerly.is_some() && self.held.is_none();
-                (payment.grant.is_some() || needs_a_check, payment.account.as_ref())
-            }
-            Effect::Invoiced { .. } => (true, None),
-            Effect::Returned { operation, is_warning, .. } => {
-                (*is_warning || operation.before_tax.is_some(), None)
-            }
-            Effect::Undone { is_running_total, is_of_warning, .. } => {
-                (*is_running_total || *is_of_warning, None)
-            }
-            Effect::Instructed { operation: Instruction { run, .. }, .. } => {
-                (run.grant.is_some(), Some(&run.account))
-            }
-            Effect::Unclear { .. } => (false, None),
-        };
-        if is_new { Format::Second } else { account.map_or(Format::First, AccountId::format) }
-    }
-
     /// payonce 0.1 stored no kind for an unclear event, but some of its reasons imply one.
     fn kind_by_its_reason(&self) -> Option<Kind> {
         const KINDS: [(&str, Kind); 9] = [

@@ -2,32 +2,22 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
-use serde::Serialize;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-use super::{Amendment, Currency, Format, Grants, Metadata, Minor, Position};
+use super::{Amendment, Currency, Grants, Metadata, Minor, Position};
 use crate::clock::Timestamp;
 use crate::input::{Invalid, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr)]
-pub(crate) struct AccountId(String);
+pub(crate) struct AccountId(Arc<str>);
 
 impl AccountId {
     pub(crate) const MAX_CHARS: usize = 128;
 
     pub(crate) fn as_str(&self) -> &str {
         &self.0
-    }
-
-    /// Format 1 has no `|` or `+` in an id.
-    pub(crate) fn format(&self) -> Format {
-        if self.0.contains(['|', '+']) { Format::Second } else { Format::First }
-    }
-
-    /// The format of this account while it has these grants and this threshold. Format 1 has neither.
-    pub(crate) fn format_with(&self, grants: &Grants, low_balance: Option<Minor>) -> Format {
-        if grants.is_empty() && low_balance.is_none() { self.format() } else { Format::Second }
     }
 }
 
@@ -38,7 +28,7 @@ impl FromStr for AccountId {
         let valid = text.len() <= Self::MAX_CHARS
             && text.starts_with(|first: char| first.is_ascii_alphanumeric())
             && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:@|+-".contains(&byte));
-        valid.then(|| Self(text.to_owned())).ok_or_else(|| {
+        valid.then(|| Self(text.into())).ok_or_else(|| {
             Invalid::new(
                 "must be a letter or digit, then up to 127 letters, digits or _ . : @ | + -",
             )
@@ -54,19 +44,13 @@ impl fmt::Display for AccountId {
 
 impl Text for AccountId {}
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Account {
     pub(crate) id: AccountId,
     pub(crate) currency: Currency,
     pub(crate) balance: Minor,
     pub(crate) held: Minor,
     pub(crate) overdraft_limit: Minor,
-    /// Balance − held. Bounded like a balance, so that any open hold can still be captured.
-    pub(crate) unheld: Minor,
-    /// Unheld + overdraft limit, which can exceed [`Minor::MAX`]. Like `unheld` it is stored,
-    /// because a DynamoDB condition cannot add; the audit checks both. It includes expired credit
-    /// until the sweep takes that, so users are shown [`Self::available_at`].
-    pub(crate) available: i64,
     pub(crate) grants: Grants,
     /// The threshold: a record that takes the balance across it is announced.
     pub(crate) low_balance: Option<Minor>,
@@ -75,9 +59,9 @@ pub(crate) struct Account {
     pub(crate) created_at: Timestamp,
     /// The client or command that opened it. Accounts from format 1 do not say.
     pub(crate) created_by: Option<String>,
-    /// Counts the commits that changed its settings, so that DynamoDB can check that they are still
-    /// as a plan saw them. PostgreSQL locks the account instead, and leaves this at 0.
-    pub(crate) revision: u64,
+    /// Rises with every change. It is 0 for a row that has none yet, having come from an earlier
+    /// format or from a copy.
+    pub(crate) version: u64,
     /// How many records have changed this account. Declines do not count.
     pub(crate) posted: u64,
     /// The position of the record that was committed last. Clocks differ, so another record may have
@@ -93,15 +77,13 @@ impl Account {
             balance: Minor::ZERO,
             held: Minor::ZERO,
             overdraft_limit: Minor::ZERO,
-            unheld: Minor::ZERO,
-            available: 0,
             grants: Grants::default(),
             low_balance: None,
             frozen: false,
             metadata: Metadata::default(),
             created_at,
             created_by: None,
-            revision: 0,
+            version: 0,
             posted: 0,
             last_posted: None,
         }
@@ -109,25 +91,23 @@ impl Account {
 
     pub(crate) fn amended(&self, amendment: &Amendment) -> Self {
         let mut account = self.clone();
-        if let Some(limit) = amendment.overdraft_limit.map(|limit| limit.0) {
-            account.overdraft_limit = limit;
-            account.available = self.unheld.get() + limit.get();
-        }
-        account.low_balance = amendment.low_balance_after(self.low_balance);
+        account.overdraft_limit =
+            amendment.overdraft_limit.map_or(self.overdraft_limit, |new| new.0);
+        account.low_balance = amendment.low_balance.map_or(self.low_balance, |new| new.0);
         account.frozen = amendment.frozen.unwrap_or(self.frozen);
         account.metadata = amendment.metadata.clone().map_or(account.metadata, |new| new.0);
         account
     }
 
-    /// The most that a payment can take.
-    pub(crate) fn available_at(&self, now: Timestamp) -> i64 {
-        let expired = self.grants.due_by(now).map(|grant| grant.unheld.get());
-        self.available.saturating_sub(expired.sum())
+    pub(crate) fn unheld(&self) -> i64 {
+        self.balance.get() - self.held.get()
     }
 
-    /// The lowest format that can read it.
-    pub(crate) fn format(&self) -> Format {
-        self.id.format_with(&self.grants, self.low_balance)
+    /// The most that a payment can take. Expired credit stays in the balance until the sweep comes,
+    /// but is not available.
+    pub(crate) fn available_at(&self, now: Timestamp) -> i64 {
+        let expired: i64 = self.grants.due_by(now).map(|grant| grant.unheld.get()).sum();
+        self.unheld() + self.overdraft_limit.get() - expired
     }
 
     /// The first field of a request to open `self` that `existing` does not match.

@@ -81,20 +81,6 @@ impl Amendment {
     pub(crate) fn also_needs(&self) -> Option<Permission> {
         (*self != Self { frozen: self.frozen, ..Self::default() }).then_some(Self::SETTINGS_NEED)
     }
-
-    pub(super) fn low_balance_after(&self, before: Option<Minor>) -> Option<Minor> {
-        self.low_balance.map_or(before, |Threshold(new)| new)
-    }
-
-    /// One amendment with the effect of this one and then `later`.
-    pub(super) fn followed_by(self, later: &Self) -> Self {
-        Self {
-            frozen: later.frozen.or(self.frozen),
-            overdraft_limit: later.overdraft_limit.or(self.overdraft_limit),
-            low_balance: later.low_balance.or(self.low_balance),
-            metadata: later.metadata.clone().or(self.metadata),
-        }
-    }
 }
 
 /// What an amendment did, as its record keeps it. A setting that kept its value is left out.

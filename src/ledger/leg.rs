@@ -59,7 +59,7 @@ impl Entry {
         legs.into_iter().enumerate().map(|(place, leg)| (self.id.leg(place), leg)).collect()
     }
 
-    /// A single leg is kept as the counterparty, which format 1 can read.
+    /// A single leg is kept as the counterparty.
     pub(super) fn with_legs(mut self, legs: Vec<Leg>) -> Self {
         match legs.as_slice() {
             [only] => self.counterparty = Some(only.account.clone()),

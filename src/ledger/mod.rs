@@ -6,7 +6,6 @@ mod account;
 mod amendment;
 mod currency;
 mod event;
-mod format;
 mod grant;
 mod identity;
 mod leg;
@@ -18,10 +17,11 @@ mod permission;
 pub(crate) mod plan;
 mod posting;
 mod provider_id;
+mod read_set;
 mod record;
-mod records;
 mod refusal;
 pub(crate) mod schemas;
+mod side_row;
 mod terms;
 mod totals;
 
@@ -29,7 +29,6 @@ pub(crate) use account::{Account, AccountId};
 pub(crate) use amendment::{Amended, Amendment, NewAccount, OldAndNew, Threshold};
 pub(crate) use currency::Currency;
 pub(crate) use event::{Crossing, Event, EventType};
-pub(crate) use format::Format;
 pub(crate) use grant::{
     ExpiredPart, Grant, GrantChange, GrantRequest, GrantRules, Grants, Instant, Label, NewGrant,
     Priority,
@@ -39,12 +38,13 @@ pub(crate) use leg::Leg;
 pub(crate) use money::{Amount, AmountOrZero, Minor, SignedAmount};
 pub(crate) use note::{AccountMetadata, Description, Metadata, MetadataKey, NewNote, Note};
 pub(crate) use permission::Permission;
-pub(crate) use posting::{Funding, Line, Posting, RecordUpdate, Rule};
+pub(crate) use posting::{Funding, Line, Posting, Rule};
 pub(crate) use provider_id::ProviderId;
+pub(crate) use read_set::{ReadSet, RowKey, Versioned};
 pub(crate) use record::{
     DeclineCode, Details, Entry, HoldEnd, Kind, Movement, Progress, ProviderDetails, Record, Status,
 };
-pub(crate) use records::Records;
 pub(crate) use refusal::AccountRefusal;
+pub(crate) use side_row::{SideKey, SideRow};
 pub(crate) use terms::{Fingerprint, Terms};
 pub(crate) use totals::{Dimension, Group, Grouping, Total, Totals};

@@ -1,8 +1,10 @@
 //! What one operation asks to have written, before its accounts have had their say.
 
+use serde_json::Value;
+
 use super::{
     AccountId, Amendment, Crossing, DeclineCode, Entry, Event, EventType, Grant, GrantChange,
-    GrantRules, Minor, Note, Progress, Record, RecordId,
+    GrantRules, Minor, Note, Progress, Record, RecordId, SideKey,
 };
 
 /// Written whole or not at all. Its lines may name an account any number of times.
@@ -11,7 +13,10 @@ pub(crate) struct Posting {
     /// Its entry becomes the key's outcome.
     pub(crate) keyed: Line,
     pub(crate) others: Vec<Line>,
-    pub(crate) updates: Vec<RecordUpdate>,
+    /// Earlier records, with their new progress.
+    pub(crate) updates: Vec<Record>,
+    /// New bodies for side rows that the operation has read, present or absent.
+    pub(crate) side_rows: Vec<(SideKey, Value)>,
 }
 
 /// A new record, and the rule by which its account accepts it.
@@ -31,7 +36,11 @@ pub(crate) struct Line {
 
 impl Posting {
     pub(crate) fn new(keyed: Entry, rule: Rule) -> Self {
-        Self { keyed: Line::new(keyed, Some(rule)), others: Vec::new(), updates: Vec::new() }
+        Self::of(Line::new(keyed, Some(rule)))
+    }
+
+    fn of(keyed: Line) -> Self {
+        Self { keyed, others: Vec::new(), updates: Vec::new(), side_rows: Vec::new() }
     }
 
     /// A deposit that makes a grant.
@@ -43,7 +52,7 @@ impl Posting {
 
     /// Touches no account: a decline or a void.
     pub(crate) fn record_only(keyed: Entry) -> Self {
-        Self { keyed: Line::new(keyed, None), others: Vec::new(), updates: Vec::new() }
+        Self::of(Line::new(keyed, None))
     }
 
     pub(crate) fn decline(attempt: Entry, code: DeclineCode) -> Self {
@@ -74,19 +83,12 @@ impl Posting {
         self
     }
 
-    /// Also changes an earlier record's progress, provided that nothing else has since it was read.
+    /// Also changes the progress of an earlier record, which the operation has read.
     pub(crate) fn updating(mut self, earlier: &Record, change: impl FnOnce(&mut Progress)) -> Self {
-        let from_version = earlier.progress.version;
-        let mut to = Progress { version: from_version.saturating_add(1), ..earlier.progress };
-        change(&mut to);
-        self.updates.push(RecordUpdate { id: earlier.entry.id, from_version, to });
-        self
-    }
-
-    /// Stands only if an earlier record, which it leaves as it is, has not changed since it was read.
-    pub(crate) fn relying_on(mut self, Record { entry, progress }: &Record) -> Self {
-        let from_version = progress.version;
-        self.updates.push(RecordUpdate { id: entry.id, from_version, to: *progress });
+        let mut updated = earlier.clone();
+        updated.progress.version = earlier.progress.version.saturating_add(1);
+        change(&mut updated.progress);
+        self.updates.push(updated);
         self
     }
 
@@ -140,21 +142,6 @@ impl Line {
             Rule::Amend(account, _) => Some(account),
             _ => self.entry.movement.as_ref().map(|moved| &moved.account),
         }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct RecordUpdate {
-    pub(crate) id: RecordId,
-    pub(crate) from_version: u64,
-    pub(crate) to: Progress,
-}
-
-impl RecordUpdate {
-    /// `false` if the commit only checks the record's version.
-    #[cfg(feature = "cli")]
-    pub(crate) fn changes_anything(&self) -> bool {
-        self.to.version != self.from_version
     }
 }
 

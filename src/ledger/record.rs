@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AccountId, Amended, Currency, ExpiredPart, Fingerprint, Format, GrantChange, GrantRules, Key,
-    Leg, Metadata, Minor, Position, RecordId,
+    AccountId, Amended, Currency, ExpiredPart, Fingerprint, GrantChange, GrantRules, Key, Leg,
+    Metadata, Minor, Position, RecordId,
 };
 use crate::clock::Timestamp;
 use crate::input::{Invalid, Text, one_of};
@@ -38,14 +38,6 @@ pub(crate) enum Kind {
 
 impl Text for Kind {}
 
-impl Kind {
-    /// The first format that has it.
-    pub(crate) fn format(self) -> Format {
-        // The kinds are declared in the order in which they were added.
-        if self <= Self::Reversal { Format::First } else { Format::Second }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
 #[derive(serde_with::SerializeDisplay, serde_with::DeserializeFromStr)]
@@ -77,14 +69,6 @@ pub(crate) enum DeclineCode {
     CaptureExceedsHold,
     GrantLimit,
     GrantNotOpen,
-}
-
-impl DeclineCode {
-    /// The first format that has it.
-    pub(crate) fn format(self) -> Format {
-        // The codes are declared in the order in which they were added.
-        if self <= Self::CaptureExceedsHold { Format::First } else { Format::Second }
-    }
 }
 
 /// A record as first written. It never changes, and is what a replay shows.
@@ -123,7 +107,6 @@ pub(crate) struct Entry {
 }
 
 /// What only some kinds of record carry. Stores keep it whole, so a new field needs no store code.
-/// Every field but `hold_end` puts the record in format 2.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Details {
@@ -151,7 +134,6 @@ pub(crate) struct Details {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) expired_part: Option<ExpiredPart>,
     /// On the void of a provider's event whose money another record has moved: that record.
-    /// payonce 0.1 would take such a void for the dismissal of the next reversal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) covered_by: Option<RecordId>,
 }
@@ -164,12 +146,6 @@ impl Details {
 
     pub(crate) fn is_empty(&self) -> bool {
         *self == Self::default()
-    }
-
-    /// `hold_end` only explains a decline, so payonce 0.1 misreads nothing by ignoring it.
-    fn format(&self) -> Format {
-        let is_plain = *self == Self { hold_end: self.hold_end, ..Self::default() };
-        if is_plain { Format::First } else { Format::Second }
     }
 }
 
@@ -224,14 +200,6 @@ impl Entry {
         self.id.at(self.created_at)
     }
 
-    /// The lowest format that can read it.
-    pub(crate) fn format(&self) -> Format {
-        let accounts = self.movement.iter().map(|moved| &moved.account).chain(&self.counterparty);
-        let of_names =
-            accounts.map(AccountId::format).chain(self.decline_code.map(DeclineCode::format));
-        of_names.fold(self.kind.format().max(self.details.format()), Format::max)
-    }
-
     /// Of a provider's return or its reversal: what it moved, and what it did not because that
     /// had expired.
     pub(crate) fn share(&self) -> Option<Minor> {
@@ -270,7 +238,7 @@ pub(crate) struct Progress {
     /// Of a grant: the total of its expirations, and when it expired, once it has had one.
     pub(crate) amount_expired: Minor,
     pub(crate) expired_at: Option<Timestamp>,
-    /// Of a hold: when it was captured, released or swept. payonce 0.1 does not note it.
+    /// Of a hold: when it was captured, released or swept, if that was noted.
     pub(crate) closed_at: Option<Timestamp>,
     /// Counts the changes, so that two children cannot both decide on the same state.
     pub(crate) version: u64,
@@ -283,16 +251,22 @@ pub(crate) struct Record {
     pub(crate) progress: Progress,
 }
 
-impl From<Entry> for Record {
-    fn from(entry: Entry) -> Self {
-        let progress = Progress {
+impl Progress {
+    /// Of a record that has just been written.
+    pub(crate) fn of_new(entry: &Entry) -> Self {
+        Self {
             status: entry.status,
             amount_refunded: Minor::ZERO,
             amount_expired: Minor::ZERO,
             expired_at: None,
             closed_at: None,
             version: 0,
-        };
-        Self { entry, progress }
+        }
+    }
+}
+
+impl From<Entry> for Record {
+    fn from(entry: Entry) -> Self {
+        Self { progress: Progress::of_new(&entry), entry }
     }
 }

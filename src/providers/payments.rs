@@ -9,7 +9,7 @@ use crate::input::{Fields, Invalid, Text, one_of};
 use crate::ledger::operations::{
     Credit, Money, ProviderPayment, Regained, Report, Return, Reversal,
 };
-use crate::ledger::{Amount, Currency, Format, GrantRequest, Key, KeySpace, Kind, Minor};
+use crate::ledger::{Amount, Currency, GrantRequest, Key, KeySpace, Kind, Minor};
 
 pub(super) const SUBSCRIPTIONS_ARE_OFF: &str =
     "it pays for a subscription; set `subscriptions` to credit each paid period";
@@ -157,7 +157,9 @@ impl Subject<'_> {
                 event.awaiting_operator(reason).formerly(Formerly::Naming(None))
             }
             // payonce 0.1 did not take it for an account's id.
-            (Ok(id), _) if id.format() > Format::First => event.formerly(Formerly::Naming(None)),
+            (Ok(id), _) if id.as_str().contains(['|', '+']) => {
+                event.formerly(Formerly::Naming(None))
+            }
             (Ok(_), _) => event,
         }
     }

@@ -4,7 +4,8 @@ use futures_util::TryStreamExt;
 
 use super::pages::{DUE_IDS_PER_PAGE, ITEMS_PER_PAGE};
 use super::{Pages, Service};
-use crate::ledger::{Account, AccountId, Position, Record};
+use crate::ledger::plan::{Change, Commit};
+use crate::ledger::{Account, AccountId, Position, Record, RowKey, Versioned};
 use crate::store::{AccountAtInstant, Inspected, Page, StoreError};
 
 /// What became of a request to open an account.
@@ -19,15 +20,16 @@ pub(crate) enum Opened {
 
 impl Service {
     pub(crate) async fn account(&self, id: &AccountId) -> Result<Option<Account>, StoreError> {
-        self.ask(|store| store.account(id)).await
+        Ok(self.some_accounts(std::slice::from_ref(id)).await?.pop())
     }
 
-    /// Those that exist, in any order. DynamoDB reads them all at once, so ask for a hundred or so.
+    /// Those that exist, in any order.
     pub(crate) async fn some_accounts(
         &self,
         ids: &[AccountId],
     ) -> Result<Vec<Account>, StoreError> {
-        self.ask(|store| store.accounts(ids)).await
+        let rows = self.read(ids.iter().cloned().map(RowKey::Account)).await?;
+        Ok(rows.found().filter_map(Versioned::account).cloned().collect())
     }
 
     /// `None` if the store has no snapshots, or no such account.
@@ -70,7 +72,12 @@ impl Service {
 
     pub(crate) async fn open_account(&self, asked: Account) -> Result<Opened, StoreError> {
         let _pass = self.protocol.admit_to(&asked.id, self.budget(), self.waiter.as_ref()).await?;
-        let existing = self.ask(|store| store.open_account(&asked)).await?;
+        let opening = |existing: Option<&Account>| {
+            let change = Change::writing(None, asked.clone().into(), asked.created_at);
+            existing.is_none().then(|| Commit { changes: vec![change], ..Commit::default() })
+        };
+        let existing = self.ask(|_| self.protocol.change_account(&asked.id, opening)).await?;
+        let existing = existing.err().flatten().map(|it| Account { version: asked.version, ..it });
         // An account that is equal down to the microsecond of its creation is this call's own
         // write, met again after a lost reply.
         Ok(match existing.filter(|existing| *existing != asked) {

@@ -1,12 +1,14 @@
 //! Finding outgoing events, and noting how far each has got.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tokio::sync::broadcast;
 
 use super::pages::DUE_IDS_PER_PAGE;
 use super::{Pages, Service};
-use crate::ledger::{AccountId, EventId, EventType, Position};
+use crate::ledger::plan::reminders;
+use crate::ledger::{Account, AccountId, EventId, EventType, Position};
 use crate::store::{Delivery, DeliveryStatus, Outgoing, Page, StoreError};
 
 pub(crate) const EVENT_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -77,7 +79,7 @@ impl Service {
 
     /// The ids of the events that this process commits from now on, or of most of them.
     pub(crate) fn new_events(&self) -> broadcast::Receiver<EventId> {
-        self.protocol.store.nudges().subscribe()
+        self.protocol.new_events.subscribe()
     }
 
     /// Changes an event's dispatch as one step, and returns the event with what `change` gave.
@@ -110,7 +112,21 @@ impl Service {
 
     /// Announces the account's grants whose `remind_at` has come, and counts them.
     pub(crate) async fn remind(&self, account: &AccountId) -> Result<usize, StoreError> {
-        self.ask(|store| store.remind(account, self.clock().now())).await
+        let now = self.clock().now();
+        let due = self.account(account).await?.and_then(|account| reminders(account, now));
+        let mut is_new = BTreeMap::new();
+        for event in due.into_iter().flat_map(|commit| commit.events) {
+            is_new.insert(event.id, self.event(event.id).await?.is_none());
+        }
+        let plan = |account: Option<&Account>| {
+            let mut commit = reminders(account?.clone(), now)?;
+            // If another has fallen due since, they are all left to the next sweep.
+            commit.events.iter().all(|event| is_new.contains_key(&event.id)).then_some(())?;
+            commit.events.retain(|event| is_new.get(&event.id) == Some(&true));
+            Some(commit)
+        };
+        let written = self.ask(|_| self.protocol.change_account(account, plan)).await?;
+        Ok(written.map_or(0, |commit| commit.events.len()))
     }
 
     /// Deletes some events that are past their time and have nowhere left to go, and counts them.

@@ -6,7 +6,7 @@ use super::Service;
 use crate::idempotency::{Outcome, Settled};
 use crate::ledger::operations::{OwnedRequest, Request};
 use crate::ledger::{Record, RecordId};
-use crate::store::{KeyState, Lease, StoreError};
+use crate::store::{Deleted, StoreError};
 
 /// What became of a key.
 #[derive(Debug)]
@@ -50,25 +50,23 @@ impl Service {
     pub(crate) async fn look_up_key(&self, id: RecordId) -> Result<KeyLookup, StoreError> {
         // The claim is read before the record. In the other order, a commit between the two reads
         // would make a key that has just been paid look unused.
-        let state = self.ask(|store| store.key_state(id)).await?;
-        let lease = Lease { now: self.clock().now() };
-        Ok(match (self.record(id).await?, state) {
-            (Some(record), _) => KeyLookup::Recorded(Box::new(record)),
-            (None, KeyState::Processing { lease_until, .. }) => {
-                KeyLookup::Claimed { is_live: lease.honours(lease_until) }
+        let is_live = match self.protocol.store.claims() {
+            _ if self.protocol.is_running(id) => Some(true),
+            Some(claims) => {
+                self.ask(|_| claims.lease(id)).await?.map(|it| it.is_live(self.clock().now()))
             }
-            (None, KeyState::Absent | KeyState::Completed { .. }) => KeyLookup::Unused,
+            None => None,
+        };
+        Ok(match (self.record(id).await?, is_live) {
+            (Some(record), _) => KeyLookup::Recorded(Box::new(record)),
+            (None, Some(is_live)) => KeyLookup::Claimed { is_live },
+            (None, None) => KeyLookup::Unused,
         })
     }
 
-    /// Deletes up to `limit` idempotency rows that have expired, and counts them.
-    pub(crate) async fn delete_expired_keys(&self, limit: usize) -> Result<usize, StoreError> {
-        let now = self.clock().now();
-        self.ask(|store| store.delete_expired_keys(now, limit)).await
-    }
-
-    /// Whether the store has more rows to look through, however few the last call deleted.
-    pub(crate) fn is_searching_for_expired_keys(&self) -> bool {
-        self.protocol.store.is_searching_for_expired_keys()
+    /// Deletes some claims that have been kept for long enough, unless the store does so by itself.
+    pub(crate) async fn delete_old_claims(&self) -> Result<Deleted, StoreError> {
+        let Some(claims) = self.protocol.store.claims() else { return Ok(Deleted::default()) };
+        self.ask(|_| claims.delete_old_claims(self.clock().now())).await
     }
 }

@@ -14,6 +14,7 @@ mod records;
 mod rows;
 mod totals;
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
@@ -33,7 +34,7 @@ pub(crate) use totals::TotalsError;
 
 use crate::clock::{Clock, Timestamp};
 use crate::idempotency::{Budget, Protocol, Waiter};
-use crate::ledger::Position;
+use crate::ledger::{Position, ReadSet, RowKey};
 use crate::store::{Store, StoreError};
 use crate::telemetry::Metrics;
 
@@ -138,8 +139,17 @@ impl Service {
 
     /// Whether the store answers a read. It is one call, and is not repeated.
     pub(crate) async fn probe(&self) -> Result<(), StoreError> {
-        let no_record = Position::first_at(Timestamp::EPOCH).into();
-        self.budget().limit(self.protocol.store.record(no_record)).await.map(drop)
+        let no_record = RowKey::Record(Position::first_at(Timestamp::EPOCH).into());
+        self.budget().limit(self.protocol.store.read(&[no_record])).await.map(drop)
+    }
+
+    /// The rows are not read at one instant.
+    async fn read(&self, keys: impl IntoIterator<Item = RowKey>) -> Result<ReadSet, StoreError> {
+        let keys = Vec::from_iter(BTreeSet::from_iter(keys));
+        if keys.is_empty() {
+            return Ok(ReadSet::default());
+        }
+        self.ask(|store| store.read(&keys)).await
     }
 
     /// Makes a store call that is safe to repeat, until it answers or the budget is spent.

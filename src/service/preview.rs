@@ -1,13 +1,11 @@
 //! What a request would do, by the same plan that would commit it. Nothing is written.
 
 use super::Service;
+use crate::idempotency::unread_by;
 use crate::ledger::operations::{Rejection, Request, Stamp};
-use crate::ledger::plan::{Capacity, Hint, Seen, accounts_in, plan};
-use crate::ledger::{Account, Entry, Records};
+use crate::ledger::plan::{Capacity, Change, Verdict, plan};
+use crate::ledger::{Account, Entry, ReadSet};
 use crate::store::StoreError;
-
-/// More than any operation needs: a record, and then those that it names.
-const MOST_ROUNDS_OF_READS: usize = 4;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Preview {
@@ -23,35 +21,21 @@ impl Service {
         &self,
         request: &Request<'_>,
     ) -> Result<Result<Preview, Rejection>, StoreError> {
-        let records = self.records_for(request).await?;
-        let stamps = [Stamp::new(request, self.clock().now())];
-        let ids = Vec::from_iter(accounts_in(&stamps, &records));
-        let found = self.some_accounts(&ids).await?;
-        let account = |id: &_| found.iter().find(|account| account.id == *id);
-        let seen: Seen = ids.iter().map(|id| (id.clone(), account(id).cloned().into())).collect();
-
-        let unplanned = || StoreError::Fatal("a request could not be previewed".to_owned());
-        let commit = plan(&stamps, &records, &seen, &|_| Hint::default(), Capacity::UNLIMITED);
-        let commit = commit.map_err(|_| unplanned())?;
-        let accounts = commit.changes.iter().map(|change| {
-            let before = account(&change.account)?;
-            Some((before.clone(), change.applied_to(before)?))
-        });
-        let accounts = accounts.collect::<Option<_>>().ok_or_else(unplanned)?;
-        let verdict = commit.verdicts.into_iter().next().ok_or_else(unplanned)?;
-        Ok(verdict.map(|record| Preview { record, accounts }))
-    }
-
-    async fn records_for(&self, request: &Request<'_>) -> Result<Records, StoreError> {
-        let mut records = Records::default();
-        for _ in 0..MOST_ROUNDS_OF_READS {
-            let mut wanted = request.operation.reads(&records);
-            wanted.retain(|id| !records.has_read(*id));
-            if wanted.is_empty() {
-                break;
-            }
-            records.add(&wanted, self.some_records(&wanted).await?);
+        let (stamp, mut rows) = (Stamp::new(request, self.clock().now()), ReadSet::default());
+        while let keys @ [_, ..] = unread_by(&stamp, &rows, true).as_slice() {
+            rows.update(self.read(keys.to_vec()).await?);
         }
-        Ok(records)
+        let mut commit = plan(&[stamp], &rows, Capacity::UNLIMITED);
+        let before_and_after = |Change { read, written, .. }: &Change| {
+            Some((read.as_ref()?.account()?.clone(), written.as_ref()?.account()?.clone()))
+        };
+        let accounts = commit.changes.iter().filter_map(before_and_after).collect();
+        match commit.verdicts.pop() {
+            Some(Verdict::New(record) | Verdict::Taken(record)) => {
+                Ok(Ok(Preview { record, accounts }))
+            }
+            Some(Verdict::Rejected(why)) => Ok(Err(why)),
+            None => Err(StoreError::Fatal("a request could not be previewed".to_owned())),
+        }
     }
 }

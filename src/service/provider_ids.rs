@@ -1,16 +1,13 @@
 //! Finding records by a provider's id.
 //!
 //! Two ways add up. An index has every record that names the id, but it may lag, and on DynamoDB
-//! it lacks what payonce 0.1 wrote. The keys that are made from the id are read consistently in
+//! it lacks records in format 1. The keys that are made from the id are read consistently in
 //! any format, and also find a dismissal, which names no id.
 
 use super::Service;
 use crate::ledger::{Key, Position, ProviderId, Record, RecordId};
 use crate::providers::{self, keys};
 use crate::store::{Page, StoreError};
-
-/// DynamoDB reads each over a connection of its own, and a new connection is slow.
-const KEYS_PER_READ: usize = 10;
 
 impl Service {
     /// One page of the records of a provider's payment, invoice, refund or dispute, oldest first.
@@ -40,10 +37,7 @@ impl Service {
     async fn under_keys_of(&self, id: &ProviderId) -> Result<Vec<Record>, StoreError> {
         let ids: Vec<RecordId> =
             providers::keys_for(id.as_str()).iter().map(Key::record_id).collect();
-        let mut found = Vec::new();
-        for some in ids.chunks(KEYS_PER_READ) {
-            found.extend(self.some_records(some).await?);
-        }
+        let mut found = self.some_records(&ids).await?;
         let payments: Vec<_> = found.iter().filter_map(payment_of_invoice).collect();
         // Paddle's chargebacks are keyed by their payment's id, and have ids of their own.
         found.retain(|record| {

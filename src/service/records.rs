@@ -4,7 +4,9 @@ use strum::VariantArray;
 
 use super::pages::DUE_IDS_PER_PAGE;
 use super::{Pages, Service};
-use crate::ledger::{Kind, Position, Record, RecordId, Status};
+use crate::ledger::{
+    Kind, Position, Record, RecordId, RowKey, SideKey, SideRow, Status, Versioned,
+};
 use crate::store::{History, Page, StoreError};
 
 /// A filter may drop most of what is read, so it reads this many records whatever the limit.
@@ -42,12 +44,13 @@ impl Search {
 impl Service {
     /// A record of any kind, even an amendment's.
     pub(crate) async fn record(&self, id: RecordId) -> Result<Option<Record>, StoreError> {
-        self.ask(|store| store.record(id)).await
+        Ok(self.some_records(&[id]).await?.pop())
     }
 
-    /// Those that exist, in any order. DynamoDB reads them all at once, so ask for a hundred or so.
+    /// Those that exist, in any order.
     pub(crate) async fn some_records(&self, ids: &[RecordId]) -> Result<Vec<Record>, StoreError> {
-        self.ask(|store| store.records(ids)).await
+        let rows = self.read(ids.iter().copied().map(RowKey::Record)).await?;
+        Ok(rows.found().filter_map(Versioned::record).cloned().collect())
     }
 
     /// Holds every record that was committed before its first page was asked for, in no order.
@@ -65,6 +68,13 @@ impl Service {
     /// As [`Self::records`], with nothing left out.
     pub(crate) fn records_and_amendments(&self) -> Pages<Record, RecordId> {
         Pages::new(self, |store, after, size| store.all_records(after, size))
+    }
+
+    /// Every side row, in the store's own order.
+    pub(crate) fn side_rows(&self) -> Pages<SideRow, SideKey> {
+        Pages::new(self, |store, after: Option<SideKey>, size| {
+            Box::pin(async move { store.all_side_rows(after.as_ref(), size).await })
+        })
     }
 
     /// One account's records. May lag.

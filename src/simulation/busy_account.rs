@@ -12,7 +12,7 @@ use super::dynamo::Dynamo;
 use super::fault::{Fault, Weather};
 use super::fleet::Fleet;
 use super::instances::Instances;
-use super::request::{Ask, Request};
+use super::request::{Ask, Expiry, Request};
 use super::run::in_simulated_time;
 use super::world::World;
 use crate::store::dynamodb::LIMITS;
@@ -28,10 +28,13 @@ struct Load {
     /// `None` for single payments.
     batch_size: Option<usize>,
     transaction_ms: u64,
+    /// The funds are in a grant, so each payment must read the account.
+    has_grant: bool,
 }
 
-const SINGLES: Load = Load { senders: 16, batch_size: None, transaction_ms: 10 };
-const BATCHES: Load = Load { senders: 4, batch_size: Some(500), transaction_ms: 25 };
+const SINGLES: Load = Load { senders: 16, batch_size: None, transaction_ms: 10, has_grant: false };
+const BATCHES: Load = Load { senders: 4, batch_size: Some(500), transaction_ms: 25, ..SINGLES };
+const FROM_A_GRANT: Load = Load { has_grant: true, ..SINGLES };
 
 struct Measurement {
     elapsed: Duration,
@@ -64,7 +67,16 @@ async fn measure(load: Load, period: Duration) -> Measurement {
         &Fleet::new(world.clone(), Instances::new(world.clone(), dynamo.clone(), load.senders));
     let account = "busy";
     fleet.send(0, &Request::Open { account, currency: "USD", low_balance: None }).await;
-    let ask = Ask::Deposit { account, amount: FUNDS };
+    let ask = match load.has_grant {
+        true => Ask::Grant {
+            account,
+            amount: FUNDS,
+            priority: 50,
+            expiry: Expiry::Never,
+            remind_at: None,
+        },
+        false => Ask::Deposit { account, amount: FUNDS },
+    };
     fleet.send(0, &Request::Keyed { key: "fund".to_owned(), ask }).await;
 
     let started = Instant::now();
@@ -126,7 +138,8 @@ fn measured(load: Load, period: Duration) -> Measurement {
 /// Just long enough for a payment to use up its budget.
 #[test]
 fn on_a_busy_account_99_percent_of_payments_succeed_at_once() {
-    measured(SINGLES, Duration::from_secs(4)).assert_99_percent_succeed_at(75.0);
+    measured(SINGLES, Duration::from_secs(4)).assert_99_percent_succeed_at(80.0);
+    measured(FROM_A_GRANT, Duration::from_secs(4)).assert_99_percent_succeed_at(55.0);
 }
 
 /// One short batch from each sender, which is enough to be throttled.
@@ -142,7 +155,8 @@ fn batches_are_held_back_by_the_index_and_by_little_else() {
 fn the_documented_rates_hold() {
     let period = Duration::from_secs(20);
     measured(BATCHES, period).assert_99_percent_succeed_at(980.0);
-    measured(SINGLES, period).assert_99_percent_succeed_at(75.0);
+    measured(SINGLES, period).assert_99_percent_succeed_at(80.0);
+    measured(FROM_A_GRANT, period).assert_99_percent_succeed_at(55.0);
     let slower = measured(Load { transaction_ms: 25, ..SINGLES }, period);
     assert!(slower.rate() >= 35.0);
 }

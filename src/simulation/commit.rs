@@ -2,21 +2,14 @@
 
 use super::history::{Record, Write};
 
-/// Each request's records follow the completion of its key, and the events come last.
+/// Each request's records stay together, and the events come last.
 pub(super) fn in_order(
-    mut to_keys_and_accounts: Vec<Write>,
+    to_claims_and_accounts: Vec<Write>,
     records: Vec<Record>,
     to_events: impl IntoIterator<Item = Write>,
 ) -> Vec<Write> {
-    let writes = &mut to_keys_and_accounts;
-    for records in by_request(records) {
-        let completes =
-            |write: &Write| matches!(write, Write::Completed { row, .. } if *row == records[0].id);
-        let completion = writes.iter().position(completes).map(|index| writes.remove(index));
-        writes.extend(completion.into_iter().chain([Write::Records(records)]));
-    }
-    writes.extend(to_events);
-    to_keys_and_accounts
+    let records = by_request(records).into_iter().map(Write::Records);
+    to_claims_and_accounts.into_iter().chain(records).chain(to_events).collect()
 }
 
 /// A commit puts each key's outcome first. A record without a key has its request's id and time.

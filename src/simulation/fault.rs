@@ -28,10 +28,10 @@ faults! {
     ReplyLost,
     /// A call lands after its sender has stopped waiting for it.
     LateRequest,
-    /// A commit arrives when its sender has freed the key, or the row has gone.
-    CommitAfterRelease,
-    /// A commit arrives when another request has taken the key.
-    CommitAfterTakeover,
+    /// A commit lands when its request has given up, and has answered.
+    CommitAfterAnswer,
+    /// A claim replaces one whose lease has lapsed.
+    Takeover,
     Throttled,
     /// Throttling as the reason of one action in a cancelled transaction.
     ThrottledAction,
@@ -48,8 +48,6 @@ faults! {
     /// An instance whose clock is at least a minute out.
     ClockSkew,
     RowVanished,
-    /// A claim meets a row that has outstayed its TTL.
-    ExpiredRow,
     /// A query's answer differs from what the table holds.
     StaleIndex,
     HangUp,
@@ -69,11 +67,11 @@ faults! {
 
     // The rest strike only real servers.
     Killed,
-    /// A connection breaks when PostgreSQL has every write of a transaction, but not its COMMIT.
+    /// A connection breaks when PostgreSQL has every write of a transaction, and is not told to commit.
     CutBeforeCommit,
-    /// It has the COMMIT, and may still be working on it.
+    /// It has been told, and may still be working on it.
     CutDuringCommit,
-    /// Its answer to the COMMIT is lost.
+    /// It has committed, and its answer is lost.
     CutAfterCommit,
     /// A server's connections stay open, and carry nothing from now on.
     SilentConnections,
@@ -118,7 +116,7 @@ impl Weather {
             (Fault::Freeze, 1),
             (Fault::RowVanished, 3),
         ];
-        let places = [1, 3, LIMITS.fewest_requests][rng.usize(..3)];
+        let places = [1, 4, LIMITS.requests][rng.usize(..3)];
         let chosen = weights.into_iter().filter(|_| rng.u8(..5) != 0);
         Self {
             on_calls: chosen.flat_map(|(fault, weight)| [fault].repeat(weight)).collect(),
@@ -133,8 +131,8 @@ impl Weather {
             greatest_skew_ms: [0, 8_000, 240_000, 240_000][rng.usize(..4)],
             servers: rng.usize(..=3),
             limits: Limits {
-                fewest_requests: places,
-                most_requests: 2 * places,
+                requests: places,
+                waiting: [4, LIMITS.waiting][rng.usize(..2)],
                 groups: [1, 2, LIMITS.groups][rng.usize(..3)],
                 group_size: [2, 3, LIMITS.group_size][rng.usize(..3)],
                 ..LIMITS

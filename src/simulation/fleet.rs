@@ -72,7 +72,6 @@ impl Fleet {
         Tables {
             accounts: self.deployment.scan(Table::Accounts).await,
             payments: self.deployment.scan(Table::Payments).await,
-            idempotency: self.deployment.scan(Table::Idempotency).await,
             parked: self.deployment.scan(Table::Parked).await,
         }
     }

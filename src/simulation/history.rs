@@ -75,6 +75,18 @@ impl History {
         })
     }
 
+    /// The requests under the record's key that may have written it: by their answers' request id,
+    /// or because they have had no answer.
+    pub(super) fn possible_authors<'h>(
+        &'h self,
+        record: &'h Record,
+    ) -> impl Iterator<Item = &'h Exchange> + Clone {
+        self.exchanges.iter().filter(|exchange| {
+            matches!(&exchange.request, Request::Keyed { key, .. } if key == record.key())
+                && exchange.answer.as_ref().is_none_or(|it| it.request_id == record.request_id)
+        })
+    }
+
     /// The operations of its batch, itself included. None for a single request.
     pub(super) fn batch_of(&self, exchange: &Exchange) -> &[Exchange] {
         &self.exchanges[exchange.batch.clone().unwrap_or_default()]
@@ -133,10 +145,6 @@ pub(super) enum Write {
         low_balance: Option<i64>,
     },
     Claimed {
-        row: String,
-        owner: String,
-    },
-    Completed {
         row: String,
         owner: String,
     },
@@ -357,9 +365,6 @@ impl fmt::Display for Write {
                 write!(f, "{account} opened in {currency}, low at {low_balance:?}")
             }
             Self::Claimed { row, owner } => write!(f, "{} claimed by {}", short(row), short(owner)),
-            Self::Completed { row, owner } => {
-                write!(f, "{} completed by {}", short(row), short(owner))
-            }
             Self::Freed { row, owner } => write!(f, "{} freed by {}", short(row), short(owner)),
             Self::Vanished { row } => write!(f, "{} loses its row", short(row)),
             Self::Announced(event) => write!(f, "{event}"),

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::dynamo::{Dynamo, announces_a_crossing, commits_a_batch, error, outcome_in};
+use super::dynamo::{Dynamo, announces_a_crossing, error, outcome_in};
 use super::fault::Fault;
 use super::history::Write;
 use super::world::World;
@@ -116,7 +116,7 @@ impl Link {
             matches!(write, Write::Records(records) if records[0].request_id == outcome.request_id
                 && records[0].id != outcome.id)
         };
-        let is_batch = commits_a_batch(COMMIT, &body);
+        let is_batch = world.history().possible_authors(&outcome).any(|it| it.batch.is_some());
         if is_batch && world.history().writes.iter().any(by_same_request) && world.percent(10) {
             return Some(Fault::CrashWithinBatch);
         }

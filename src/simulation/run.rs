@@ -139,7 +139,7 @@ pub(super) async fn play(
     }
     settle_deliveries(fleet).await;
     list_events(fleet).await;
-    // By now its row has outstayed its TTL.
+    // A month on, its key still replays.
     settle(fleet, &funding).await?;
     audited.and(run_audit(fleet).await)
 }

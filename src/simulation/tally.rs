@@ -23,7 +23,6 @@ const EXITS: &[Exit] = &every_exit![
     Committed,
     MetOwnCommit,
     PaymentExists,
-    ClaimLost,
     Rejected,
     CompletedBeforeRelease,
     Released,
@@ -80,8 +79,8 @@ const OUTCOMES: &[&str] = &[
     OF_A_GROUP,
     OF_A_BATCH,
 ];
-const OF_A_GROUP: &str = "any, in a commit of several single requests";
-const OF_A_BATCH: &str = "any, in a commit of several operations of batches";
+const OF_A_GROUP: &str = "any, in a commit of several requests";
+const OF_A_BATCH: &str = "any, in a commit of several operations of a batch";
 
 type Case = (&'static str, fn(&Record) -> bool);
 
@@ -137,8 +136,8 @@ const EVENTS: &[&str] = &[
     RESENT,
     DELETED,
 ];
-const CROSSING_IN_A_GROUP: &str = "a crossing in a commit of several single requests";
-const CROSSING_IN_A_BATCH: &str = "a crossing in a commit of several operations of batches";
+const CROSSING_IN_A_GROUP: &str = "a crossing in a commit of several requests";
+const CROSSING_IN_A_BATCH: &str = "a crossing in a commit of several operations of a batch";
 const CROSSING_BY_A_LEG: &str = "a crossing by a leg of a split or of a transfer's refund";
 const CROSSING_BACK: &str = "a crossing that follows another of its account in one commit";
 const ACCEPTED_AGAIN: &str = "accepted again by the same destination";
@@ -202,9 +201,12 @@ impl Tally {
 
     /// Counts the outcomes and the crossings that share one call.
     pub(super) fn count_commit(&mut self, writes: &[Write]) {
-        let outcomes = writes.iter().filter(|write| matches!(write, Write::Records(_))).count();
-        let has_claims = writes.iter().any(|write| matches!(write, Write::Completed { .. }));
-        let (of_many, crossing_among_many) = if has_claims {
+        let request_ids = Vec::from_iter(writes.iter().filter_map(|write| match write {
+            Write::Records(records) => Some(&records[0].request_id),
+            _ => None,
+        }));
+        let outcomes = request_ids.len();
+        let (of_many, crossing_among_many) = if request_ids.iter().any(|id| *id != request_ids[0]) {
             (OF_A_GROUP, CROSSING_IN_A_GROUP)
         } else {
             (OF_A_BATCH, CROSSING_IN_A_BATCH)

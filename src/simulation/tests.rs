@@ -82,13 +82,8 @@ fn assert_caught(guard: Guard, promise: Promise, because: &str) {
 }
 
 #[test]
-fn without_the_payments_condition_a_key_pays_twice() {
-    assert_caught(Guard::PaymentCondition, Promise::Once, "the key had a record");
-}
-
-#[test]
-fn without_the_records_condition_a_batch_pays_a_key_twice() {
-    assert_caught(Guard::RecordConditionInBatch, Promise::Once, "the key had a record");
+fn without_the_records_condition_a_key_pays_twice() {
+    assert_caught(Guard::RecordIsAbsent, Promise::Once, "the key had a record");
 }
 
 /// No condition keeps a batch in order, so this changes what the clients are said to have sent.
@@ -105,21 +100,29 @@ fn a_batch_that_takes_effect_backwards_is_caught() {
     assert_eq!(caught.map(|violation| violation.promise), Some(Promise::InOrder));
 }
 
-/// No money moves twice, since the payment's condition covers for this guard and the next. What
-/// the checker sees is a write to a claim by someone who does not hold it.
-#[test]
-fn without_the_owner_check_in_the_commit_a_replaced_owner_commits() {
-    assert_caught(Guard::OwnerInCommit, Promise::Fenced, "completed by");
-}
-
+/// No money moves twice. What the checker sees is a claim deleted by someone who does not hold it.
 #[test]
 fn without_the_owner_check_in_the_release_a_replaced_owner_frees_the_new_claim() {
     assert_caught(Guard::OwnerInRelease, Promise::Fenced, "freed by");
 }
 
 #[test]
-fn without_the_funds_check_an_account_is_overdrawn() {
-    assert_caught(Guard::Funds, Promise::Balanced, "no request should have written this");
+fn without_the_shortcuts_condition_a_payment_passes_over_a_rule() {
+    assert_caught(Guard::PlainFunds, Promise::Balanced, "no request should have written this");
+}
+
+#[test]
+fn without_the_accounts_version_a_record_is_planned_on_a_stale_balance() {
+    assert_caught(Guard::AccountVersion, Promise::Balanced, "no request should have written this");
+}
+
+#[test]
+fn without_the_accounts_version_a_decline_rests_on_what_a_process_remembers() {
+    assert_caught(
+        Guard::VersionInDecline,
+        Promise::Balanced,
+        "no request should have written this",
+    );
 }
 
 #[test]
@@ -132,11 +135,6 @@ fn without_the_versions_of_its_legs_a_transfer_is_refunded_twice() {
     assert_caught(Guard::LegVersions, Promise::Balanced, "transfer_refund_in");
 }
 
-#[test]
-fn without_the_revision_an_amendment_overwrites_one_that_it_never_saw() {
-    assert_caught(Guard::AmendmentRevision, Promise::Balanced, "from patch");
-}
-
 /// This is how the retry of an unfreeze, after a lost reply, would undo someone else's freeze.
 #[test]
 fn without_a_key_of_its_own_the_servers_retry_applies_a_patch_again() {
@@ -144,28 +142,8 @@ fn without_a_key_of_its_own_the_servers_retry_applies_a_patch_again() {
 }
 
 #[test]
-fn without_the_freeze_check_a_capture_takes_more_than_its_hold_from_a_frozen_account() {
-    assert_caught(Guard::FreezeInCapture, Promise::Balanced, "frozen: true");
-}
-
-#[test]
-fn without_the_check_for_no_grants_a_record_passes_over_a_grant() {
-    assert_caught(Guard::NoGrants, Promise::AccountedFor, "moves the wrong grants");
-}
-
-#[test]
-fn without_the_shape_of_the_grants_a_record_takes_from_the_wrong_one() {
-    assert_caught(Guard::GrantsShape, Promise::AccountedFor, "moves the wrong grants");
-}
-
-#[test]
-fn without_the_grants_own_funds_check_it_pays_more_than_it_has() {
-    assert_caught(Guard::GrantFunds, Promise::AccountedFor, "moves the wrong grants");
-}
-
-#[test]
-fn without_comparing_the_grants_a_stale_list_replaces_a_newer_one() {
-    assert_caught(Guard::SameGrants, Promise::AccountedFor, "moves the wrong grants");
+fn without_the_accounts_version_a_record_takes_from_stale_grants() {
+    assert_caught(Guard::AccountVersion, Promise::AccountedFor, "moves the wrong grants");
 }
 
 #[test]
@@ -179,23 +157,8 @@ fn an_event_that_is_written_after_its_commit_is_caught() {
 }
 
 #[test]
-fn without_the_balance_of_a_crossing_its_event_states_a_stale_one() {
-    assert_caught(Guard::BalanceOfCrossing, Promise::Announced, "has the wrong balance");
-}
-
-#[test]
-fn without_the_count_of_records_a_crossing_has_a_stale_sequence() {
-    assert_caught(Guard::CountOfCrossing, Promise::Announced, "has the wrong sequence");
-}
-
-#[test]
-fn without_the_side_of_the_threshold_a_record_crosses_unannounced() {
-    assert_caught(Guard::SideOfThreshold, Promise::Announced, "is stored without its balance.");
-}
-
-#[test]
-fn without_comparing_the_threshold_a_record_misses_a_new_one() {
-    assert_caught(Guard::SameThreshold, Promise::Announced, "is stored without its balance.");
+fn without_the_accounts_version_a_crossing_is_missed_or_misstated() {
+    assert_caught(Guard::AccountVersion, Promise::Announced, "balance");
 }
 
 #[test]

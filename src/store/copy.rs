@@ -6,30 +6,34 @@ use std::fmt;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Outgoing, Page, Parked, StoreError};
-use crate::ledger::{Account, Record};
+use crate::ledger::{Account, Record, SideKey, SideRow};
 
-/// Every table but the idempotency rows, which only save time: each record guards its own key.
+/// Every table but that of claims, which only save time: each record guards its own key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Table {
     Accounts,
     Records,
+    SideRows,
     Parked,
     Events,
 }
 
 impl Table {
     /// No row refers to a later table.
-    pub(crate) const ALL: [Self; 4] = [Self::Accounts, Self::Records, Self::Parked, Self::Events];
+    pub(crate) const ALL: [Self; 5] =
+        [Self::Accounts, Self::Records, Self::SideRows, Self::Parked, Self::Events];
 }
 
 /// The same on every store, whatever each keeps beside it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub(crate) enum Row {
-    Account(Box<Account>),
+    Account(#[serde(serialize_with = "as_hashed")] Box<Account>),
     Record(Box<Record>),
+    Side(Box<SideRow>),
     Parked(Box<Parked>),
     Event(Box<Outgoing>),
 }
@@ -45,6 +49,7 @@ impl Row {
         let (table, id) = match self {
             Self::Account(account) => (Table::Accounts, account.id.to_string()),
             Self::Record(record) => (Table::Records, record.entry.id.to_string()),
+            Self::Side(row) => (Table::SideRows, row.key.to_string()),
             Self::Parked(parked) => (Table::Parked, parked.id.to_string()),
             Self::Event(outgoing) => (Table::Events, outgoing.event.id.to_string()),
         };
@@ -53,15 +58,21 @@ impl Row {
 }
 
 impl From<Account> for Row {
-    /// The revision only guards a commit that is under way, and not every store keeps one.
+    /// A version only guards commits, and one store's says nothing about another's.
     fn from(account: Account) -> Self {
-        Self::Account(Box::new(Account { revision: 0, ..account }))
+        Self::Account(Box::new(Account { version: 0, ..account }))
     }
 }
 
 impl From<Record> for Row {
     fn from(record: Record) -> Self {
         Self::Record(Box::new(record))
+    }
+}
+
+impl From<SideRow> for Row {
+    fn from(row: SideRow) -> Self {
+        Self::Side(Box::new(row))
     }
 }
 
@@ -77,11 +88,56 @@ impl From<Outgoing> for Row {
     }
 }
 
+/// Receipts keep checksums of rows, so this form is as permanent as a fingerprint. A new field goes
+/// at the end, and is left out at its default.
+fn as_hashed<S: Serializer>(account: &Account, serializer: S) -> Result<S::Ok, S::Error> {
+    let Account {
+        id,
+        currency,
+        balance,
+        held,
+        overdraft_limit,
+        grants,
+        low_balance,
+        frozen,
+        metadata,
+        created_at,
+        created_by,
+        version: _,
+        posted,
+        last_posted,
+    } = account;
+    let mut fields = serializer.serialize_map(None)?;
+    fields.serialize_entry("id", id)?;
+    fields.serialize_entry("currency", currency)?;
+    fields.serialize_entry("balance", balance)?;
+    fields.serialize_entry("held", held)?;
+    fields.serialize_entry("overdraft_limit", overdraft_limit)?;
+    fields.serialize_entry("unheld", &account.unheld())?;
+    fields.serialize_entry("available", &(account.unheld() + overdraft_limit.get()))?;
+    fields.serialize_entry("grants", grants)?;
+    fields.serialize_entry("low_balance", low_balance)?;
+    fields.serialize_entry("frozen", frozen)?;
+    fields.serialize_entry("metadata", metadata)?;
+    fields.serialize_entry("created_at", created_at)?;
+    fields.serialize_entry("created_by", created_by)?;
+    fields.serialize_entry("revision", &0)?;
+    fields.serialize_entry("posted", posted)?;
+    fields.serialize_entry("last_posted", last_posted)?;
+    fields.end()
+}
+
+/// The key of a side row, from its id.
+pub(super) fn side_key_of(id: &str) -> Result<SideKey, StoreError> {
+    id.parse().map_err(|cause| StoreError::unreadable("side row's key", cause))
+}
+
 impl fmt::Display for RowId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let noun = match self.table {
             Table::Accounts => "account",
             Table::Records => "record",
+            Table::SideRows => "side row",
             Table::Parked => "parked event",
             Table::Events => "event",
         };

@@ -3,7 +3,9 @@
 use std::error::Error;
 use std::fmt::Display;
 
-use crate::ledger::Format;
+/// The version of the stored data's meaning. Every row is written in it, rows in earlier formats
+/// are read, and rows in later ones are refused.
+pub(crate) const FORMAT: u32 = 3;
 
 /// The text is for logs and operators. It never reaches a client, and never holds a secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -29,11 +31,10 @@ impl StoreError {
     }
 
     pub(crate) fn check_format(what: &str, version: u32) -> Result<(), Self> {
-        let newest = Format::NEWEST.number();
-        if version > newest {
+        if version > FORMAT {
             return Err(Self::Fatal(format!(
                 "a stored {what} has format version {version}, and this payonce reads up to \
-                 {newest}; upgrade payonce"
+                 {FORMAT}; upgrade payonce"
             )));
         }
         Ok(())

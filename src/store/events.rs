@@ -4,7 +4,6 @@
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
-use tokio::sync::broadcast;
 
 use super::{Page, StoreError};
 use crate::clock::Timestamp;
@@ -95,36 +94,8 @@ impl Outgoing {
     }
 }
 
-/// Tells a sender in this process of the events that this process commits. It only saves time:
-/// whatever the sender misses is in the queue of due events.
-pub(crate) struct Nudges(broadcast::Sender<EventId>);
-
-impl Nudges {
-    const MOST_WAITING: usize = 1_024;
-
-    pub(crate) fn new() -> Self {
-        Self(broadcast::Sender::new(Self::MOST_WAITING))
-    }
-
-    pub(crate) fn subscribe(&self) -> broadcast::Receiver<EventId> {
-        self.0.subscribe()
-    }
-
-    pub(super) fn committed(&self, events: &[Event]) {
-        for event in events {
-            // This fails only if the process has no sender.
-            let _ = self.0.send(event.id);
-        }
-    }
-}
-
 #[async_trait]
 pub(crate) trait Events {
-    fn nudges(&self) -> &Nudges;
-
-    /// Commits the account's [`crate::ledger::plan::Reminders`], and counts the new events.
-    async fn remind(&self, account: &AccountId, now: Timestamp) -> Result<usize, StoreError>;
-
     /// A consistent read.
     async fn event(&self, id: EventId) -> Result<Option<Outgoing>, StoreError>;
 

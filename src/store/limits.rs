@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use crate::ledger::plan::Capacity;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
-    /// How many requests a server lets in at once when it starts. It never goes below this.
-    pub(crate) fewest_requests: u32,
-    /// It lets in more for as long as the store keeps up, to this many.
-    pub(crate) most_requests: u32,
+    /// How many requests a server lets in at once.
+    pub(crate) requests: u32,
+    /// How many more may wait to be let in.
+    pub(crate) waiting: usize,
     /// Calls at once that background work may make, and still leave the store to payments.
     pub(crate) spare_calls: usize,
     /// Commits at once. Fewer make larger groups, which cost less for each request.
@@ -17,4 +19,10 @@ pub(crate) struct Limits {
     /// A commit that takes this long is probably stuck, so another may start beside it. `None` for
     /// a store that works through its calls one by one, where another would only wait too.
     pub(crate) slow_group: Option<Duration>,
+    pub(crate) capacity: Capacity,
+    /// Whether it takes the commits of [`crate::ledger::plan::shortcut`].
+    pub(crate) has_shortcut: bool,
+    /// How often to read a contended account, in wait for the commit that holds it. Zero for a store
+    /// that can wait for a lock.
+    pub(crate) reads_for_a_turn: u32,
 }

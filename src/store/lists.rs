@@ -8,7 +8,8 @@ use futures_util::stream::BoxStream;
 use super::StoreError;
 use crate::clock::Timestamp;
 use crate::ledger::{
-    Account, AccountId, Group, Grouping, Position, ProviderId, Record, RecordId, Total,
+    Account, AccountId, Group, Grouping, Position, ProviderId, Record, RecordId, SideKey, SideRow,
+    Total,
 };
 
 /// A page may be short or empty and still have a successor. Only `next: None` ends a list.
@@ -94,6 +95,13 @@ pub(crate) trait Lists {
         limit: usize,
     ) -> Result<Page<Record, RecordId>, StoreError>;
 
+    /// Every side row, in the store's own order. Consistent, but no snapshot.
+    async fn all_side_rows(
+        &self,
+        after: Option<&SideKey>,
+        limit: usize,
+    ) -> Result<Page<SideRow, SideKey>, StoreError>;
+
     /// May lag.
     async fn history(
         &self,
@@ -128,7 +136,7 @@ pub(crate) trait Lists {
     ) -> Result<Page<Record, Position>, StoreError>;
 
     /// The records that have this id from a provider, oldest first. May lag, and may lack those
-    /// that payonce 0.1 wrote.
+    /// in format 1.
     async fn records_of_provider_id(
         &self,
         id: &ProviderId,

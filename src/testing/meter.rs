@@ -53,9 +53,10 @@ impl Meter {
 
     /// The item that this write names, as it is now.
     fn item(&self, write: &Value) -> Item {
-        let id = &write.get("Item").unwrap_or(&write["Key"])["id"];
-        let reply =
-            self.ask("GetItem", &json!({"TableName": write["TableName"], "Key": {"id": id}}));
+        let named = write.get("Item").unwrap_or(&write["Key"]).as_object().unwrap().clone();
+        let key: Item =
+            named.into_iter().filter(|(name, _)| name == "id" || name == "sort").collect();
+        let reply = self.ask("GetItem", &json!({"TableName": write["TableName"], "Key": key}));
         reply["Item"].as_object().cloned().unwrap_or_default()
     }
 

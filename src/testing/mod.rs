@@ -2,6 +2,7 @@
 
 mod app;
 mod clock;
+pub(crate) mod counting;
 pub(crate) mod dynamodb;
 mod meter;
 #[cfg(feature = "postgres")]

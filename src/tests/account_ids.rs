@@ -1,6 +1,6 @@
 //! Account ids with `|` and `+`, which URLs treat specially.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::webhooks::payloads::{instruction, stripe};
 use super::webhooks::support::Hook;
@@ -47,21 +47,7 @@ async fn an_id_works_in_webhooks(app: TestApp) {
     provider.expect_clean_audit().await;
 }
 
-async fn an_event_that_names_such_an_id_is_parked_in_format_2(app: TestApp) {
-    for (account, version) in [("plain", 1), (IDS[0].0, 2)] {
-        for (provider, event) in [
-            ("stripe", stripe::payment(&format!("pi_{version}"), Some(account), 500)),
-            ("standard", instruction("payment", account, account, 120)),
-        ] {
-            let row = Hook::on(&app, provider, json!({})).expect_parked(&event, account).await;
-            let stored: Value = serde_json::from_str(&row.event).unwrap();
-            assert_eq!(stored["version"], version, "{event}");
-        }
-    }
-}
-
 on_every_store!(
-    an_event_that_names_such_an_id_is_parked_in_format_2,
     an_id_works_in_paths_and_queries_whether_or_not_it_is_encoded,
     an_id_works_in_webhooks,
 );

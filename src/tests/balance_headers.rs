@@ -60,7 +60,7 @@ async fn the_account_is_read_only_for_a_client_that_asks_and_may_read() {
         tap.take_calls();
         let answer = pay(&client, prefer, "order-1", 300).await.expect(201);
         assert_eq!(sums(&answer), is_shown.then_some((700, 700)), "{prefer}");
-        assert_eq!(tap.take_calls().len(), 1 + usize::from(is_shown), "{prefer}");
+        assert_eq!(tap.take_calls().len(), 2 + usize::from(is_shown), "{prefer}");
     }
 }
 

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use crate::clock::Timestamp;
 use crate::jobs::sweep::sweep;
-use crate::ledger::Format;
 use crate::testing::{Answer, COMMIT, Fault, TestApp, on_every_store, usd};
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -157,9 +156,6 @@ async fn a_decline_says_how_and_when_the_hold_ended_and_its_replay_says_the_same
         assert_eq!(detail.contains("`held`"), reads_held, "{detail}");
     }
     assert_eq!(why(&hold, "capture", "late").await, before_the_sweep);
-
-    let records = app.service.records().collect().await.unwrap();
-    assert!(records.iter().all(|record| record.entry.format() == Format::First));
 }
 
 async fn due_holds_are_listed_in_order_through_any_size_of_page(app: TestApp) {

@@ -29,6 +29,7 @@ mod postgres;
 mod questions;
 mod ready;
 mod refunds;
+mod side_rows;
 mod splits;
 mod sweep;
 mod transfers;

@@ -199,7 +199,7 @@ on_every_store!(
 );
 
 #[tokio::test(start_paused = true)]
-async fn a_fresh_payment_makes_two_store_calls_and_a_replay_one() {
+async fn a_fresh_payment_makes_two_store_calls_and_so_does_a_replay() {
     let (app, tap) = TestApp::tapped().await;
     app.fund("alice", 1_000).await;
     tap.take_calls();
@@ -208,11 +208,11 @@ async fn a_fresh_payment_makes_two_store_calls_and_a_replay_one() {
     assert_eq!(tap.take_operations(), ["PutItem", COMMIT]);
 
     app.pay("order-1", "alice", 300).await.expect(201);
-    assert_eq!(tap.take_operations(), ["PutItem"]);
+    assert_eq!(tap.take_operations(), ["PutItem", "GetItem"]);
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_record_answers_a_duplicate_once_its_idempotency_row_is_gone() {
+async fn the_record_answers_a_duplicate_once_its_claim_is_gone() {
     let (app, tap) = TestApp::tapped().await;
     app.fund("alice", 1_000).await;
     let paid = app.pay("paid", "alice", 300).await.expect(201);
@@ -228,7 +228,6 @@ async fn the_record_answers_a_duplicate_once_its_idempotency_row_is_gone() {
         app.pay(key, "nobody", 1).await.expect_problem(422, "idempotency_key_reused");
     }
     assert_eq!(app.balance("alice").await, 1_000);
-    assert!(tap.items("idempotency").is_empty());
 }
 
 #[tokio::test(start_paused = true)]

@@ -54,6 +54,7 @@ pub(crate) async fn audit(service: &Service, tick: Tick<'_>) -> Result<AuditRepo
     };
     audit.check_accounts().await?;
     audit.check_records().await?;
+    audit.read_side_rows().await?;
     audit.confirm_links().await?;
     audit.report.discrepancies.extend(deposits::confirm(service, &audit.suspect_grants).await?);
     confirm::resolve(service, audit.doubts, &mut audit.report, tick).await?;
@@ -111,6 +112,13 @@ impl Audit<'_> {
             }
             (self.tick)(records.len());
         }
+        Ok(())
+    }
+
+    /// One that is damaged or too new ends the audit, as any unreadable row does.
+    async fn read_side_rows(&self) -> Result<(), StoreError> {
+        let mut pages = self.service.side_rows();
+        while pages.next().await?.is_some() {}
         Ok(())
     }
 

@@ -8,19 +8,8 @@ use crate::ledger::{Entry, Kind, Minor, Movement, Progress, Record, Status};
 use crate::store::Inspected;
 
 pub(super) fn of_account(Inspected { account, misfits }: &Inspected) -> Vec<Discrepancy> {
-    let unheld = account.balance.get() - account.held.get();
-    let available = unheld + account.overdraft_limit.get();
-    let major = |sum: i64| account.currency.in_major_units(sum);
-    let derived = [
-        ("unheld", account.unheld.get(), "balance - held", unheld),
-        ("available", account.available, "balance - held + overdraft limit", available),
-    ];
-    let wrong = derived.into_iter().filter(|(_, stored, _, due)| stored != due);
-    let wrong = wrong.map(|(name, stored, formula, due)| {
-        format!("{name} is {}, but {formula} is {}", major(stored), major(due))
-    });
     let misfits = misfits.iter().map(|name| format!("its stored `{name}` does not fit the rest"));
-    let problems = wrong.chain(misfits).chain(list::problems(account));
+    let problems = misfits.chain(list::problems(account));
     problems.map(|problem| Discrepancy::in_account(&account.id, problem)).collect()
 }
 

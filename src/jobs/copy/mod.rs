@@ -161,7 +161,7 @@ async fn update(
             writes.push(match new_rows.remove(&seen.row) {
                 Some(new) => RowWrite::Replace { old, new },
                 None if matches!(old, Row::Parked(_) | Row::Event(_)) => RowWrite::Delete(old),
-                // Only damage takes an account or a record from the source.
+                // Only damage takes any other row from the source.
                 None => return Err(CopyError::Unequal),
             });
         }

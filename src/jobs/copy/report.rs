@@ -36,6 +36,7 @@ pub(crate) struct Counts {
     pub(crate) records: u64,
     /// Amendments, by their name in the API.
     pub(crate) changes: u64,
+    pub(crate) side_rows: u64,
     pub(crate) parked: u64,
     pub(crate) events: u64,
 }
@@ -46,13 +47,14 @@ impl Counts {
             Row::Account(_) => &mut self.accounts,
             Row::Record(record) if is_listed(record) => &mut self.records,
             Row::Record(_) => &mut self.changes,
+            Row::Side(_) => &mut self.side_rows,
             Row::Parked(_) => &mut self.parked,
             Row::Event(_) => &mut self.events,
         } += 1;
     }
 
-    pub(crate) fn in_order(self) -> [u64; 5] {
-        [self.accounts, self.records, self.changes, self.parked, self.events]
+    pub(crate) fn in_order(self) -> [u64; 6] {
+        [self.accounts, self.records, self.changes, self.side_rows, self.parked, self.events]
     }
 }
 

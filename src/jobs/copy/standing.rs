@@ -4,6 +4,7 @@
 //! |---|---|---|
 //! | account | ahead | behind if it has fewer records and the same settings; ahead if it has more, or is another account; otherwise in doubt |
 //! | record | ahead | behind if only its progress is older; otherwise ahead |
+//! | side row | ahead | in doubt if its version is lower; otherwise ahead |
 //! | parked event | in doubt | behind if only its tries differ; otherwise in doubt |
 //! | event | behind if it is past its 30 days; otherwise in doubt | behind if only its deliveries are older; ahead if they are not; in doubt if it was made anew |
 
@@ -18,7 +19,7 @@ pub(super) enum Standing {
     /// Nothing is lost by taking the source's row, or by deleting this one where it has none.
     Behind,
     /// The rows cannot tell. A parked event that the source has settled looks like one that only the
-    /// destination received, and payonce 0.1 leaves no record of a freeze.
+    /// destination received, and format 1 has no record of a freeze.
     InDoubt,
     /// It holds something that the source never had.
     Ahead,
@@ -33,7 +34,10 @@ pub(super) fn standing(row: &Row, at_source: Option<&Row>, now: Timestamp) -> St
             row.entry == source.entry && row.progress.version < source.progress.version,
             Standing::Ahead,
         ),
-        (Row::Account(_) | Row::Record(_), _) => Standing::Ahead,
+        (Row::Side(row), Some(Row::Side(source))) if row.version < source.version => {
+            Standing::InDoubt
+        }
+        (Row::Account(_) | Row::Record(_) | Row::Side(_), _) => Standing::Ahead,
 
         (Row::Parked(row), Some(Row::Parked(source))) => behind_if(
             (&row.event, row.parked_at) == (&source.event, source.parked_at),

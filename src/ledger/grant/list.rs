@@ -6,19 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Grant;
 use crate::clock::Timestamp;
-use crate::ledger::identity::framed_hash;
 use crate::ledger::{Minor, Position, RecordId};
 
 /// In spending order, and none of them empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "Vec<Grant>")]
 pub(crate) struct Grants(Vec<Grant>);
-
-/// A digest of all that a payment needs to know of an account's grants, apart from how much the
-/// paying one has: their order, which can pay, and how much has expired. A payment that leaves
-/// something in its grant does not change it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Shape([u8; 32]);
 
 impl Grants {
     /// An account that has this many unexpired ones takes no new grant.
@@ -51,16 +44,6 @@ impl Grants {
         let reminders = self.iter().filter_map(|grant| Some(grant.id.at(grant.next_reminder()?)));
         expiries.chain(reminders).min()
     }
-
-    pub(crate) fn shape(&self) -> Shape {
-        let describe = |Grant { id, unheld, expired, .. }: &Grant| match expired {
-            true => format!("{id} expired with {unheld}"),
-            false if *unheld > Minor::ZERO => format!("{id} can pay"),
-            false => format!("{id} is all held"),
-        };
-        let parts: Vec<_> = self.iter().map(describe).collect();
-        Shape(framed_hash(parts.iter().map(String::as_bytes)))
-    }
 }
 
 impl Deref for Grants {
@@ -89,11 +72,5 @@ impl TryFrom<Vec<Grant>> for Grants {
             return Err("one of its grants has a negative sum");
         }
         Ok(Self(grants))
-    }
-}
-
-impl std::fmt::Display for Shape {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&hex::encode(self.0))
     }
 }

@@ -3,7 +3,7 @@
 use super::{Declared, Operation, Rejection, Stamp};
 use crate::input::request;
 use crate::ledger::{
-    AccountId, Currency, DeclineCode, Kind, Movement, Permission, Posting, Records, Rule,
+    AccountId, Currency, DeclineCode, Kind, Movement, Permission, Posting, ReadSet, Rule,
     SignedAmount, Terms,
 };
 
@@ -34,7 +34,7 @@ impl Operation for Adjustment {
             .with_currency(&self.currency)
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
+    fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let movement = Movement::credit(&self.account, self.amount.0, &self.currency);
         Ok(Posting::new(stamp.entry(Kind::Adjustment, movement), Rule::Always))
     }

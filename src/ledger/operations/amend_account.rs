@@ -1,7 +1,7 @@
 //! An amendment: changes an account's settings, once, and leaves a record of who did and why.
 
 use super::{Operation, Rejection, Stamp};
-use crate::ledger::{AccountId, Amendment, Entry, Kind, Posting, Records, Rule, Status, Terms};
+use crate::ledger::{AccountId, Amendment, Entry, Kind, Posting, ReadSet, Rule, Status, Terms};
 
 #[derive(Clone, Debug)]
 pub(crate) struct AmendAccount {
@@ -20,7 +20,7 @@ impl Operation for AmendAccount {
             .with_some("account_metadata", metadata.as_ref().map(|pairs| serde_json::json!(pairs)))
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
+    fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let entry = Entry { status: Status::Succeeded, ..stamp.entry(Kind::Amendment, None) };
         Ok(Posting::new(entry, Rule::Amend(self.account.clone(), self.amendment.clone())))
     }

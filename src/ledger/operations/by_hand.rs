@@ -3,7 +3,7 @@
 use super::{Money, Operation, Rejection, Report, Stamp, declined_or_rejected, never_declined};
 use crate::ledger::{
     Account, AccountRefusal, DeclineCode, EventType, Funding, Kind, Minor, Movement, Posting,
-    Records, Rule, Terms,
+    ReadSet, Rule, Terms,
 };
 
 /// A movement that follows from no earlier record, such as the refund of a payment from before
@@ -36,7 +36,7 @@ impl Operation for ByHand {
         self.terms.clone()
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
+    fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let mut entry = stamp.entry(self.kind, self.movement.clone());
         if let Some((report, money)) = &self.reported {
             entry = report.added_to(entry, money.as_ref());

@@ -4,7 +4,7 @@ use super::{Declared, Operation, Rejection, Stamp, hold};
 use crate::input::request;
 use crate::ledger::DeclineCode::{AccountFrozen, BalanceLimit, CaptureExceedsHold, HoldNotOpen};
 use crate::ledger::{
-    AmountOrZero, DeclineCode, Kind, Movement, Permission, Posting, RecordId, Records, Rule,
+    AmountOrZero, DeclineCode, Kind, Movement, Permission, Posting, ReadSet, RecordId, Rule,
     Status, Terms,
 };
 
@@ -49,8 +49,8 @@ impl Operation for Capture {
         Some(self.hold)
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, records: &Records) -> Result<Posting, Rejection> {
-        let (hold, held) = stamp.parent(Kind::Hold, records)?;
+    fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
+        let (hold, held) = stamp.parent(Kind::Hold, rows)?;
         let amount = self.amount.map_or(held.amount, |amount| amount.0);
         let movement = Movement {
             held_change: -held.amount,
@@ -61,8 +61,7 @@ impl Operation for Capture {
         Ok(if hold.progress.status != Status::Held || hold::has_expired(hold, stamp) {
             hold::not_open(hold, entry)
         } else if amount > held.amount && !self.overdraw {
-            // It is the reason only while the hold is open.
-            Posting::decline(entry, CaptureExceedsHold).relying_on(hold)
+            Posting::decline(entry, CaptureExceedsHold)
         } else {
             // What was reserved can be taken even from a frozen account. An excess is a new
             // payment, which a freeze stops.

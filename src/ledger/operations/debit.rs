@@ -4,7 +4,7 @@ use super::{Declared, Operation, Rejection, SPENDING, Stamp};
 use crate::input::request;
 use crate::ledger::{
     AccountId, Amount, Currency, DeclineCode, Funding, Kind, Movement, Permission, Posting,
-    Records, Rule, Terms,
+    ReadSet, Rule, Terms,
 };
 
 request! {
@@ -41,7 +41,7 @@ impl Operation for Debit {
             .with_flag("overdraw", self.overdraw)
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
+    fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let movement = Movement::debit(&self.account, self.amount.minor(), &self.currency);
         let rule = if self.overdraw { Rule::Overdraw } else { Rule::Spend };
         Ok(Posting::new(stamp.entry(Kind::Debit, movement), rule).funded(Funding::GrantsFirst))

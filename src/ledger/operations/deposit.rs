@@ -4,7 +4,7 @@ use super::{Declared, Operation, Rejection, Stamp};
 use crate::input::request;
 use crate::ledger::{
     AccountId, Amount, Currency, DeclineCode, GrantRequest, Kind, Movement, NewGrant, Permission,
-    Posting, Records, Rule, Terms,
+    Posting, ReadSet, Rule, Terms,
 };
 
 request! {
@@ -38,11 +38,11 @@ impl Operation for Deposit {
     }
 
     /// A grant that is invalid now can become valid, as its `expires_in` moves past its reminder.
-    fn may_touch(&self, _: &Records) -> Vec<AccountId> {
+    fn may_touch(&self, _: &ReadSet) -> Vec<AccountId> {
         vec![self.account.clone()]
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
+    fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let movement = Movement::credit(&self.account, self.amount.minor(), &self.currency);
         let entry = stamp.entry(Kind::Deposit, movement);
         let rules = self.grant.as_ref().map(|grant| grant.made_at(stamp.at)).transpose();

@@ -7,7 +7,7 @@ use super::{Declared, Operation, Rejection, Stamp};
 use crate::input::{Fields, FromFields, Invalid};
 use crate::ledger::{
     Account, AccountRefusal, DeclineCode, EventType, Funding, Grant, Key, KeySpace, Kind, Minor,
-    Movement, Permission, Posting, RecordId, Records, Rule, Terms,
+    Movement, Permission, Posting, ReadSet, RecordId, Rule, Terms,
 };
 
 #[derive(Clone, Debug, ToSchema)]
@@ -61,9 +61,9 @@ impl Operation for Expiration {
         Some(self.grant)
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, records: &Records) -> Result<Posting, Rejection> {
+    fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
         let (deposit, got) =
-            stamp.parent(Kind::Deposit, records).map_err(|_| Rejection::GrantNotFound)?;
+            stamp.parent(Kind::Deposit, rows).map_err(|_| Rejection::GrantNotFound)?;
         let grant = Grant::made_by(deposit).ok_or(Rejection::GrantNotFound)?;
         // The plan fills in the amount, which only the account knows.
         let movement = Movement::debit(&got.account, Minor::ZERO, &got.currency);
@@ -85,8 +85,8 @@ impl Operation for Expiration {
     fn complete(&self, accepted: &mut Posting) -> Result<(), Rejection> {
         let taken = accepted.keyed.entry.movement.as_ref().map_or(Minor::ZERO, |it| it.amount);
         for deposit in &mut accepted.updates {
-            let total = deposit.to.amount_expired.checked_add(taken);
-            deposit.to.amount_expired = total.ok_or_else(|| {
+            let total = deposit.progress.amount_expired.checked_add(taken);
+            deposit.progress.amount_expired = total.ok_or_else(|| {
                 Rejection::Damaged(format!("more than any amount has expired of {}", self.grant))
             })?;
         }

@@ -5,7 +5,7 @@
 
 use super::{Operation, Rejection, Stamp, hold};
 use crate::ledger::{
-    AccountRefusal, DeclineCode, EventType, Key, KeySpace, Kind, Posting, RecordId, Records,
+    AccountRefusal, DeclineCode, EventType, Key, KeySpace, Kind, Posting, ReadSet, RecordId,
     Status, Terms,
 };
 
@@ -29,8 +29,8 @@ impl Operation for Expiry {
         Some(self.hold)
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, records: &Records) -> Result<Posting, Rejection> {
-        let (hold, held) = stamp.parent(Kind::Hold, records)?;
+    fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
+        let (hold, held) = stamp.parent(Kind::Hold, rows)?;
         if hold.progress.status != Status::Held || !hold::has_expired(hold, stamp) {
             return Err(Rejection::NotApplicable("the hold is closed, or not due".to_owned()));
         }

@@ -3,7 +3,9 @@
 //! The reason is in no fingerprint, so the event's redelivery and the same API call are still replays.
 
 use super::{Operation, Rejection, Stamp};
-use crate::ledger::{AccountId, AccountRefusal, DeclineCode, Posting, RecordId, Records, Terms};
+use crate::ledger::{
+    AccountId, AccountRefusal, DeclineCode, Posting, ReadSet, RecordId, SideKey, Terms,
+};
 
 #[derive(Clone)]
 pub(crate) struct Explained {
@@ -20,16 +22,20 @@ impl Operation for Explained {
         self.operation.parent()
     }
 
-    fn reads(&self, known: &Records) -> Vec<RecordId> {
+    fn reads(&self, known: &ReadSet) -> Vec<RecordId> {
         self.operation.reads(known)
     }
 
-    fn may_touch(&self, records: &Records) -> Vec<AccountId> {
-        self.operation.may_touch(records)
+    fn side_keys(&self, known: &ReadSet) -> Vec<SideKey> {
+        self.operation.side_keys(known)
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, records: &Records) -> Result<Posting, Rejection> {
-        let mut posting = self.operation.decide(stamp, records)?;
+    fn may_touch(&self, rows: &ReadSet) -> Vec<AccountId> {
+        self.operation.may_touch(rows)
+    }
+
+    fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
+        let mut posting = self.operation.decide(stamp, rows)?;
         let description = &mut posting.keyed.entry.description;
         *description = Some(match description.take() {
             Some(own) => format!("{own} ({})", self.reason),

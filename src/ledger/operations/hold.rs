@@ -6,7 +6,7 @@ use super::{Declared, Operation, Rejection, SPENDING, Stamp};
 use crate::input::{Seconds, request};
 use crate::ledger::{
     AccountId, Amount, Currency, DeclineCode, Entry, Funding, HoldEnd, Kind, Minor, Movement,
-    Permission, Posting, Record, Records, Rule, Status, Terms,
+    Permission, Posting, ReadSet, Record, Rule, Status, Terms,
 };
 
 const DAY_SECONDS: u32 = 24 * 60 * 60;
@@ -47,7 +47,7 @@ impl Operation for Hold {
             })
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
+    fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let amount = self.amount.minor();
         let movement = Movement {
             balance_change: Minor::ZERO,

@@ -1,7 +1,7 @@
 //! An instruction: a payment or a deposit that a webhook asks for, in place of an API call.
 
 use super::{Debit, Deposit, Operation, Rejection, Stamp};
-use crate::ledger::{AccountId, Amount, Currency, GrantRequest, Kind, Posting, Records, Terms};
+use crate::ledger::{AccountId, Amount, Currency, GrantRequest, Kind, Posting, ReadSet, Terms};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Instruction {
@@ -49,7 +49,7 @@ impl Operation for Instruction {
         self.asked.operation().terms()
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, records: &Records) -> Result<Posting, Rejection> {
-        self.run.operation().decide(stamp, records)
+    fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
+        self.run.operation().decide(stamp, rows)
     }
 }

@@ -47,11 +47,13 @@ pub(crate) use transfer::{Legs, Transfer};
 pub(crate) use transfer_refund::{RefundedLeg, TransferRefund};
 pub(crate) use void::{Void, is_dismissal};
 
+use std::collections::BTreeSet;
+
 use dyn_clone::DynClone;
 
 use super::{
     AccountId, AccountRefusal, Currency, DeclineCode, Details, Entry, Fingerprint, Key, Kind,
-    Movement, Note, Posting, Record, RecordId, Records, Status, Terms,
+    Movement, Note, Posting, ReadSet, Record, RecordId, RowKey, SideKey, Status, Terms,
 };
 use crate::clock::Timestamp;
 use crate::input::Invalid;
@@ -65,18 +67,23 @@ pub(crate) trait Operation: DynClone + Send + Sync + 'static {
     }
 
     /// Every record that `decide` needs, given those that have been read so far. The protocol asks
-    /// until nothing new is wanted, and reads again if a record changes before the commit.
-    fn reads(&self, _known: &Records) -> Vec<RecordId> {
+    /// until nothing new is wanted, and the commit checks that none of them has changed.
+    fn reads(&self, _known: &ReadSet) -> Vec<RecordId> {
         Vec::from_iter(self.parent())
     }
 
+    /// The side rows that `decide` needs, asked for in the same way.
+    fn side_keys(&self, _known: &ReadSet) -> Vec<SideKey> {
+        Vec::new()
+    }
+
     /// The accounts that its posting could name, if time or earlier requests can change which it does.
-    fn may_touch(&self, _records: &Records) -> Vec<AccountId> {
+    fn may_touch(&self, _rows: &ReadSet) -> Vec<AccountId> {
         Vec::new()
     }
 
     /// What to commit, which may be a decline.
-    fn decide(&self, stamp: &Stamp<'_>, records: &Records) -> Result<Posting, Rejection>;
+    fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection>;
 
     /// Finishes a posting that its accounts have accepted, with whatever only they could tell.
     fn complete(&self, _accepted: &mut Posting) -> Result<(), Rejection> {
@@ -222,17 +229,24 @@ impl<'a> Stamp<'a> {
         }
     }
 
-    pub(crate) fn decide(&self, records: &Records) -> Result<Posting, Rejection> {
-        self.request.operation.decide(self, records)
+    /// The rows that its operation decides on, given those that have been read so far.
+    pub(crate) fn reads(&self, known: &ReadSet) -> BTreeSet<RowKey> {
+        let operation = self.request.operation;
+        let records = operation.reads(known).into_iter().map(RowKey::Record);
+        records.chain(operation.side_keys(known).into_iter().map(RowKey::Side)).collect()
+    }
+
+    pub(crate) fn decide(&self, rows: &ReadSet) -> Result<Posting, Rejection> {
+        self.request.operation.decide(self, rows)
     }
 
     /// The operation's parent and what it moved, provided that it is of this kind.
     fn parent<'r>(
         &self,
         kind: Kind,
-        records: &'r Records,
+        rows: &'r ReadSet,
     ) -> Result<(&'r Record, &'r Movement), Rejection> {
-        let parent = self.request.operation.parent().and_then(|id| records.get(id));
+        let parent = self.request.operation.parent().and_then(|id| rows.record(id));
         let parent = parent.filter(|parent| parent.entry.kind == kind);
         let found = parent.and_then(|parent| Some((parent, parent.entry.movement.as_ref()?)));
         found.ok_or(Rejection::ParentNotFound(kind))

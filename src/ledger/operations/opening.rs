@@ -2,7 +2,7 @@
 
 use super::{Operation, Rejection, Stamp};
 use crate::ledger::{
-    AccountId, Currency, Key, KeySpace, Kind, Minor, Movement, Posting, Records, Rule, Terms,
+    AccountId, Currency, Key, KeySpace, Kind, Minor, Movement, Posting, ReadSet, Rule, Terms,
 };
 
 #[derive(Clone, Debug)]
@@ -35,7 +35,7 @@ impl Operation for Opening {
             .with_currency(&self.currency)
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
+    fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let movement = Movement::credit(&self.account, self.balance, &self.currency);
         Ok(Posting::new(stamp.entry(Kind::Opening, movement), Rule::Open))
     }

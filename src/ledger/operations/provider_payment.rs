@@ -3,7 +3,7 @@
 use super::{Money, Operation, Rejection, Report, Stamp, never_declined};
 use crate::ledger::{
     Account, AccountId, AccountRefusal, Amount, DeclineCode, EventType, GrantRequest, Kind,
-    Movement, Posting, Records, Rule, Terms,
+    Movement, Posting, ReadSet, Rule, Terms,
 };
 
 #[derive(Clone, Debug)]
@@ -67,7 +67,7 @@ impl Operation for PaidInto {
         self.payment.terms()
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
+    fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let ProviderPayment { report, collected, grant, .. } = &self.payment;
         let entry = stamp.entry(Kind::Deposit, self.movement.clone());
         let entry = report.added_to(entry, Some(collected));

@@ -6,7 +6,7 @@
 use super::{Money, Operation, Rejection, Report, Stamp, never_declined};
 use crate::ledger::{
     AccountRefusal, DeclineCode, Entry, EventType, Funding, Grant, Kind, Minor, Movement, Posting,
-    RecordId, Records, Rule, Terms,
+    ReadSet, RecordId, Rule, Terms,
 };
 
 #[derive(Clone, Debug)]
@@ -74,9 +74,9 @@ impl Operation for Taking {
         Some(self.deposit)
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, records: &Records) -> Result<Posting, Rejection> {
+    fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
         let Return { report, kind, returned, .. } = &self.said;
-        let (deposit, got) = stamp.parent(Kind::Deposit, records)?;
+        let (deposit, got) = stamp.parent(Kind::Deposit, rows)?;
         let entry = stamp.entry(*kind, Movement::debit(&got.account, self.share, &got.currency));
         let posting = Posting::new(report.added_to(entry, Some(returned)), Rule::Always)
             .announced_as(EventType::ProviderReturned);
@@ -86,15 +86,16 @@ impl Operation for Taking {
         // What earlier returns have counted in that way cannot be counted twice.
         let expired = deposit.progress.amount_expired.checked_sub(deposit.progress.amount_refunded);
         let expired = expired.filter(|rest| *rest >= Minor::ZERO).ok_or_else(|| self.damaged())?;
-        Ok(posting.funded(Funding::OwnGrantFirst { grant: grant.id, expired }).relying_on(deposit))
+        let posting = posting.funded(Funding::OwnGrantFirst { grant: grant.id, expired });
+        // Only the account knows how much of that the return counts, so `complete` adds it.
+        Ok(if expired == Minor::ZERO { posting } else { posting.updating(deposit, |_| ()) })
     }
 
     fn complete(&self, accepted: &mut Posting) -> Result<(), Rejection> {
-        let Some(part) = accepted.keyed.entry.details.expired_part else { return Ok(()) };
+        let counted = accepted.keyed.entry.details.expired_part.map_or(Minor::ZERO, |it| it.amount);
         for deposit in &mut accepted.updates {
-            let total = deposit.to.amount_refunded.checked_add(part.amount);
-            deposit.to.amount_refunded = total.ok_or_else(|| self.damaged())?;
-            deposit.to.version = deposit.from_version.saturating_add(1);
+            let total = deposit.progress.amount_refunded.checked_add(counted);
+            deposit.progress.amount_refunded = total.ok_or_else(|| self.damaged())?;
         }
         Ok(())
     }

@@ -8,8 +8,8 @@ use super::{Declared, Operation, Rejection, Stamp};
 use crate::input::{Invalid, request};
 use crate::ledger::DeclineCode::{BalanceLimit, GrantLimit, NotRefundable, RefundExceedsPayment};
 use crate::ledger::{
-    Amount, DeclineCode, Funding, Grant, Kind, Minor, Movement, Permission, Posting, Record,
-    RecordId, Records, Rule, Status, Terms,
+    Amount, DeclineCode, Funding, Grant, Kind, Minor, Movement, Permission, Posting, ReadSet,
+    Record, RecordId, Rule, Status, Terms,
 };
 
 /// Each grant's deposit takes one of the 100 items of a DynamoDB transaction.
@@ -60,23 +60,16 @@ impl Refund {
     }
 }
 
-/// Has the posting put each part back into its grant. `records` holds the grants' deposits.
+/// Has the posting put each part back into its grant. `rows` holds the grants' deposits.
 pub(super) fn back_into_grants(
-    mut posting: Posting,
+    posting: Posting,
     parts: Vec<(RecordId, Minor)>,
-    records: &Records,
+    rows: &ReadSet,
 ) -> Result<Posting, Rejection> {
     let mut grants = Vec::new();
     for (id, part) in parts {
-        let found = records.get(id).and_then(|it| Some((it, Grant::made_by(it)?)));
-        let (deposit, grant) =
-            found.ok_or_else(|| Rejection::Damaged(format!("{id} is no grant")))?;
-        // A grant that is used up has left its account. Only its deposit would show that it
-        // has been ended meanwhile.
-        if !grant.expired {
-            posting = posting.relying_on(deposit);
-        }
-        grants.push((grant, part));
+        let grant = rows.record(id).and_then(Grant::made_by);
+        grants.push((grant.ok_or_else(|| Rejection::Damaged(format!("{id} is no grant")))?, part));
     }
     Ok(posting.funded(Funding::BackInto(grants)))
 }
@@ -90,18 +83,18 @@ impl Operation for Refund {
         Some(self.payment)
     }
 
-    fn reads(&self, known: &Records) -> Vec<RecordId> {
-        let parts = known.get(self.payment).map(|debit| self.parts(debit)).unwrap_or_default();
+    fn reads(&self, known: &ReadSet) -> Vec<RecordId> {
+        let parts = known.record(self.payment).map(|debit| self.parts(debit)).unwrap_or_default();
         // A refund into too many grants is rejected without a look at any of them.
         let grants = parts.iter().map(|(grant, _)| *grant).filter(|_| parts.len() <= MOST_GRANTS);
         grants.chain([self.payment]).collect()
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, records: &Records) -> Result<Posting, Rejection> {
-        if records.get(self.payment).is_some_and(|it| it.entry.kind == Kind::TransferOut) {
+    fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
+        if rows.record(self.payment).is_some_and(|it| it.entry.kind == Kind::TransferOut) {
             return Err(Rejection::TransferForDebit);
         }
-        let (debit, paid) = stamp.parent(Kind::Debit, records)?;
+        let (debit, paid) = stamp.parent(Kind::Debit, rows)?;
         let amount = self.amount_from(debit, paid);
         let movement = Movement::credit(&paid.account, amount, &paid.currency);
         let entry = stamp.entry(Kind::Refund, movement);
@@ -122,6 +115,6 @@ impl Operation for Refund {
                 format!("would go back into more than {MOST_GRANTS} grants; refund in parts");
             return Err(Rejection::Invalid(Invalid::new(cause).within("amount")));
         }
-        back_into_grants(posting, parts, records)
+        back_into_grants(posting, parts, rows)
     }
 }

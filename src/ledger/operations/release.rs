@@ -2,7 +2,7 @@
 
 use super::{Declared, Operation, Rejection, Stamp, hold};
 use crate::input::request;
-use crate::ledger::{DeclineCode, Kind, Permission, Posting, RecordId, Records, Status, Terms};
+use crate::ledger::{DeclineCode, Kind, Permission, Posting, ReadSet, RecordId, Status, Terms};
 
 request! {
     #[schema(as = NewRelease, examples(json!({})))]
@@ -30,8 +30,8 @@ impl Operation for Release {
         Some(self.hold)
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, records: &Records) -> Result<Posting, Rejection> {
-        let (hold, held) = stamp.parent(Kind::Hold, records)?;
+    fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
+        let (hold, held) = stamp.parent(Kind::Hold, rows)?;
         let entry = hold::freeing(held, stamp);
         Ok(match hold.progress.status {
             Status::Held => hold::releasing(hold, entry, Status::Released),

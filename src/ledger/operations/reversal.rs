@@ -5,7 +5,7 @@ use super::refund::{MOST_GRANTS, back_into_grants};
 use super::{Money, Operation, Rejection, Report, Stamp, never_declined};
 use crate::ledger::{
     AccountRefusal, DeclineCode, Entry, EventType, ExpiredPart, Key, Kind, Minor, Movement,
-    Posting, RecordId, Records, Rule, Terms,
+    Posting, ReadSet, RecordId, Rule, Terms,
 };
 
 #[derive(Clone, Debug)]
@@ -121,8 +121,8 @@ impl Operation for Giving {
         Some(self.undone)
     }
 
-    fn reads(&self, known: &Records) -> Vec<RecordId> {
-        let parts = known.get(self.undone).map(|it| self.parts(&it.entry)).unwrap_or_default();
+    fn reads(&self, known: &ReadSet) -> Vec<RecordId> {
+        let parts = known.record(self.undone).map(|it| self.parts(&it.entry)).unwrap_or_default();
         let grants = parts.into_iter().filter_map(|(origin, _)| match origin {
             Origin::Grant(id) | Origin::Expired(id) => Some(id),
             Origin::Ordinary => None,
@@ -130,8 +130,8 @@ impl Operation for Giving {
         grants.chain([self.undone]).collect()
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, records: &Records) -> Result<Posting, Rejection> {
-        let (undone, lost) = stamp.parent(self.said.kind, records)?;
+    fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
+        let (undone, lost) = stamp.parent(self.said.kind, rows)?;
         let (mut grants, mut expired_part) = (Vec::new(), None);
         for (origin, amount) in self.parts(&undone.entry) {
             match origin {
@@ -153,11 +153,11 @@ impl Operation for Giving {
         let mut entry = self.said.report.added_to(entry, self.regained.as_ref());
         entry.details.expired_part = expired_part;
         let posting = Posting::new(entry, Rule::Always).announced_as(EventType::ProviderReversed);
-        let posting = back_into_grants(posting, grants, records)?;
+        let posting = back_into_grants(posting, grants, rows)?;
         let Some(ExpiredPart { grant, amount }) = expired_part else { return Ok(posting) };
 
         // This return no longer counts that expired credit as taken, so a later return may.
-        let deposit = records.get(grant).ok_or_else(damaged)?;
+        let deposit = rows.record(grant).ok_or_else(damaged)?;
         let rest = deposit.progress.amount_refunded.checked_sub(amount);
         let rest = rest.filter(|rest| *rest >= Minor::ZERO).ok_or_else(damaged)?;
         Ok(posting.updating(deposit, |deposit| deposit.amount_refunded = rest))

@@ -13,7 +13,7 @@ use crate::input::schema::named;
 use crate::input::{FromJson, Invalid, request};
 use crate::ledger::{
     AccountId, AccountRefusal, Amount, Currency, DeclineCode, Description, Entry, Funding, Kind,
-    Leg, Metadata, Minor, Movement, Permission, Posting, Records, Rule, Terms,
+    Leg, Metadata, Minor, Movement, Permission, Posting, ReadSet, Rule, Terms,
 };
 
 request! {
@@ -165,7 +165,7 @@ impl Operation for Transfer {
         }
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
+    fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let (legs, total) = (self.asked_legs(), self.total().map_err(Rejection::Invalid)?);
         let outgoing = stamp
             .entry(Kind::TransferOut, Movement::debit(&self.from, total, &self.currency))

@@ -14,7 +14,7 @@ use crate::ledger::DeclineCode::{
 };
 use crate::ledger::{
     AccountId, Amount, DeclineCode, Entry, Funding, Kind, Leg, Minor, Movement, Permission,
-    Posting, Record, RecordId, Records, Rule, Status, Terms,
+    Posting, ReadSet, Record, RecordId, Rule, Status, Terms,
 };
 
 request! {
@@ -93,23 +93,19 @@ impl TransferRefund {
     }
 
     /// Empty for a request that `decide` turns down without looking at any leg.
-    fn legs_in(&self, records: &Records) -> Vec<(RecordId, Leg)> {
-        let transfer = records.get(self.transfer).map(|record| &record.entry);
+    fn legs_in(&self, rows: &ReadSet) -> Vec<(RecordId, Leg)> {
+        let transfer = rows.record(self.transfer).map(|record| &record.entry);
         let paid =
             transfer.filter(|it| (it.kind, it.status) == (Kind::TransferOut, Status::Succeeded));
         paid.and_then(|transfer| self.legs_of(transfer).ok()).unwrap_or_default()
     }
 
-    fn parts<'a>(
-        &self,
-        transfer: &Entry,
-        records: &'a Records,
-    ) -> Result<Vec<Part<'a>>, Rejection> {
+    fn parts<'a>(&self, transfer: &Entry, rows: &'a ReadSet) -> Result<Vec<Part<'a>>, Rejection> {
         let mut parts = Vec::new();
         for (id, leg) in self.legs_of(transfer).map_err(Rejection::Invalid)? {
             let damaged =
                 || Rejection::Damaged(format!("the leg {id} does not match its transfer"));
-            let record = records.get(id).ok_or_else(damaged)?;
+            let record = rows.record(id).ok_or_else(damaged)?;
             let moved = record.entry.movement.as_ref().ok_or_else(damaged)?;
             let left =
                 leg.amount.checked_sub(record.progress.amount_refunded).ok_or_else(damaged)?;
@@ -149,13 +145,6 @@ impl TransferRefund {
         parts.iter().all(is_empty)
             || parts.iter().any(|part| part.amount > part.left)
             || (self.legs.is_some() && parts.iter().any(is_empty))
-    }
-
-    /// The records are read one by one, so another refund may show in only some of them. The shares
-    /// would then be wrong, and the commit must notice that even of a leg which it leaves alone.
-    fn may_be_out_of_step(&self, transfer: &Record, parts: &[Part<'_>]) -> bool {
-        let of_legs = Leg::total(parts.iter().map(|part| part.record.progress.amount_refunded));
-        self.amount.is_some() && of_legs != Some(transfer.progress.amount_refunded)
     }
 }
 
@@ -210,18 +199,18 @@ impl Operation for TransferRefund {
         Some(self.transfer)
     }
 
-    fn reads(&self, known: &Records) -> Vec<RecordId> {
+    fn reads(&self, known: &ReadSet) -> Vec<RecordId> {
         self.legs_in(known).into_iter().map(|(id, _)| id).chain([self.transfer]).collect()
     }
 
-    fn may_touch(&self, records: &Records) -> Vec<AccountId> {
-        let payer = records.get(self.transfer).and_then(|it| it.entry.movement.as_ref());
-        let payees = self.legs_in(records).into_iter().map(|(_, leg)| leg.account);
+    fn may_touch(&self, rows: &ReadSet) -> Vec<AccountId> {
+        let payer = rows.record(self.transfer).and_then(|it| it.entry.movement.as_ref());
+        let payees = self.legs_in(rows).into_iter().map(|(_, leg)| leg.account);
         payees.chain(payer.map(|paid| paid.account.clone())).collect()
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, records: &Records) -> Result<Posting, Rejection> {
-        let (transfer, paid) = stamp.parent(Kind::TransferOut, records)?;
+    fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
+        let (transfer, paid) = stamp.parent(Kind::TransferOut, rows)?;
         let to_payer = |total| {
             let received = Movement::credit(&paid.account, total, &paid.currency);
             stamp.entry(Kind::TransferRefundIn, received)
@@ -229,18 +218,13 @@ impl Operation for TransferRefund {
         if transfer.progress.status != Status::Succeeded {
             return Ok(Posting::decline(to_payer(self.total(&[])), NotRefundable));
         }
-        let parts = self.parts(&transfer.entry, records)?;
+        let parts = self.parts(&transfer.entry, rows)?;
         let total = self.total(&parts);
         if self.exceeds_what_is_left(&parts) {
-            // Where legs are named, its total can depend on what is left of them.
-            let counted = parts.iter().filter(|_| self.legs.is_some());
-            let decline = Posting::decline(to_payer(total), RefundExceedsPayment);
-            return Ok(counted.fold(decline, |decline, part| decline.relying_on(part.record)));
+            return Ok(Posting::decline(to_payer(total), RefundExceedsPayment));
         }
 
-        let may_be_out_of_step = self.may_be_out_of_step(transfer, &parts);
-        let (taken, spared): (Vec<_>, Vec<_>) =
-            parts.into_iter().partition(|part| part.amount > Minor::ZERO);
+        let taken = Vec::from_iter(parts.into_iter().filter(|part| part.amount > Minor::ZERO));
         let legs =
             taken.iter().map(|part| Leg { account: part.payee.clone(), amount: part.amount });
         let refunded = refunded_after(transfer, total)?;
@@ -262,8 +246,7 @@ impl Operation for TransferRefund {
                 .funded(Funding::Transfer)
                 .updating(record, |it| it.amount_refunded = refunded);
         }
-        let relied_on = spared.into_iter().filter(|_| may_be_out_of_step);
-        Ok(relied_on.fold(posting, |posting, part| posting.relying_on(part.record)))
+        Ok(posting)
     }
 
     fn names_who_declines(&self) -> bool {

@@ -2,7 +2,7 @@
 //! remembers what a provider said, if that moved no money.
 
 use super::{Money, Operation, Rejection, Report, Stamp};
-use crate::ledger::{Entry, Kind, Posting, RecordId, Records, Status, Terms};
+use crate::ledger::{Entry, Kind, Posting, ReadSet, RecordId, Status, Terms};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Void {
@@ -27,7 +27,7 @@ impl Operation for Void {
         Terms::new("void", self.kind)
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
+    fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let mut entry = stamp.entry(self.kind, None);
         entry.details.covered_by = self.covered_by;
         Ok(Posting::record_only(match &self.report {

@@ -1,150 +1,124 @@
 //! What a plan gives a store to write, in one transaction.
 
-use super::{GrantsChange, Range};
-use crate::ledger::operations::Rejection;
-use crate::ledger::{
-    Account, AccountId, Amendment, Currency, Entry, Event, Format, Minor, Position, RecordUpdate,
-};
+use std::sync::Arc;
 
-/// No record and no account appears in it twice.
+use crate::clock::Timestamp;
+use crate::ledger::operations::Rejection;
+use crate::ledger::{AccountId, Currency, Entry, Event, Minor, Position, RowKey, Versioned};
+
+/// It is written only if none of its new records exists, and every row in `changes` is as it was
+/// read. No row appears in it twice.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Commit {
     /// One for each request, in order. If there are fewer, the last requests need another commit.
     pub(crate) verdicts: Vec<Verdict>,
     /// New records that have no key of their own, such as the legs of a transfer.
     pub(crate) keyless: Vec<Entry>,
-    pub(crate) updates: Vec<RecordUpdate>,
-    /// Accounts to create, as they are after the whole commit. None may exist yet.
-    pub(crate) opened: Vec<Account>,
-    pub(crate) changes: Vec<NetChange>,
+    /// One for each row that the plan used, in the order of their keys.
+    pub(crate) changes: Vec<Change>,
+    /// Only from the shortcut, and then in place of `changes`.
+    pub(crate) plain_payments: Vec<PlainPayments>,
     pub(crate) events: Vec<Event>,
 }
 
-/// The record to store under a request's key, which may be a decline, or why there is none.
-pub(crate) type Verdict = Result<Entry, Rejection>;
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    /// The record to store under the request's key, which may be a decline.
+    New(Entry),
+    /// The key has this record already, or gets it from an earlier request of the same commit.
+    Taken(Entry),
+    Rejected(Rejection),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Change {
+    pub(crate) key: RowKey,
+    /// `None` if there was no such row.
+    pub(crate) read: Option<Versioned>,
+    /// `None` if the row is only checked.
+    pub(crate) written: Option<Versioned>,
+}
+
+/// All that a commit takes from one account that it has not read. The store does so only if the
+/// account has this currency, and at least `total` in [`crate::ledger::Account::plain_funds`].
+#[derive(Clone, Debug)]
+pub(crate) struct PlainPayments {
+    pub(crate) account: AccountId,
+    pub(crate) currency: Currency,
+    pub(crate) total: Minor,
+    pub(crate) count: u64,
+    pub(crate) last_posted: Position,
+}
+
+/// How much one transaction can hold.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Capacity {
+    /// New records, events, and rows that are changed or checked.
+    pub(crate) items: usize,
+    /// Of descriptions and metadata, the only parts of a record that can be large.
+    pub(crate) text_bytes: usize,
+}
+
+impl Capacity {
+    pub(crate) const UNLIMITED: Self = Self { items: usize::MAX, text_bytes: usize::MAX };
+
+    pub(super) fn holds(self, items: usize, text_bytes: usize) -> bool {
+        items <= self.items && text_bytes <= self.text_bytes
+    }
+}
+
+impl Verdict {
+    pub(crate) fn new_record(&self) -> Option<&Entry> {
+        if let Self::New(entry) = self { Some(entry) } else { None }
+    }
+}
 
 impl Commit {
+    /// The new records that have keys.
     pub(crate) fn outcomes(&self) -> impl Iterator<Item = &Entry> {
-        self.verdicts.iter().flatten()
+        self.verdicts.iter().filter_map(Verdict::new_record)
     }
 
-    pub(crate) fn writes_nothing(&self) -> bool {
-        self.outcomes().next().is_none()
+    pub(crate) fn new_records(&self) -> impl Iterator<Item = &Entry> {
+        self.outcomes().chain(&self.keyless)
     }
-}
 
-/// All that a commit does to one account that exists.
-#[derive(Clone, Debug)]
-pub(crate) struct NetChange {
-    pub(crate) account: AccountId,
-    /// What to add to each sum.
-    pub(crate) by: Sums<i64>,
-    /// How many records this nets, and the position of the last.
-    pub(crate) posted: u64,
-    pub(crate) last_posted: Option<Position>,
-    /// New settings. Writing them raises the account's revision.
-    pub(crate) amendment: Option<Amendment>,
-    pub(crate) grants: GrantsChange,
-    pub(crate) conditions: Conditions,
-}
+    /// The rows that it opens or changes, as they are afterwards.
+    pub(crate) fn written(&self) -> impl Iterator<Item = &Versioned> {
+        self.changes.iter().filter_map(|change| change.written.as_ref())
+    }
 
-/// Something for each of an account's sums.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Sums<T> {
-    pub(crate) balance: T,
-    pub(crate) held: T,
-    pub(crate) unheld: T,
-    pub(crate) available: T,
-}
-
-impl Sums<i64> {
-    pub(super) fn of(account: &Account) -> Self {
-        Self {
-            balance: account.balance.get(),
-            held: account.held.get(),
-            unheld: account.unheld.get(),
-            available: account.available,
+    /// For a plan on rows that were read while its requests were waiting. If it rests on only one,
+    /// and leaves that as it is, its refusals were true at that moment. So on a busy account a
+    /// decline need not win a race.
+    pub(crate) fn skip_lone_check(&mut self) {
+        let is_free_key = |it: &Change| matches!((&it.key, &it.read), (RowKey::Record(_), None));
+        let mut rows = self.changes.iter().filter(|change| !is_free_key(change));
+        if let (Some(Change { written: None, .. }), None) = (rows.next(), rows.next()) {
+            self.changes.retain(is_free_key);
         }
     }
-}
 
-impl<T> Sums<T> {
-    pub(super) fn map<U>(self, change: impl Fn(T) -> U) -> Sums<U> {
-        let Self { balance, held, unheld, available } = self;
-        let [balance, held, unheld, available] = [balance, held, unheld, available].map(change);
-        Sums { balance, held, unheld, available }
-    }
-
-    /// Each beside the name of its field in an account.
-    pub(crate) fn named(self) -> [(&'static str, T); 4] {
-        let Self { balance, held, unheld, available } = self;
-        [("balance", balance), ("held", held), ("unheld", unheld), ("available", available)]
+    /// Whether it leaves the store nothing to write or to check.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.changes.is_empty() && self.outcomes().next().is_none()
     }
 }
 
-/// What a plan relied on. It is right for any state of the account that satisfies these, so a store
-/// that did not plan under a lock makes them the conditions of its write.
-#[derive(Clone, Debug)]
-pub(crate) struct Conditions {
-    pub(crate) currency: Currency,
-    pub(crate) sums: Sums<Range>,
-    /// `None` relies on there being no threshold.
-    pub(crate) low_balance: Option<Minor>,
-    /// The count of records, if an event's sequence follows from it.
-    pub(crate) posted: Option<u64>,
-    pub(crate) frozen: Option<bool>,
-    pub(crate) revision: Option<u64>,
-}
-
-impl Conditions {
-    fn hold_for(&self, account: &Account) -> bool {
-        let mut sums = std::iter::zip(self.sums.named(), Sums::of(account).named());
-        account.currency == self.currency
-            && sums.all(|((_, range), (_, sum))| range.includes(sum))
-            && self.low_balance == account.low_balance
-            && self.posted.is_none_or(|posted| posted == account.posted)
-            && self.frozen.is_none_or(|frozen| frozen == account.frozen)
-            && self.revision.is_none_or(|revision| revision == account.revision)
-    }
-}
-
-impl NetChange {
-    /// Whether the account is as the plan relied on it to be.
-    pub(crate) fn is_right_for(&self, account: &Account) -> bool {
-        self.conditions.hold_for(account) && self.grants.is_right_for(&account.grants)
-    }
-
-    pub(crate) fn low_balance_after(&self) -> Option<Minor> {
-        let before = self.conditions.low_balance;
-        self.amendment.as_ref().map_or(before, |amendment| amendment.low_balance_after(before))
-    }
-
-    pub(crate) fn changes_low_balance(&self) -> bool {
-        self.low_balance_after() != self.conditions.low_balance
-    }
-
-    /// The lowest format that can read the account afterwards.
-    pub(crate) fn format_after(&self) -> Format {
-        let (GrantsChange::InPlace { seen: grants, .. }
-        | GrantsChange::Replace { with: grants, .. }) = &self.grants;
-        self.account.format_with(grants, self.low_balance_after())
-    }
-
-    /// The account after this change, or `None` if the change does not fit it.
-    pub(crate) fn applied_to(&self, before: &Account) -> Option<Account> {
-        let sums = Sums::of(before);
-        let mut after = match &self.amendment {
-            Some(amendment) => before.amended(amendment),
-            None => before.clone(),
-        };
-        after.balance = sums.balance.checked_add(self.by.balance)?.try_into().ok()?;
-        after.held = sums.held.checked_add(self.by.held)?.try_into().ok()?;
-        after.unheld = sums.unheld.checked_add(self.by.unheld)?.try_into().ok()?;
-        after.available = sums.available.checked_add(self.by.available)?;
-        after.grants = self.grants.applied_to(&before.grants)?;
-        after.posted = before.posted.checked_add(self.posted)?;
-        after.last_posted = self.last_posted.or(before.last_posted);
-        after.revision = before.revision.wrapping_add(self.amendment.is_some().into());
-        Some(after)
+impl Change {
+    /// Writes `row` in place of `read`, under a higher version.
+    ///
+    /// A process plans on rows that it remembers, and a failover can take a store back to earlier
+    /// versions. Those of accounts and side rows follow the clock, so that none is then used twice.
+    pub(crate) fn writing(read: Option<Versioned>, mut row: Versioned, now: Timestamp) -> Self {
+        let next = read.as_ref().map_or(0, Versioned::version).saturating_add(1);
+        let version = next.max(now.micros().unsigned_abs());
+        match &mut row {
+            Versioned::Account(account) => Arc::make_mut(account).version = version,
+            Versioned::Side(side_row) => Arc::make_mut(side_row).version = version,
+            // Its progress counts its own changes.
+            Versioned::Record(_) => {}
+        }
+        Self { key: row.key(), read, written: Some(row) }
     }
 }

@@ -10,7 +10,6 @@ use crate::simulation::history::Record;
 pub(in crate::simulation) struct Tables {
     pub(in crate::simulation) accounts: Vec<Value>,
     pub(in crate::simulation) payments: Vec<Value>,
-    pub(in crate::simulation) idempotency: Vec<Value>,
     pub(in crate::simulation) parked: Vec<Value>,
 }
 
@@ -23,10 +22,7 @@ pub(super) fn check(model: &Model<'_>, tables: &Tables) -> Judgement {
         let due = model.accounts.get(item["id"].as_str().unwrap());
         let differs = || format!("the records add up to {due:?}, and the table has {item}");
         let due = due.ok_or_else(|| Promise::Atomic.broken(differs()))?;
-        // The stored sum knows no time, so it counts expired credit until the sweep comes.
-        let available = due.balance - due.held + due.overdraft_limit;
-        Promise::Atomic
-            .demands(shows_account(item, due) && item["available"] == available, differs)?;
+        Promise::Atomic.demands(shows_account(item, due) && derives_rightly(item, due), differs)?;
         Promise::AccountedFor.demands(stores_grants(item, due), differs)?;
         let is_swept = due.grants.listed().all(|grant| grant.expires_at.is_none());
         Promise::NeverStuck.demands(is_swept, || format!("a grant never expired: {item}"))?;
@@ -50,13 +46,19 @@ pub(super) fn check(model: &Model<'_>, tables: &Tables) -> Judgement {
         Promise::NeverStuck
             .demands(item["status"] != "held", || format!("a hold never expired: {item}"))?;
     }
-    for row in tables.idempotency.iter().filter(|row| row["state"] == "completed") {
-        Promise::Atomic.demands(written(&row["outcome"]).is_some(), || {
-            format!("a key's outcome has no record: {row}")
-        })?;
-    }
     Promise::NeverStuck
         .demands(tables.parked.is_empty(), || format!("still parked: {:?}", tables.parked))
+}
+
+/// What a store works out from an account, and keeps beside it.
+fn derives_rightly(item: &Value, account: &Account<'_>) -> bool {
+    let unheld = account.balance - account.held;
+    let is_plain = !account.frozen
+        && account.low_balance.is_none()
+        && account.grants.listed().next().is_none();
+    // PostgreSQL's sum knows no time, so it counts expired credit until the sweep comes.
+    item.get("available").is_none_or(|sum| *sum == unheld + account.overdraft_limit)
+        && item.get("plain_funds").is_none_or(|sum| is_plain && *sum == unheld)
 }
 
 fn stores_grants(item: &Value, account: &Account<'_>) -> bool {

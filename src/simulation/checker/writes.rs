@@ -14,7 +14,7 @@ pub(super) struct Replay<'a> {
     pub(super) states: Vec<Rc<Model<'a>>>,
     /// For each key with a record, the requests under it that would have written just that.
     pub(super) authors: BTreeMap<&'a str, Vec<&'a Ask>>,
-    /// The owner of each row that is `processing`.
+    /// The owner of each claim.
     claims: BTreeMap<&'a str, &'a str>,
 }
 
@@ -48,7 +48,7 @@ impl<'a> Replay<'a> {
         match write {
             Write::Claimed { row, owner } => drop(self.claims.insert(row, owner)),
             Write::Vanished { row } => drop(self.claims.remove(&**row)),
-            Write::Completed { row, owner } | Write::Freed { row, owner } => {
+            Write::Freed { row, owner } => {
                 let holder = self.claims.remove(&**row);
                 Promise::Fenced
                     .demands(holder == Some(owner), || format!("the claim is {holder:?}'s"))?;
@@ -80,12 +80,7 @@ impl<'a> Replay<'a> {
         let key = keyed.key();
         Promise::Once
             .demands(model.under_key(key).is_none(), || "the key had a record".to_owned())?;
-        let previous = self.history.writes[..self.writes_so_far()].last();
-        let completed = matches!(previous, Some(Write::Completed { row, .. }) if *row == keyed.id);
-        // The sweep's batches are no client's, and promise no order.
-        if !completed && !key.starts_with("expire:") {
-            self.check_batch(keyed)?;
-        }
+        self.check_turn(keyed)?;
 
         let lines: Vec<_> = records.iter().map(Line::of).collect();
         let (right, wrong): (Vec<_>, Vec<_>) =
@@ -105,19 +100,19 @@ impl<'a> Replay<'a> {
         Ok(())
     }
 
-    /// Only a batch writes a record without completing its key, and only in that key's turn.
-    fn check_batch(&self, keyed: &Record) -> Judgement {
-        let may_have_written_it = |exchange: &&Exchange| {
-            exchange.batch.is_some()
-                && matches!(&exchange.request, Request::Keyed { key, .. } if key == keyed.key())
-                && exchange.answer.as_ref().is_none_or(|it| it.request_id == keyed.request_id)
+    /// A batch writes a record only in that key's turn. The sweep's are no client's, and promise no
+    /// order.
+    fn check_turn(&self, keyed: &Record) -> Judgement {
+        let now = self.writes_so_far();
+        let authors = self.history.possible_authors(keyed).filter(|it| it.writes_before <= now);
+        // An answer names the author for certain.
+        let is_known = authors.clone().any(|author| author.answer.is_some());
+        let authors = Vec::from_iter(authors.filter(|it| it.answer.is_some() == is_known));
+        let in_turn = |author: &&Exchange| {
+            author.batch.is_none() || order::is_its_turn(self.history, &self.states, author, keyed)
         };
-        let senders: Vec<_> = self.sent_so_far().filter(may_have_written_it).collect();
-        Promise::Atomic
-            .demands(!senders.is_empty(), || "its key was not completed with it".to_owned())?;
-        let in_turn = |sender| order::is_its_turn(self.history, &self.states, sender, keyed);
-        Promise::InOrder
-            .demands(senders.into_iter().any(in_turn), || "it is out of its turn".to_owned())
+        let is_in_turn = authors.is_empty() || authors.iter().any(in_turn);
+        Promise::InOrder.demands(is_in_turn, || "it is out of its turn".to_owned())
     }
 
     /// All that could rightly be written under this record's key, and the client's request if it

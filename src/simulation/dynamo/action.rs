@@ -7,6 +7,8 @@ use crate::simulation::deployment::Table;
 use crate::simulation::history::{Record, Write};
 use crate::testing::COMMIT;
 
+pub(super) const IS_ABSENT: &str = "attribute_not_exists(#id)";
+
 impl Table {
     pub(super) fn name(self) -> &'static str {
         match self {
@@ -24,17 +26,15 @@ impl Table {
     }
 }
 
-/// A put, an update or a delete, alone or in a transaction.
+/// A put, an update, a delete or a check, alone or in a transaction.
 pub(super) struct Action<'a> {
     pub(super) table: Table,
-    in_transaction: bool,
     request: &'a Value,
 }
 
 impl<'a> Action<'a> {
     pub(super) fn all_in(operation: &str, body: &'a Value) -> Vec<Self> {
-        let in_transaction = operation == COMMIT;
-        let action = |request| Self { table: Table::of(request), in_transaction, request };
+        let action = |request| Self { table: Table::of(request), request };
         match operation {
             "PutItem" | "UpdateItem" | "DeleteItem" => vec![action(body)],
             COMMIT => {
@@ -66,13 +66,19 @@ impl<'a> Action<'a> {
         self.request["UpdateExpression"].as_str().is_some_and(|update| update.contains(name))
     }
 
-    /// The record that this puts, if it puts one.
+    /// The item that this puts where there is none.
+    fn new_item(&self) -> Option<&'a Value> {
+        let condition = self.request["ConditionExpression"].as_str()?;
+        self.put_item().filter(|_| condition.contains(IS_ABSENT))
+    }
+
+    /// The new record that this puts, if it puts one.
     pub(super) fn record(&self) -> Option<Record> {
-        let item = self.put_item().filter(|_| self.table == Table::Payments)?;
+        let item = self.new_item().filter(|_| self.table == Table::Payments)?;
         Some(serde_json::from_value(untyped(&item["entry"])).unwrap())
     }
 
-    /// Whose write to an idempotency row this is.
+    /// Whose write to a claim this is.
     pub(super) fn owner(&self) -> &'a str {
         let owner = self.put_item().map_or(self.value(":owner"), |item| &item["owner"]);
         owner["S"].as_str().unwrap()
@@ -90,29 +96,23 @@ pub(in crate::simulation) fn announces_a_crossing(operation: &str, body: &Value)
     items.any(|item| item["event"]["M"]["crossing"].is_object())
 }
 
-/// Whether the call is a commit that completes no claim.
-pub(in crate::simulation) fn commits_a_batch(operation: &str, body: &Value) -> bool {
-    let actions = Action::all_in(operation, body);
-    operation == COMMIT && actions.iter().all(|action| action.table != Table::Idempotency)
-}
-
 /// What the checker is told of actions that have landed. It works out balances for itself.
 pub(super) fn writes(actions: &[Action<'_>], true_time: i64) -> Vec<Write> {
     let text = |value: &Value| value["S"].as_str().unwrap().to_owned();
     let (mut writes, mut records) = (Vec::new(), Vec::<Record>::new());
     for action in actions {
         let id = action.id().to_owned();
-        match (action.table, action.put_item(), action.in_transaction) {
-            (Table::Idempotency, item, _) => {
+        match (action.table, action.new_item()) {
+            (Table::Idempotency, item) => {
                 let (row, owner) = (id, action.owner().to_owned());
                 writes.push(match item {
                     None => Write::Freed { row, owner },
-                    Some(item) if item["outcome"].is_null() => Write::Claimed { row, owner },
-                    Some(_) => Write::Completed { row, owner },
+                    Some(_) => Write::Claimed { row, owner },
                 });
             }
-            (Table::Payments, ..) => records.extend(action.record()),
-            (Table::Accounts, Some(item), false) => {
+            (Table::Payments, _) => records.extend(action.record()),
+            // The model opens an imported account when it meets its record.
+            (Table::Accounts, Some(item)) if actions.len() == 1 => {
                 let (currency, low_balance) =
                     (text(&item["currency"]), number(&item["low_balance"]));
                 writes.push(Write::Opened { account: id, currency, low_balance });

@@ -6,14 +6,14 @@ mod guard;
 mod index;
 mod partition;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-pub(super) use self::action::{announces_a_crossing, commits_a_batch, outcome_in};
+pub(super) use self::action::{announces_a_crossing, outcome_in};
 pub(super) use self::guard::Guard;
 
 use self::action::{Action, plain};
@@ -21,7 +21,7 @@ use self::index::Indexes;
 use self::partition::Partitions;
 use super::deployment::Table;
 use super::fault::Fault;
-use super::history::{Write, short};
+use super::history::{Exchange, Write, short};
 use super::world::World;
 use crate::store::embedded::{Call, Engine, Reply};
 use crate::testing::COMMIT;
@@ -33,8 +33,8 @@ pub(super) struct Dynamo {
     removed: Option<Guard>,
     /// The items that running transactions hold.
     locked: Mutex<BTreeSet<(Table, String)>>,
-    /// The owner and the TTL of each idempotency row.
-    rows: Mutex<BTreeMap<String, (String, i64)>>,
+    /// The ids of the claims' rows.
+    rows: Mutex<BTreeSet<String>>,
     indexes: Mutex<Indexes>,
     partitions: Mutex<Partitions>,
 }
@@ -100,11 +100,11 @@ impl Dynamo {
         self.cancel(&body, code, |index| index as u64 == throttled)
     }
 
-    /// Deletes the idempotency row that the call is about to write, or else any other.
+    /// Deletes the claim on the key that the call is about, or else any other.
     pub(super) fn lose_a_row(&self, call: &Call) {
         let body: Value = serde_json::from_slice(&call.body).unwrap();
         let actions = Action::all_in(&call.operation, &body);
-        let rows: Vec<_> = self.rows.lock().unwrap().keys().cloned().collect();
+        let rows: Vec<_> = self.rows.lock().unwrap().iter().cloned().collect();
         let own = rows.iter().find(|row| actions.first().is_some_and(|first| first.id() == *row));
         let Some(row) = own.cloned().or_else(|| self.world.pick(&rows)) else { return };
         let key = json!({"TableName": Table::Idempotency.name(), "Key": {"id": {"S": row}}});
@@ -142,7 +142,6 @@ impl Dynamo {
         sleep(self.world.millis(self.world.weather.transaction_ms.clone())).await;
         for action in actions {
             self.locked.lock().unwrap().remove(&action.item());
-            self.count_stale_commit(action);
         }
         let first_event = actions.iter().position(|action| action.table == Table::Events);
         match (self.removed, first_event) {
@@ -218,22 +217,21 @@ impl Dynamo {
             actions.iter().for_each(|action| self.follow(action));
             let writes = action::writes(actions, self.world.true_time());
             self.world.tally().count_commit(&writes);
+            self.count_late_commit(&writes);
             writes.into_iter().for_each(|write| self.world.enter_write(write));
         }
         reply
     }
 
-    /// Keeps the rows' owners and the indexes in step with a write that has landed.
+    /// Keeps the list of claims and the indexes in step with a write that has landed.
     fn follow(&self, action: &Action<'_>) {
         match (action.table, action.put_item()) {
-            (Table::Accounts, _) if !action.updates("#due") => {}
+            // A check, or the shortcut, which changes no key of an index.
+            (Table::Accounts | Table::Payments, None) => {}
             (Table::Idempotency, None) => drop(self.rows.lock().unwrap().remove(action.id())),
-            (Table::Idempotency, Some(item)) => {
-                let row = (action.owner().to_owned(), action::number(&item["ttl"]).unwrap());
-                let before = self.rows.lock().unwrap().insert(action.id().to_owned(), row);
-                let now = action::number(action.value(":now_seconds"));
-                if before.zip(now).is_some_and(|((_, ttl), now)| ttl <= now) {
-                    self.world.struck(Fault::ExpiredRow, short(action.id()));
+            (Table::Idempotency, Some(_)) => {
+                if !self.rows.lock().unwrap().insert(action.id().to_owned()) {
+                    self.world.struck(Fault::Takeover, short(action.id()));
                 }
             }
             (table, put) => {
@@ -247,12 +245,13 @@ impl Dynamo {
         }
     }
 
-    fn count_stale_commit(&self, action: &Action<'_>) {
-        if action.table == Table::Idempotency {
-            match self.rows.lock().unwrap().get(action.id()) {
-                Some((owner, _)) if owner == action.owner() => {}
-                Some(_) => self.world.struck(Fault::CommitAfterTakeover, short(action.id())),
-                None => self.world.struck(Fault::CommitAfterRelease, short(action.id())),
+    fn count_late_commit(&self, writes: &[Write]) {
+        for write in writes {
+            let Write::Records(records) = write else { continue };
+            let is_answered = |author: &Exchange| author.answer.is_some();
+            let is_late = self.world.history().possible_authors(&records[0]).any(is_answered);
+            if is_late {
+                self.world.struck(Fault::CommitAfterAnswer, short(&records[0].id));
             }
         }
     }

@@ -13,7 +13,7 @@ use crate::testing::postgres::{Cluster, Cut};
 
 /// Each list strikes one fault at a time, and the three overlap.
 const OF_SERVERS: &[Fault] = &[Fault::Killed, Fault::Killed, Fault::Freeze];
-const OF_DATABASE: &[Fault] = &[Fault::DatabaseCrash, Fault::RowVanished];
+const OF_DATABASE: &[Fault] = &[Fault::DatabaseCrash];
 const OF_CONNECTIONS: &[Fault] = &[
     Fault::CutBeforeCommit,
     Fault::CutDuringCommit,
@@ -79,13 +79,9 @@ impl Servers {
             Fault::Freeze => {
                 on_server();
                 self.signal(instance, "STOP");
-                // On either side of a lease's 5 s.
+                // On either side of a request's 4 s.
                 sleep(world.millis(2_500..=8_000)).await;
                 self.signal(instance, "CONT");
-            }
-            Fault::RowVanished => {
-                world.struck(fault, "every row");
-                self.journal.lose_idempotency_rows().await;
             }
             Fault::DatabaseCrash => {
                 world.struck(fault, "it starts again");
@@ -103,7 +99,7 @@ impl Servers {
     }
 }
 
-/// How long a relay holds a commit's writes back. Its locks are held meanwhile, so others meet them.
+/// How long a relay holds back the end of a commit. Its locks are held meanwhile, so others meet them.
 pub(super) fn stall(world: &World) -> Duration {
     if !world.is_stormy() {
         Duration::ZERO

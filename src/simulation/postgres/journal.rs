@@ -35,7 +35,6 @@ const NEW_COMMITS: &str = "
 enum Change {
     Opened { id: String, currency: String, low_balance: Option<i64> },
     Recorded(Box<Record>),
-    Completed { id: String, owner: String },
     Announced { event: Box<Event> },
     Dispatched { id: String, dispatch: Dispatch },
     Deleted { id: String },
@@ -94,21 +93,12 @@ impl Journal {
             Table::Payments => {
                 "SELECT to_jsonb(p) || jsonb_build_object('entry', entry(p)) FROM payments p"
             }
-            Table::Idempotency => {
-                "SELECT jsonb_build_object('state', k.state, 'outcome', entry(p))
-                 FROM idempotency k LEFT JOIN payments p ON p.id = k.outcome"
-            }
+            Table::Idempotency => panic!("PostgreSQL keeps no claims"),
             Table::Parked => "SELECT to_jsonb(p) FROM parked p",
             Table::Events => "SELECT jsonb_build_object('due', due_at) FROM outgoing_events",
         };
         let rows = self.query(&mut *self.reader.lock().await, sql, &[]).await;
         rows.iter().map(|row| row.get(0)).collect()
-    }
-
-    /// The claims of running requests go too.
-    pub(super) async fn lose_idempotency_rows(&self) {
-        let sql = "DELETE FROM idempotency WHERE id IN (SELECT id FROM idempotency FOR UPDATE SKIP LOCKED)";
-        self.query(&mut *self.reader.lock().await, sql, &[]).await;
     }
 
     fn enter(&self, changes: Vec<Change>) {
@@ -123,11 +113,6 @@ impl Journal {
                     others.push(Write::Opened { account, currency, low_balance });
                 }
                 Change::Recorded(record) => records.push(*record),
-                // A row does not show who updated it, so its claim is taken to be the updater's.
-                Change::Completed { id: row, owner } => others.extend([
-                    Write::Claimed { row: row.clone(), owner: owner.clone() },
-                    Write::Completed { row, owner },
-                ]),
                 Change::Announced { event } => to_events.push(Write::Announced(event)),
                 Change::Dispatched { id: event, dispatch: Dispatch { deliveries } } => {
                     to_events.push(Write::Dispatched { event, deliveries, at });

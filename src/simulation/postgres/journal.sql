@@ -45,8 +45,6 @@ CREATE TRIGGER opened AFTER INSERT ON accounts
     FOR EACH ROW EXECUTE FUNCTION note('Opened');
 CREATE TRIGGER recorded AFTER INSERT ON payments
     FOR EACH ROW EXECUTE FUNCTION note('Recorded');
-CREATE TRIGGER completed AFTER UPDATE ON idempotency
-    FOR EACH ROW WHEN (NEW.state = 'completed') EXECUTE FUNCTION note('Completed');
 CREATE TRIGGER announced AFTER INSERT ON outgoing_events
     FOR EACH ROW EXECUTE FUNCTION note('Announced');
 CREATE TRIGGER dispatched AFTER UPDATE ON outgoing_events

@@ -26,7 +26,7 @@ use serde_json::Value;
 use tempfile::NamedTempFile;
 use tokio::time::{Instant, sleep};
 
-use self::guard::{Guard, find};
+use self::guard::Guard;
 use self::journal::Journal;
 use self::server::Server;
 use super::deployment::{Deployment, Process, Reply, Table};
@@ -70,6 +70,9 @@ impl Servers {
         cluster.start();
         let url = format!("{}?pool_size=8", cluster.url());
         store_at(&url).apply_schema().await.unwrap();
+        if let Some(guard) = removed {
+            guard.remove_from(&cluster.url()).await;
+        }
         let journal = Arc::new(Journal::install(Arc::clone(&world), cluster.url()).await);
 
         let receiver = destinations::serve(&world, &journal).await;
@@ -79,7 +82,7 @@ impl Servers {
 
         let mut relays = Vec::new();
         for _ in 0..=SERVERS {
-            relays.push(relay(&url, &world, removed).await);
+            relays.push(relay(&url, &world).await);
         }
         let clock = Arc::new(TestClock::new(SystemClock.now(), world.number(..)));
         let jobs = process(&relays[SERVERS].url, clock, &settings).into();
@@ -139,13 +142,9 @@ impl Servers {
     }
 }
 
-async fn relay(url: &str, world: &Arc<World>, removed: Option<Guard>) -> Relay {
+async fn relay(url: &str, world: &Arc<World>) -> Relay {
     let (relay, world) = (Relay::to(url).await, Arc::clone(world));
-    relay.tamper(move |message| {
-        removed.inspect(|guard| guard.remove_from(message));
-        let changes_a_balance = find(message, "SET balance").is_some();
-        if changes_a_balance { faults::stall(&world) } else { Duration::ZERO }
-    });
+    relay.stall_commits(move || faults::stall(&world));
     relay
 }
 

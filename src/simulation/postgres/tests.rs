@@ -69,9 +69,9 @@ fn assert_caught(guard: Guard, promises: &[Promise]) {
 
 #[test]
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
-fn without_the_accounts_lock_a_record_is_planned_on_a_stale_account() {
+fn without_the_accounts_version_a_record_is_planned_on_a_stale_account() {
     let promises = [Promise::Balanced, Promise::AccountedFor, Promise::Announced];
-    assert_caught(Guard::AccountLock, &promises);
+    assert_caught(Guard::AccountVersion, &promises);
 }
 
 #[test]

@@ -1,125 +1,93 @@
 //! Reading why DynamoDB cancelled a transaction.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use aws_sdk_dynamodb::types::CancellationReason;
 
 use super::errors::blocking_item;
-use super::items::{Item, read_account, read_key_state, read_record};
-use crate::ledger::plan::{NetChange, Seen, Sight};
-use crate::ledger::{AccountId, RecordId};
-use crate::store::{KeyTaken, Refusal, StoreError};
+use super::items::read_versioned;
+use crate::ledger::plan::Change;
+use crate::ledger::{AccountId, ReadSet, RecordId, RowKey};
+use crate::store::{Refusal, StoreError};
 
 const CONDITION_FAILED: &str = "ConditionalCheckFailed";
 
 /// What an action of the transaction is for.
 #[derive(Clone, Copy)]
 pub(super) enum Part<'a> {
-    Key(RecordId),
     Outcome(RecordId),
-    KeylessRecord,
-    Update,
-    Opening(&'a AccountId),
-    Change(&'a NetChange),
-    Event,
+    /// A leg or an event. It cannot exist unless its cause does.
+    Consequence,
+    Change(&'a Change),
+    PlainPayments(&'a AccountId),
 }
 
-/// Several actions can fail at once, so the reasons are read in the order of [`Refusal`].
+impl Part<'_> {
+    fn key(self) -> Option<RowKey> {
+        match self {
+            Self::Outcome(id) => Some(RowKey::Record(id)),
+            Self::Consequence => None,
+            Self::Change(change) => Some(change.key.clone()),
+            Self::PlainPayments(account) => Some(RowKey::Account(account.clone())),
+        }
+    }
+}
+
+/// Several actions can fail at once. A key's record is worth knowing in any case, but beside a
+/// conflict no other reason can be trusted.
 pub(super) fn read_cancellation(
     parts: &[Part<'_>],
     reasons: &[CancellationReason],
-) -> Result<Refusal, StoreError> {
+) -> Result<Refusal<'static>, StoreError> {
     if reasons.len() != parts.len() {
         // Nothing was written, but the reasons cannot be matched to their actions.
         return Err(StoreError::Busy);
     }
-    let failed: Vec<(Part<'_>, Option<Item>)> = std::iter::zip(parts, reasons)
-        .filter(|(_, reason)| reason.code() == Some(CONDITION_FAILED))
-        .map(|(part, reason)| (*part, reason.item.clone()))
-        .collect();
-
-    let taken = keys_taken(&failed)?;
-    if !taken.is_empty() {
-        return Ok(Refusal::Keys(taken.into_iter().collect()));
+    let with = |code| std::iter::zip(parts, reasons).filter(move |(_, it)| it.code() == Some(code));
+    let taken = with(CONDITION_FAILED).filter(|(part, _)| matches!(part, Part::Outcome(_)));
+    if taken.clone().next().is_some() {
+        return stale(taken);
     }
-    if let Some(invalid) = reasons.iter().find(|reason| reason.code() == Some("ValidationError")) {
+    if let Some((_, invalid)) = with("ValidationError").next() {
         let message = invalid.message().unwrap_or_default();
         return Err(StoreError::Fatal(format!("DynamoDB refused a transaction: {message}")));
     }
-    let contended = contended_accounts(parts, reasons);
+    let account = |key| if let RowKey::Account(id) = key { Some(id) } else { None };
+    let contended = with("TransactionConflict").filter_map(|(part, _)| account(part.key()?));
+    let contended = BTreeSet::from_iter(contended);
     if !contended.is_empty() {
         return Ok(Refusal::Contended(contended));
     }
     let is_understood = |reason: &CancellationReason| {
         matches!(reason.code(), None | Some("None" | CONDITION_FAILED))
     };
-    if failed.is_empty() || !reasons.iter().all(is_understood) {
+    if with(CONDITION_FAILED).next().is_none() || !reasons.iter().all(is_understood) {
         return Err(StoreError::Busy);
     }
-
-    let mut seen = accounts_that_exist(parts);
-    for (part, item) in failed {
-        match part {
-            Part::Update => return Ok(Refusal::RecordChanged),
-            Part::Opening(id) => {
-                seen.insert(id.clone(), Some(read_account(blocking_item(item)?)?).into());
-            }
-            Part::Change(change) => drop(seen.insert(change.account.clone(), sight(change, item)?)),
-            Part::Key(_) | Part::Outcome(_) | Part::KeylessRecord | Part::Event => {
-                let cause = "half of this operation is stored already; run `payonce audit`";
-                return Err(StoreError::Fatal(cause.to_owned()));
-            }
-        }
+    if with(CONDITION_FAILED).all(|(part, _)| part.key().is_none()) {
+        let cause = "half of this operation is stored already; run `payonce audit`";
+        return Err(StoreError::Fatal(cause.to_owned()));
     }
-    Ok(Refusal::Accounts(seen))
+    stale(with(CONDITION_FAILED))
 }
 
-/// The keys come first in a transaction, so a lost claim is reported ahead of its record.
-fn keys_taken(
-    failed: &[(Part<'_>, Option<Item>)],
-) -> Result<BTreeMap<RecordId, KeyTaken>, StoreError> {
-    let mut taken = BTreeMap::new();
-    for (part, item) in failed {
-        match part {
-            Part::Key(id) => {
-                taken.insert(*id, KeyTaken::ClaimLost(read_key_state(item.clone())?));
-            }
-            Part::Outcome(id) if !taken.contains_key(id) => {
-                let existing = read_record(blocking_item(item.clone())?)?;
-                taken.insert(*id, KeyTaken::RecordExists(Box::new(existing.entry)));
-            }
-            _ => {}
+fn stale<'a>(
+    failed: impl Iterator<Item = (&'a Part<'a>, &'a CancellationReason)>,
+) -> Result<Refusal<'static>, StoreError> {
+    let (mut keys, mut found) = (Vec::new(), Vec::new());
+    for (part, reason) in failed {
+        let Some(key) = part.key() else { continue };
+        let item = match part {
+            Part::Outcome(_) => Some(blocking_item(reason.item.clone())?),
+            _ => reason.item.clone(),
+        };
+        let row = item.map(|item| read_versioned(&key, item)).transpose()?;
+        // Planning again would only send the same write again.
+        if matches!(part, Part::Change(change) if change.read == row) {
+            return Err(StoreError::Fatal(format!("DynamoDB refused a valid change to {key:?}")));
         }
+        found.extend(row);
+        keys.push(key);
     }
-    Ok(taken)
-}
-
-fn contended_accounts(parts: &[Part<'_>], reasons: &[CancellationReason]) -> BTreeSet<AccountId> {
-    let contended = |(part, reason): (&Part<'_>, &CancellationReason)| match (part, reason.code()) {
-        (Part::Change(change), Some("TransactionConflict")) => Some(change.account.clone()),
-        _ => None,
-    };
-    std::iter::zip(parts, reasons).filter_map(contended).collect()
-}
-
-/// Marks every changed account as existing. That is right for those whose condition held, and the
-/// caller overwrites the others.
-fn accounts_that_exist(parts: &[Part<'_>]) -> Seen {
-    let exists = |part: &Part<'_>| match part {
-        Part::Change(change) => {
-            Some((change.account.clone(), Sight::Exists(change.conditions.currency.clone())))
-        }
-        _ => None,
-    };
-    parts.iter().filter_map(exists).collect()
-}
-
-fn sight(refused: &NetChange, item: Option<Item>) -> Result<Sight, StoreError> {
-    let account = item.map(read_account).transpose()?;
-    // Planning again would only send the same write again.
-    if account.as_ref().is_some_and(|account| refused.is_right_for(account)) {
-        let cause = format!("DynamoDB refused a valid change to `{}`", refused.account);
-        return Err(StoreError::Fatal(cause));
-    }
-    Ok(account.into())
+    Ok(Refusal::Stale { rows: ReadSet::of(&keys, found), locks: None })
 }

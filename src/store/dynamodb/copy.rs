@@ -3,80 +3,42 @@
 //! Nothing can stop a process that already has these tables open. So each write is conditional on
 //! the row that it replaces, and never undoes what such a process has done.
 
-use std::collections::HashMap;
-
 use async_trait::async_trait;
-use aws_sdk_dynamodb::error::ProvideErrorMetadata;
 use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
-use aws_sdk_dynamodb::types::{
-    AttributeValue, CancellationReason, Delete, KeysAndAttributes, Put, TransactWriteItem,
-};
-use futures_util::future::try_join_all;
+use aws_sdk_dynamodb::types::{CancellationReason, TransactWriteItem};
 
 use super::DynamoStore;
-use super::expression::names_in;
-use super::items::{self, ID, Item, number, read_attribute, text};
-use crate::ledger::{Progress, Record, Status};
-use crate::store::copy::{CopyStep, ReadRows, Receipt, Row, RowWrite, Table, WriteRows};
-use crate::store::{Page, StoreError};
+use super::action::{Deed, Expected, action, as_in, no_item};
+use super::items::{self, ACCOUNT_STATE, ID, Item, VERSION, key, read_attribute, side_key, text};
+use super::reads::Address;
+use super::tables::LOCK_ID;
+use crate::store::copy::{
+    CopyStep, ReadRows, Receipt, Row, RowWrite, Table, WriteRows, side_key_of,
+};
+use crate::store::{Lists, Page, StoreError};
 
-/// While a copy is unfinished, its receipt is in the accounts table under this id, and is the lock.
-/// No account can have the id, and every function may read it. Tables can be restored one by one,
-/// so the lock must be in one that no ledger is without.
-const LOCK_ID: &str = "-";
 /// A finished copy's receipt is in the idempotency table, where no release lists the items. It has
 /// no TTL.
 const FINISHED_ID: &str = "copy";
 const RECEIPT: &str = "receipt";
 
-const KEYS_PER_READ: usize = 100;
 /// A transaction holds 100 items, of which one is the receipt.
 const WRITES_PER_STEP: usize = 99;
 
-/// Attributes, each with the value that it must have, or `None` where it must be absent.
-type Expected = Vec<(&'static str, Option<AttributeValue>)>;
-
 impl DynamoStore {
-    /// Like [`Self::probe`], it fails if the tables cannot be reached.
-    pub(crate) async fn holds_unfinished_copy(&self) -> Result<bool, StoreError> {
-        Ok(self.get(&self.tables.accounts, LOCK_ID).await?.is_some())
-    }
-
     fn name_of(&self, table: Table) -> &str {
         match table {
             Table::Accounts => &self.tables.accounts,
             Table::Records => &self.tables.payments,
+            Table::SideRows => &self.tables.side_rows,
             Table::Parked => &self.tables.parked,
             Table::Events => &self.tables.events,
         }
     }
 
-    async fn is_missing(&self, table: &str) -> bool {
-        let read = self.client.get_item().table_name(table).key(ID, text(LOCK_ID));
-        read.send().await.is_err_and(|error| error.code() == Some("ResourceNotFoundException"))
-    }
-
-    /// payonce 0.1 has no events table, and so no events.
-    async fn lacks(&self, table: Table) -> bool {
-        table == Table::Events && self.is_missing(&self.tables.events).await
-    }
-
-    async fn batch_get(&self, table: &str, ids: &[&str]) -> Result<Vec<Item>, StoreError> {
-        let mut keys: Vec<_> = ids.iter().map(key).collect();
-        let mut found = Vec::new();
-        // A reply may leave keys for later, but has read at least one.
-        for _ in ids {
-            let wanted = KeysAndAttributes::builder().set_keys(Some(keys)).consistent_read(true);
-            let read = self.client.batch_get_item().request_items(table, wanted.build()?);
-            let reply = read.send().await?;
-            found.extend(reply.responses.into_iter().flat_map(HashMap::into_values).flatten());
-            let left = reply.unprocessed_keys.into_iter().flat_map(HashMap::into_values);
-            keys = left.flat_map(|left| left.keys).collect();
-            if keys.is_empty() {
-                return Ok(found);
-            }
-        }
-        Err(StoreError::Busy)
+    fn address_in(&self, table: Table, id: &str) -> Result<Address<'_>, StoreError> {
+        let key = if table == Table::SideRows { side_key(&side_key_of(id)?) } else { key(id) };
+        Ok((self.name_of(table), key))
     }
 
     fn actions_of(&self, step: CopyStep<'_>) -> Result<Vec<TransactWriteItem>, StoreError> {
@@ -84,23 +46,25 @@ impl DynamoStore {
             let receipt = receipt.filter(|receipt| receipt.is_finished == is_finished);
             receipt.map(|receipt| receipt.to_text().map(text)).transpose()
         };
-        let item = |receipt| Item::from([(RECEIPT.to_owned(), receipt)]);
+        let keep = |receipt| Deed::Put(Item::from([(RECEIPT.to_owned(), receipt)]));
         let (old, new) = (text_if(step.old_receipt, false)?, text_if(step.new_receipt, false)?);
-        let mut actions =
-            vec![action(&self.tables.accounts, LOCK_ID, vec![(RECEIPT, old)], new.map(item))?];
+        let lock = self.address_in(Table::Accounts, LOCK_ID)?;
+        let mut actions = vec![action(lock, vec![(RECEIPT, old)], new.map_or(Deed::Delete, keep))?];
         if let Some(locks) = step.locks() {
             let (old, new) = (text_if(step.old_receipt, true)?, text_if(step.new_receipt, true)?);
             // Whoever holds the lock may replace whatever is here.
             let expected = Vec::from_iter(locks.then_some((RECEIPT, old)));
-            actions.push(action(&self.tables.idempotency, FINISHED_ID, expected, new.map(item))?);
+            let finished = (self.tables.idempotency.as_str(), key(FINISHED_ID));
+            actions.push(action(finished, expected, new.map_or(Deed::Delete, keep))?);
         }
         for write in step.writes {
             let (RowWrite::Insert(row)
             | RowWrite::Replace { old: row, .. }
             | RowWrite::Delete(row)) = write;
-            let expected = write.old_row().map_or(Ok(vec![(ID, None)]), unchanged)?;
+            let expected = write.old_row().map_or(Ok(no_item()), unchanged)?;
             let (row, item) = (row.id(), write.new_row().map(item_of).transpose()?);
-            actions.push(action(self.name_of(row.table), &row.id, expected, item)?);
+            let deed = item.map_or(Deed::Delete, Deed::Put);
+            actions.push(action(self.address_in(row.table, &row.id)?, expected, deed)?);
         }
         Ok(actions)
     }
@@ -114,28 +78,24 @@ impl ReadRows for DynamoStore {
         after: Option<&str>,
         limit: usize,
     ) -> Result<Page<Row, String>, StoreError> {
+        if table == Table::SideRows {
+            let after = after.map(side_key_of).transpose()?;
+            let Page { items, next } = self.all_side_rows(after.as_ref(), limit).await?;
+            let items = items.into_iter().map(Row::from).collect();
+            return Ok(Page { items, next: next.map(|key| key.to_string()) });
+        }
         let read = |item: Item| match item.get(ID) == Some(&text(LOCK_ID)) {
             true => Ok(None),
             false => row_of(table, item).map(Some),
         };
-        match self.scan(self.name_of(table), after.map(str::to_owned), limit, read).await {
-            Ok(Page { items, next }) => {
-                Ok(Page { items: items.into_iter().flatten().collect(), next })
-            }
-            Err(_) if after.is_none() && self.lacks(table).await => {
-                Ok(Page { items: Vec::new(), next: None })
-            }
-            Err(error) => Err(error),
-        }
+        let page = self.scan(self.name_of(table), after.map(str::to_owned), limit, read).await?;
+        Ok(Page { items: page.items.into_iter().flatten().collect(), next: page.next })
     }
 
     async fn rows_with_ids(&self, table: Table, ids: &[&str]) -> Result<Vec<Row>, StoreError> {
-        let reads = ids.chunks(KEYS_PER_READ).map(|ids| self.batch_get(self.name_of(table), ids));
-        match try_join_all(reads).await {
-            Ok(found) => found.into_iter().flatten().map(|item| row_of(table, item)).collect(),
-            Err(_) if self.lacks(table).await => Ok(Vec::new()),
-            Err(error) => Err(error),
-        }
+        let addresses = ids.iter().map(|id| self.address_in(table, id));
+        let found = self.get_all(&addresses.collect::<Result<Vec<_>, _>>()?).await?;
+        found.into_iter().flatten().map(|item| row_of(table, item)).collect()
     }
 
     async fn receipt(&self) -> Result<Option<Receipt>, StoreError> {
@@ -143,7 +103,7 @@ impl ReadRows for DynamoStore {
             Some(lock) => Some(lock),
             None => match self.get(&self.tables.idempotency, FINISHED_ID).await {
                 // A point-in-time recovery leaves that table out.
-                Err(_) if self.is_missing(&self.tables.idempotency).await => None,
+                Err(_) if self.has_table(&self.tables.idempotency).await == Ok(false) => None,
                 found => found?,
             },
         };
@@ -179,14 +139,11 @@ fn read_cancellation(reasons: &[CancellationReason]) -> Result<bool, StoreError>
     with("ConditionalCheckFailed").map(|_| false).ok_or(StoreError::Busy)
 }
 
-fn key(id: impl ToString) -> Item {
-    Item::from([(ID.to_owned(), text(id))])
-}
-
 fn row_of(table: Table, item: Item) -> Result<Row, StoreError> {
     match table {
         Table::Accounts => items::read_account(item).map(Row::from),
         Table::Records => items::read_record(item).map(Row::from),
+        Table::SideRows => items::read_side_row(item).map(Row::from),
         Table::Parked => items::read_parked(item).map(Row::from),
         Table::Events => items::read_event(item).map(Row::from),
     }
@@ -195,84 +152,19 @@ fn row_of(table: Table, item: Item) -> Result<Row, StoreError> {
 fn item_of(row: &Row) -> Result<Item, StoreError> {
     match row {
         Row::Account(account) => items::account_item(account),
-        Row::Record(record) => item_with_progress(record),
+        Row::Record(record) => items::record_item(&record.entry, record.progress),
+        Row::Side(row) => items::side_item(row),
         Row::Parked(parked) => items::parked_item(parked),
         Row::Event(outgoing) => items::event_item(outgoing),
     }
 }
 
-/// The item as the commits of the record's children would have left it.
-fn item_with_progress(Record { entry, progress }: &Record) -> Result<Item, StoreError> {
-    let Progress { status, amount_refunded, amount_expired, expired_at, closed_at, version } =
-        *progress;
-    let attributes = [
-        ("status", Some(text(status))),
-        ("amount_refunded", Some(number(amount_refunded))),
-        ("amount_expired", expired_at.map(|_| number(amount_expired))),
-        ("expired_at", expired_at.map(|at| number(at.micros()))),
-        ("closed_at", closed_at.map(|at| number(at.micros()))),
-        ("version", Some(number(version))),
-    ];
-    let mut item = items::record_item(entry)?;
-    item.extend(attributes.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))));
-    if status != Status::Held {
-        item.retain(|name, _| name != "shard" && name != "due");
-    }
-    Ok(item)
-}
-
 /// Any change to the row changes one of these attributes, whichever release makes it.
 fn unchanged(row: &Row) -> Result<Expected, StoreError> {
     let names: &[&'static str] = match row {
-        Row::Account(_) => {
-            &["posted", "frozen", "overdraft_limit", "metadata", "low_balance", "grants"]
-        }
-        Row::Record(_) | Row::Event(_) => &["version"],
+        Row::Account(_) => ACCOUNT_STATE,
+        Row::Record(_) | Row::Side(_) | Row::Event(_) => &[VERSION],
         Row::Parked(_) => &["parked_at", "tries"],
     };
-    let mut item = item_of(row)?;
-    Ok(names.iter().map(|name| (*name, item.remove(*name))).collect())
-}
-
-/// Puts the item under this id, or with no item deletes what is there.
-fn action(
-    table: &str,
-    id: &str,
-    expected: Expected,
-    item: Option<Item>,
-) -> Result<TransactWriteItem, StoreError> {
-    let clause = |(name, value): &(&str, Option<AttributeValue>)| match value {
-        Some(_) => format!("#{name} = :{name}"),
-        None => format!("attribute_not_exists(#{name})"),
-    };
-    let condition = expected.iter().map(clause).collect::<Vec<_>>().join(" AND ");
-    let values =
-        expected.into_iter().filter_map(|(name, value)| Some((format!(":{name}"), value?)));
-    // DynamoDB refuses any of the three if it is empty.
-    let values = Some(values.collect::<Item>()).filter(|values| !values.is_empty());
-    let names = names_in(&[&condition]).filter(|names| !names.is_empty());
-    let condition = Some(condition).filter(|condition| !condition.is_empty());
-
-    let action = TransactWriteItem::builder();
-    let action = match item {
-        Some(item) => action.put(
-            Put::builder()
-                .table_name(table)
-                .set_item(Some(item.into_iter().chain(key(id)).collect()))
-                .set_condition_expression(condition)
-                .set_expression_attribute_names(names)
-                .set_expression_attribute_values(values)
-                .build()?,
-        ),
-        None => action.delete(
-            Delete::builder()
-                .table_name(table)
-                .set_key(Some(key(id)))
-                .set_condition_expression(condition)
-                .set_expression_attribute_names(names)
-                .set_expression_attribute_values(values)
-                .build()?,
-        ),
-    };
-    Ok(action.build())
+    Ok(as_in(item_of(row)?, names))
 }

@@ -12,8 +12,9 @@ use aws_sdk_dynamodb::types::{
 };
 
 use super::DynamoStore;
-use super::items::{ID, TTL, number, text};
+use super::items::{ID, SORT, TTL, key as item_key, number, side_key, text};
 use super::tables::{BY_ACCOUNT, BY_DUE, BY_PARENT, BY_PROVIDER_ID, BY_TIME, Index};
+use crate::ledger::SideKey;
 use crate::store::StoreError;
 
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
@@ -24,14 +25,14 @@ const MAX_INDEX_POLLS: u32 = 3_600;
 
 impl DynamoStore {
     pub(crate) async fn create_tables(&self) -> Result<(), StoreError> {
-        let tables: [(&str, &[Index]); 5] = [
+        let tables: [(&str, &[Index]); 6] = [
             (&self.tables.payments, &[BY_ACCOUNT, BY_PARENT, BY_DUE, BY_PROVIDER_ID]),
             (&self.tables.idempotency, &[]),
             (&self.tables.parked, &[BY_DUE]),
             (&self.tables.events, &[BY_ACCOUNT, BY_TIME, BY_DUE]),
-            // Last, because `probe` takes this table as the sign that all exist, and
-            // `check_tables` its index as the sign that all are up to date.
             (&self.tables.accounts, &[BY_DUE]),
+            // Last, because `check_tables` takes it as the sign that all are up to date.
+            (&self.tables.side_rows, &[]),
         ];
         for (table, indexes) in tables {
             if self.create_table(table, indexes).await? {
@@ -49,20 +50,32 @@ impl DynamoStore {
     /// Fails if the tables cannot be reached, or are as an earlier release made them.
     pub(crate) async fn check_tables(&self) -> Result<(), StoreError> {
         self.probe().await?;
-        let (table, index) = (&self.tables.accounts, BY_DUE.name);
-        if self.can_query(table, &BY_DUE).await? {
+        // A stack's update does not wait for an index to be built.
+        if self.has_table(&self.tables.side_rows).await?
+            && self.can_query(&self.tables.accounts, &BY_DUE).await?
+        {
             return Ok(());
         }
-        Err(StoreError::Fatal(format!(
-            "the index {index} of {table} is missing or still being built; run `payonce init`, or \
-             `sam deploy` if the table belongs to a stack"
-        )))
+        Err(StoreError::Fatal(
+            "the tables are those of an earlier payonce, or are still being made; run `payonce \
+             init`, or `sam deploy` if they belong to a stack"
+                .to_owned(),
+        ))
+    }
+
+    /// A read is quick however large the table is, which describing it is not.
+    pub(super) async fn has_table(&self, table: &str) -> Result<bool, StoreError> {
+        let nothing = SideKey { partition: "-".to_owned(), sort: "-".to_owned() };
+        let key = if table == self.tables.side_rows { side_key(&nothing) } else { item_key("-") };
+        match self.client.get_item().table_name(table).set_key(Some(key)).send().await {
+            Err(error) if error.code() == Some("ResourceNotFoundException") => Ok(false),
+            reply => Ok(reply.map(|_| true)?),
+        }
     }
 
     /// Says whether the table may still be unusable.
     async fn create_table(&self, table: &str, indexes: &[Index]) -> Result<bool, StoreError> {
-        // A read is quick however large the table is, which describing it is not.
-        if self.get(table, "-").await.is_ok() {
+        if self.has_table(table).await? {
             return Ok(false);
         }
         let mut create = self
@@ -71,8 +84,12 @@ impl DynamoStore {
             .table_name(table)
             .billing_mode(BillingMode::PayPerRequest)
             .key_schema(key(ID, KeyType::Hash)?);
+        let sort = (table == self.tables.side_rows).then_some(SORT);
+        if let Some(sort) = sort {
+            create = create.key_schema(key(sort, KeyType::Range)?);
+        }
         let index_keys = indexes.iter().flat_map(|index| [index.partition, index.sort]);
-        for name in index_keys.chain([ID]).collect::<BTreeSet<_>>() {
+        for name in index_keys.chain([ID]).chain(sort).collect::<BTreeSet<_>>() {
             create = create.attribute_definitions(attribute(name)?);
         }
         for index in indexes {

@@ -1,12 +1,9 @@
 //! The events table.
 
 use async_trait::async_trait;
-use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
 use futures_util::future::try_join_all;
 
 use super::DynamoStore;
-use super::change::account_update;
-use super::commit::update;
 use super::errors::{Conditional, conditional};
 use super::expression::{names_in, values};
 use super::items::{ID, attribute, number, read_event, text};
@@ -14,9 +11,8 @@ use super::lists::{Span, between};
 use super::queue::Shards;
 use super::tables::{BY_ACCOUNT, BY_TIME};
 use crate::clock::Timestamp;
-use crate::ledger::plan::Reminders;
 use crate::ledger::{AccountId, EventId, Position};
-use crate::store::{Direction, Events, Lookups, Nudges, Outgoing, Page, StoreError};
+use crate::store::{Direction, Events, Outgoing, Page, StoreError};
 
 const IS_UNCHANGED: &str = "#version = :from_version";
 /// Few, because each delete is a request of its own, and all share one store call's time limit.
@@ -26,33 +22,6 @@ const EVENTS_PER_SKIP: usize = 1_000;
 
 #[async_trait]
 impl Events for DynamoStore {
-    fn nudges(&self) -> &Nudges {
-        &self.nudges
-    }
-
-    async fn remind(&self, account: &AccountId, now: Timestamp) -> Result<usize, StoreError> {
-        let due = self.account(account).await?.and_then(|account| Reminders::due(&account, now));
-        let Some(Reminders { change, mut events }) = due else { return Ok(0) };
-        let stored = try_join_all(events.iter().map(|event| self.event(event.id))).await?;
-        events.retain(|event| stored.iter().flatten().all(|it| it.event.id != event.id));
-
-        let mut actions = vec![update(account_update(&self.tables.accounts, &change)?)];
-        for event in &events {
-            actions.push(self.put_event(event)?);
-        }
-        let transaction = self.client.transact_write_items().set_transact_items(Some(actions));
-        if let Err(error) = transaction.send().await {
-            return Err(match error.as_service_error() {
-                // Something else has changed the account. The next try reads it again.
-                Some(TransactWriteItemsError::TransactionCanceledException(_)) => StoreError::Busy,
-                _ => error.into(),
-            });
-        }
-        self.hints.committed(&change);
-        self.nudges.committed(&events);
-        Ok(events.len())
-    }
-
     async fn event(&self, id: EventId) -> Result<Option<Outgoing>, StoreError> {
         self.get(&self.tables.events, id).await?.map(read_event).transpose()
     }

@@ -1,6 +1,7 @@
 //! The stored shape of each item. These attribute names are permanent.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use aws_sdk_dynamodb::types::AttributeValue;
 use serde::de::DeserializeOwned;
@@ -8,18 +9,43 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::Timestamp;
 use crate::ledger::{
-    Account, AccountId, Currency, Entry, Format, Grants, Key, Metadata, Minor, Position, Progress,
-    Record, RecordId, Status,
+    Account, AccountId, Currency, Entry, Grants, Key, Metadata, Minor, Position, Progress, Record,
+    RecordId, RowKey, SideKey, SideRow, Status, Versioned,
 };
-use crate::store::{Claim, Inspected, KeyState, Lease, Outgoing, Owner, Parked, StoreError};
+use crate::store::{self, Claim, Inspected, Lease, Outgoing, Owner, Parked, StoreError};
 
 pub(super) type Item = HashMap<String, AttributeValue>;
 
 /// The partition key of every table.
 pub(super) const ID: &str = "id";
+/// The sort key of the side rows.
+pub(super) const SORT: &str = "sort";
 pub(super) const FORMAT: &str = "format";
-/// When an idempotency row expires, in epoch seconds.
+pub(super) const VERSION: &str = "version";
+/// When a claim's row expires, in epoch seconds.
 pub(super) const TTL: &str = "ttl";
+/// Any change to an account changes one of these, whichever release makes it.
+pub(super) const ACCOUNT_STATE: &[&str] = &[
+    "balance",
+    "held",
+    "posted",
+    "frozen",
+    "overdraft_limit",
+    "metadata",
+    "low_balance",
+    "grants",
+];
+
+/// While its claim is kept, a key's replay needs no transaction.
+const CLAIM_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+pub(super) fn key(id: impl ToString) -> Item {
+    Item::from([(ID.to_owned(), text(id))])
+}
+
+pub(super) fn side_key(SideKey { partition, sort }: &SideKey) -> Item {
+    Item::from([(ID.to_owned(), text(partition)), (SORT.to_owned(), text(sort))])
+}
 
 pub(super) fn text(value: impl ToString) -> AttributeValue {
     AttributeValue::S(value.to_string())
@@ -37,9 +63,9 @@ fn unwritable(error: serde_dynamo::Error) -> StoreError {
     StoreError::Fatal(format!("cannot encode an item: {error}"))
 }
 
-fn encode(format: Format, shape: impl Serialize) -> Result<Item, StoreError> {
+fn encode(shape: impl Serialize) -> Result<Item, StoreError> {
     let mut item: Item = serde_dynamo::to_item(shape).map_err(unwritable)?;
-    item.insert(FORMAT.to_owned(), number(format.number()));
+    item.insert(FORMAT.to_owned(), number(store::FORMAT));
     Ok(item)
 }
 
@@ -62,16 +88,32 @@ pub(super) fn read_attribute<T: DeserializeOwned>(
         .map_err(|cause| StoreError::unreadable(&format!("item's `{name}`"), cause))
 }
 
+pub(super) fn versioned_item(row: &Versioned) -> Result<Item, StoreError> {
+    match row {
+        Versioned::Account(account) => account_item(account),
+        Versioned::Record(record) => record_item(&record.entry, record.progress),
+        Versioned::Side(row) => side_item(row),
+    }
+}
+
+pub(super) fn read_versioned(key: &RowKey, item: Item) -> Result<Versioned, StoreError> {
+    match key {
+        RowKey::Account(_) => read_account(item).map(Versioned::from),
+        RowKey::Record(_) => read_record(item).map(Versioned::from),
+        RowKey::Side(_) => read_side_row(item).map(Versioned::from),
+    }
+}
+
+/// It is a type of its own so that a change to [`Account`] cannot change what is stored.
 #[derive(Serialize, Deserialize)]
-struct AccountItem {
+#[serde(remote = "Account")]
+struct AccountShape {
     id: AccountId,
     currency: Currency,
     balance: Minor,
     held: Minor,
     overdraft_limit: Minor,
-    unheld: Minor,
-    available: i64,
-    #[serde(default, skip_serializing)]
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     grants: Grants,
     #[serde(skip_serializing_if = "Option::is_none")]
     low_balance: Option<Minor>,
@@ -80,82 +122,65 @@ struct AccountItem {
     created_at: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
     created_by: Option<String>,
-    #[serde(default)]
-    revision: u64,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    version: u64,
     posted: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     last_posted: Option<Position>,
 }
 
-/// Moves the fields between [`Account`] and [`AccountItem`]. They are two types so that a change to
-/// the first cannot change what is stored.
-macro_rules! account_fields {
-    ($from:expr => $to:ident) => {{
-        let from = $from;
-        $to {
-            id: from.id,
-            currency: from.currency,
-            balance: from.balance,
-            held: from.held,
-            overdraft_limit: from.overdraft_limit,
-            unheld: from.unheld,
-            available: from.available,
-            grants: from.grants,
-            low_balance: from.low_balance,
-            frozen: from.frozen,
-            metadata: from.metadata,
-            created_at: from.created_at,
-            created_by: from.created_by,
-            revision: from.revision,
-            posted: from.posted,
-            last_posted: from.last_posted,
-        }
-    }};
+#[derive(Serialize, Deserialize)]
+struct AccountItem(#[serde(with = "AccountShape")] Account);
+
+fn is_zero(number: &u64) -> bool {
+    *number == 0
 }
 
 pub(super) fn account_item(account: &Account) -> Result<Item, StoreError> {
-    let mut item = encode(account.format(), account_fields!(account.clone() => AccountItem))?;
-    let of_grants = grant_attributes(&account.grants)?.into_iter();
-    item.extend(of_grants.filter_map(|(name, value)| Some((name.to_owned(), value?))));
+    let mut item = encode(AccountItem(account.clone()))?;
+    let derived = derived_from(account).into_iter();
+    item.extend(derived.filter_map(|(name, value)| Some((name.to_owned(), value?))));
     Ok(item)
 }
 
-/// An account's grants, their shape, and its keys in the sweep's index. An attribute that has no
-/// value is absent, so an account without grants is stored as it is in format 1.
-pub(super) fn grant_attributes(
-    grants: &Grants,
-) -> Result<[(&'static str, Option<AttributeValue>); 4], StoreError> {
-    let (any, due) = (Some(grants).filter(|grants| !grants.is_empty()), grants.next_due());
-    Ok([
-        ("grants", any.map(attribute).transpose()?),
-        ("grants_shape", any.map(|grants| text(grants.shape()))),
+/// The mark that the shortcut needs, and the account's keys in the sweep's index.
+fn derived_from(account: &Account) -> [(&'static str, Option<AttributeValue>); 3] {
+    let due = account.grants.next_due();
+    [
+        ("plain_funds", account.plain_funds().map(number)),
         ("shard", due.map(|due| number(due.shard()))),
         ("due", due.map(text)),
-    ])
+    ]
 }
 
 pub(super) fn read_account(item: Item) -> Result<Account, StoreError> {
-    Ok(account_fields!(decode::<AccountItem>("account", item)? => Account))
+    decode("account", item).map(|AccountItem(account)| account)
 }
 
 pub(super) fn inspect_account(item: Item) -> Result<Inspected, StoreError> {
     let account = read_account(item.clone())?;
-    let derived = grant_attributes(&account.grants)?.into_iter();
-    let wrong = derived.filter(|(name, due)| item.get(*name) != due.as_ref());
-    let mut misfits: Vec<_> = wrong.map(|(name, _)| name).collect();
-    if read_attribute::<u32>(&item, FORMAT)? < account.format().number() {
-        misfits.push(FORMAT);
-    }
-    Ok(Inspected { account, misfits })
+    // An account that lacks the mark, as in earlier formats, is only read before its next payment.
+    let is_wrong = |(name, due): &(&str, Option<AttributeValue>)| match item.get(*name) {
+        None if *name == "plain_funds" => false,
+        stored => stored != due.as_ref(),
+    };
+    let misfits = derived_from(&account).into_iter().filter(is_wrong).map(|(name, _)| name);
+    Ok(Inspected { misfits: misfits.collect(), account })
 }
 
 /// `entry` never changes. Beside it lie its progress and the keys of the sparse indexes.
 #[derive(Serialize)]
-struct NewRecordItem<'a> {
+struct WrittenRecord<'a> {
     id: RecordId,
     entry: &'a Entry,
     status: Status,
     amount_refunded: Minor,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    amount_expired: Option<Minor>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expired_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    closed_at: Option<Timestamp>,
     version: u64,
     position: Position,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -187,26 +212,28 @@ pub(super) fn amendments_partition(account: &AccountId) -> String {
     format!("amendments#{account}")
 }
 
-pub(super) fn record_item(entry: &Entry) -> Result<Item, StoreError> {
-    let due = entry.expires_at.filter(|_| entry.status == Status::Held).map(|at| entry.id.at(at));
+pub(super) fn record_item(entry: &Entry, progress: Progress) -> Result<Item, StoreError> {
+    let Progress { status, amount_refunded, amount_expired, expired_at, closed_at, version } =
+        progress;
+    let due = entry.expires_at.filter(|_| status == Status::Held).map(|at| entry.id.at(at));
     let moved_on = entry.movement.as_ref().map(|moved| moved.account.to_string());
     let amended = entry.details.amended.as_ref().map(|it| amendments_partition(&it.account));
-    encode(
-        entry.format(),
-        NewRecordItem {
-            id: entry.id,
-            entry,
-            status: entry.status,
-            amount_refunded: Minor::ZERO,
-            version: 0,
-            position: entry.position(),
-            account: moved_on.or(amended),
-            parent: entry.parent,
-            provider_id: entry.provider.as_ref().map(|said| said.id.as_str()),
-            shard: due.map(Position::shard),
-            due,
-        },
-    )
+    encode(WrittenRecord {
+        id: entry.id,
+        entry,
+        status,
+        amount_refunded,
+        amount_expired: expired_at.map(|_| amount_expired),
+        expired_at,
+        closed_at,
+        version,
+        position: entry.position(),
+        account: moved_on.or(amended),
+        parent: entry.parent,
+        provider_id: entry.provider.as_ref().map(|said| said.id.as_str()),
+        shard: due.map(Position::shard),
+        due,
+    })
 }
 
 pub(super) fn read_record(item: Item) -> Result<Record, StoreError> {
@@ -223,72 +250,64 @@ pub(super) fn read_record(item: Item) -> Result<Record, StoreError> {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum State {
-    Processing,
-    Completed,
+struct SideItem {
+    version: u64,
+    /// JSON.
+    body: String,
 }
 
-#[derive(Serialize, Deserialize)]
-struct KeyItem<E> {
+pub(super) fn side_item(SideRow { key, version, body }: &SideRow) -> Result<Item, StoreError> {
+    let mut item = encode(SideItem { version: *version, body: body.to_string() })?;
+    item.extend(side_key(key));
+    Ok(item)
+}
+
+pub(super) fn read_side_key(item: &Item) -> Result<SideKey, StoreError> {
+    Ok(SideKey { partition: read_attribute(item, ID)?, sort: read_attribute(item, SORT)? })
+}
+
+pub(super) fn read_side_row(item: Item) -> Result<SideRow, StoreError> {
+    let (key, SideItem { version, body }) = (read_side_key(&item)?, decode("side row", item)?);
+    let body = serde_json::from_str(&body)
+        .map_err(|cause| StoreError::unreadable(&format!("side row ({key})"), cause))?;
+    Ok(SideRow { key, version, body })
+}
+
+#[derive(Serialize)]
+struct WrittenClaim<'a> {
     id: RecordId,
-    state: State,
-    owner: Owner,
+    owner: &'a Owner,
+    lease_until: Timestamp,
     ttl: i64,
-    /// For whoever inspects a stuck claim. A completed row's outcome has the key.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    key: Option<Key>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// These two are for whoever looks into the table. The state holds only until the lease ends,
+    /// or the key has a record.
+    key: &'a Key,
+    state: &'static str,
+}
+
+#[derive(Deserialize)]
+struct ClaimItem {
+    owner: Owner,
+    /// Earlier formats removed it when the key got its record.
     lease_until: Option<Timestamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    outcome: Option<E>,
 }
 
-pub(super) fn processing_item(claim: &Claim, lease: Lease) -> Result<Item, StoreError> {
-    encode(
-        Format::First,
-        KeyItem::<&Entry> {
-            id: claim.id,
-            state: State::Processing,
-            owner: claim.owner.clone(),
-            ttl: Lease::row_expiry(lease.now).seconds(),
-            key: Some(claim.key.clone()),
-            lease_until: Some(lease.until()),
-            outcome: None,
-        },
-    )
+pub(super) fn claim_item(
+    Claim { key, id, owner }: &Claim,
+    now: Timestamp,
+) -> Result<Item, StoreError> {
+    let (lease_until, ttl) = (now.plus(Lease::LENGTH), now.plus(CLAIM_LIFETIME).seconds());
+    encode(WrittenClaim { id: *id, owner, lease_until, ttl, key, state: "processing" })
 }
 
-pub(super) fn completed_item(claim: &Claim, outcome: &Entry) -> Result<Item, StoreError> {
-    encode(
-        outcome.format(),
-        KeyItem {
-            id: claim.id,
-            state: State::Completed,
-            owner: claim.owner.clone(),
-            ttl: Lease::row_expiry(outcome.created_at).seconds(),
-            key: None,
-            lease_until: None,
-            outcome: Some(outcome),
-        },
-    )
-}
-
-pub(super) fn read_key_state(item: Option<Item>) -> Result<KeyState, StoreError> {
-    let Some(item) = item else { return Ok(KeyState::Absent) };
-    let KeyItem { id, state, owner, lease_until, outcome, .. } = decode("key", item)?;
-    match (state, lease_until, outcome) {
-        (State::Processing, Some(lease_until), _) => {
-            Ok(KeyState::Processing { owner, lease_until })
-        }
-        (State::Completed, _, Some(outcome)) => Ok(KeyState::Completed { owner, outcome }),
-        _ => Err(StoreError::unreadable(&format!("key ({id})"), "it has no lease or outcome")),
-    }
+pub(super) fn read_lease(item: Item) -> Result<Lease, StoreError> {
+    let ClaimItem { owner, lease_until } = decode("claim", item)?;
+    Ok(Lease { owner, until: lease_until.unwrap_or(Timestamp::EPOCH) })
 }
 
 pub(super) fn parked_item(parked: &Parked) -> Result<Item, StoreError> {
     let due = parked.id.at(parked.next_try);
-    let mut item = encode(Format::First, parked)?;
+    let mut item = encode(parked)?;
     item.extend([("shard".to_owned(), number(due.shard())), ("due".to_owned(), text(due))]);
     Ok(item)
 }
@@ -299,7 +318,7 @@ pub(super) fn read_parked(item: Item) -> Result<Parked, StoreError> {
 
 /// Beside the event lie the keys of its indexes. It has a `due` only while a sender is needed.
 pub(super) fn event_item(outgoing: &Outgoing) -> Result<Item, StoreError> {
-    let (event, mut item) = (&outgoing.event, encode(Format::Second, outgoing)?);
+    let (event, mut item) = (&outgoing.event, encode(outgoing)?);
     let keys = [
         (ID, text(event.id)),
         ("account", text(&event.account)),

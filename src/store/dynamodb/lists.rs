@@ -9,13 +9,14 @@ use serde::de::DeserializeOwned;
 use super::DynamoStore;
 use super::expression::{names_in, values};
 use super::items::{
-    ID, Item, amendments_partition, inspect_account, read_account, read_attribute, read_record,
-    text,
+    ID, Item, amendments_partition, inspect_account, key, read_account, read_attribute,
+    read_record, read_side_key, read_side_row, side_key, text,
 };
 use super::tables::{BY_ACCOUNT, BY_PARENT, BY_PROVIDER_ID, Index};
 use crate::clock::Timestamp;
 use crate::ledger::{
-    Account, AccountId, Group, Grouping, Position, ProviderId, Record, RecordId, Total, Totals,
+    Account, AccountId, Group, Grouping, Position, ProviderId, Record, RecordId, SideKey, SideRow,
+    Total, Totals,
 };
 use crate::store::{Direction, History, Inspected, Lists, Page, StoreError};
 
@@ -50,15 +51,26 @@ impl DynamoStore {
         limit: usize,
         read: impl Fn(Item) -> Result<T, StoreError>,
     ) -> Result<Page<T, Id>, StoreError> {
+        let (items, last_key) = self.scan_from(table, after.map(key), limit).await?;
+        page(items, last_key, ID, read)
+    }
+
+    /// The items, and the key to go on from.
+    async fn scan_from(
+        &self,
+        table: &str,
+        after: Option<Item>,
+        limit: usize,
+    ) -> Result<(Option<Vec<Item>>, Option<Item>), StoreError> {
         let scan = self
             .client
             .scan()
             .table_name(table)
             .consistent_read(true)
             .limit(limit.try_into().unwrap_or(i32::MAX))
-            .set_exclusive_start_key(after.map(|id| Item::from([(ID.to_owned(), text(id))])));
+            .set_exclusive_start_key(after);
         let reply = scan.send().await?;
-        page(reply.items, reply.last_evaluated_key, ID, read)
+        Ok((reply.items, reply.last_evaluated_key))
     }
 
     pub(super) async fn query<T>(
@@ -141,6 +153,19 @@ impl Lists for DynamoStore {
         limit: usize,
     ) -> Result<Page<Record, RecordId>, StoreError> {
         self.scan(&self.tables.payments, after, limit, read_record).await
+    }
+
+    async fn all_side_rows(
+        &self,
+        after: Option<&SideKey>,
+        limit: usize,
+    ) -> Result<Page<SideRow, SideKey>, StoreError> {
+        let (items, last) =
+            self.scan_from(&self.tables.side_rows, after.map(side_key), limit).await?;
+        Ok(Page {
+            items: items.into_iter().flatten().map(read_side_row).collect::<Result<_, _>>()?,
+            next: last.filter(|key| !key.is_empty()).as_ref().map(read_side_key).transpose()?,
+        })
     }
 
     async fn history(

@@ -1,27 +1,27 @@
 //! The ledger on DynamoDB, through the official SDK.
 //!
-//! A fresh payment is two calls, a conditional put and a transaction; a replay is the put alone.
+//! A fresh payment is two calls, a conditional put and a transaction. A replay is the put and a read.
 //! Every read of a table is consistent. Only the indexes lag.
 
-mod accounts;
+mod action;
 mod cancellation;
-mod change;
+mod claims;
 mod commit;
+#[cfg(feature = "cli")]
 mod copy;
 #[cfg(feature = "cli")]
 mod create;
 mod credentials;
 mod errors;
 mod events;
-mod expired_keys;
+mod expired_claims;
 mod expression;
-mod hints;
 mod items;
-mod keys;
 mod lean;
 mod lists;
 mod parking;
 mod queue;
+mod reads;
 mod tables;
 
 use std::time::Duration;
@@ -33,30 +33,32 @@ use aws_sdk_dynamodb::config::{Builder, StalledStreamProtectionConfig};
 pub(crate) use credentials::with_lasting_refreshes;
 pub(crate) use tables::{TablePrefix, Tables};
 
-use self::expired_keys::Walk;
-use self::hints::Hints;
-use self::items::{ID, Item, text};
-use super::{Limits, Nudges, StoreError};
+use self::expired_claims::Walk;
+use super::{Limits, StoreError};
+use crate::ledger::plan::Capacity;
 
 /// DynamoDB takes any number of calls at once, and a transaction holds an account and 99 records.
 pub(crate) const LIMITS: Limits = Limits {
-    fewest_requests: 32,
-    most_requests: 512,
+    requests: 128,
+    waiting: 2_048,
     // Some hundreds of commits a second. Many more could get a table throttled.
     spare_calls: 32,
     groups: 32,
     group_size: 99,
     slow_group: Some(Duration::from_millis(250)),
+    // Of a transaction's 4 MB, most is left for accounts with many grants.
+    capacity: Capacity { items: 100, text_bytes: 1_250_000 },
+    has_shortcut: true,
+    // Together they last longer than a transaction, and cost less than one that fails.
+    reads_for_a_turn: 8,
 };
 
 pub(crate) struct DynamoStore {
     client: Client,
     tables: Tables,
-    hints: Hints,
-    nudges: Nudges,
     limits: Limits,
     /// `None` where the table's TTL deletes them.
-    expired_keys: Option<Walk>,
+    expired_claims: Option<Walk>,
 }
 
 impl DynamoStore {
@@ -69,20 +71,19 @@ impl DynamoStore {
         Self {
             client: Client::from_conf(config.build()),
             tables: Tables::named(prefix),
-            hints: Hints::new(),
-            nudges: Nudges::new(),
             limits,
-            expired_keys: None,
+            expired_claims: None,
         }
     }
 
-    /// Fails if the tables cannot be reached. It also opens the connection for later calls.
+    /// Fails if the tables cannot be reached.
+    #[cfg(feature = "cli")]
     pub(crate) async fn probe(&self) -> Result<(), StoreError> {
-        self.get(&self.tables.accounts, "-").await.map(drop)
+        self.holds_unfinished_copy().await.map(drop)
     }
 
-    async fn get(&self, table: &str, id: impl ToString) -> Result<Option<Item>, StoreError> {
-        let read = self.client.get_item().table_name(table).key(ID, text(id));
-        Ok(read.consistent_read(true).send().await?.item)
+    /// It also opens the connection for later calls.
+    pub(crate) async fn holds_unfinished_copy(&self) -> Result<bool, StoreError> {
+        Ok(self.get(&self.tables.accounts, tables::LOCK_ID).await?.is_some())
     }
 }

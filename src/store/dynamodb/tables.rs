@@ -45,6 +45,7 @@ pub(crate) struct Tables {
     pub(crate) idempotency: String,
     pub(crate) parked: String,
     pub(crate) events: String,
+    pub(crate) side_rows: String,
 }
 
 impl Tables {
@@ -55,6 +56,7 @@ impl Tables {
             idempotency: format!("{prefix}-idempotency"),
             parked: format!("{prefix}-parked"),
             events: format!("{prefix}-events"),
+            side_rows: format!("{prefix}-side-rows"),
         }
     }
 
@@ -76,7 +78,7 @@ pub(super) const BY_ACCOUNT: Index =
     Index { name: "by-account", partition: "account", sort: "position" };
 pub(super) const BY_PARENT: Index =
     Index { name: "by-parent", partition: "parent", sort: "position" };
-/// The records of providers' events, except those that payonce 0.1 wrote.
+/// The records of providers' events, except those in format 1.
 pub(super) const BY_PROVIDER_ID: Index =
     Index { name: "by-provider-id", partition: "provider_id", sort: "position" };
 /// Every outgoing event, by when it was made.
@@ -84,3 +86,8 @@ pub(super) const BY_TIME: Index = Index { name: "by-time", partition: "shard", s
 /// What must be looked at, by when: open holds, accounts, and parked and outgoing events. It holds
 /// keys only.
 pub(super) const BY_DUE: Index = Index { name: "by-due", partition: "shard", sort: "due" };
+
+/// While a copy is unfinished, its receipt is in the accounts table under this id, and is the lock.
+/// No account can have the id, and every function may read it. Tables can be restored one by one,
+/// so the lock must be in one that no ledger is without.
+pub(super) const LOCK_ID: &str = "-";

@@ -171,13 +171,7 @@ impl Wire for Engine {
 
     /// Few enough that a call which queues behind all the others is still answered in time.
     fn limits(&self) -> Limits {
-        Limits {
-            most_requests: 32,
-            spare_calls: 2,
-            groups: 2,
-            slow_group: None,
-            ..dynamodb::LIMITS
-        }
+        Limits { requests: 32, spare_calls: 2, groups: 2, slow_group: None, ..dynamodb::LIMITS }
     }
 
     fn runs_ttl(&self) -> bool {
@@ -206,7 +200,7 @@ mod tests {
                 .status
         };
         let put = |table: &str| json!({"TableName": table, "Item": {"id": {"S": "a"}}});
-        let Tables { accounts, payments, idempotency, parked, events } = Tables::named(&prefix);
+        let Tables { accounts, payments, idempotency, parked, events, .. } = Tables::named(&prefix);
 
         assert_eq!(status("PutItem", put(&idempotency)), 400);
         for table in [accounts, payments, parked, events] {

@@ -63,7 +63,7 @@ pub(crate) fn store_over(wire: Arc<dyn Wire>, prefix: &TablePrefix) -> DynamoSto
         .identity_cache(IdentityCache::no_cache())
         .http_client(http_client_fn(move |_, _| connector.clone()));
     let store = DynamoStore::new(config, prefix, limits);
-    if runs_ttl { store } else { store.deleting_expired_keys() }
+    if runs_ttl { store } else { store.deleting_expired_claims() }
 }
 
 struct Connector(Arc<dyn Wire>);

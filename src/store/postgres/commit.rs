@@ -1,139 +1,169 @@
-//! The commit: one transaction that locks, plans under its locks, and writes.
+//! The commit: one call of a function, which is a whole transaction.
+//!
+//! If a row has changed since it was read, the accounts are locked and read again, and the next
+//! plan is committed under those locks. So servers that share an account cannot starve each other.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use tokio::sync::SemaphorePermit;
+use tokio_postgres::Row;
+use tokio_postgres::types::Type;
 
 use super::errors::Failure;
-use super::locks::lock;
-use super::{PostgresStore, Statement, Transaction, rows, sql, writes};
-use crate::ledger::plan::{Capacity, Commit, Hint, Seen, plan};
-use crate::store::{
-    Claim, Commits, KeyState, KeyTaken, Limits, Proposal, Refusal, StoreError, Verdicts,
-};
+use super::reads::Reads;
+use super::writes::{Writes, accounts_to_lock, free_ids};
+use super::{PostgresStore, Statement, Transaction, rows, sql};
+use crate::ledger::plan::{Capacity, Commit};
+use crate::ledger::{AccountId, ReadSet, RecordId, RowKey};
+use crate::store::{Claims, Commits, Committed, Limits, Locks, Proposal, Refusal, StoreError};
 
 #[async_trait]
 impl Commits for PostgresStore {
     /// A commit costs far more than a row in it, so few and large groups do the most. The
     /// requests wait in this process, where a crowd of them does the database no harm.
     fn limits(&self) -> Limits {
-        let slow_group = Some(Duration::from_millis(100));
-        let spare_calls = self.pool.status().max_size / 4;
         Limits {
-            fewest_requests: 2048,
-            most_requests: 2048,
-            spare_calls,
+            requests: 2_048,
+            waiting: 2_048,
+            spare_calls: self.pool.status().max_size / 4,
             groups: 2,
             group_size: 500,
-            slow_group,
+            slow_group: Some(Duration::from_millis(100)),
+            capacity: Capacity::UNLIMITED,
+            has_shortcut: false,
+            reads_for_a_turn: 0,
         }
     }
 
-    async fn commit(
-        &self,
-        proposal: &Proposal<'_>,
-    ) -> Result<Result<Verdicts, Refusal>, StoreError> {
-        let lock_wait = proposal.wait_for.and_then(|_| self.lock_waits.try_acquire().ok());
-        let wait_for = proposal.wait_for.filter(|_| lock_wait.is_some());
-        let transaction = Transaction::begin(&self.pool, sql::BEGIN_WRITE).await?;
-        let (transaction, locked) = match lock(transaction, proposal, wait_for).await? {
-            Ok(locked) => locked,
-            Err(accounts) if proposal.wait_for.is_none() => {
-                return Ok(Err(Refusal::Contended(accounts)));
-            }
-            // The wait may be long, and a key that has its record needs no lock to be replayed.
-            Err(accounts) => {
-                drop(lock_wait);
-                let taken = self.keys_taken(proposal).await?;
-                return Ok(Err(taken.unwrap_or(Refusal::Contended(accounts))));
-            }
-        };
-        drop(lock_wait);
+    fn claims(&self) -> Option<&dyn Claims> {
+        None
+    }
 
-        let commit = plan_under_locks(proposal, &locked.accounts)?;
-        let mut updates = commit.updates.iter();
-        if updates.any(|update| locked.versions.get(&update.id) != Some(&update.from_version)) {
-            transaction.roll_back().await?;
-            return Ok(Err(self.claims_lost(proposal).await?.unwrap_or(Refusal::RecordChanged)));
-        }
+    async fn read(&self, keys: &[RowKey]) -> Result<ReadSet, StoreError> {
+        let (reads, queries) = Reads::of(keys);
+        let transaction = Transaction::begin(&self.pool, sql::BEGIN_READ).await?;
+        reads.read(&transaction.commit(queries).await?)
+    }
 
-        match transaction.commit(statements(proposal, &commit)).await {
-            Ok(_) => {
-                self.nudges.committed(&commit.events);
-                Ok(Ok(commit.verdicts))
-            }
-            Err(Failure::ClaimLost) => {
-                self.claims_lost(proposal).await?.map(Err).ok_or(StoreError::Busy)
-            }
-            // A duplicate violates both the primary key and the key's own constraint, and PostgreSQL
-            // names whichever index is older. So no name is trusted: only the key's record counts.
-            Err(failure @ Failure::NotUnique(_)) => match self.keys_taken(proposal).await? {
-                Some(taken) => Ok(Err(taken)),
-                // It was opened after we found it missing. The next try will see it.
-                None if failure.account_exists() => Err(StoreError::Busy),
-                None => Err(failure.into()),
-            },
-            Err(failure) => Err(failure.into()),
-        }
+    async fn commit<'s>(&'s self, proposal: Proposal<'_>) -> Committed<'s> {
+        self.commit_in(Transaction::implicit(&self.pool).await?, proposal).await
     }
 }
 
-/// This store checks no conditions, so the plan must not have assumed anything.
-fn plan_under_locks(proposal: &Proposal<'_>, locked: &Seen) -> Result<Commit, StoreError> {
-    plan(proposal.requests, proposal.records, locked, &|_| Hint::default(), Capacity::UNLIMITED)
-        .ok()
-        .filter(|commit| commit.changes.iter().all(|change| locked.contains_key(&change.account)))
-        .ok_or_else(|| StoreError::Fatal("a plan needs an account that is not locked".to_owned()))
+struct AccountLocks<'s> {
+    store: &'s PostgresStore,
+    transaction: Transaction,
 }
 
-/// Keys come first, since a lost claim outranks any other refusal. Accounts come before records,
-/// which refer to them.
-fn statements(proposal: &Proposal<'_>, commit: &Commit) -> Vec<Statement> {
-    let statements = [
-        writes::complete_keys(proposal.completed_by(commit).map(|(claim, _)| claim)),
-        writes::insert_accounts(&commit.opened),
-        writes::change_accounts(&commit.changes),
-        writes::amend_accounts(&commit.changes),
-        writes::change_grants_and_thresholds(&commit.changes),
-        writes::update_records(&commit.updates),
-        writes::insert_records(commit.outcomes().chain(&commit.keyless)),
-        writes::insert_events(&commit.events),
-    ];
-    statements.into_iter().flatten().collect()
+#[async_trait]
+impl Locks for AccountLocks<'_> {
+    async fn commit<'s>(self: Box<Self>, proposal: Proposal<'_>) -> Committed<'s>
+    where
+        Self: 's,
+    {
+        // To wait for another account now would hold these up, and could deadlock.
+        self.store.commit_in(self.transaction, Proposal { wait_for: None, ..proposal }).await
+    }
+
+    async fn release(self: Box<Self>) -> Result<(), StoreError> {
+        Ok(self.transaction.roll_back().await?)
+    }
 }
 
 impl PostgresStore {
-    /// `None` if every key is still claimed under its request's token.
-    async fn claims_lost(&self, proposal: &Proposal<'_>) -> Result<Option<Refusal>, StoreError> {
-        if proposal.claims.is_empty() {
-            return Ok(None);
+    async fn commit_in(&self, transaction: Transaction, proposal: Proposal<'_>) -> Committed<'_> {
+        let commit = proposal.commit;
+        if !commit.plain_payments.is_empty() {
+            return Err(StoreError::Fatal("PostgreSQL takes no shortcut".to_owned()));
         }
-        let query = Statement::new(sql::KEYS).texts(proposal.claims.iter().map(|claim| claim.id));
-        let mut states = BTreeMap::new();
-        for row in self.run(sql::BEGIN_READ, query).await? {
-            states.insert(rows::key_id(&row)?, rows::key(&row)?.state);
-        }
-        let lost = |claim: &&Claim| match states.get(&claim.id).unwrap_or(&KeyState::Absent) {
-            KeyState::Processing { owner, .. } if *owner == claim.owner => None,
-            state => Some((claim.id, KeyTaken::ClaimLost(state.clone()))),
+        let (permit, wait_for) = self.leave_to_wait(proposal);
+        let call = Writes::of(commit).call(Proposal { wait_for, ..proposal });
+        let replies = transaction.commit(vec![call]).await;
+        drop(permit);
+        let refusal = match replies {
+            Ok(replies) => replies.into_iter().flatten().next(),
+            Err(failure @ Failure::NotUnique(_)) => return self.lost_race(commit, failure).await,
+            Err(failure) => return contention(failure, commit).map(Err),
         };
-        let lost = Vec::from_iter(proposal.claims.iter().filter_map(lost));
-        Ok((!lost.is_empty()).then_some(Refusal::Keys(lost)))
+        let Some(refusal) = refusal else { return Ok(Ok(())) };
+        Ok(Err(match rows::refusal(&refusal)? {
+            "keys_taken" => {
+                let taken = rows::ids::<RecordId>(&refusal)?.into_iter().map(RowKey::Record);
+                Refusal::Stale { rows: self.read(&Vec::from_iter(taken)).await?, locks: None }
+            }
+            "keys_running" => Refusal::KeysRunning(rows::ids(&refusal)?),
+            "contended" => Refusal::Contended(rows::ids(&refusal)?),
+            _ => self.lock_and_read(proposal).await?,
+        }))
     }
 
-    /// `None` if none of the keys has a record.
-    async fn keys_taken(&self, proposal: &Proposal<'_>) -> Result<Option<Refusal>, StoreError> {
-        let keys = || proposal.requests.iter().map(|stamp| &stamp.request.key);
-        let query = Statement::new(sql::RECORDS_OF_KEYS)
-            .texts(keys().map(|key| key.space.as_str()))
-            .texts(keys().map(|key| &key.name));
-        let mut taken = Vec::new();
-        for row in self.run(sql::BEGIN_READ, query).await? {
-            let entry = rows::record(&row)?.entry;
-            let id = entry.key.as_ref().map_or(entry.id, |key| key.record_id());
-            taken.push((id, KeyTaken::RecordExists(Box::new(entry))));
+    /// The account that the commit may wait for, while it holds the permit.
+    fn leave_to_wait<'p>(
+        &self,
+        proposal: Proposal<'p>,
+    ) -> (Option<SemaphorePermit<'_>>, Option<&'p AccountId>) {
+        proposal.wait_for.and_then(|id| Some((self.lock_waits.try_acquire().ok()?, id))).unzip()
+    }
+
+    /// A duplicate violates both the primary key and the key's own constraint, and PostgreSQL names
+    /// whichever index is older. So no name is trusted: only a row that has appeared counts.
+    async fn lost_race(&self, commit: &Commit, failure: Failure) -> Committed<'_> {
+        let absent = commit.changes.iter().filter(|change| change.read.is_none());
+        let keys = absent.map(|change| change.key.clone());
+        let keys = BTreeSet::from_iter(keys.chain(free_ids(commit).map(RowKey::Record)));
+        let rows = self.read(&Vec::from_iter(keys)).await?;
+        if rows.found().next().is_none() {
+            return Err(failure.into());
         }
-        Ok((!taken.is_empty()).then_some(Refusal::Keys(taken)))
+        Ok(Err(Refusal::Stale { rows, locks: None }))
+    }
+
+    async fn lock_and_read(&self, proposal: Proposal<'_>) -> Result<Refusal<'_>, StoreError> {
+        let commit = proposal.commit;
+        let keys = Vec::from_iter(commit.changes.iter().map(|change| change.key.clone()));
+        let (reads, queries) = Reads::of(&keys);
+        let (_permit, wait_for) = self.leave_to_wait(proposal);
+        let lock = Statement::new(sql::LOCK_ACCOUNTS)
+            .texts(accounts_to_lock(commit))
+            .bind(wait_for.map(AccountId::to_string), Type::TEXT);
+
+        let mut transaction = Transaction::begin(&self.pool, sql::BEGIN_WRITE).await?;
+        let replies = match transaction.send([lock].into_iter().chain(queries).collect()).await {
+            Ok(replies) => replies,
+            Err(failure) => return contention(failure, commit),
+        };
+        match read_under_locks(reads, &replies) {
+            Ok(Ok(rows)) => {
+                let locks = Box::new(AccountLocks { store: self, transaction });
+                Ok(Refusal::Stale { rows, locks: Some(locks) })
+            }
+            Ok(Err(held)) => {
+                Ok(transaction.roll_back().await.map(|()| Refusal::Contended(held))?)
+            }
+            // The connection is sound. Dropping the transaction would close it.
+            Err(unreadable) => transaction.roll_back().await.map(|()| Err(unreadable))?,
+        }
+    }
+}
+
+/// The rows, or the accounts that another transaction holds.
+fn read_under_locks(
+    reads: Reads<'_>,
+    replies: &[Vec<Row>],
+) -> Result<Result<ReadSet, BTreeSet<AccountId>>, StoreError> {
+    let unanswered = || StoreError::Fatal("PostgreSQL did not say what it locked".to_owned());
+    let (lock, replies) = replies.split_first().ok_or_else(unanswered)?;
+    let held = rows::ids(lock.first().ok_or_else(unanswered)?)?;
+    if held.is_empty() { reads.read(replies).map(Ok) } else { Ok(Err(held)) }
+}
+
+/// A wait for a lock has run out. With several accounts, the error does not say for which.
+fn contention(failure: Failure, commit: &Commit) -> Result<Refusal<'static>, StoreError> {
+    let accounts = accounts_to_lock(commit);
+    match failure {
+        Failure::Contention if accounts.len() == 1 => Ok(Refusal::Contended(accounts)),
+        failure => Err(failure.into()),
     }
 }

@@ -6,17 +6,12 @@ use tokio_postgres::error::{DbError, SqlState};
 use crate::store::StoreError;
 use crate::store::error::causes;
 
-/// What `payonce_complete_keys` in `schema.sql` raises.
-const CLAIM_LOST: &str = "PY001";
-
 /// Why a transaction did not go on.
 pub(super) enum Failure {
     /// It met another transaction, and wrote nothing.
     Contention,
     /// A unique index refused a row, so nothing was written. That alone proves no duplicate.
     NotUnique(Box<DbError>),
-    /// A key is no longer claimed under our token, so nothing was written.
-    ClaimLost,
     /// It was used after an earlier failure.
     Ended,
     Other(StoreError),
@@ -24,12 +19,7 @@ pub(super) enum Failure {
 
 impl Failure {
     pub(super) fn is_conflict(&self) -> bool {
-        matches!(self, Self::Contention | Self::NotUnique(_) | Self::ClaimLost)
-    }
-
-    pub(super) fn account_exists(&self) -> bool {
-        let Self::NotUnique(error) = self else { return false };
-        matches!(error.constraint(), Some("accounts_pkey" | "accounts_currency_key"))
+        matches!(self, Self::Contention | Self::NotUnique(_))
     }
 }
 
@@ -43,7 +33,6 @@ impl From<tokio_postgres::Error> for Failure {
             | SqlState::T_R_DEADLOCK_DETECTED
             | SqlState::LOCK_NOT_AVAILABLE => Self::Contention,
             SqlState::UNIQUE_VIOLATION => Self::NotUnique(Box::new(reply.clone())),
-            _ if reply.code().code() == CLAIM_LOST => Self::ClaimLost,
             _ if may_pass(reply) => Self::Other(StoreError::Unknown(said(reply))),
             _ => Self::Other(StoreError::Fatal(said(reply))),
         }
@@ -80,7 +69,7 @@ impl From<StoreError> for Failure {
 impl From<Failure> for StoreError {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::Contention | Failure::ClaimLost => Self::Busy,
+            Failure::Contention => Self::Busy,
             Failure::NotUnique(reply) => Self::Fatal(said(&reply)),
             Failure::Ended => Self::Fatal("a transaction was used after it failed".to_owned()),
             Failure::Other(error) => error,

@@ -4,38 +4,15 @@ use async_trait::async_trait;
 use tokio_postgres::types::{Json, Type};
 
 use super::lists::at;
-use super::{PostgresStore, Statement, Transaction, rows, sql, writes};
+use super::{PostgresStore, Statement, rows, sql};
 use crate::clock::Timestamp;
-use crate::ledger::plan::Reminders;
 use crate::ledger::{AccountId, EventId, Position};
-use crate::store::{Events, Nudges, Outgoing, Page, StoreError};
+use crate::store::{Events, Outgoing, Page, StoreError};
 
 const EVENTS_PER_DELETE: usize = 1_000;
 
 #[async_trait]
 impl Events for PostgresStore {
-    fn nudges(&self) -> &Nudges {
-        &self.nudges
-    }
-
-    async fn remind(&self, account: &AccountId, now: Timestamp) -> Result<usize, StoreError> {
-        let mut transaction = Transaction::begin(&self.pool, sql::BEGIN_WRITE).await?;
-        let lock = Statement::new(sql::LOCK_ONE_ACCOUNT).text(account);
-        let found = transaction.send(vec![lock]).await?;
-        let account = found.iter().flatten().next().map(rows::account).transpose()?;
-        let Some(Reminders { change, events }) = account.and_then(|it| Reminders::due(&it, now))
-        else {
-            transaction.roll_back().await?;
-            return Ok(0);
-        };
-        let writes =
-            [writes::change_grants_and_thresholds(&[change]), writes::insert_events(&events)];
-        let replies = transaction.commit(writes.into_iter().flatten().collect()).await?;
-        self.nudges.committed(&events);
-        // Only the insert gives rows, one for each event that is new.
-        Ok(replies.iter().flatten().count())
-    }
-
     async fn event(&self, id: EventId) -> Result<Option<Outgoing>, StoreError> {
         self.find(Statement::new(sql::EVENT).text(id), rows::event).await
     }

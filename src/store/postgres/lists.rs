@@ -7,10 +7,12 @@ use std::str::FromStr;
 use async_trait::async_trait;
 use tokio_postgres::Row;
 
+use super::reads::side_rows_after;
 use super::{PostgresStore, Statement, rows, snapshot, sql};
 use crate::clock::Timestamp;
 use crate::ledger::{
-    Account, AccountId, Group, Grouping, Position, ProviderId, Record, RecordId, Total,
+    Account, AccountId, Group, Grouping, Position, ProviderId, Record, RecordId, SideKey, SideRow,
+    Total,
 };
 use crate::store::{AccountAtInstant, Direction, History, Inspected, Lists, Page, StoreError};
 
@@ -106,6 +108,14 @@ impl Lists for PostgresStore {
     ) -> Result<Page<Record, RecordId>, StoreError> {
         let query = Statement::new(sql::ALL_RECORDS).after(after);
         self.page(query, limit, rows::record, |record| record.entry.id).await
+    }
+
+    async fn all_side_rows(
+        &self,
+        after: Option<&SideKey>,
+        limit: usize,
+    ) -> Result<Page<SideRow, SideKey>, StoreError> {
+        self.page(side_rows_after(after), limit, rows::side_row, |row| row.key.clone()).await
     }
 
     async fn history(

@@ -1,4 +1,4 @@
-//! Running the files in `migrations/` on a database that is taking payments.
+//! Running the files in `migrations/` without holding up a server that is still running.
 //!
 //! A file can be repeated from the top wherever it stopped, so that is the only recovery: after a
 //! crash, and after a step gave up a lock to let payments through.
@@ -12,10 +12,16 @@ use super::{PostgresStore, Transaction};
 use crate::store::StoreError;
 
 /// In order. Number 1 is the first schema, which has no file.
-pub(crate) const MIGRATIONS: &[Migration] = &[Migration {
-    number: 2,
-    file: include_str!("../../../migrations/0002-amendments-grants-and-splits.sql"),
-}];
+pub(crate) const MIGRATIONS: &[Migration] = &[
+    Migration {
+        number: 2,
+        file: include_str!("../../../migrations/0002-amendments-grants-and-splits.sql"),
+    },
+    Migration {
+        number: 3,
+        file: include_str!("../../../migrations/0003-versions-and-side-rows.sql"),
+    },
+];
 /// The migration that `schema.sql` includes last, and that this payonce needs.
 pub(crate) const LATEST: i32 = MIGRATIONS[MIGRATIONS.len() - 1].number;
 

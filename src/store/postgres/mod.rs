@@ -1,23 +1,19 @@
 //! The ledger on PostgreSQL, as `schema.sql` defines it. Its statements are in [`sql`], apart from
 //! those of [`copy`], [`migrations`], [`schema`] and the schema's functions.
 //!
-//! A fresh payment is three round trips: the claim, the commit's locks, and its writes. A replay is
-//! two, and writes nothing. Nothing is kept in a session, so a pooler in transaction mode may stand
-//! between.
+//! A payment on an account that this process has seen is one round trip, and a replay is two.
+//! Nothing is kept in a session, so a pooler in transaction mode may stand between.
 
-mod accounts;
 mod address;
 mod arrays;
-mod claims;
 mod commit;
 mod copy;
 mod errors;
 mod events;
-mod keys;
 mod lists;
-mod locks;
 pub(crate) mod migrations;
 mod parking;
+mod reads;
 mod rows;
 mod schema;
 mod snapshot;
@@ -36,10 +32,9 @@ use tokio_postgres::Row;
 
 pub(crate) use address::Address;
 
-use self::claims::Claims;
 use self::statement::Statement;
 use self::transaction::Transaction;
-use super::{Nudges, StoreError};
+use super::StoreError;
 
 /// Under a store call's limit, so that a full pool reads as busy and not as an unknown outcome.
 const WAIT_FOR_CONNECTION: Duration = Duration::from_millis(500);
@@ -48,8 +43,6 @@ const TIME_TO_CONNECT: Duration = Duration::from_secs(8);
 
 pub(crate) struct PostgresStore {
     pool: Pool,
-    claims: Claims,
-    nudges: Nudges,
     /// Commits that may wait for a lock. However many accounts are locked, half the pool stays free.
     lock_waits: Semaphore,
 }
@@ -67,7 +60,7 @@ impl PostgresStore {
             .build()
             .map_err(|error| StoreError::Fatal(format!("cannot make a pool: {error}")))?;
         let lock_waits = Semaphore::new(address.pool_size().div_ceil(2));
-        Ok(Self { pool, claims: Claims::new(), nudges: Nudges::new(), lock_waits })
+        Ok(Self { pool, lock_waits })
     }
 
     async fn run(&self, begin: &'static str, only: Statement) -> Result<Vec<Row>, StoreError> {

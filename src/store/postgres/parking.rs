@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::{PostgresStore, Statement, rows, sql};
 use crate::clock::Timestamp;
-use crate::ledger::{Format, ParkedId, Position};
+use crate::ledger::{ParkedId, Position};
 use crate::store::{Page, Parked, Parking, StoreError};
 
 /// A statement that starts with the event's id and what each try changes.
@@ -24,7 +24,7 @@ impl Parking for PostgresStore {
             .text(&parked.event)
             .text(&parked.body)
             .time(parked.parked_at)
-            .format(Format::First);
+            .format();
         Ok(!self.run(sql::BEGIN_WRITE, insert).await?.is_empty())
     }
 

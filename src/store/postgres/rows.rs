@@ -1,5 +1,6 @@
 //! Reading rows back into the ledger's types. No stored value can cause a panic.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::fmt::Display;
 use std::str::FromStr;
@@ -12,9 +13,9 @@ use tokio_postgres::types::{FromSql, Json, Type};
 use crate::clock::Timestamp;
 use crate::ledger::{
     Account, AccountId, Currency, Entry, Key, Minor, Movement, Position, Progress, ProviderDetails,
-    Record, RecordId,
+    Record, RecordId, SideKey, SideRow,
 };
-use crate::store::{Inspected, KeyState, Outgoing, Owner, Parked, StoreError};
+use crate::store::{Inspected, Outgoing, Parked, StoreError};
 
 type Read<T> = Result<T, StoreError>;
 
@@ -27,11 +28,11 @@ struct Columns<'a> {
 
 impl<'a> Columns<'a> {
     fn of(what: &'static str, row: &'a Row) -> Read<Self> {
-        Self { row, what, id_column: "id" }.in_known_format("format")
+        Self { row, what, id_column: "id" }.in_known_format()
     }
 
-    fn in_known_format(self, column: &str) -> Read<Self> {
-        let format = self.converted::<i16, u32>(column)?;
+    fn in_known_format(self) -> Read<Self> {
+        let format = self.converted::<i16, u32>("format")?;
         StoreError::check_format(&self.name(), format)?;
         Ok(self)
     }
@@ -101,23 +102,19 @@ impl FromSql<'_> for Anything {
 
 pub(super) fn account(row: &Row) -> Read<Account> {
     let row = Columns::of("account", row)?;
-    let (balance, held) = (row.money("balance")?, row.money("held")?);
     Ok(Account {
         id: row.text("id")?,
         currency: row.currency("currency", "scale")?,
-        balance,
-        held,
+        balance: row.money("balance")?,
+        held: row.money("held")?,
         overdraft_limit: row.money("overdraft_limit")?,
-        unheld: balance.checked_sub(held).ok_or_else(|| row.unreadable("held", "is too large"))?,
-        available: row.get("available")?,
         grants: row.get::<Json<_>>("grants")?.0,
         low_balance: row.optional("low_balance", Columns::money)?,
         frozen: row.get("frozen")?,
         metadata: row.get::<Json<_>>("metadata")?.0,
         created_at: row.time("created_at")?,
         created_by: row.get("created_by")?,
-        // This store plans under a lock, and so keeps none.
-        revision: 0,
+        version: row.converted::<i64, _>("version")?,
         posted: row.converted::<i64, _>("posted")?,
         last_posted: row.optional("last_posted_id", |row, id| {
             Ok(row.text::<RecordId>(id)?.at(row.time("last_posted_at")?))
@@ -131,7 +128,6 @@ pub(super) fn inspected_account(row: &Row) -> Read<Inspected> {
     let derived = [
         ("due_at", row.optional("due_at", Columns::time)? == due.map(|due| due.at)),
         ("due_grant", row.optional("due_grant", Columns::text)? == due.map(RecordId::from)),
-        ("format", row.converted::<i16, u32>("format")? >= account.format().number()),
     ];
     let misfits = derived.into_iter().filter(|(_, fits)| !fits).map(|(name, _)| name).collect();
     Ok(Inspected { account, misfits })
@@ -191,39 +187,25 @@ fn entry(row: &Columns<'_>) -> Read<Entry> {
     })
 }
 
-/// A claim's id, and who holds it.
-pub(super) fn owner(row: &Row) -> Read<(RecordId, String)> {
-    let row = Columns { row, what: "key", id_column: "id" };
-    Ok((row.text("id")?, row.get("owner")?))
+pub(super) fn side_row(row: &Row) -> Read<SideRow> {
+    let row = Columns { row, what: "side row", id_column: "partition" }.in_known_format()?;
+    Ok(SideRow {
+        key: SideKey { partition: row.get("partition")?, sort: row.get("sort")? },
+        version: row.converted::<i64, _>("version")?,
+        body: row.get("body")?,
+    })
 }
 
-pub(super) fn version(row: &Row) -> Read<(RecordId, u64)> {
-    let row = Columns { row, what: "record", id_column: "id" };
-    Ok((row.text("id")?, row.converted::<i64, _>("version")?))
+/// Why `payonce_commit` wrote nothing.
+pub(super) fn refusal(row: &Row) -> Read<&str> {
+    Columns { row, what: "refusal", id_column: "refusal" }.get("refusal")
 }
 
-/// A row of `idempotency`, joined to its outcome.
-pub(super) struct KeyRow {
-    pub(super) state: KeyState,
-    pub(super) keep_until: Timestamp,
-}
-
-pub(super) fn key(row: &Row) -> Read<KeyRow> {
-    let key = Columns { row, what: "key", id_column: "key_id" }.in_known_format("key_format")?;
-    let owner = Owner(key.get("owner")?);
-    let state = match key.optional("lease_until", Columns::time)? {
-        Some(lease_until) => KeyState::Processing { owner, lease_until },
-        None => KeyState::Completed { owner, outcome: Box::new(record(row)?.entry) },
-    };
-    Ok(KeyRow { state, keep_until: key.time("keep_until")? })
-}
-
-pub(super) fn key_id(row: &Row) -> Read<RecordId> {
-    Columns { row, what: "key", id_column: "key_id" }.text("key_id")
-}
-
-pub(super) fn account_id(row: &Row) -> Read<AccountId> {
-    Columns { row, what: "account", id_column: "id" }.text("id")
+/// The rows that a refusal is about.
+pub(super) fn ids<Id: Ord + FromStr<Err: Display>>(row: &Row) -> Read<BTreeSet<Id>> {
+    let row = Columns { row, what: "refusal", id_column: "refusal" };
+    let parse = |id: &str| id.parse().map_err(|cause| row.unreadable("ids", cause));
+    row.get::<Vec<&str>>("ids")?.into_iter().map(parse).collect()
 }
 
 pub(super) fn parked(row: &Row) -> Read<Parked> {

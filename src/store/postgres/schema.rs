@@ -13,7 +13,7 @@ const SCHEMA: &str = include_str!("../../../schema.sql");
 const HAS_MIGRATIONS: &str = "
     SELECT to_regclass(relnamespace::regnamespace || '.payonce_migrations') IS NOT NULL
     FROM pg_class WHERE oid = to_regclass('payonce_schema')";
-const OLDEST_ALLOWED: &str = "SELECT coalesce(max(version), 1) FROM payonce_schema";
+const VERSION: &str = "SELECT coalesce(max(version), 1) FROM payonce_schema";
 const LAST_FINISHED: &str =
     "SELECT coalesce(max(number), 1) FROM payonce_migrations WHERE finished_at IS NOT NULL";
 
@@ -31,7 +31,6 @@ impl PostgresStore {
         self.check_schema().await
     }
 
-    /// Accepts a later release's migrations, so that this one can restart during its deployment.
     pub(crate) async fn check_schema(&self) -> Result<(), StoreError> {
         Err(StoreError::Fatal(match self.last_migration().await? {
             Some(last) if last >= LATEST => return Ok(()),
@@ -44,11 +43,11 @@ impl PostgresStore {
         }))
     }
 
-    /// `None` if there is no ledger. Fails if the database no longer admits this payonce.
+    /// `None` if there is no ledger. Fails if a later payonce has begun to migrate it.
     async fn last_migration(&self) -> Result<Option<i32>, StoreError> {
         let Some(has_migrations) = self.value(HAS_MIGRATIONS).await? else { return Ok(None) };
-        let oldest_allowed: Option<i32> = self.value(OLDEST_ALLOWED).await?;
-        if let Some(version) = oldest_allowed.filter(|version| *version > LATEST) {
+        let version: Option<i32> = self.value(VERSION).await?;
+        if let Some(version) = version.filter(|version| *version > LATEST) {
             return Err(StoreError::Fatal(format!(
                 "the database has schema version {version}, and this payonce knows up to {LATEST}; \
                  upgrade payonce"

@@ -9,7 +9,7 @@ use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Error, Row};
 
 use crate::clock::Timestamp;
-use crate::ledger::Format;
+use crate::store::FORMAT;
 
 pub(super) struct Statement {
     sql: &'static str,
@@ -57,8 +57,8 @@ impl Statement {
         self.bind(at.into().map(OffsetDateTime::from), Type::TIMESTAMPTZ)
     }
 
-    pub(super) fn format(self, format: Format) -> Self {
-        self.count(format.number())
+    pub(super) fn format(self) -> Self {
+        self.count(FORMAT)
     }
 
     /// One parameter, an array of text.

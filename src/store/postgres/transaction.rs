@@ -27,11 +27,19 @@ pub(super) struct Transaction {
     connection: Option<Object>,
     /// Goes out with the first statements.
     begin: Option<Statement>,
+    /// It is one statement, with no BEGIN or COMMIT.
+    is_implicit: bool,
 }
 
 impl Transaction {
     pub(super) async fn begin(pool: &Pool, begin: &'static str) -> Result<Self, StoreError> {
-        Ok(Self { connection: Some(connect(pool).await?), begin: Some(Statement::script(begin)) })
+        let (connection, begin) = (Some(connect(pool).await?), Some(Statement::script(begin)));
+        Ok(Self { connection, begin, is_implicit: false })
+    }
+
+    /// For one statement that sets its own limits.
+    pub(super) async fn implicit(pool: &Pool) -> Result<Self, StoreError> {
+        Ok(Self { connection: Some(connect(pool).await?), begin: None, is_implicit: true })
     }
 
     /// One round trip. An error ends the transaction.
@@ -44,7 +52,8 @@ impl Transaction {
                 let failure = Failure::from(error);
                 // After any other failure, a new connection may find a better server.
                 let reusable = failure.is_conflict()
-                    && Statement::script(sql::ROLLBACK).send(client).await.is_ok();
+                    && (self.is_implicit
+                        || Statement::script(sql::ROLLBACK).send(client).await.is_ok());
                 if reusable {
                     self.connection = None;
                 } else {
@@ -57,9 +66,10 @@ impl Transaction {
 
     /// Sends the last statements and the COMMIT together. If one fails, PostgreSQL rolls back.
     pub(super) async fn commit(self, mut last: Vec<Statement>) -> Result<Replies, Failure> {
-        last.push(Statement::script(sql::COMMIT));
+        let count = last.len();
+        last.extend((!self.is_implicit).then(|| Statement::script(sql::COMMIT)));
         let mut replies = self.end(last).await?;
-        replies.pop();
+        replies.truncate(count);
         Ok(replies)
     }
 
@@ -74,12 +84,6 @@ impl Transaction {
         only: Statement,
     ) -> Result<Vec<Row>, StoreError> {
         Ok(Self::begin(pool, begin).await?.commit(vec![only]).await?.pop().unwrap_or_default())
-    }
-
-    /// Runs a statement that sets its own limits, and so needs no BEGIN or COMMIT.
-    pub(super) async fn implicit(pool: &Pool, only: Statement) -> Result<Vec<Row>, StoreError> {
-        let transaction = Self { connection: Some(connect(pool).await?), begin: None };
-        Ok(transaction.end(vec![only]).await?.pop().unwrap_or_default())
     }
 
     /// Runs a script that begins and ends a transaction of its own.

@@ -1,117 +1,157 @@
-//! A commit's writes as statements. Each takes any number of rows, so statements do not multiply
-//! with postings.
+//! A commit as one call of `payonce_commit`, whose parameters `schema.sql` lists in this order.
 
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use tokio_postgres::types::Type;
+
+use super::Statement;
 use super::arrays::Arrays;
-use super::{Statement, sql};
-use crate::ledger::plan::{GrantsChange, NetChange};
-use crate::ledger::{Account, Entry, Event, Format, RecordId, RecordUpdate};
-use crate::store::Claim;
+use crate::ledger::plan::{Change, Commit};
+use crate::ledger::{
+    Account, AccountId, Entry, Event, Record, RecordId, RowKey, SideRow, Versioned,
+};
+use crate::store::Proposal;
 
-pub(super) fn complete_keys<'a>(claims: impl IntoIterator<Item = &'a Claim>) -> Option<Statement> {
-    Arrays::new(sql::COMPLETE_KEYS, claims)
-        .text(|claim| claim.id)
-        .text(|claim| &claim.owner.0)
-        .statement()
+const PARAMETERS: usize = 74;
+
+static CALL: LazyLock<String> = LazyLock::new(|| {
+    let parameters = Vec::from_iter((1..=PARAMETERS).map(|number| format!("${number}")));
+    format!("SELECT * FROM payonce_commit({})", parameters.join(","))
+});
+
+/// The rows that one call writes.
+#[derive(Default)]
+pub(super) struct Writes<'a> {
+    /// Each with whether it is new.
+    pub(super) accounts: Vec<(bool, &'a Account)>,
+    pub(super) new_records: Vec<&'a Entry>,
+    pub(super) progress: Vec<&'a Record>,
+    pub(super) side_rows: Vec<&'a SideRow>,
+    pub(super) events: &'a [Event],
 }
 
-pub(super) fn insert_accounts<'a>(
-    accounts: impl IntoIterator<Item = &'a Account>,
-) -> Option<Statement> {
-    Arrays::new(sql::INSERT_ACCOUNTS, accounts)
+impl<'a> Writes<'a> {
+    pub(super) fn of(commit: &'a Commit) -> Self {
+        let account = |it: &'a Change| Some((it.read.is_none(), it.written.as_ref()?.account()?));
+        Self {
+            accounts: commit.changes.iter().filter_map(account).collect(),
+            new_records: commit.new_records().collect(),
+            progress: commit.written().filter_map(Versioned::record).collect(),
+            side_rows: commit.written().filter_map(Versioned::side_row).collect(),
+            events: &commit.events,
+        }
+    }
+
+    /// Writes these rows, if what `proposal` has read is unchanged.
+    pub(super) fn call(&self, proposal: Proposal<'_>) -> Statement {
+        let call = conditions(Statement::new(&CALL), proposal);
+        let call = new_records(accounts(call, &self.accounts), &self.new_records);
+        Arrays::new(call, &self.progress)
+            .text(|record| record.entry.id)
+            .text(|record| record.progress.status)
+            .money(|record| record.progress.amount_refunded)
+            .money(|record| record.progress.amount_expired)
+            .time(|record| record.progress.expired_at)
+            .time(|record| record.progress.closed_at)
+            .count(|record| record.progress.version)
+            .then(&self.side_rows)
+            .text(|row| &row.key.partition)
+            .text(|row| &row.key.sort)
+            .count(|row| row.version)
+            .json(|row| Some(&row.body))
+            .then(self.events)
+            .text(|event| event.id)
+            .text(|event| &event.account)
+            .time(|event| event.created_at)
+            .json(Some)
+            .end()
+            .format()
+    }
+}
+
+/// The ids under which a commit must find no record.
+pub(super) fn free_ids(commit: &Commit) -> impl Iterator<Item = RecordId> {
+    let absent = commit.changes.iter().filter_map(|change| match (&change.key, &change.read) {
+        (RowKey::Record(id), None) => Some(*id),
+        _ => None,
+    });
+    commit.outcomes().map(|entry| entry.id).chain(absent)
+}
+
+/// A decline may use no account, and its foreign key would still wait for one that is held.
+pub(super) fn accounts_to_lock(commit: &Commit) -> BTreeSet<AccountId> {
+    let used = commit.changes.iter().filter_map(|change| match &change.key {
+        RowKey::Account(id) => Some(id),
+        _ => None,
+    });
+    let moved = commit.outcomes().filter_map(|entry| Some(&entry.movement.as_ref()?.account));
+    used.chain(moved).cloned().collect()
+}
+
+fn conditions(
+    call: Statement,
+    Proposal { commit, single_keys, wait_for }: Proposal<'_>,
+) -> Statement {
+    let (mut accounts, mut records, mut side_rows) = (Vec::new(), Vec::new(), Vec::new());
+    for Change { key, read, .. } in &commit.changes {
+        let version = read.as_ref().map(Versioned::version);
+        match key {
+            RowKey::Account(id) => accounts.push((id, version)),
+            RowKey::Record(id) => records.extend(version.map(|version| (id, version))),
+            RowKey::Side(key) => side_rows.push((key, version)),
+        }
+    }
+    let call = call
+        .texts(free_ids(commit))
+        .texts(single_keys)
+        .texts(accounts_to_lock(commit))
+        .bind(wait_for.map(AccountId::to_string), Type::TEXT);
+    Arrays::new(call, &accounts)
+        .text(|(id, _)| id)
+        .count(|(_, version)| *version)
+        .then(&records)
+        .text(|(id, _)| id)
+        .count(|(_, version)| *version)
+        .then(&side_rows)
+        .text(|(key, _)| &key.partition)
+        .text(|(key, _)| &key.sort)
+        .count(|(_, version)| *version)
+        .end()
+}
+
+fn accounts(call: Statement, accounts: &[(bool, &Account)]) -> Statement {
+    let rows = Vec::from_iter(accounts.iter().map(|(_, account)| *account));
+    Arrays::new(call, accounts)
+        .flag(|(is_new, _)| *is_new)
+        .then(&rows)
         .text(|account| &account.id)
         .currency(|account| Some(&account.currency))
-        .sums_and_settings()
         .time(|account| account.created_at)
         .text_or_null(|account| account.created_by.as_ref())
-        .grants_and_threshold()
-        .statement()
+        .money(|account| account.balance)
+        .money(|account| account.held)
+        .count(|account| account.posted)
+        .time(|account| account.last_posted.map(|position| position.at))
+        .text_or_null(|account| account.last_posted.map(RecordId::from))
+        .flag(|account| account.frozen)
+        .money(|account| account.overdraft_limit)
+        .json(|account| Some(&account.metadata))
+        .json(|account| Some(&account.grants))
+        .time(|account| account.grants.next_due().map(|due| due.at))
+        .text_or_null(|account| account.grants.next_due().map(RecordId::from))
+        .money(|account| account.low_balance)
+        .count(|account| account.version)
+        .end()
 }
 
-/// The columns of an account that can change. A copy replaces them in the order of the insert.
-impl Arrays<'_, Account> {
-    /// From `balance` to `metadata`.
-    pub(super) fn sums_and_settings(self) -> Self {
-        self.money(|account| account.balance)
-            .money(|account| account.held)
-            .count(|account| account.posted)
-            .time(|account| account.last_posted.map(|position| position.at))
-            .text_or_null(|account| account.last_posted.map(RecordId::from))
-            .flag(|account| account.frozen)
-            .money(|account| account.overdraft_limit)
-            .json(|account| Some(&account.metadata))
-    }
-
-    /// From `grants` to `format`.
-    pub(super) fn grants_and_threshold(self) -> Self {
-        self.json(|account| Some(&account.grants))
-            .time(|account| account.grants.next_due().map(|due| due.at))
-            .text_or_null(|account| account.grants.next_due().map(RecordId::from))
-            .money(|account| account.low_balance)
-            .format(Account::format)
-    }
-}
-
-pub(super) fn change_accounts(changes: &[NetChange]) -> Option<Statement> {
-    Arrays::or_one(sql::CHANGE_ACCOUNTS, sql::CHANGE_ONE_ACCOUNT, changes)
-        .text(|change| &change.account)
-        .integer(|change| change.by.balance)
-        .integer(|change| change.by.held)
-        .count(|change| change.posted)
-        .time(|change| change.last_posted.map(|position| position.at))
-        .text_or_null(|change| change.last_posted.map(RecordId::from))
-        .statement()
-}
-
-pub(super) fn amend_accounts(changes: &[NetChange]) -> Option<Statement> {
-    Arrays::new(sql::AMEND_ACCOUNTS, changes.iter().filter(|change| change.amendment.is_some()))
-        .text(|change| &change.account)
-        .flag(|change| change.amendment.as_ref()?.frozen)
-        .money(|change| Some(change.amendment.as_ref()?.overdraft_limit?.0))
-        .json(|change| change.amendment.as_ref()?.metadata.as_ref())
-        .statement()
-}
-
-/// The plan was made under the accounts' locks, so what it left is simply written.
-pub(super) fn change_grants_and_thresholds(changes: &[NetChange]) -> Option<Statement> {
-    let grants_after = |change: &NetChange| match &change.grants {
-        GrantsChange::InPlace { seen, touch: None, .. } => {
-            change.changes_low_balance().then(|| seen.clone())
-        }
-        changed => changed.result(),
-    };
-    let changed: Vec<_> = changes.iter().filter_map(|it| Some((it, grants_after(it)?))).collect();
-    Arrays::new(sql::CHANGE_GRANTS_AND_THRESHOLDS, &changed)
-        .text(|(change, _)| &change.account)
-        .json(|(_, grants)| Some(grants))
-        .time(|(_, grants)| grants.next_due().map(|due| due.at))
-        .text_or_null(|(_, grants)| grants.next_due().map(RecordId::from))
-        .money(|(change, _)| change.low_balance_after())
-        .format(|(change, _)| change.format_after())
-        .statement()
-}
-
-pub(super) fn update_records(updates: &[RecordUpdate]) -> Option<Statement> {
-    Arrays::new(sql::UPDATE_RECORDS, updates.iter().filter(|update| update.changes_anything()))
-        .text(|update| update.id)
-        .text(|update| update.to.status)
-        .money(|update| update.to.amount_refunded)
-        .money(|update| update.to.amount_expired)
-        .time(|update| update.to.expired_at)
-        .time(|update| update.to.closed_at)
-        .count(|update| update.to.version)
-        .statement()
-}
-
-pub(super) fn insert_records<'a>(
-    entries: impl IntoIterator<Item = &'a Entry>,
-) -> Option<Statement> {
-    Arrays::or_one(sql::INSERT_RECORDS, sql::INSERT_ONE_RECORD, entries)
+fn new_records(call: Statement, entries: &[&Entry]) -> Statement {
+    Arrays::new(call, entries)
         .text(|entry| entry.id)
         .text_or_null(|entry| Some(entry.key.as_ref()?.space.as_str()))
         .text_or_null(|entry| Some(&entry.key.as_ref()?.name))
         .text_or_null(|entry| entry.fingerprint)
         .text(|entry| entry.kind)
-        .text(|entry| entry.status)
         .text(|entry| entry.status)
         .text_or_null(|entry| entry.decline_code)
         .text_or_null(|entry| Some(&entry.movement.as_ref()?.account))
@@ -133,16 +173,5 @@ pub(super) fn insert_records<'a>(
         .json(|entry| Some(&entry.details).filter(|details| !details.is_empty()))
         .text_or_null(|entry| Some(&entry.details.amended.as_ref()?.account))
         .time(|entry| entry.created_at)
-        .format(Entry::format)
-        .statement()
-}
-
-pub(super) fn insert_events(events: &[Event]) -> Option<Statement> {
-    Arrays::new(sql::INSERT_EVENTS, events)
-        .text(|event| event.id)
-        .text(|event| &event.account)
-        .time(|event| event.created_at)
-        .json(Some)
-        .format(|_| Format::Second)
-        .statement()
+        .end()
 }

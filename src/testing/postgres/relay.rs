@@ -1,6 +1,8 @@
 //! A relay between the store and PostgreSQL that can fail at a chosen message.
 
 use std::io::{self, ErrorKind};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -8,22 +10,22 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use url::Url;
 
-/// When, around its COMMIT, the next transaction that writes a record loses its connection.
+/// When the next commit loses its connection. A commit ends with a COMMIT, or if it is one call, with
+/// that call's last message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cut {
-    /// The server has every write, and never gets the COMMIT.
+    /// The server has every write, and never gets the end.
     Before,
-    /// The server has the COMMIT, and may still be working on it.
+    /// The server has the end, and may still be committing.
     During,
-    /// The server has answered the COMMIT, and the answer is lost.
+    /// The server has committed, and its answer is lost.
     After,
 }
 
-type Tamper = dyn Fn(&mut [u8]) -> Duration + Send;
-
 #[derive(Default)]
 struct State {
-    tamper: Option<Box<Tamper>>,
+    stall: Option<Box<dyn Fn() -> Duration + Send>>,
+    round_trips: usize,
     cut: Option<Cut>,
     last_words: Option<&'static str>,
     stays_down: bool,
@@ -70,9 +72,14 @@ impl Relay {
         self.state.lock().unwrap().last_words = Some(text);
     }
 
-    /// Lets `tamper` change each message to the server, and say how long to hold it back.
-    pub(crate) fn tamper(&self, tamper: impl Fn(&mut [u8]) -> Duration + Send + 'static) {
-        self.state.lock().unwrap().tamper = Some(Box::new(tamper));
+    /// Holds back the end of each commit for as long as `stall` says.
+    pub(crate) fn stall_commits(&self, stall: impl Fn() -> Duration + Send + 'static) {
+        self.state.lock().unwrap().stall = Some(Box::new(stall));
+    }
+
+    /// How often since the last look the store has sent something after hearing a reply.
+    pub(crate) fn take_round_trips(&self) -> usize {
+        std::mem::take(&mut self.state.lock().unwrap().round_trips)
     }
 
     /// Says whether the cut took place.
@@ -106,19 +113,27 @@ impl Relay {
         };
         let ((mut from_client, mut to_client), (mut from_server, mut to_server)) =
             (client.split(), server.split());
-        let loses_commit_reply = Mutex::new(false);
+        let (loses_commit_reply, has_replied) = (AtomicBool::new(false), AtomicBool::new(true));
 
         let requests = async {
             to_server.write_all(&message(&mut from_client, 0).await?).await?;
-            let mut wrote_record = false;
+            let (mut has_begun, mut has_written) = (false, false);
             loop {
-                let mut request = message(&mut from_client, 1).await?;
-                let delay = self.state.lock().unwrap().tamper.as_ref().map(|it| it(&mut request));
-                if let Some(delay) = delay.filter(|delay| !delay.is_zero()) {
+                let request = message(&mut from_client, 1).await?;
+                let is_new_trip = has_replied.swap(false, Relaxed);
+                self.state.lock().unwrap().round_trips += usize::from(is_new_trip);
+                let is_end = match request[0] {
+                    b'Q' => request.ends_with(b"COMMIT\0") || request.ends_with(b"ROLLBACK\0"),
+                    tag => tag == b'S' && !has_begun,
+                };
+                has_begun = !is_end && (has_begun || mentions(&request, "BEGIN ISOLATION"));
+                has_written |= mentions(&request, "payonce_commit");
+                let commits = is_end && std::mem::take(&mut has_written);
+                let stall =
+                    self.state.lock().unwrap().stall.as_ref().filter(|_| commits).map(|it| it());
+                if let Some(delay) = stall.filter(|delay| !delay.is_zero()) {
                     tokio::time::sleep(delay).await;
                 }
-                wrote_record |= mentions(&request, "INSERT INTO payments");
-                let commits = request.ends_with(b"COMMIT\0") && std::mem::take(&mut wrote_record);
                 let cut = {
                     let mut state = self.state.lock().unwrap();
                     if state.is_down {
@@ -131,7 +146,7 @@ impl Relay {
                     state.is_down = cut.is_some() && state.stays_down;
                     cut
                 };
-                *loses_commit_reply.lock().unwrap() = cut == Some(Cut::After);
+                loses_commit_reply.fetch_or(cut == Some(Cut::After), Relaxed);
                 if cut != Some(Cut::Before) {
                     to_server.write_all(&request).await?;
                 }
@@ -141,20 +156,26 @@ impl Relay {
             }
         };
         let replies = async {
+            let mut was_refused = false;
             loop {
                 let reply = message(&mut from_server, 1).await?;
                 if self.goes_down_at(&reply) {
                     return Ok(());
                 }
-                if *loses_commit_reply.lock().unwrap() {
-                    if reply.ends_with(b"COMMIT\0") {
+                // A commit that is written gives no row and no error.
+                was_refused |= matches!(reply[0], b'D' | b'E');
+                let is_idle = reply == b"Z\0\0\0\x05I";
+                if is_idle && loses_commit_reply.swap(false, Relaxed) {
+                    if !was_refused {
                         return Ok(());
-                    } else if reply.ends_with(b"ROLLBACK\0") {
-                        // This transaction failed, so the cut is left for the next.
-                        *loses_commit_reply.lock().unwrap() = false;
-                        self.state.lock().unwrap().cut = Some(Cut::After);
                     }
+                    // The cut is left for the next.
+                    let mut state = self.state.lock().unwrap();
+                    (state.cut, state.is_down) = (Some(Cut::After), false);
                 }
+                // This one says that the next statement has been parsed.
+                was_refused &= reply[0] != b'1';
+                has_replied.fetch_or(reply[0] == b'Z', Relaxed);
                 to_client.write_all(&reply).await?;
             }
         };

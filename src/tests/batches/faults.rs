@@ -41,7 +41,7 @@ async fn nothing_overtakes_an_operation_whose_outcome_is_unknown() {
     assert_eq!(statuses(reply.body["results"].as_array().unwrap()), [503; 151]);
     assert_eq!(reply.headers["retry-after"], "1");
     assert_eq!(app.service.metrics().drain()[&Metric::ServerErrors], 1);
-    let commits = tap.take_calls();
+    let commits = Vec::from_iter(tap.take_calls().into_iter().filter(|it| it.operation == COMMIT));
     assert!(!commits.is_empty());
     assert!(commits.into_iter().all(|it| String::from_utf8(it.body).unwrap().contains("top-up")));
     tap.heal();

@@ -1,4 +1,4 @@
-//! A recorded ledger carries on in a copy too, and each of its rows keeps its format.
+//! A recorded ledger carries on in a copy too, which is in today's format.
 
 use std::path::Path;
 
@@ -8,12 +8,13 @@ use super::{Recorded, fixture, format_1, format_2, tap_holding};
 use crate::testing::Tap;
 use crate::tests::copy::End;
 
-/// Without what a copy adds or leaves out: the revision, and the index of providers' ids.
+/// Without what each format keeps beside a row's own values.
 fn items_in(tap: &Tap) -> Vec<Value> {
     let mut items =
         ["accounts", "payments", "parked", "events"].map(|table| tap.items(table)).concat();
+    let beside = "format revision unheld available grants_shape plain_funds provider_id";
     for item in &mut items {
-        item.as_object_mut().unwrap().retain(|name, _| name != "revision" && name != "provider_id");
+        item.as_object_mut().unwrap().retain(|name, _| !beside.split(' ').any(|it| it == name));
     }
     items.sort_by_key(|item| item["id"].to_string());
     items
@@ -44,7 +45,7 @@ mod on_postgres {
 
     #[tokio::test]
     #[ignore = "needs PostgreSQL: .ci/run postgres"]
-    async fn format_1_stays_format_1_on_its_way_through_and_carries_on() {
+    async fn format_1_loses_nothing_on_its_way_through_and_carries_on() {
         let (folder, schema, back) = (fixture(1, ""), Schema::applied().await, Tap::new().await);
         let (source, postgres) = (tap_holding(&folder).await, End::in_schema(&schema));
         End::on_tap(&source).copy_to(&postgres).await;
@@ -52,7 +53,7 @@ mod on_postgres {
 
         let formats = "SELECT format FROM accounts UNION SELECT format FROM payments
             UNION SELECT format FROM parked";
-        assert_eq!(schema.sql(formats).await, ["1"]);
+        assert_eq!(schema.sql(formats).await, ["3"]);
         assert_eq!(items_in(&back), items_in(&source));
         format_1::carries_on(Recorded::new(postgres.app, &folder.join("dynamodb-requests.jsonl")))
             .await;

@@ -9,14 +9,14 @@ use serde::Serialize;
 
 use super::story::Story;
 use super::{fixture, format_2, on_dynamodb, on_postgres};
-use crate::ledger::Format;
+use crate::store::FORMAT;
 use crate::testing::TestApp;
 use crate::testing::postgres::Schema;
 
-/// Run this once the format has been raised. A format that has its fixtures keeps them.
+/// With `PAYONCE_KEEP_RECORDING` set, the recording becomes the fixtures of a format that has none.
 #[tokio::test]
 #[ignore = "needs PAYONCE_TEST_POSTGRES and pg_dump"]
-async fn a_fresh_recording_carries_on_and_is_kept_if_its_format_has_none() {
+async fn a_fresh_recording_carries_on() {
     let recording = tempfile::tempdir().unwrap();
     record_dynamodb(recording.path()).await;
     record_postgres(recording.path()).await;
@@ -24,8 +24,8 @@ async fn a_fresh_recording_carries_on_and_is_kept_if_its_format_has_none() {
     format_2::carries_on(on_dynamodb(recording.path()).await).await;
     format_2::carries_on(on_postgres(recording.path()).await).await;
 
-    let kept = fixture(Format::NEWEST.number(), "");
-    if !kept.exists() {
+    let kept = fixture(FORMAT, "");
+    if std::env::var_os("PAYONCE_KEEP_RECORDING").is_some() && !kept.exists() {
         fs::create_dir(&kept).unwrap();
         for file in fs::read_dir(&recording).unwrap().map(Result::unwrap) {
             fs::copy(file.path(), kept.join(file.file_name())).unwrap();
@@ -36,7 +36,7 @@ async fn a_fresh_recording_carries_on_and_is_kept_if_its_format_has_none() {
 async fn record_dynamodb(folder: &Path) {
     let (app, tap) = TestApp::tapped().await;
     write_lines(&folder.join("dynamodb-requests.jsonl"), Story::told_to(app).await);
-    let tables = ["accounts", "payments", "idempotency", "parked", "events"];
+    let tables = ["accounts", "payments", "side-rows", "idempotency", "parked", "events"];
     let items = tables.map(|table| tap.items(table).into_iter().map(move |item| (table, item)));
     write_lines(&folder.join("dynamodb.jsonl"), items.into_iter().flatten());
 }

@@ -61,7 +61,8 @@ async fn going_back_to_a_form_that_was_sent_shows_that_and_moves_nothing() {
 
 #[tokio::test(start_paused = true)]
 async fn an_unknown_outcome_says_so_and_sending_the_same_again_settles_it() {
-    for fault in [Fault::LoseReply, Fault::LoseRequest] {
+    let late = Duration::from_secs(60);
+    for fault in [Fault::Delay(late), Fault::LoseRequest] {
         let (app, tap) = TestApp::tapped().await;
         let (ledger, person) = (Ledger::fill(&app).await, Person::with_everything(&app).await);
         for form in [format!("{}/refund", ledger.payment), format!("{}/retry", ledger.parked)] {
@@ -78,6 +79,7 @@ async fn an_unknown_outcome_says_so_and_sending_the_same_again_settles_it() {
             back.says(&["may have gone through"]).lacks(&["Nothing has been done"]);
 
             tap.heal();
+            tokio::time::sleep(late).await;
             app.clock.advance(Duration::from_secs(6));
             let result = person.submit(&form, &unknown).await.expect(303);
             person.get(result.header("location")).await.says(&["Done"]);

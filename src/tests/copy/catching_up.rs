@@ -8,11 +8,12 @@ use serde_json::json;
 use super::{DAY, End, fill, id_of, into_every_store};
 use crate::jobs::copy::{Counts, Likeness, Stage, Watcher, Written};
 use crate::jobs::sweep::sweep;
+use crate::testing::counting::{Counting, side_key};
 use crate::testing::{Tap, TestApp};
 
 async fn a_second_copy_brings_just_what_has_changed(from: End, to: End) {
     fill(&from.app).await;
-    let rows = Counts { accounts: 1, records: 3, changes: 1, parked: 1, events: 1 };
+    let rows = Counts { accounts: 1, records: 3, changes: 1, side_rows: 0, parked: 1, events: 1 };
     let first = from.copy_to(&to).await;
     assert_eq!((first.rows, first.written), (rows, Written { added: rows, ..Written::default() }));
     assert_eq!(from.copy_to(&to).await.written, Written::default());
@@ -28,6 +29,21 @@ async fn a_second_copy_brings_just_what_has_changed(from: End, to: End) {
     assert_eq!(deleted, Counts::default());
     assert!(to.app.pay("order-1", "alice", 400).await.expect(201).is_replay());
     to.app.pay("order-2", "alice", 1).await.expect_problem(402, "account_frozen");
+}
+
+async fn side_rows_are_copied_and_kept_up_and_never_taken_back(from: End, to: End) {
+    let (first, second) = (side_key("alice", "member:1"), side_key("alice", "member:2"));
+    from.app.count("a", Counting::on(&first)).await;
+    assert_eq!(from.copy_to(&to).await.written.added.side_rows, 1);
+
+    from.app.count("b", Counting::on(&first)).await;
+    from.app.count("c", Counting::on(&second)).await;
+    let Written { added, updated, .. } = from.copy_to(&to).await.written;
+    assert_eq!((added.side_rows, updated.side_rows), (1, 1));
+
+    to.app.count("d", Counting::on(&first)).await;
+    assert!(from.try_copy_to(&to).await.is_err());
+    assert_eq!(to.app.counted(&first).await, 3);
 }
 
 async fn what_the_source_has_settled_leaves_the_copy_too(from: End, to: End) {
@@ -81,6 +97,7 @@ async fn a_copy_holds_one_instant_or_stays_locked(to: End, from: End) {
 }
 
 into_every_store!(
+    side_rows_are_copied_and_kept_up_and_never_taken_back,
     a_second_copy_brings_just_what_has_changed,
     what_the_source_has_settled_leaves_the_copy_too,
     a_move_can_be_undone_while_the_old_ledger_is_as_it_was_left,

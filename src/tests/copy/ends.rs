@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
+use serde_json::Value;
 
 use crate::clock::Timestamp;
 use crate::jobs::copy::{CopyError, CopyReport, Likeness, Source, Stage, Watcher, copy};
-use crate::ledger::{Account, Record};
+use crate::ledger::{Account, Record, SideKey};
 use crate::store::copy::{CopyStep, ReadRows, Receipt, Row, Snapshot, Table, WriteRows};
 use crate::store::dynamodb::{DynamoStore, TablePrefix};
 use crate::store::embedded::{Engine, store_over};
@@ -37,6 +38,7 @@ enum Kind {
 pub(super) struct Contents {
     pub(super) accounts: Vec<Account>,
     pub(super) records: Vec<Record>,
+    pub(super) side_rows: Vec<(SideKey, Value)>,
     pub(super) parked: Vec<Parked>,
     pub(super) events: Vec<Outgoing>,
     /// The sweep's four queues, in order.
@@ -173,10 +175,13 @@ impl End {
         }
         let (service, store) = (&self.app.service, &self.app.protocol.store);
         let mut accounts = service.accounts().collect().await.unwrap();
-        accounts.iter_mut().for_each(|account| account.revision = 0);
+        accounts.iter_mut().for_each(|account| account.version = 0);
         accounts.sort_by_key(|account| account.id.clone());
         let mut records = service.records_and_amendments().collect().await.unwrap();
         records.sort_by_key(|record| record.entry.id);
+        let side_rows = service.side_rows().collect().await.unwrap().into_iter();
+        let mut side_rows = Vec::from_iter(side_rows.map(|row| (row.key, row.body)));
+        side_rows.sort_by_key(|(key, _)| key.clone());
         let mut parked = service.parked_events().collect().await.unwrap();
         parked.sort_by_key(|parked| parked.id);
         let due = [
@@ -186,7 +191,7 @@ impl End {
             names(store.due_events(Timestamp::MAX, None, ALL).await),
         ];
         let events = store.events(None, None, ALL).await.unwrap().items;
-        Contents { accounts, records, parked, events, due }
+        Contents { accounts, records, side_rows, parked, events, due }
     }
 }
 

@@ -8,6 +8,7 @@ use super::{End, fill, id_of, into_every_store, park};
 use crate::jobs::copy::{CopyError, CopyReport, unlock};
 use crate::jobs::sweep::sweep;
 use crate::store::StoreError;
+use crate::store::copy::Table;
 use crate::store::embedded::Reply;
 use crate::testing::{COMMIT, Fault, Tap};
 
@@ -117,7 +118,8 @@ async fn lost_replies_throttling_and_short_reads_change_nothing() {
     let left = json!({"payonce-accounts": {"Keys": [{"id": {"S": "alice"}}]}});
     let body = json!({"Responses": {"payonce-accounts": []}, "UnprocessedKeys": left}).to_string();
     source.once("BatchGetItem", Fault::Answer(Reply { status: 200, body }));
-    from.copy_to(&to).await;
+    let ids = ["alice", "nobody"];
+    assert_eq!(from.rows.rows_with_ids(Table::Accounts, &ids).await.unwrap().len(), 1);
 }
 
 #[tokio::test(start_paused = true)]
@@ -136,16 +138,16 @@ async fn a_store_that_drops_a_write_in_silence_is_found_out() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_source_without_an_events_table_has_none_and_one_that_refuses_to_show_it_fails() {
+async fn a_source_that_lacks_a_table_or_refuses_to_show_it_fails() {
     let (tap, to) = (Tap::new().await, End::on_tap(&Tap::new().await));
     let from = End::on_tap(&tap);
     from.app.fund("alice", 100).await;
 
-    tap.always_with("*", "payonce-events", Fault::error(400, "AccessDeniedException"));
-    assert!(matches!(from.try_copy_to(&to).await, Err(CopyError::Source(_))));
-
-    tap.heal();
-    tap.always_with("*", "payonce-events", Fault::error(400, "ResourceNotFoundException"));
-    assert!(from.try_copy_to(&to).await.unwrap().audit.unwrap().is_clean());
-    assert_eq!(to.app.balance("alice").await, 100);
+    for table in ["payonce-events", "payonce-side-rows"] {
+        for error in ["AccessDeniedException", "ResourceNotFoundException"] {
+            tap.always_with("*", table, Fault::error(400, error));
+            assert!(matches!(from.try_copy_to(&to).await, Err(CopyError::Source(_))));
+            tap.heal();
+        }
+    }
 }

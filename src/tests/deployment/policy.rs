@@ -59,12 +59,12 @@ fn needed(template: &Template, function: &str, functions: &Functions) -> BTreeSe
     let mut needs = BTreeSet::new();
     for call in functions.tap.take_calls() {
         let request: Value = serde_json::from_slice(&call.body).unwrap();
-        if request.get("TransactItems").is_none() {
-            needs.insert(access(
-                &format!("dynamodb:{}", call.operation),
-                &resource(&request),
-                false,
-            ));
+        let action = format!("dynamodb:{}", call.operation);
+        if request.get("TableName").is_some() {
+            needs.insert(access(&action, &resource(&request), false));
+        }
+        for (table, _) in request["RequestItems"].as_object().into_iter().flatten() {
+            needs.insert(access(&action, &resource(&json!({"TableName": table})), false));
         }
         for part in each(&request["TransactItems"]) {
             let (kind, write) = part.as_object().unwrap().iter().next().unwrap();
@@ -121,9 +121,10 @@ async fn each_role_allows_every_call_of_its_function_and_nothing_more() {
 fn no_function_may_delete_a_record_or_write_one_outside_a_transaction() {
     let template = Template::of_stack(TablePrefix::DEFAULT);
     let allowed = BTreeSet::from([
+        access("dynamodb:BatchGetItem", "<PaymentsTable.Arn>", false),
+        access("dynamodb:ConditionCheckItem", "<PaymentsTable.Arn>", true),
         access("dynamodb:GetItem", "<PaymentsTable.Arn>", false),
         access("dynamodb:PutItem", "<PaymentsTable.Arn>", true),
-        access("dynamodb:UpdateItem", "<PaymentsTable.Arn>", true),
     ]);
     for (function, _) in template.all("AWS::Serverless::Function") {
         let mut grants = granted(&template, function);

@@ -16,8 +16,8 @@ const BUSY_ERRORS: [&str; 4] = [
     "RequestLimitExceeded",
 ];
 
-/// A payment's reasons are those of its key, its record and its account.
-fn cancelled(reasons: [Value; 3]) -> Fault {
+/// A payment's reasons are those of its record and its account.
+fn cancelled(reasons: [Value; 2]) -> Fault {
     let body = json!({
         "__type": "com.amazonaws.dynamodb.v20120810#TransactionCanceledException",
         "CancellationReasons": reasons,
@@ -32,7 +32,7 @@ fn reason(code: &str) -> Value {
 /// The account's condition has failed, at a moment when it had nothing.
 fn no_funds(tap: &Tap) -> Value {
     let mut account = tap.items("accounts").remove(0);
-    for name in ["balance", "unheld", "available"] {
+    for name in ["balance", "plain_funds"] {
         account[name] = json!({"N": "0"});
     }
     json!({"Code": "ConditionalCheckFailed", "Item": account})
@@ -43,22 +43,18 @@ async fn a_conflict_or_a_throttle_is_retried_alone_or_beside_a_failed_funds_cond
     let (app, tap) = funded().await;
     let none = || reason("None");
     for code in BUSY_REASONS {
-        let cancellations = [
-            [none(), none(), reason(code)],
-            [reason(code), none(), none()],
-            [reason(code), none(), no_funds(&tap)],
-            [none(), reason(code), no_funds(&tap)],
-        ];
+        let cancellations =
+            [[none(), reason(code)], [reason(code), none()], [reason(code), no_funds(&tap)]];
         for (index, reasons) in cancellations.into_iter().enumerate() {
             tap.once(COMMIT, cancelled(reasons));
             app.pay(&format!("{code}-{index}"), "alice", 10).await.expect(201);
             assert_eq!(tap.take_operations(), [CLAIM, COMMIT, COMMIT]);
         }
     }
-    assert_eq!(app.balance("alice").await, 840);
+    assert_eq!(app.balance("alice").await, 880);
 
     // By itself, that same failed condition is a decline.
-    tap.once(COMMIT, cancelled([none(), none(), no_funds(&tap)]));
+    tap.once(COMMIT, cancelled([none(), no_funds(&tap)]));
     pay(&app).await.expect_problem(402, "insufficient_funds");
 }
 
@@ -66,7 +62,7 @@ async fn a_conflict_or_a_throttle_is_retried_alone_or_beside_a_failed_funds_cond
 async fn conflicts_that_outlast_the_budget_give_503_and_store_nothing() {
     let (app, tap) = funded().await;
     let records = tap.items("payments");
-    tap.always(COMMIT, cancelled([reason("TransactionConflict"), reason("None"), no_funds(&tap)]));
+    tap.always(COMMIT, cancelled([reason("TransactionConflict"), no_funds(&tap)]));
 
     assert_eq!(ending(&pay(&app).await), (503, Exit::Released));
 
@@ -82,7 +78,7 @@ async fn a_busy_claim_or_release_is_tried_again() {
 
         assert_eq!(ending(&app.pay("order-1", "nobody", 1).await), (404, Exit::Rejected));
 
-        assert_eq!(tap.take_operations(), [CLAIM, CLAIM, COMMIT, "GetItem", RELEASE, RELEASE]);
+        assert_eq!(tap.take_operations(), [CLAIM, CLAIM, COMMIT, COMMIT, RELEASE, RELEASE]);
         assert!(tap.items("idempotency").is_empty());
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use http::Request;
 use tokio::time::{Instant, sleep};
 
-use super::{CLAIM, RELEASE, ending, funded, pay};
+use super::{CLAIM, READ, RELEASE, ending, funded, pay};
 use crate::api::Invocation;
 use crate::clock::{Clock, Timestamp};
 use crate::idempotency::Exit;
@@ -83,7 +83,7 @@ async fn a_near_deadline_leaves_time_to_free_the_key_and_reply() {
     assert_eq!(ending(&pay_by(&app, Some(deadline)).await), (503, Exit::Released));
 
     assert!(app.clock.now() < deadline);
-    assert_eq!(tap.take_operations(), [CLAIM, COMMIT, RELEASE]);
+    assert_eq!(tap.take_operations(), [CLAIM, COMMIT, READ, RELEASE]);
     assert!(tap.items("idempotency").is_empty());
 }
 

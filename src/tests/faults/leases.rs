@@ -1,59 +1,31 @@
-//! Owners that die or stall while they hold a key, and rows that expire.
+//! Owners that die or stall while they hold a key, and commits that land late.
 
 use std::time::Duration;
 
 use tokio::time::sleep;
 
-use super::{RELEASE, ending, funded, pay};
+use super::{CLAIM, READ, ending, funded, pay};
 use crate::clock::Clock;
 use crate::idempotency::Exit;
-use crate::ledger::operations::{Debit, Request, Stamp};
-use crate::ledger::{KeySpace, Note};
-use crate::store::{Claim, KeyState, KeyTaken, Lease, Owner, Proposal, Refusal, Verdicts};
-use crate::testing::{COMMIT, Fault, TestApp, on_every_store};
-
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+use crate::ledger::KeySpace;
+use crate::store::{Claim, Claims, Lease, Owner};
+use crate::testing::dynamodb::fresh_store;
+use crate::testing::{COMMIT, Fault, TestApp};
 
 fn claim_by(owner: &str) -> Claim {
-    claim_on("order-1", owner)
+    let key = KeySpace::api_default().key("order-1");
+    Claim { id: key.record_id(), key, owner: Owner(owner.to_owned()) }
 }
 
-fn claim_on(key: &str, owner: &str) -> Claim {
-    let key = KeySpace::api_default().key(key);
-    Claim { id: key.record_id(), key, owner: Owner(owner.to_owned()) }
+fn claims(app: &TestApp) -> &dyn Claims {
+    app.protocol.store.claims().unwrap()
 }
 
 /// Claims the key as a process would that then does nothing more.
 async fn claim_and_stall(app: &TestApp, owner: &str) -> Claim {
     let claim = claim_by(owner);
-    let in_the_way = app.protocol.store.claim(&claim, Lease { now: app.clock.now() }).await;
-    assert_eq!(in_the_way, Ok(None));
+    assert_eq!(claims(app).claim(&claim, app.clock.now(), None).await, Ok(None));
     claim
-}
-
-async fn commit_debits_of_300(app: &TestApp, claims: &[&Claim]) -> Result<Verdicts, Refusal> {
-    let debit = Debit {
-        account: "alice".parse().unwrap(),
-        amount: "300".parse().unwrap(),
-        currency: "USD".parse().unwrap(),
-        overdraw: false,
-    };
-    let request = |claim: &Claim| Request {
-        key: claim.key.clone(),
-        operation: &debit,
-        note: Note::default(),
-        created_by: "default",
-        request_id: "request",
-    };
-    let requests = Vec::from_iter(claims.iter().map(|claim| request(claim)));
-    let proposal = Proposal {
-        wait_for: None,
-        requests: &Vec::from_iter(requests.iter().map(|it| Stamp::new(it, app.clock.now()))),
-        claims,
-        records: &Default::default(),
-        seen: &Default::default(),
-    };
-    app.protocol.store.commit(&proposal).await.unwrap()
 }
 
 #[tokio::test(start_paused = true)]
@@ -71,78 +43,98 @@ async fn after_an_owner_crashes_the_documented_retries_get_an_outcome() {
     assert_eq!(app.balance("alice").await, 700);
 }
 
-/// The payment's condition alone would keep the money right here. The owner checks are what
-/// keeps the successor's claim its own, so that what it tells its client stays true.
-async fn a_stalled_owner_can_neither_commit_nor_free_the_new_claim(app: TestApp) {
-    app.fund("alice", 1_000).await;
-    let store = &app.protocol.store;
-    let stalled = claim_and_stall(&app, "stalled").await;
-    app.clock.advance(Lease::LENGTH);
-    let successor = claim_and_stall(&app, "successor").await;
-    let new_claim = store.key_state(successor.id).await.unwrap();
-    assert!(matches!(&new_claim, KeyState::Processing { owner, .. } if *owner == successor.owner));
+mod on_dynamodb {
+    use super::*;
 
-    let commit = commit_debits_of_300(&app, &[&stalled]).await;
-    let release = store.release(&stalled).await;
+    #[tokio::test]
+    async fn of_two_takeovers_one_wins_and_the_old_owner_cannot_free_the_new_claim() {
+        let app = TestApp::on(fresh_store().await);
+        let stalled = claim_and_stall(&app, "stalled").await;
+        let take_over = async |owner| {
+            let (claim, now) = (claim_by(owner), app.clock.now());
+            claims(&app).claim(&claim, now, Some(&stalled.owner)).await.unwrap()
+        };
 
-    assert_eq!(
-        commit,
-        Err(Refusal::Keys(vec![(stalled.id, KeyTaken::ClaimLost(new_claim.clone()))]))
-    );
-    assert_eq!(release, Ok(new_claim));
-    assert_eq!(app.balance("alice").await, 1_000);
-    commit_debits_of_300(&app, &[&successor]).await.unwrap();
-    assert_eq!(app.balance("alice").await, 700);
+        assert_eq!(take_over("first").await, None);
+        let in_the_way = take_over("second").await.unwrap();
+        claims(&app).release(&stalled).await.unwrap();
+
+        assert_eq!(in_the_way.owner.0, "first");
+        assert_eq!(claims(&app).lease(stalled.id).await, Ok(Some(in_the_way)));
+    }
+
+    #[tokio::test]
+    async fn a_lease_from_a_clock_far_ahead_does_not_block_the_key() {
+        let app = TestApp::on(fresh_store().await);
+        app.fund("alice", 1_000).await;
+        let ahead = app.clock.now().plus(Duration::from_secs(300));
+        assert_eq!(claims(&app).claim(&claim_by("ahead"), ahead, None).await, Ok(None));
+
+        assert_eq!(ending(&pay(&app).await), (201, Exit::Committed));
+    }
 }
 
-/// The request has run out of time and released its key, and only then does its group's commit
-/// reach the store.
-async fn a_released_claim_stops_its_whole_group_and_only_it_is_named(app: TestApp) {
-    app.fund("alice", 1_000).await;
-    let store = &app.protocol.store;
-    let (kept, released) = (claim_on("order-2", "kept"), claim_and_stall(&app, "released").await);
-    assert_eq!(store.claim(&kept, Lease { now: app.clock.now() }).await, Ok(None));
-    assert_eq!(store.release(&released).await, Ok(KeyState::Absent));
-
-    let commit = commit_debits_of_300(&app, &[&kept, &released]).await;
-
-    let lost = (released.id, KeyTaken::ClaimLost(KeyState::Absent));
-    assert_eq!(commit, Err(Refusal::Keys(vec![lost])));
-    assert_eq!(app.balance("alice").await, 1_000);
-    commit_debits_of_300(&app, &[&kept]).await.unwrap();
-    assert_eq!(app.balance("alice").await, 700);
-}
-
-async fn a_lease_from_a_clock_far_ahead_does_not_block_the_key(app: TestApp) {
-    app.fund("alice", 1_000).await;
-    let ahead = Lease { now: app.clock.now().plus(Duration::from_secs(300)) };
-    assert_eq!(app.protocol.store.claim(&claim_by("ahead"), ahead).await, Ok(None));
-
-    assert_eq!(ending(&pay(&app).await), (201, Exit::Committed));
-}
-
-/// The first request's commits and releases are all held up. The second is told that the
-/// account does not exist, which must stay true of the key when they land after its opening.
+/// A takeover would cost a transaction, and would conflict with the account's payments.
 #[tokio::test(start_paused = true)]
-async fn commits_that_land_after_a_successor_has_finished_write_nothing() {
-    let (app, tap) = TestApp::tapped().await;
-    let late = Fault::Delay(Duration::from_secs(20));
-    tap.always(COMMIT, late.clone());
-    tap.always(RELEASE, late);
-    assert_eq!(ending(&pay(&app).await), (503, Exit::LeftToLease));
-    tap.heal();
-    sleep(Lease::LENGTH).await;
+async fn a_replay_changes_nothing_during_the_lease_or_after_it() {
+    let (app, tap) = funded().await;
+    let first = pay(&app).await.expect(201);
+    let claim = tap.items("idempotency");
 
-    pay(&app).await.expect_problem(404, "account_not_found");
+    for wait in [Duration::ZERO, Lease::LENGTH] {
+        sleep(wait).await;
+        tap.take_calls();
+        let again = pay(&app).await;
+        assert_eq!((ending(&again), &again.body), ((201, Exit::KeyCompleted), &first.body));
+        assert_eq!(tap.take_operations(), [CLAIM, READ]);
+    }
+    assert_eq!(tap.items("idempotency"), claim);
+}
+
+/// The first request gives up and frees its key. Its commits land only after a retry has paid.
+#[tokio::test(start_paused = true)]
+async fn commits_that_land_after_a_retry_has_paid_write_nothing() {
+    let (app, tap) = funded().await;
+    tap.always(COMMIT, Fault::Delay(Duration::from_secs(20)));
+    assert_eq!(ending(&pay(&app).await), (503, Exit::Released));
+    tap.heal();
+
+    let retry = pay(&app).await;
+    sleep(Duration::from_secs(30)).await;
+
+    assert_eq!(ending(&retry), (201, Exit::Committed));
+    assert_eq!((pay(&app).await.body, app.balance("alice").await), (retry.body, 700));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_commit_that_lands_after_its_request_gave_up_is_the_keys_outcome() {
+    let (app, tap) = funded().await;
+    tap.always(COMMIT, Fault::Delay(Duration::from_secs(20)));
+    pay(&app).await.expect(503);
+    tap.heal();
+    sleep(Duration::from_secs(30)).await;
+
+    assert!(pay(&app).await.expect(201).is_replay());
+    assert_eq!(app.balance("alice").await, 700);
+}
+
+/// The first commit is on its way when the second try finds no account. The account is opened before
+/// that commit lands, so a 404 would have been untrue.
+#[tokio::test(start_paused = true)]
+async fn a_request_with_an_unanswered_commit_is_never_told_that_nothing_happened() {
+    let (app, tap) = TestApp::tapped().await;
+    tap.once(COMMIT, Fault::Delay(Duration::from_secs(20)));
+
+    pay(&app).await.expect_problem(503, "unavailable");
     app.fund("alice", 1_000).await;
     sleep(Duration::from_secs(30)).await;
 
-    assert_eq!(app.balance("alice").await, 1_000);
-    assert_eq!(ending(&pay(&app).await), (201, Exit::Committed));
+    assert!(pay(&app).await.expect(201).is_replay());
+    assert_eq!(app.balance("alice").await, 700);
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_rows_ttl_is_in_epoch_seconds_and_30_days_on() {
+async fn a_claims_ttl_is_in_epoch_seconds_and_30_days_on() {
     let (app, tap) = funded().await;
     let ttl = || tap.items("idempotency")[0]["ttl"]["N"].clone();
     // 2027-01-24T09:30:00Z, from the test clock's 2026-12-25T09:30:00Z.
@@ -155,28 +147,3 @@ async fn a_rows_ttl_is_in_epoch_seconds_and_30_days_on() {
     pay(&app).await.expect(201);
     assert_eq!(ttl(), (expected + 10).to_string());
 }
-
-async fn an_expired_row_that_is_still_readable_counts_as_absent(app: TestApp) {
-    app.fund("alice", 1_000).await;
-    let first = pay(&app).await.expect(201);
-    app.clock.advance(29 * DAY);
-    assert_eq!(ending(&pay(&app).await), (201, Exit::KeyCompleted));
-
-    app.clock.advance(DAY + Duration::from_secs(1));
-    let row = app.protocol.store.key_state(claim_by("").id).await;
-    assert!(matches!(row, Ok(KeyState::Completed { .. })));
-    let late = pay(&app).await;
-
-    // The claim succeeded as on a new key, and the record stopped the second debit.
-    assert_eq!(ending(&late), (201, Exit::PaymentExists));
-    assert!(late.is_replay());
-    assert_eq!(late.body, first.body);
-    assert_eq!(app.balance("alice").await, 700);
-}
-
-on_every_store!(
-    a_stalled_owner_can_neither_commit_nor_free_the_new_claim,
-    a_released_claim_stops_its_whole_group_and_only_it_is_named,
-    a_lease_from_a_clock_far_ahead_does_not_block_the_key,
-    an_expired_row_that_is_still_readable_counts_as_absent,
-);

@@ -44,7 +44,7 @@ async fn a_lost_commit_that_emptied_the_account_is_not_declined() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn when_no_commit_is_ever_answered_the_release_finds_the_outcome() {
+async fn when_no_commit_is_ever_answered_the_request_finds_its_record() {
     let (app, tap) = funded().await;
     tap.always(COMMIT, Fault::LoseReply);
 
@@ -63,7 +63,7 @@ async fn a_claim_that_lands_and_is_never_answered_is_released() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn after_the_client_hangs_up_the_key_is_still_completed() {
+async fn after_the_client_hangs_up_the_key_still_gets_its_outcome() {
     let (app, tap) = funded().await;
     tap.once(CLAIM, Fault::Delay(Duration::from_millis(200)));
 

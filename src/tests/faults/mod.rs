@@ -13,6 +13,7 @@ use crate::idempotency::Exit;
 use crate::testing::{Answer, Tap, TestApp};
 
 const CLAIM: &str = "PutItem";
+const READ: &str = "GetItem";
 const RELEASE: &str = "DeleteItem";
 
 /// `alice` has 1,000, and the tap has recorded no call yet.

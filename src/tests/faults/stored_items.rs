@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::{funded, pay};
 use crate::clock::Clock;
-use crate::ledger::{AccountId, Format, ParkedId, RecordId};
-use crate::store::{Parked, StoreError};
+use crate::ledger::{AccountId, ParkedId, RecordId};
+use crate::store::{FORMAT, Parked, StoreError};
 use crate::testing::{Tap, TestApp};
 
 const TABLES: [&str; 4] = ["accounts", "payments", "idempotency", "parked"];
@@ -51,14 +51,14 @@ impl Fixture {
         let store = &self.app.protocol.store;
         match table {
             "accounts" => vec![
-                store.account(&self.account).await.map(drop),
+                self.app.service.account(&self.account).await.map(drop),
                 store.all_accounts(None, 10).await.map(drop),
             ],
             "payments" => vec![
-                store.record(self.payment).await.map(drop),
+                self.app.service.record(self.payment).await.map(drop),
                 store.all_records(None, 10).await.map(drop),
             ],
-            "idempotency" => vec![store.key_state(self.payment).await.map(drop)],
+            "idempotency" => vec![store.claims().unwrap().lease(self.payment).await.map(drop)],
             _ => vec![
                 store.parked(self.event).await.map(drop),
                 store.all_parked(None, 10).await.map(drop),
@@ -91,14 +91,18 @@ async fn every_read_of_a_table_is_consistent_on_the_wire() {
         if ["GetItem", "Scan", "Query"].contains(&&*call.operation) {
             // DynamoDB refuses a consistent read of an index.
             assert_eq!(body["ConsistentRead"] == true, body["IndexName"].is_null(), "{body}");
-            seen.insert((call.operation, body["TableName"].to_string()));
+            seen.insert((call.operation.clone(), body["TableName"].to_string()));
+        }
+        for (table, keys) in body["RequestItems"].as_object().into_iter().flatten() {
+            assert_eq!(keys["ConsistentRead"], true, "{body}");
+            seen.insert((call.operation.clone(), table.clone()));
         }
     }
-    assert_eq!(seen.len(), 8, "four gets, three scans and a query: {seen:?}");
+    assert_eq!(seen.len(), 10, "four gets, two in a batch, three scans and a query: {seen:?}");
 }
 
 fn from_the_future(mut item: Value) -> Value {
-    item["format"] = json!({"N": (Format::NEWEST.number() + 1).to_string()});
+    item["format"] = json!({"N": (FORMAT + 1).to_string()});
     item
 }
 
@@ -131,9 +135,9 @@ async fn an_account_of_a_newer_format_is_never_written() {
 async fn a_damaged_item_is_an_error_that_names_it() {
     let fixture = Fixture::new().await;
     let essentials = [
-        &["format", "currency", "balance", "available", "frozen", "posted"][..],
+        &["format", "currency", "balance", "held", "frozen", "posted"][..],
         &["format", "entry", "status", "amount_refunded", "version"],
-        &["format", "state", "outcome", "ttl"],
+        &["format"],
         &["format", "next_try", "tries"],
     ];
     let nonsense = [json!({"S": "?"}), json!({"N": "1.5"}), json!({"N": "1e30"}), json!({"L": []})];
@@ -152,20 +156,21 @@ async fn a_damaged_item_is_an_error_that_names_it() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_damaged_account_or_key_is_a_500_that_moves_and_declines_nothing() {
-    for (table, name) in [("accounts", "available"), ("idempotency", "outcome")] {
+async fn a_damaged_account_or_record_is_a_500_that_moves_and_declines_nothing() {
+    for (table, name) in [("accounts", "currency"), ("payments", "entry")] {
         let fixture = Fixture::new().await;
         let (app, tap) = (&fixture.app, &fixture.tap);
         let mut damaged = fixture.item(table);
         damaged[name] = json!({"S": "?"});
         tap.put(table, &damaged);
-        let before = TABLES.map(|table| tap.items(table));
+        let stored = || ["accounts", "payments"].map(|table| tap.items(table));
+        let before = stored();
         let key = if table == "accounts" { "order-2" } else { "order-1" };
 
         let answer = app.pay(key, "alice", 300).await.expect_problem(500, "internal");
 
         assert!(answer.trail.note.unwrap().contains("cannot be read"));
         assert!(!answer.body.to_string().contains("cannot be read"));
-        assert_eq!(TABLES.map(|table| tap.items(table)), before);
+        assert_eq!(stored(), before);
     }
 }

@@ -131,7 +131,7 @@ async fn a_payment_that_loses_its_grant_to_the_sweep_pays_ordinary_money() {
 
 /// The other process pays from a grant between each plan and its commit.
 #[tokio::test(start_paused = true)]
-async fn a_line_that_changes_no_grant_is_not_spoilt_by_payments_from_one() {
+async fn a_plan_that_a_payment_has_overtaken_is_made_again_on_the_refusals_rows() {
     let (app, tap) = TestApp::tapped().await;
     let (alice, other) = (Alice::with(app, 100).await, another_process(&tap));
     alice.app.fund("bob", 0).await;
@@ -151,7 +151,7 @@ async fn a_line_that_changes_no_grant_is_not_spoilt_by_payments_from_one() {
             other.pay(&format!("during {path}"), "alice", 1).await.expect(201)
         };
         join(alice.succeeds(path, body), paying).await;
-        assert_eq!(tap.take_operations().iter().filter(|it| *it == COMMIT).count(), 2, "{path}");
+        assert_eq!(tap.take_operations().iter().filter(|it| *it == COMMIT).count(), 3, "{path}");
     }
     alice.expect_clean_audit().await;
 }

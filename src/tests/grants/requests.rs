@@ -95,8 +95,6 @@ async fn a_standard_source_makes_a_grant_even_after_it_was_parked(app: TestApp) 
     event["data"]["idempotency_key"] = "bonus".into();
 
     let parked = hook.expect_parked(&event, "no account").await;
-    // payonce 0.1 would skip the grant, and so must refuse the whole event.
-    assert!(parked.event.starts_with(r#"{"version":2,"#), "{}", parked.event);
     let alice = Alice::with(app, 0).await;
     operator::retry(&alice.app.service, parked.id, SAM, &Correction::default()).await.unwrap();
 

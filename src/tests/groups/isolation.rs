@@ -79,7 +79,7 @@ async fn a_slow_or_throttled_account_leaves_places_for_others() {
     }
 }
 
-/// A key that a batch has paid has no row, so each resend is found out only by a commit that fails.
+/// A key that a batch has paid has no claim, so each resend is found out only by a commit that fails.
 #[tokio::test(start_paused = true)]
 async fn a_stream_of_replays_does_not_starve_fresh_payments() {
     let app = server(Fault::Delay(TRANSACTION)).await;

@@ -91,8 +91,7 @@ async fn each_altered_total_of_an_account_is_found() {
     let cases = [
         ("balance", "alice: the balance is 0.07, but its records add up to 71.00"),
         ("held", "alice: held is 0.07, but its records add up to 4.00"),
-        ("unheld", "alice: unheld is 0.07, but balance - held is 67.00"),
-        ("available", "alice: available is 0.07, but balance - held + overdraft limit is 67.50"),
+        ("plain_funds", "alice: its stored `plain_funds` does not fit the rest"),
         ("posted", "alice: it counts 7 posted record(s), but 10 exist"),
     ];
     for (field, finding) in cases {
@@ -130,7 +129,7 @@ async fn money_made_by_raising_one_half_of_a_transfer_and_its_account_is_found()
             let path = format!("{MOVEMENT}/{field}/N");
             alter(tap, "payments", id_of("sent").leg(0), &path, 900);
         }
-        for field in ["balance", "unheld", "available"] {
+        for field in ["balance", "plain_funds"] {
             alter(tap, "accounts", "bob", &format!("/{field}/N"), 900);
         }
     });
@@ -223,7 +222,11 @@ async fn an_index_that_never_catches_up_causes_no_alarm_and_hides_no_damage() {
 
     assert!(report.is_clean(), "{report:?}");
     let scans = tap.take_operations().into_iter().filter(|operation| operation == "Scan");
-    assert_eq!(scans.count(), 3, "one of the accounts, and two of the records for all doubts");
+    assert_eq!(
+        scans.count(),
+        4,
+        "one of the accounts, one of the side rows, and two of the records for all doubts"
+    );
 
     delete(&tap, "payments", id_of("fund-carol"));
     let found = audited(&app).await.discrepancies;

@@ -294,8 +294,8 @@ async fn a_list_of_grants_that_no_record_could_leave_is_found() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_account_that_the_sweep_would_miss_or_an_old_server_would_spend_is_found() {
-    for name in ["due", "shard", "grants_shape"] {
+async fn an_account_that_the_sweep_would_miss_or_the_shortcut_would_spend_is_found() {
+    for name in ["due", "shard"] {
         let remove = |item: &mut Value| drop(item.as_object_mut().unwrap().remove(name));
         assert_eq!(
             findings_after(|tap| edit(tap, "accounts", "alice", remove)).await,
@@ -303,8 +303,11 @@ async fn an_account_that_the_sweep_would_miss_or_an_old_server_would_spend_is_fo
         );
     }
     assert_eq!(
-        findings_after(|tap| alter(tap, "accounts", "alice", "/format/N", 1)).await,
-        ["alice: its stored `format` does not fit the rest"]
+        findings_after(
+            |tap| edit(tap, "accounts", "alice", |it| it["plain_funds"] = json!({"N": "1"}))
+        )
+        .await,
+        ["alice: its stored `plain_funds` does not fit the rest"]
     );
 }
 

@@ -140,22 +140,26 @@ async fn load_and_a_dead_index_together_raise_no_alarm() {
     assert!(report.discrepancies.is_empty(), "{report:?}");
 }
 
-/// Here commits often land between the same two reads, so no watch is long enough to be evidence.
+/// Here commits often land between the same two reads, so a watch may be too short to be evidence.
 /// `busy_audit.rs` has damage that is named on a busy account.
 #[tokio::test(start_paused = true)]
 async fn damage_under_load_is_named_on_a_quiet_account_and_never_passes_on_a_busy_one() {
-    let report = audit_under_load(8, |tap| {
+    let damage = |tap: &Tap| {
         delete(tap, "payments", id_of("fund-quiet"));
         for field in ["amount", "balance_change"] {
             let path = format!("/entry/M/movement/M/{field}/N");
             alter(tap, "payments", id_of("fund-hot"), &path, 5);
         }
-    })
-    .await;
-
-    let named: Vec<_> = report.discrepancies.iter().flat_map(|found| &found.account).collect();
-    assert_eq!(named, [&"quiet".parse().unwrap(); 2], "{report:?}");
-    assert_eq!(Vec::from_iter(report.too_busy), ["hot".parse().unwrap()]);
+    };
+    let mut times_too_busy = 0;
+    for seed in 8..12 {
+        let report = audit_under_load(seed, damage).await;
+        let named = report.discrepancies.iter().flat_map(|found| &found.account);
+        let all = Vec::from_iter(report.too_busy.iter().chain(named).map(ToString::to_string));
+        assert_eq!(all, ["hot", "quiet", "quiet"], "{report:?}");
+        times_too_busy += report.too_busy.len();
+    }
+    assert!(times_too_busy > 0);
 }
 
 /// The first payment is stamped first and lands last, so the account's last position is not its
@@ -171,7 +175,7 @@ async fn a_quiet_account_whose_last_commit_has_an_early_stamp_is_clean() {
     };
     tokio::join!(app.pay("slow", "alice", 300), overtaking);
 
-    let account = app.protocol.store.account(&"alice".parse().unwrap()).await.unwrap().unwrap();
+    let account = app.service.account(&"alice".parse().unwrap()).await.unwrap().unwrap();
     assert_eq!(account.last_posted.map(Into::into), Some(id_of("slow")));
     assert!(audited(&app).await.is_clean());
 }

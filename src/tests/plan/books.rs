@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::idempotency::unread_by;
 use crate::ledger::operations::Stamp;
-use crate::ledger::plan::{Capacity, Commit, Hint, Seen, Verdict, accounts_in, plan};
-use crate::ledger::{Account, AccountId, Record, RecordId, Records};
+use crate::ledger::plan::{Capacity, Change, Commit, Verdict, plan};
+use crate::ledger::{Account, AccountId, ReadSet, Record, RecordId, RowKey, Versioned};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Books {
@@ -13,53 +14,43 @@ pub(crate) struct Books {
 }
 
 impl Books {
-    /// What the protocol would read for these requests.
-    pub(crate) fn read_for(&self, requests: &[Stamp<'_>]) -> Records {
-        let mut records = Records::default();
-        loop {
-            let wanted = requests.iter().flat_map(|stamp| stamp.request.operation.reads(&records));
-            let unread: Vec<_> = wanted.filter(|id| !records.has_read(*id)).collect();
-            if unread.is_empty() {
-                return records;
-            }
-            let found = unread.iter().filter_map(|id| self.records.get(id).cloned());
-            records.add(&unread, found.collect());
+    fn row(&self, key: &RowKey) -> Option<Versioned> {
+        match key {
+            RowKey::Account(id) => self.accounts.get(id).cloned().map(Versioned::from),
+            RowKey::Record(id) => self.records.get(id).cloned().map(Versioned::from),
+            RowKey::Side(_) => None,
         }
     }
 
-    pub(crate) fn seen_by(&self, requests: &[Stamp<'_>]) -> Seen {
-        let ids = accounts_in(requests, &self.read_for(requests)).into_iter();
-        ids.map(|id| (id.clone(), self.accounts.get(&id).cloned().into())).collect()
+    pub(crate) fn read(&self, keys: &[RowKey]) -> ReadSet {
+        ReadSet::of(keys, keys.iter().filter_map(|key| self.row(key)))
     }
 
     pub(crate) fn plan(&self, requests: &[Stamp<'_>], capacity: Capacity) -> Commit {
-        plan(
-            requests,
-            &self.read_for(requests),
-            &self.seen_by(requests),
-            &|_| Hint::default(),
-            capacity,
-        )
-        .unwrap()
+        let mut rows = ReadSet::default();
+        for request in requests {
+            while let keys @ [_, ..] = unread_by(request, &rows, true).as_slice() {
+                rows.update(self.read(keys));
+            }
+        }
+        plan(requests, &rows, capacity)
+    }
+
+    /// The rows that are not as the commit needs them.
+    pub(crate) fn stale_for(&self, commit: &Commit) -> Vec<RowKey> {
+        let taken = commit.outcomes().map(|entry| RowKey::Record(entry.id));
+        let has_changed = |change: &&Change| self.row(&change.key) != change.read;
+        let changed = commit.changes.iter().filter(has_changed).map(|change| change.key.clone());
+        taken.filter(|key| self.row(key).is_some()).chain(changed).collect()
     }
 
     pub(crate) fn apply(&mut self, commit: &Commit) {
-        for account in &commit.opened {
-            assert_eq!(self.accounts.insert(account.id.clone(), account.clone()), None);
-        }
-        for change in &commit.changes {
-            let account = self.accounts.get_mut(&change.account).unwrap();
-            assert!(change.is_right_for(account), "{change:?} on {account:?}");
-            *account = change.applied_to(account).unwrap();
-        }
-        for update in &commit.updates {
-            let progress = &mut self.records.get_mut(&update.id).unwrap().progress;
-            assert_eq!(progress.version, update.from_version);
-            *progress = update.to;
-        }
-        for entry in commit.outcomes().chain(&commit.keyless) {
-            assert_eq!(self.records.insert(entry.id, entry.clone().into()), None);
-        }
+        assert_eq!((self.stale_for(commit), commit.plain_payments.len()), (vec![], 0));
+        let accounts = commit.written().filter_map(Versioned::account);
+        self.accounts.extend(accounts.map(|account| (account.id.clone(), account.clone())));
+        let new = commit.new_records().cloned().map(Record::from);
+        let records = commit.written().filter_map(Versioned::record).cloned().chain(new);
+        self.records.extend(records.map(|record| (record.entry.id, record)));
     }
 
     /// Plans and applies one request by itself.
@@ -69,9 +60,9 @@ impl Books {
         commit.verdicts.remove(0)
     }
 
-    /// A revision counts commits, so it differs with how the requests were grouped.
-    pub(crate) fn without_revisions(mut self) -> Self {
-        self.accounts.values_mut().for_each(|account| account.revision = 0);
+    /// An account's version differs with how the requests were grouped.
+    pub(crate) fn without_versions(mut self) -> Self {
+        self.accounts.values_mut().for_each(|account| account.version = 0);
         self
     }
 }

@@ -47,7 +47,7 @@ impl Dice {
         let balance = Minor::try_from(edge + self.rng.i64(-3..=9)).unwrap();
         let empty = Account::empty(id.parse().unwrap(), currency.parse().unwrap(), self.now);
         let low_balance = self.threshold();
-        Account { balance, unheld: balance, available: balance.get(), low_balance, ..empty }
+        Account { balance, low_balance, ..empty }
     }
 
     /// Near the balances, so that it is often crossed.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::books::Books;
 use super::dice::{ACCOUNTS, Dice};
 use crate::clock::Timestamp;
+use crate::ledger::plan::Verdict;
 use crate::ledger::{Account, AccountId, Entry, Grant, Kind, RecordId, Status};
 
 fn ordinary_balance(account: &Account) -> i64 {
@@ -109,7 +110,7 @@ fn each_unit_of_a_grant_is_spent_held_left_or_expired_and_grants_pay_in_order() 
         let (mut books, mut accountant) = (dice.books(), Accountant::default());
         for _ in 0..500 {
             let (before, request) = (books.accounts[&main].clone(), dice.request(&books));
-            let Ok(entry) = books.run(request) else { continue };
+            let Verdict::New(entry) = books.run(request) else { continue };
             let is_on_main = entry.movement.as_ref().is_some_and(|moved| moved.account == main);
             if entry.status == Status::Declined || !is_on_main {
                 continue;

@@ -7,12 +7,11 @@ use strum::VariantArray;
 use super::books::Books;
 use super::dice::{ACCOUNTS, Dice};
 use crate::ledger::operations::{Operation, Rejection, Request, Stamp};
-use crate::ledger::plan::{Capacity, Commit, Verdict};
-use crate::ledger::{AccountId, DeclineCode, Entry, Kind, Movement, Posting, Records, Rule, Terms};
+use crate::ledger::plan::{Capacity, Change, Commit, Verdict};
+use crate::ledger::{AccountId, DeclineCode, Entry, Kind, Movement, Posting, ReadSet, Rule, Terms};
 
 fn items_in(commit: &Commit) -> usize {
-    let Commit { keyless, updates, opened, changes, .. } = commit;
-    2 * commit.outcomes().count() + keyless.len() + updates.len() + opened.len() + changes.len()
+    commit.new_records().count() + commit.changes.len() + commit.events.len()
 }
 
 #[test]
@@ -32,18 +31,20 @@ fn a_plan_of_many_equals_its_requests_one_after_another() {
         let (mut together, mut verdicts) = (start, Vec::new());
         while verdicts.len() < requests.len() {
             let items = dice.rng.choice([12, 100]).unwrap();
-            let capacity = Capacity { items, items_per_key: 1, ..Capacity::UNLIMITED };
+            let capacity = Capacity { items, ..Capacity::UNLIMITED };
             let commit = together.plan(&requests[verdicts.len()..], capacity);
             assert!(!commit.verdicts.is_empty() && items_in(&commit) <= items, "seed {seed}");
             together.apply(&commit);
-            shared_parents +=
-                commit.updates.iter().filter(|it| it.to.version > it.from_version + 1).count();
+            let steps = |it: &Change| {
+                Some(it.written.as_ref()?.record()?.progress.version - it.read.as_ref()?.version())
+            };
+            shared_parents += commit.changes.iter().filter(|it| steps(it) > Some(1)).count();
             verdicts.extend(commit.verdicts);
         }
 
         assert_eq!(verdicts, due, "seed {seed}");
-        assert_eq!(together.without_revisions(), one_by_one.without_revisions(), "seed {seed}");
-        declines.extend(due.iter().flatten().filter_map(|entry| entry.decline_code));
+        assert_eq!(together.without_versions(), one_by_one.without_versions(), "seed {seed}");
+        declines.extend(due.iter().filter_map(|verdict| verdict.new_record()?.decline_code));
     }
     // No history here is long enough for fifty grants.
     declines.insert(DeclineCode::GrantLimit);
@@ -60,7 +61,7 @@ impl Operation for TwoLines {
         Terms::new("two lines", Kind::Debit)
     }
 
-    fn decide(&self, stamp: &Stamp<'_>, _: &Records) -> Result<Posting, Rejection> {
+    fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let taken = Movement::debit(&self.0, 4.try_into().unwrap(), &"USD".parse().unwrap());
         let first = stamp.entry(Kind::Debit, taken);
         let second = Entry { id: first.id.leg(0), ..first.clone() };
@@ -77,11 +78,10 @@ fn a_posting_that_names_an_account_twice_changes_it_once_by_the_sum() {
         let mut books: Books = dice.books();
         let account = books.accounts.get_mut(&id).unwrap();
         account.balance = balance.try_into().unwrap();
-        (account.unheld, account.available) = (account.balance, balance);
         let any = dice.request(&books);
         let (key, note) = (any.request.key.clone(), any.request.note.clone());
         let request = Request { key, note, operation: &operation, ..*any.request };
-        let outcome = books.run(Stamp::new(&request, any.at)).unwrap();
+        let outcome = books.run(Stamp::new(&request, any.at)).new_record().unwrap().clone();
         let account = &books.accounts[&id];
         (outcome.decline_code, account.balance.get(), account.posted)
     };

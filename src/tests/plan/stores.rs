@@ -1,55 +1,35 @@
-//! Each store against the plan: its writes, and on DynamoDB its conditions.
-
-use std::sync::Arc;
+//! Each store against the plan: its writes, its checks, and on DynamoDB the shortcut.
 
 use super::books::Books;
-use super::dice::{ACCOUNTS, Dice};
+use super::dice::Dice;
+use crate::clock::Timestamp;
 use crate::ledger::operations::Stamp;
-use crate::ledger::plan::{Capacity, Seen, Verdict};
-use crate::ledger::{AccountId, Status};
+use crate::ledger::plan::{Capacity, Change, Commit, PlainPayments, shortcut};
+use crate::ledger::{ReadSet, Versioned};
 use crate::store::{Proposal, Refusal, Store};
 use crate::testing::{Tap, TestApp, on_every_store};
 
-on_every_store!(commits_of_many_leave_the_store_as_the_plan_says);
+on_every_store!(
+    commits_of_many_leave_the_store_as_the_plan_says,
+    a_commit_is_written_if_and_only_if_every_row_that_it_used_is_as_it_was_read,
+);
 
-async fn commit(
-    store: &dyn Store,
-    books: &Books,
-    requests: &[Stamp<'_>],
-    seen: &Seen,
-) -> Result<Vec<Verdict>, Refusal> {
-    let proposal = Proposal {
-        requests,
-        claims: &[],
-        records: &books.read_for(requests),
-        seen,
-        wait_for: None,
-    };
-    store.commit(&proposal).await.unwrap()
+/// The rows that the store shows when it refuses.
+async fn write(store: &dyn Store, commit: &Commit) -> Result<(), ReadSet> {
+    match store.commit(Proposal::of(commit)).await.unwrap() {
+        Ok(()) => Ok(()),
+        Err(Refusal::Stale { rows, .. }) => Err(rows),
+        Err(_) => panic!("nothing else is running"),
+    }
 }
 
-/// As the protocol does it: assuming the best of each account at first, and learning from refusals.
 async fn commit_all(store: &dyn Store, books: &mut Books, mut requests: &[Stamp<'_>]) {
-    let mut seen = Seen::new();
-    for _ in 0..10 * requests.len() {
-        match commit(store, books, requests, &seen).await {
-            Ok(verdicts) => {
-                let due: Vec<_> =
-                    requests[..verdicts.len()].iter().map(|it| books.run(*it)).collect();
-                assert_eq!(verdicts, due);
-                requests = &requests[verdicts.len()..];
-                seen.clear();
-            }
-            Err(Refusal::Accounts(more)) => {
-                more.into_iter().for_each(|(id, sight)| sight.add_to(&mut seen, id))
-            }
-            Err(refusal) => panic!("{refusal:?}"),
-        }
-        if requests.is_empty() {
-            return;
-        }
+    while !requests.is_empty() {
+        let commit = books.plan(requests, store.limits().capacity);
+        write(store, &commit).await.unwrap();
+        books.apply(&commit);
+        requests = &requests[commit.verdicts.len()..];
     }
-    panic!("the plans never settled");
 }
 
 async fn stored(store: &dyn Store) -> Books {
@@ -61,10 +41,11 @@ async fn stored(store: &dyn Store) -> Books {
     }
 }
 
-async fn open(store: &dyn Store, books: &Books) {
-    for account in books.accounts.values() {
-        assert_eq!(store.open_account(account).await, Ok(None));
-    }
+async fn opened(store: &dyn Store, books: Books) -> Books {
+    let open = |account| Change::writing(None, Versioned::from(account), Timestamp::EPOCH);
+    let changes = books.accounts.into_values().map(open).collect();
+    write(store, &Commit { changes, ..Commit::default() }).await.unwrap();
+    stored(store).await
 }
 
 /// Requests that make sense one after another, starting from `books`.
@@ -72,7 +53,7 @@ fn requests(dice: &mut Dice, books: &Books, count: usize) -> Vec<Stamp<'static>>
     let mut scratch = books.clone();
     let next = |_| {
         let request = dice.request(&scratch);
-        let _verdict = scratch.run(request);
+        scratch.run(request);
         request
     };
     (0..count).map(next).collect()
@@ -80,67 +61,85 @@ fn requests(dice: &mut Dice, books: &Books, count: usize) -> Vec<Stamp<'static>>
 
 async fn commits_of_many_leave_the_store_as_the_plan_says(app: TestApp) {
     let (store, dice) = (&*app.protocol.store, &mut Dice::new(1));
-    let mut books = dice.books();
-    open(store, &books).await;
+    let mut books = opened(store, dice.books()).await;
     for _ in 0..15 {
         let requests = requests(dice, &books, 10);
         commit_all(store, &mut books, &requests).await;
     }
-    assert_eq!(stored(store).await.without_revisions(), books.without_revisions());
+    assert_eq!(stored(store).await, books);
 }
 
-/// A plan is made from one state of an account. Then another request changes the account before
-/// the plan's commit arrives.
-#[tokio::test(start_paused = true)]
-async fn dynamodb_accepts_a_stale_plan_only_if_it_is_still_right() {
-    let main: AccountId = ACCOUNTS[0].parse().unwrap();
-    let (mut accepted, mut refused) = (0, 0);
-    for seed in 0..40 {
-        let store: Arc<dyn Store> = Tap::new().await.store();
-        let (store, dice) = (&*store, &mut Dice::new(seed));
-        let mut books = dice.books();
-        open(store, &books).await;
-        for _ in 0..8 {
-            let (planned_on, ours) = (books.clone(), requests(dice, &books, 3));
-            let theirs = requests(dice, &books, 1);
-            commit_all(store, &mut books, &theirs).await;
+/// A plan is made. Then another request is committed before the plan's commit arrives.
+async fn a_commit_is_written_if_and_only_if_every_row_that_it_used_is_as_it_was_read(app: TestApp) {
+    let (store, dice) = (&*app.protocol.store, &mut Dice::new(2));
+    let mut books = opened(store, dice.books()).await;
+    let (mut written, mut refused) = (0, 0);
+    for _ in 0..60 {
+        let ours = books.plan(&requests(dice, &books, 2), Capacity::UNLIMITED);
+        let theirs = requests(dice, &books, 1);
+        commit_all(store, &mut books, &theirs).await;
 
-            let plan = planned_on.plan(&ours, Capacity::UNLIMITED);
-            let still_holds =
-                plan.changes.iter().all(|it| it.is_right_for(&books.accounts[&it.account]))
-                    && plan.opened.iter().all(|it| !books.accounts.contains_key(&it.id))
-                    && plan
-                        .updates
-                        .iter()
-                        .all(|it| books.records[&it.id].progress.version == it.from_version);
-            let result = commit(store, &planned_on, &ours, &planned_on.seen_by(&ours)).await;
-            assert_eq!(result.is_ok(), still_holds, "seed {seed}: {plan:?} got {result:?}");
-            if result.is_err() {
+        let stale = books.stale_for(&ours);
+        match write(store, &ours).await {
+            Ok(()) => {
+                books.apply(&ours);
+                written += 1;
+            }
+            Err(shown) => {
+                let now = books.read(&stale);
+                assert!(
+                    !stale.is_empty() && stale.iter().all(|key| shown.row(key) == now.row(key))
+                );
                 refused += 1;
+            }
+        }
+    }
+    assert_eq!(stored(store).await, books);
+    assert!(written > 10 && refused > 10, "{written} written, and {refused} refused");
+}
+
+/// Each run of plain payments is offered to the store by the shortcut, whatever its accounts are like.
+#[tokio::test(start_paused = true)]
+async fn the_shortcut_writes_just_what_the_plan_would_or_nothing() {
+    let (mut taken, mut shared, mut refused) = (0, 0, 0);
+    for seed in 0..45 {
+        let (store, dice) = (&*Tap::new().await.store(), &mut Dice::new(seed));
+        let mut books = opened(store, dice.books()).await;
+        for _ in 0..10 {
+            let (payments, others): (Vec<_>, Vec<_>) = requests(dice, &books, 6)
+                .into_iter()
+                .partition(|request| shortcut(&[*request], Capacity::UNLIMITED).is_some());
+            commit_all(store, &mut books, &others[..others.len().min(2)]).await;
+            let Some(commit) = shortcut(&payments, Capacity::UNLIMITED) else { continue };
+            if commit.is_empty() {
                 continue;
             }
 
-            // What moved must be just what the rules give now. A refusal may be true only of the
-            // moment at which the account was seen, unless an earlier line of the plan led to it.
-            let mut fresh = books.clone();
-            for (request, verdict) in std::iter::zip(&ours, &plan.verdicts) {
-                let Ok(entry) = verdict else { continue };
-                let follows_a_line = fresh.accounts[&main].posted > books.accounts[&main].posted
-                    && entry.movement.as_ref().is_some_and(|moved| moved.account == main)
-                    && entry.parent.is_none()
-                    && entry.counterparty.is_none();
-                if entry.status != Status::Declined || follows_a_line {
-                    assert_eq!(fresh.run(*request).as_ref(), Ok(entry), "seed {seed}");
-                }
+            let is_due = commit.plain_payments.iter().all(|it| would_take(&books, it));
+            assert_eq!(write(store, &commit).await.is_ok(), is_due, "seed {seed}: {commit:?}");
+            let before = books.clone();
+            if is_due {
+                let planned = books.plan(&payments, Capacity::UNLIMITED);
+                assert_eq!(
+                    (&planned.verdicts, &planned.events),
+                    (&commit.verdicts, &commit.events)
+                );
+                books.apply(&planned);
+                (taken, shared) = (taken + 1, shared + usize::from(payments.len() > 1));
+            } else {
+                refused += 1;
             }
-            books.apply(&plan);
-            assert_eq!(
-                books.clone().without_revisions().accounts,
-                fresh.without_revisions().accounts
-            );
-            accepted += usize::from(!plan.changes.is_empty());
+            let now = stored(store).await;
+            assert_eq!(now.clone().without_versions(), books.without_versions(), "seed {seed}");
+            for (was, is) in std::iter::zip(before.accounts.values(), now.accounts.values()) {
+                assert_eq!(is.version > was.version, is.balance != was.balance);
+            }
+            books = now;
         }
-        assert_eq!(stored(store).await.without_revisions(), books.without_revisions());
     }
-    assert!(accepted > 100 && refused > 10, "{accepted} accepted, and {refused} refused");
+    assert!(taken > 20 && shared > 3 && refused > 50, "{taken}, {shared} and {refused}");
+}
+
+fn would_take(books: &Books, payments: &PlainPayments) -> bool {
+    books.accounts.get(&payments.account).is_some_and(|account| payments.suit(account))
 }

@@ -9,7 +9,6 @@ use tokio::time::{sleep, timeout};
 
 use crate::ledger::operations::{AmendAccount, Request};
 use crate::ledger::{KeySpace, Note};
-use crate::store::Lease;
 use crate::testing::postgres::{Cut, Relay, Schema, app_at, store_at};
 use crate::testing::{API_KEY, TestApp};
 
@@ -38,7 +37,6 @@ async fn retry_after(cut: Cut, balance_meanwhile: &str) {
     assert!(relay.heal());
     assert_eq!(schema.sql("SELECT balance FROM accounts").await, [balance_meanwhile]);
 
-    app.clock.advance(Lease::LENGTH);
     let retry = app.pay("order-1", "alice", 300).await.expect(201);
     assert_eq!(retry.is_replay(), cut != Cut::Before);
     assert_eq!(app.list("/api/payments?account=alice&kind=debit").await, [retry.body]);

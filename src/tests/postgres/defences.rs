@@ -119,7 +119,7 @@ fn with(record: &Value, changes: Value) -> Value {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
-async fn a_record_in_format_2_is_accepted_only_if_it_is_whole() {
+async fn a_record_with_details_is_accepted_only_if_it_is_whole() {
     let schema = ledger().await;
     let parent = schema.sql("SELECT id FROM payments WHERE kind = 'deposit'").await.remove(0);
     let records = records_of_format_2(&parent);
@@ -147,8 +147,6 @@ async fn a_record_in_format_2_is_accepted_only_if_it_is_whole() {
         assert_eq!(refused_by, format!("payments_{constraint}"), "{record} with {changes}");
     }
     for record in &records {
-        let in_format_1 = copy_of_debit(&with(record, json!({"format": 1})));
-        assert_eq!(refusal(&schema, &in_format_1).await, "payments_format_covers_contents");
         schema.sql(&format!("BEGIN; {}; ROLLBACK", copy_of_debit(record))).await;
     }
 }
@@ -174,7 +172,7 @@ async fn what_has_expired_or_been_refunded_stays_so() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
-async fn accounts_and_keys_cannot_contradict_the_records() {
+async fn accounts_cannot_contradict_the_records() {
     let schema = ledger().await;
     for (sql, constraint) in [
         ("DELETE FROM accounts", "payments_account_fkey"),
@@ -182,12 +180,6 @@ async fn accounts_and_keys_cannot_contradict_the_records() {
         ("UPDATE accounts SET held = -1", "accounts_sums_are_in_range"),
         ("UPDATE accounts SET balance = 1000000000000000", "accounts_sums_are_in_range"),
         ("UPDATE accounts SET grants = '{}', format = 2", "accounts_grants_are_a_list"),
-        ("UPDATE accounts SET grants = '[{}]', format = 1", "accounts_format_covers_contents"),
-        ("UPDATE idempotency SET outcome = NULL", "idempotency_has_a_lease_or_an_outcome"),
-        (
-            "UPDATE idempotency SET id = 'x', outcome = 'x' WHERE idempotency_key = 'debit'",
-            "idempotency_outcome_fkey",
-        ),
     ] {
         assert_eq!(refusal(&schema, sql).await, constraint, "{sql}");
     }
@@ -204,7 +196,7 @@ async fn a_row_that_cannot_be_read_is_an_error_and_moves_no_money() {
         ("format = 99", "has format version 99, and this payonce reads up to"),
     ] {
         schema.sql(&format!("UPDATE accounts SET {damage}")).await;
-        let error = app.protocol.store.account(&alice).await.unwrap_err().to_string();
+        let error = app.service.account(&alice).await.unwrap_err().to_string();
         assert!(error.contains(complaint), "{error}");
         app.pay("order-1", "alice", 1).await.expect_problem(500, "internal");
         assert_eq!(schema.sql("SELECT balance FROM accounts").await, ["800"]);

@@ -84,21 +84,6 @@ async fn in_a_batch_only_what_must_follow_a_locked_account_waits_for_it() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
-async fn a_key_whose_row_is_locked_fails_no_claim_beside_it() {
-    let schema = Schema::applied().await;
-    let app = schema.app().grouping();
-    app.fund("alice", 1_000).await;
-    app.pay("alice-7", "alice", 1).await.expect(201);
-    schema.sql("BEGIN; DELETE FROM idempotency WHERE idempotency_key = 'alice-7'").await;
-
-    let answers = pay_together(&app, "alice", 16).await;
-
-    let replays = answers.into_iter().map(|answer| answer.expect(201).is_replay());
-    assert!(replays.eq((0..16).map(|n| n == 7)));
-}
-
-#[tokio::test]
-#[ignore = "needs PostgreSQL: .ci/run postgres"]
 async fn a_decline_on_a_locked_account_or_a_locked_hold_fails_nothing_beside_it() {
     let schema = Schema::applied().await;
     let app = schema.app().grouping();

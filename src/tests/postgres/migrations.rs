@@ -1,11 +1,11 @@
-//! Migrating the ledger that payonce 0.1 left.
+//! Migrating a ledger from the first schema.
 
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
 
 use crate::store::postgres::migrations::{LATEST, MIGRATIONS};
-use crate::testing::postgres::{Schema, store_at};
+use crate::testing::postgres::{Schema, app_at, store_at};
 use crate::tests::compatibility::fixture;
 
 const SCHEMA: &str = include_str!("../../../schema.sql");
@@ -36,7 +36,7 @@ const CATALOG: &str = r"
         SELECT 'function ' || pg_get_functiondef(oid)
         FROM pg_proc WHERE pronamespace = current_schema()::regnamespace
         UNION ALL
-        SELECT 'oldest allowed ' || version FROM payonce_schema
+        SELECT 'version ' || max(version) FROM payonce_schema
         UNION ALL
         SELECT concat_ws(' ', 'migration', number, finished_at IS NOT NULL) FROM payonce_migrations
     ) AS catalog (line) ORDER BY 1";
@@ -106,8 +106,6 @@ async fn racing_inits_give_the_schema_of_a_new_database_and_rewrite_no_table() {
 
     assert_is_current(&schema).await;
     assert_eq!(schema.sql(files).await, before);
-    // Anything higher would keep payonce 0.1 from restarting.
-    assert_eq!(schema.sql("SELECT max(version) FROM payonce_schema").await, ["1"]);
 }
 
 #[tokio::test]
@@ -149,8 +147,11 @@ async fn an_index_whose_build_was_cancelled_is_built_again() {
     writer.sql("COMMIT").await;
     let catalog = schema.sql(CATALOG).await;
     assert_eq!(catalog.iter().filter(|line| line.starts_with("index f")).count(), 3);
-    let refused = builder.client.batch_execute(steps.last().unwrap()).await.unwrap_err();
-    assert!(refused.as_db_error().unwrap().message().contains("did not finish"));
+    // By default psql goes on after an error, to the next step and to the next file.
+    for step in steps.iter().rev().take_while(|step| !builds(step)) {
+        let refused = Schema::at(&schema.url).await.client.batch_execute(step).await.unwrap_err();
+        assert!(refused.as_db_error().unwrap().message().contains("did not finish"));
+    }
 
     store_at(&schema.url).apply_schema().await.unwrap();
 
@@ -222,16 +223,13 @@ async fn a_ledger_later_on_the_search_path_is_migrated_where_it_is() {
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
 async fn any_role_may_call_the_functions_where_new_ones_are_private() {
     let private = "
-        CREATE FUNCTION payonce_claim_keys(
-            text[], text[], timestamptz[], timestamptz[], bigint[], text[], text[]
-        ) RETURNS TABLE (id text, owner text) LANGUAGE sql AS $$SELECT '', ''$$;
-        CREATE FUNCTION payonce_complete_keys(text[], text[]) RETURNS void LANGUAGE sql AS '';
+        CREATE FUNCTION payonce_lock_accounts(text[], text) RETURNS text[] LANGUAGE sql
+            AS 'SELECT NULL::text[]';
         CREATE FUNCTION payonce_wait_for_disk() RETURNS void LANGUAGE sql AS '';
-        REVOKE EXECUTE ON FUNCTION payonce_claim_keys, payonce_complete_keys, payonce_wait_for_disk
-        FROM PUBLIC";
+        REVOKE EXECUTE ON FUNCTION payonce_lock_accounts, payonce_wait_for_disk FROM PUBLIC";
     let may_call = "
-        SELECT DISTINCT has_function_privilege('public', name::regproc, 'EXECUTE')::text
-        FROM unnest('{payonce_claim_keys, payonce_complete_keys, payonce_wait_for_disk}'::text[]) name";
+        SELECT DISTINCT has_function_privilege('public', oid, 'EXECUTE')::text FROM pg_proc
+        WHERE pronamespace = current_schema()::regnamespace AND proname ~ 'commit|lock|disk'";
     for schema in [Schema::empty().await, in_format_1().await] {
         schema.sql(private).await;
         assert_eq!(schema.sql(may_call).await, ["false"]);
@@ -244,12 +242,14 @@ async fn any_role_may_call_the_functions_where_new_ones_are_private() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
-async fn a_role_that_could_start_a_server_still_can() {
+async fn a_role_that_could_serve_still_can() {
     let schema = in_format_1().await;
     let role = schema.sql("SELECT current_schema()").await.remove(0);
     let rights = format!(
         "CREATE ROLE {role}; GRANT USAGE ON SCHEMA {role} TO {role};
-         GRANT SELECT ON payonce_schema TO {role}"
+         GRANT SELECT ON payonce_schema TO {role};
+         GRANT SELECT, INSERT, UPDATE ON accounts, payments TO {role};
+         GRANT SELECT, INSERT, UPDATE, DELETE ON idempotency, parked TO {role}"
     );
     schema.sql(&rights).await;
 
@@ -257,4 +257,7 @@ async fn a_role_that_could_start_a_server_still_can() {
 
     let as_role = schema.url.replace("options=", &format!("options=-crole%3D{role}%20"));
     assert_eq!(store_at(&as_role).check_schema().await, Ok(()));
+    let app = app_at(&as_role);
+    app.fund("newcomer", 5).await;
+    app.expect_clean_audit().await;
 }

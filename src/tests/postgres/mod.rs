@@ -2,7 +2,6 @@
 
 #![cfg(feature = "postgres")]
 
-mod claims;
 mod connections;
 mod defences;
 mod duplicates;
@@ -13,5 +12,6 @@ mod plans;
 mod poolers;
 mod queues;
 mod schema;
+mod servers;
 mod sweeping;
 mod urls;

@@ -1,9 +1,12 @@
 //! How the store's own statements are planned once the tables are large.
 
-use crate::store::postgres::sql;
-use crate::testing::postgres::Schema;
+use serde_json::json;
 
-/// 100,000 records, a second apart, and their keys. A third are on one busy account, one in ten is
+use crate::store::postgres::sql;
+use crate::testing::postgres::{Schema, app_at};
+use crate::testing::usd;
+
+/// 100,000 records, a second apart. A third are on one busy account, one in ten is
 /// a refund, and one in ten an open hold.
 const FILL: &str = "
     INSERT INTO accounts (id, currency, scale, due_at, due_grant)
@@ -18,17 +21,15 @@ const FILL: &str = "
     FROM generate_series(1, 100000) n,
         LATERAL (SELECT CASE n % 10 WHEN 0 THEN 'refund' WHEN 1 THEN 'hold' ELSE 'debit' END,
                         CASE n % 10 WHEN 1 THEN 'held' ELSE 'succeeded' END) AS _ (kind, status);
-    INSERT INTO idempotency (id, key_space, idempotency_key, state, owner, outcome, keep_until)
-    SELECT id, key_space, idempotency_key, 'completed', '', id, created_at FROM payments
-    ORDER BY created_at;
+    INSERT INTO side_rows SELECT account, id, 1, '{}', 3 FROM payments LIMIT 20000;
     INSERT INTO parked SELECT id, '', '', '', '', created_at, created_at, 0 FROM payments LIMIT 5000;
     INSERT INTO outgoing_events (id, account, created_at, event, format, due_at)
     SELECT id, account, created_at, '{}', 2, expires_at FROM payments ORDER BY created_at LIMIT 20000;
-    ANALYZE accounts, payments, idempotency, parked, outgoing_events";
+    ANALYZE accounts, payments, side_rows, parked, outgoing_events";
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
-async fn paying_listing_and_sweeping_use_indexes_among_100_000_records() {
+async fn reading_listing_and_sweeping_use_indexes_among_100_000_records() {
     let schema = Schema::applied().await;
     schema.sql(FILL).await;
     assert_eq!(schema.sql("SELECT count(*) FROM payments").await, ["100000"]);
@@ -36,28 +37,10 @@ async fn paying_listing_and_sweeping_use_indexes_among_100_000_records() {
     let whole_history = "'0', 'epoch', '', '9999-01-01', 'z', 51";
     let all_are_due = "'9999-01-01', 'epoch', '', 101";
     for (statement, arguments, index) in [
-        (sql::KEYS, "ARRAY['a']", "idempotency_pkey"),
-        (sql::TAKE_OVER, "'a', '', now(), now(), 1, '', now()", "idempotency_pkey"),
-        (sql::RELEASE_KEY, "'a', ''", "idempotency_pkey"),
-        (sql::LOCK_ACCOUNTS, "'{0, 1}'", "accounts_"),
-        (sql::LOCK_ONE_ACCOUNT, "'0'", "accounts_"),
-        (sql::CHANGE_ACCOUNTS, "'{0}', '{0}', '{0}', '{1}', NULL, NULL", "accounts_"),
-        (sql::CHANGE_ONE_ACCOUNT, "'0', 0, 0, 1, NULL, NULL", "accounts_"),
-        (sql::AMEND_ACCOUNTS, "'{0}', '{true}', NULL, NULL", "accounts_"),
-        (sql::CHANGE_GRANTS_AND_THRESHOLDS, "'{0}', NULL, NULL, NULL, NULL, NULL", "accounts_"),
-        (sql::LOCK_FREE_ACCOUNTS, "'{0, 1}'", "accounts_"),
-        (sql::EXISTING_ACCOUNTS, "'{0, 1}'", "accounts_"),
         (sql::SOME_ACCOUNTS, "'{0, 1}'", "accounts_"),
-        (sql::LOCK_FREE_RECORDS, "'{a, b}'", "payments_pkey"),
-        (sql::LOCK_RECORDS, "'{a, b}'", "payments_pkey"),
-        (
-            sql::UPDATE_RECORDS,
-            "'{a}', '{captured}', '{0}', '{0}', NULL, NULL, '{1}'",
-            "payments_pkey",
-        ),
-        (sql::RECORD, "'a'", "payments_pkey"),
         (sql::SOME_RECORDS, "'{a, b}'", "payments_pkey"),
-        (sql::RECORDS_OF_KEYS, "'{api:default}', '{7}'", "payments_one_per_key"),
+        (sql::SOME_SIDE_ROWS, "'{0, 1}', '{a, b}'", "side_rows_pkey"),
+        (sql::ALL_SIDE_ROWS, "'', '', 51", "side_rows_pkey"),
         (sql::ALL_ACCOUNTS, "'', 51", "accounts_"),
         (sql::ALL_RECORDS, "'', 1001", "payments_pkey"),
         (sql::AMENDMENTS, whole_history, "payments_by_amended_account"),
@@ -74,7 +57,6 @@ async fn paying_listing_and_sweeping_use_indexes_among_100_000_records() {
         (sql::EVENTS_OF_ACCOUNT, "'0', '9999-01-01', 'z', 51", "outgoing_events_by_"),
         (sql::DUE_EVENTS, all_are_due, "outgoing_events_by_due"),
         (sql::DELETE_OLD_EVENTS, "'9999-01-01', 1000", "outgoing_events_by_time"),
-        (sql::DELETE_EXPIRED_KEYS, "'9999-01-01', 1000", "idempotency_by_expiry"),
     ] {
         let explain =
             format!("PREPARE it AS {statement}; EXPLAIN EXECUTE it({arguments}); DEALLOCATE it");
@@ -101,20 +83,35 @@ async fn paying_listing_and_sweeping_use_indexes_among_100_000_records() {
     }
 }
 
+/// The one session plans the commit's statements while the tables are empty, and keeps those plans.
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
-async fn a_plan_that_is_kept_from_an_empty_table_reads_no_whole_table() {
+async fn a_commit_that_was_planned_on_empty_tables_reads_few_rows_of_full_ones() {
     let schema = Schema::applied().await;
-    schema.sql("VACUUM ANALYZE idempotency").await;
-    let scans =
-        "SELECT seq_scan FROM pg_stat_xact_user_tables WHERE relid = 'idempotency'::regclass";
-    let before = schema.sql(&format!("BEGIN; {scans}")).await;
+    let never_analysed = "ALTER TABLE accounts SET (autovacuum_enabled = off);
+        ALTER TABLE payments SET (autovacuum_enabled = off);
+        ANALYZE accounts, payments;
+        CREATE TABLE rows_read (count bigint);
+        CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            INSERT INTO rows_read SELECT sum(seq_tup_read + idx_tup_fetch)
+            FROM pg_stat_xact_user_tables WHERE relid = ANY ('{accounts, payments}'::regclass[]);
+            RETURN NULL;
+        END $$;
+        CREATE TRIGGER noted AFTER UPDATE ON payments FOR EACH STATEMENT EXECUTE FUNCTION note()";
+    schema.sql(never_analysed).await;
+    let app = app_at(&format!("{}&pool_size=1", schema.url));
+    app.fund("alice", 100).await;
+    let hold_and_capture = async |key: &str| {
+        let hold = app.post("/api/holds", key, usd("alice", 1)).await.expect(201);
+        let capture = format!("/api/holds/{}/capture", hold.id());
+        app.post(&capture, &format!("capture {key}"), json!({})).await.expect(201);
+    };
+    hold_and_capture("while empty").await;
+    let fill = FILL.split("INSERT INTO side_rows").next().unwrap().replace("100000", "5000");
+    schema.sql(&fill).await;
 
-    let claimed = schema.sql(
-        "SELECT id FROM payonce_claim_keys('{a}', '{b}', ARRAY[now()], ARRAY[now()], '{1}', '{c}', '{d}')",
-    );
-    assert_eq!(claimed.await, ["a"]);
-    schema.sql("SELECT payonce_complete_keys('{a}', '{b}')").await;
+    hold_and_capture("when full").await;
 
-    assert_eq!(schema.sql(scans).await, before);
+    let most: u32 = schema.sql("SELECT max(count) FROM rows_read").await[0].parse().unwrap();
+    assert!((1..200).contains(&most), "{most}");
 }

@@ -3,7 +3,7 @@
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
 
-use crate::store::{Lookups, StoreError};
+use crate::store::{Lists, StoreError};
 use crate::testing::postgres::store_at;
 
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +32,7 @@ async fn reading_meets(moment: Moment, severity: &str, code: &str) -> StoreError
         client.write_all(&error).await?;
         tokio::io::copy(&mut client, &mut tokio::io::sink()).await
     });
-    store_at(&url).account(&"alice".parse().unwrap()).await.unwrap_err()
+    store_at(&url).all_accounts(None, 1).await.unwrap_err()
 }
 
 #[tokio::test]

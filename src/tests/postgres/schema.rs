@@ -30,7 +30,7 @@ async fn applying_the_schema_several_times_at_once_and_again_later_loses_nothing
     stores[0].apply_schema().await.unwrap();
     schema.sql(SCHEMA).await;
 
-    assert_eq!(schema.sql("SELECT version FROM payonce_schema").await, ["1"]);
+    assert_eq!(schema.sql("SELECT version FROM payonce_schema").await, [LATEST.to_string()]);
     assert_eq!(app.balance("alice").await, 1_000);
 }
 
@@ -60,12 +60,9 @@ async fn the_file_refuses_a_newer_database() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
-async fn a_later_migration_stops_this_release_only_if_it_says_so() {
+async fn a_later_migration_stops_this_release() {
     let schema = Schema::applied().await;
     let (store, next) = (store_at(&schema.url), LATEST + 1);
-
-    schema.sql(&format!("INSERT INTO payonce_migrations VALUES ({next}, now(), now())")).await;
-    assert_eq!(store.apply_schema().await, Ok(()));
 
     schema.sql(&format!("INSERT INTO payonce_schema VALUES ({next})")).await;
     for refused in [store.check_schema().await, store.apply_schema().await] {

@@ -1,7 +1,7 @@
 //! Values of `PAYONCE_STORE`.
 
 use crate::app::StoreChoice;
-use crate::store::Lookups;
+use crate::store::Lists;
 use crate::testing::postgres::{Schema, store_at};
 
 #[test]
@@ -85,5 +85,5 @@ async fn a_keepalive_setting_of_zero_is_the_systems_default() {
     let schema = Schema::applied().await;
     let url = format!("{}&keepalives_count=0&keepalives_idle=0&keepalives_interval=0", schema.url);
 
-    assert_eq!(store_at(&url).account(&"a".parse().unwrap()).await, Ok(None));
+    assert_eq!(store_at(&url).all_accounts(None, 1).await.unwrap().items, []);
 }

@@ -24,5 +24,5 @@ async fn a_split_and_its_refund_cost_more_with_each_leg() {
         back.expect(201);
         measured.push([paying, refunding].map(|cost| (cost.calls, cost.write_units)));
     }
-    assert_eq!(measured, [[(2, 14), (4, 22)], [(2, 32), (7, 52)], [(2, 133), (23, 221)]]);
+    assert_eq!(measured, [[(3, 12), (4, 20)], [(3, 30), (4, 50)], [(3, 129), (4, 217)]]);
 }

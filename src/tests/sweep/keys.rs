@@ -43,7 +43,7 @@ async fn a_sweep_deletes_the_expired_rows_however_many_fresh_ones_come_first() {
 #[tokio::test(start_paused = true)]
 async fn the_table_is_read_once_a_day_and_a_row_that_is_claimed_again_is_kept() {
     let tap = Tap::new().await;
-    let store = store_over(tap.clone(), &TablePrefix::default()).deleting_expired_keys();
+    let store = store_over(tap.clone(), &TablePrefix::default()).deleting_expired_claims();
     let app = TestApp::on(Arc::new(store));
     (0..2).for_each(|number| tap.put("idempotency", &row(number, 1)));
     tap.once(COMMIT, Fault::Delay(Duration::from_millis(100)));

@@ -1,7 +1,6 @@
 //! A store in memory with DynamoDB's timing, for ledgers that would take the engine minutes to fill.
 //!
-//! It has what a sweep and its set-up need, and it plans on assumptions as the DynamoDB store
-//! does in a process that has seen no account yet.
+//! It has what a sweep and its set-up need. Those claim no keys that anything else wants.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::future::pending;
@@ -12,15 +11,13 @@ use tokio::time::sleep;
 
 use super::{CALL, TRANSACTION};
 use crate::clock::Timestamp;
-use crate::ledger::plan::{Capacity, Hint, MustSee, accounts_in, plan};
 use crate::ledger::{
-    Account, AccountId, EventId, Group, Grouping, ParkedId, Position, ProviderId, Record, RecordId,
-    Status, Total,
+    Account, AccountId, EventId, Group, Grouping, ParkedId, Position, ProviderId, ReadSet, Record,
+    RecordId, RowKey, SideKey, SideRow, Status, Total,
 };
 use crate::store::{
-    Claim, Commits, Events, History, Inspected, KeyState, KeyTaken, Keys, Lease, Limits, Lists,
-    Lookups, Nudges, Outgoing, Page, Parked, Parking, Proposal, Refusal, StoreError, Verdicts,
-    dynamodb,
+    Claims, Commits, Committed, Events, History, Inspected, Limits, Lists, Outgoing, Page, Parked,
+    Parking, Proposal, Refusal, StoreError, dynamodb,
 };
 use crate::tests::plan::books::Books;
 
@@ -37,7 +34,6 @@ pub(super) struct Memory {
 pub(super) struct State {
     pub(super) books: Books,
     pub(super) parked: BTreeMap<ParkedId, Parked>,
-    keys: BTreeMap<RecordId, KeyState>,
     in_transaction: BTreeSet<AccountId>,
     /// Transactions that were cancelled, because another one had their account.
     pub(super) conflicts: usize,
@@ -94,27 +90,25 @@ fn due_page<Id>(
 #[async_trait]
 impl Commits for Memory {
     fn limits(&self) -> Limits {
-        dynamodb::LIMITS
+        Limits { has_shortcut: false, ..dynamodb::LIMITS }
     }
 
-    async fn commit(
-        &self,
-        proposal: &Proposal<'_>,
-    ) -> Result<Result<Verdicts, Refusal>, StoreError> {
-        let Proposal { requests, records, seen, .. } = proposal;
-        let accounts = accounts_in(requests, records);
-        let no_hints = |_: &AccountId| Hint::default();
-        let commit = match plan(requests, records, seen, &no_hints, Capacity::UNLIMITED) {
-            Ok(commit) if commit.writes_nothing() => return Ok(Ok(commit.verdicts)),
-            Ok(commit) => commit,
-            Err(MustSee(_)) => {
-                return Ok(Err(Refusal::Accounts(self.call().await.books.seen_by(requests))));
-            }
-        };
+    fn claims(&self) -> Option<&dyn Claims> {
+        None
+    }
+
+    async fn read(&self, keys: &[RowKey]) -> Result<ReadSet, StoreError> {
+        Ok(self.call().await.books.read(keys))
+    }
+
+    async fn commit<'s>(&'s self, Proposal { commit, .. }: Proposal<'_>) -> Committed<'s> {
+        let account =
+            |key: &RowKey| if let RowKey::Account(id) = key { Some(id.clone()) } else { None };
+        let accounts = BTreeSet::from_iter(commit.changes.iter().filter_map(|it| account(&it.key)));
         {
             let hangs = |hangs: &Hangs| {
                 !hangs.commits_on.is_disjoint(&accounts)
-                    || requests.iter().any(|request| hangs.commits_of.contains(&request.id))
+                    || commit.outcomes().any(|outcome| hangs.commits_of.contains(&outcome.id))
             };
             let mut state = self.call_unless(hangs).await;
             if !state.in_transaction.is_disjoint(&accounts) {
@@ -128,80 +122,12 @@ impl Commits for Memory {
 
         let mut state = self.state();
         state.in_transaction.retain(|account| !accounts.contains(account));
-        let existing = requests.iter().filter_map(|request| state.books.records.get(&request.id));
-        let taken: Vec<_> = existing
-            .map(|it| (it.entry.id, KeyTaken::RecordExists(Box::new(it.entry.clone()))))
-            .collect();
-        if !taken.is_empty() {
-            return Ok(Err(Refusal::Keys(taken)));
+        let stale = state.books.stale_for(commit);
+        if !stale.is_empty() {
+            return Ok(Err(Refusal::Stale { rows: state.books.read(&stale), locks: None }));
         }
-        let found = &state.books.accounts;
-        if !commit.changes.iter().all(|change| change.is_right_for(&found[&change.account])) {
-            return Ok(Err(Refusal::Accounts(state.books.seen_by(requests))));
-        }
-        state.books.apply(&commit);
-        for (claim, verdict) in std::iter::zip(proposal.claims, &commit.verdicts) {
-            let Ok(outcome) = verdict.clone().map(Box::new) else { continue };
-            let owner = claim.owner.clone();
-            state.keys.insert(claim.id, KeyState::Completed { owner, outcome });
-        }
-        Ok(Ok(commit.verdicts))
-    }
-}
-
-#[async_trait]
-impl Keys for Memory {
-    async fn claim(&self, claim: &Claim, lease: Lease) -> Result<Option<KeyState>, StoreError> {
-        let mut state = self.call().await;
-        let in_the_way = state.keys.get(&claim.id).cloned();
-        let ours = KeyState::Processing { owner: claim.owner.clone(), lease_until: lease.until() };
-        state.keys.entry(claim.id).or_insert(ours);
-        Ok(in_the_way)
-    }
-
-    async fn release(&self, claim: &Claim) -> Result<KeyState, StoreError> {
-        let keys = &mut self.call().await.keys;
-        if matches!(keys.get(&claim.id), Some(KeyState::Processing { owner, .. }) if *owner == claim.owner)
-        {
-            keys.remove(&claim.id);
-        }
-        Ok(keys.get(&claim.id).cloned().unwrap_or(KeyState::Absent))
-    }
-
-    async fn key_state(&self, id: RecordId) -> Result<KeyState, StoreError> {
-        Ok(self.call().await.keys.get(&id).cloned().unwrap_or(KeyState::Absent))
-    }
-
-    async fn delete_expired_keys(&self, _: Timestamp, _: usize) -> Result<usize, StoreError> {
-        Ok(0)
-    }
-}
-
-#[async_trait]
-impl Lookups for Memory {
-    async fn record(&self, id: RecordId) -> Result<Option<Record>, StoreError> {
-        Ok(self.call().await.books.records.get(&id).cloned())
-    }
-
-    async fn records(&self, ids: &[RecordId]) -> Result<Vec<Record>, StoreError> {
-        let records = &self.call().await.books.records;
-        Ok(ids.iter().filter_map(|id| records.get(id).cloned()).collect())
-    }
-
-    async fn account(&self, id: &AccountId) -> Result<Option<Account>, StoreError> {
-        Ok(self.call().await.books.accounts.get(id).cloned())
-    }
-
-    async fn accounts(&self, ids: &[AccountId]) -> Result<Vec<Account>, StoreError> {
-        let accounts = &self.call().await.books.accounts;
-        Ok(ids.iter().filter_map(|id| accounts.get(id).cloned()).collect())
-    }
-
-    async fn open_account(&self, account: &Account) -> Result<Option<Account>, StoreError> {
-        let accounts = &mut self.call().await.books.accounts;
-        let holder = accounts.get(&account.id).cloned();
-        accounts.entry(account.id.clone()).or_insert(account.clone());
-        Ok(holder)
+        state.books.apply(commit);
+        Ok(Ok(()))
     }
 }
 
@@ -244,6 +170,10 @@ impl Lists for Memory {
     }
 
     async fn all_records(&self, _: Option<RecordId>, _: usize) -> Listed<Record, RecordId> {
+        unreachable!("a sweep never reads a whole table")
+    }
+
+    async fn all_side_rows(&self, _: Option<&SideKey>, _: usize) -> Listed<SideRow, SideKey> {
         unreachable!("a sweep never reads a whole table")
     }
 
@@ -324,14 +254,6 @@ impl Parking for Memory {
 /// These tests are about the sweep's pace, and keep no events.
 #[async_trait]
 impl Events for Memory {
-    fn nudges(&self) -> &Nudges {
-        unreachable!()
-    }
-
-    async fn remind(&self, _: &AccountId, _: Timestamp) -> Result<usize, StoreError> {
-        unreachable!()
-    }
-
     async fn event(&self, _: EventId) -> Result<Option<Outgoing>, StoreError> {
         unreachable!()
     }

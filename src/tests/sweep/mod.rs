@@ -82,7 +82,7 @@ impl Ledger {
             created_by: "test",
             request_id: "test",
         };
-        books.run(Stamp::new(&request, self.app.clock.now())).unwrap().id
+        books.run(Stamp::new(&request, self.app.clock.now())).new_record().unwrap().id
     }
 
     fn hold_many(&self, account: &str, holds: usize) -> Vec<RecordId> {

@@ -47,7 +47,8 @@ async fn a_sweep_takes_no_longer_through_dynamodbs_protocol() {
     let (real, took) = timed_sweep(&sweeper.service.with_spare_calls(NonZeroUsize::MIN)).await;
     let (in_memory, took_in_memory) = ledger.sweep().await;
     assert_eq!((real, real.holds_expired, real.grants_expired), (in_memory, 10, 10));
-    assert!(took <= took_in_memory);
+    // The store in memory has no claims to delete.
+    assert!(took <= took_in_memory + CALL);
 }
 
 #[tokio::test(start_paused = true)]

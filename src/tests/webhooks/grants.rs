@@ -45,8 +45,7 @@ async fn every_providers_deposit_can_be_a_grant_and_a_sweep_keeps_its_rules(app:
     ];
     for (provider, event) in &events {
         let hook = Hook::on(&app, provider, json!({"grant": {"label": provider}}));
-        let row = hook.expect_parked(event, "no account").await;
-        assert!(row.event.starts_with(r#"{"version":2,"#), "{}", row.event);
+        hook.expect_parked(event, "no account").await;
     }
     Hook::for_alice(&app, "stripe", json!({})).await.sweep().await;
 

@@ -36,8 +36,6 @@ async fn only_a_payment_that_is_dated_before_the_import_is_parked(app: TestApp) 
     for ((provider, old), (_, new)) in std::iter::zip(payments("old"), payments("new")) {
         let (hook, old) = (Hook::on(&app, provider, json!({})), dated(old, imported - 1));
         let row = hook.expect_parked(&old, "before the import of `alice`").await;
-        // payonce 0.1 would apply it in its next sweep.
-        assert!(row.event.starts_with(r#"{"version":2,"#), "{}", row.event);
         hook.expect(&dated(new, imported), "applied").await;
         assert_eq!(hook.sweep().await.events_waiting, 1);
 

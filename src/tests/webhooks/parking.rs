@@ -9,7 +9,8 @@ use super::payloads::with;
 use super::support::Hook;
 use crate::clock::Clock;
 use crate::jobs::sweep::sweep;
-use crate::ledger::{Format, ParkedId};
+use crate::ledger::ParkedId;
+use crate::store::FORMAT;
 use crate::store::Parked;
 use crate::telemetry::Metric;
 use crate::testing::{Fault, TestApp, on_every_store};
@@ -142,7 +143,7 @@ async fn a_row_of_version_1_is_applied_and_a_later_version_is_kept(app: TestApp)
         let stored = row(&app, number, &json!({"version": 1, "fact": fact}));
         app.protocol.store.park(&stored).await.unwrap();
     }
-    let newer = row(&app, 9, &json!({"version": Format::NEWEST.number() + 1, "fact": "anything"}));
+    let newer = row(&app, 9, &json!({"version": FORMAT + 1, "fact": "anything"}));
     app.protocol.store.park(&newer).await.unwrap();
 
     let report = sweep(&app.service).await;

@@ -6,8 +6,9 @@ use async_trait::async_trait;
 use tokio::sync::Mutex;
 
 use super::sql as copy_sql;
-use crate::store::copy::{ReadRows, Receipt, Row, Snapshot, Table};
+use crate::store::copy::{ReadRows, Receipt, Row, Snapshot, Table, side_key_of};
 use crate::store::postgres::errors::Failure;
+use crate::store::postgres::reads::{side_rows_after, some_side_rows};
 use crate::store::postgres::{PostgresStore, Statement, Transaction, rows, sql};
 use crate::store::{Page, StoreError};
 
@@ -61,26 +62,34 @@ impl<S: Session> ReadRows for S {
         after: Option<&str>,
         limit: usize,
     ) -> Result<Page<Row, String>, StoreError> {
+        let by_id = |sql| Statement::new(sql).after(after);
         let query = match table {
-            Table::Accounts => sql::ALL_ACCOUNTS,
-            Table::Records => sql::ALL_RECORDS,
-            Table::Parked => sql::ALL_PARKED,
-            Table::Events => copy_sql::EVENTS_BY_ID,
+            Table::Accounts => by_id(sql::ALL_ACCOUNTS),
+            Table::Records => by_id(sql::ALL_RECORDS),
+            Table::SideRows => side_rows_after(after.map(side_key_of).transpose()?.as_ref()),
+            Table::Parked => by_id(sql::ALL_PARKED),
+            Table::Events => by_id(copy_sql::EVENTS_BY_ID),
         };
-        let found = self.query(Statement::new(query).after(after).count(limit)).await?;
+        let found = self.query(query.count(limit)).await?;
         let items = rows_of(table, &found)?;
         let next = items.last().filter(|_| items.len() == limit).map(|last| last.id().id);
         Ok(Page { items, next })
     }
 
     async fn rows_with_ids(&self, table: Table, ids: &[&str]) -> Result<Vec<Row>, StoreError> {
+        let by_id = |sql| Statement::new(sql).texts(ids);
         let query = match table {
-            Table::Accounts => sql::SOME_ACCOUNTS,
-            Table::Records => sql::SOME_RECORDS,
-            Table::Parked => copy_sql::SOME_PARKED,
-            Table::Events => copy_sql::SOME_EVENTS,
+            Table::Accounts => by_id(sql::SOME_ACCOUNTS),
+            Table::Records => by_id(sql::SOME_RECORDS),
+            Table::SideRows => {
+                let keys: Vec<_> =
+                    ids.iter().map(|id| side_key_of(id)).collect::<Result<_, _>>()?;
+                some_side_rows(&Vec::from_iter(&keys))
+            }
+            Table::Parked => by_id(copy_sql::SOME_PARKED),
+            Table::Events => by_id(copy_sql::SOME_EVENTS),
         };
-        rows_of(table, &self.query(Statement::new(query).texts(ids)).await?)
+        rows_of(table, &self.query(query).await?)
     }
 
     async fn receipt(&self) -> Result<Option<Receipt>, StoreError> {
@@ -96,6 +105,7 @@ fn rows_of(table: Table, found: &Found) -> Result<Vec<Row>, StoreError> {
     let read = |row| match table {
         Table::Accounts => rows::account(row).map(Row::from),
         Table::Records => rows::record(row).map(Row::from),
+        Table::SideRows => rows::side_row(row).map(Row::from),
         Table::Parked => rows::parked(row).map(Row::from),
         Table::Events => rows::event(row).map(Row::from),
     };

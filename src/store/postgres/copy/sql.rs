@@ -55,7 +55,7 @@ pub(super) const LOCK: &str = "
     DECLARE
         name text;
     BEGIN
-        FOREACH name IN ARRAY '{idempotency, accounts, payments, parked, outgoing_events}'::text[] LOOP
+        FOREACH name IN ARRAY '{accounts, payments, side_rows, parked, outgoing_events}'::text[] LOOP
             EXECUTE format(
                 'CREATE OR REPLACE TRIGGER unfinished_copy BEFORE INSERT OR UPDATE OR DELETE ON %I
                  FOR EACH STATEMENT EXECUTE FUNCTION payonce_admit_only_the_copy()', name);
@@ -72,24 +72,13 @@ pub(super) const EVENTS_BY_ID: &str =
 pub(super) const SOME_PARKED: &str = "SELECT * FROM parked WHERE id = ANY ($1)";
 pub(super) const SOME_EVENTS: &str = "SELECT * FROM outgoing_events WHERE id = ANY ($1)";
 
-pub(super) const REPLACE_ACCOUNTS: &str = "
-    UPDATE accounts a
-    SET (balance, held, posted, last_posted_at, last_posted_id, frozen, overdraft_limit, metadata,
-         grants, due_at, due_grant, low_balance, format)
-      = (n.balance, n.held, n.posted, n.last_posted_at, n.last_posted_id, n.frozen, n.overdraft_limit,
-         n.metadata, n.grants, n.due_at, n.due_grant, n.low_balance, n.format)
-    FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) AS n (
-        id, balance, held, posted, last_posted_at, last_posted_id, frozen, overdraft_limit, metadata,
-        grants, due_at, due_grant, low_balance, format)
-    WHERE a.id = n.id";
-
 pub(super) const DELETE_PARKED: &str = "DELETE FROM parked WHERE id = ANY ($1)";
 pub(super) const DELETE_EVENTS: &str = "DELETE FROM outgoing_events WHERE id = ANY ($1)";
 
 pub(super) const INSERT_PARKED: &str = "
     INSERT INTO parked (id, source, reason, event, body, parked_at, next_try, tries, format)
-    SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9)";
+    SELECT *, $9 FROM unnest($1, $2, $3, $4, $5, $6, $7, $8)";
 
 pub(super) const INSERT_EVENTS: &str = "
-    INSERT INTO outgoing_events (id, account, created_at, event, format, dispatch, due_at, version)
-    SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8)";
+    INSERT INTO outgoing_events (id, account, created_at, event, dispatch, due_at, version, format)
+    SELECT *, $8 FROM unnest($1, $2, $3, $4, $5, $6, $7)";

@@ -4,12 +4,13 @@
 use async_trait::async_trait;
 
 use super::sql;
-use crate::ledger::{Account, Format, Record, RecordUpdate};
+use crate::ledger::plan::Commit;
 use crate::store::copy::{CopyStep, Receipt, Row, RowWrite, WriteRows};
 use crate::store::postgres::arrays::Arrays;
 use crate::store::postgres::sql::BEGIN_WRITE;
-use crate::store::postgres::{PostgresStore, Statement, Transaction, writes};
-use crate::store::{Dispatch, Outgoing, Parked, StoreError};
+use crate::store::postgres::writes::Writes;
+use crate::store::postgres::{PostgresStore, Statement, Transaction};
+use crate::store::{Dispatch, Outgoing, Parked, Proposal, StoreError};
 
 const WRITES_PER_STEP: usize = 1_000;
 
@@ -51,10 +52,7 @@ impl WriteRows for PostgresStore {
 /// deleting and inserting it.
 #[derive(Default)]
 struct Sorted<'a> {
-    new_accounts: Vec<&'a Account>,
-    replaced_accounts: Vec<&'a Account>,
-    new_records: Vec<&'a Record>,
-    progress: Vec<RecordUpdate>,
+    of_commits: Writes<'a>,
     old_parked: Vec<&'a Parked>,
     new_parked: Vec<&'a Parked>,
     old_events: Vec<&'a Outgoing>,
@@ -67,18 +65,16 @@ impl<'a> Sorted<'a> {
         match old {
             Some(Row::Parked(parked)) => self.old_parked.push(parked),
             Some(Row::Event(outgoing)) => self.old_events.push(outgoing),
-            Some(Row::Account(_) | Row::Record(_)) | None => {}
+            Some(Row::Account(_) | Row::Record(_) | Row::Side(_)) | None => {}
         }
         match new {
-            Some(Row::Account(account)) if old.is_some() => self.replaced_accounts.push(account),
-            Some(Row::Account(account)) => self.new_accounts.push(account),
+            Some(Row::Account(account)) => self.of_commits.accounts.push((old.is_none(), account)),
             Some(Row::Record(record)) => {
-                self.new_records.extend(old.is_none().then_some(&**record));
-                // A record goes in as it was first written, and then moves on. One that has never
-                // moved is left out of the update.
-                let (id, to) = (record.entry.id, record.progress);
-                self.progress.push(RecordUpdate { id, from_version: 0, to });
+                // A record goes in as it was first written, and then moves on if it ever has.
+                self.of_commits.new_records.extend(old.is_none().then_some(&record.entry));
+                self.of_commits.progress.extend((record.progress.version > 0).then_some(&**record));
             }
+            Some(Row::Side(row)) => self.of_commits.side_rows.push(row),
             Some(Row::Parked(parked)) => self.new_parked.push(parked),
             Some(Row::Event(outgoing)) => self.new_events.push(outgoing),
             None => {}
@@ -89,29 +85,17 @@ impl<'a> Sorted<'a> {
 fn statements_of(writes: &[RowWrite]) -> Vec<Statement> {
     let mut rows = Sorted::default();
     writes.iter().for_each(|write| rows.add(write));
-    let statements = [
-        writes::insert_accounts(rows.new_accounts),
-        replace_accounts(rows.replaced_accounts),
-        writes::insert_records(rows.new_records.into_iter().map(|record| &record.entry)),
-        writes::update_records(&rows.progress),
-        Arrays::new(sql::DELETE_PARKED, rows.old_parked).text(|parked| parked.id).statement(),
-        insert_parked(rows.new_parked),
-        Arrays::new(sql::DELETE_EVENTS, rows.old_events).text(|it| it.event.id).statement(),
-        insert_events(rows.new_events),
-    ];
-    statements.into_iter().flatten().collect()
+    vec![
+        rows.of_commits.call(Proposal::of(&Commit::default())),
+        Statement::new(sql::DELETE_PARKED).texts(rows.old_parked.iter().map(|it| it.id)),
+        insert_parked(&rows.new_parked),
+        Statement::new(sql::DELETE_EVENTS).texts(rows.old_events.iter().map(|it| it.event.id)),
+        insert_events(&rows.new_events),
+    ]
 }
 
-fn replace_accounts(accounts: Vec<&Account>) -> Option<Statement> {
-    Arrays::new(sql::REPLACE_ACCOUNTS, accounts)
-        .text(|account| &account.id)
-        .sums_and_settings()
-        .grants_and_threshold()
-        .statement()
-}
-
-fn insert_parked(parked: Vec<&Parked>) -> Option<Statement> {
-    Arrays::new(sql::INSERT_PARKED, parked)
+fn insert_parked(parked: &[&Parked]) -> Statement {
+    Arrays::new(Statement::new(sql::INSERT_PARKED), parked)
         .text(|parked| parked.id)
         .text(|parked| &parked.source)
         .text(|parked| &parked.reason)
@@ -119,20 +103,20 @@ fn insert_parked(parked: Vec<&Parked>) -> Option<Statement> {
         .text(|parked| &parked.body)
         .time(|parked| parked.parked_at)
         .time(|parked| parked.next_try)
-        .count(|parked| parked.tries.into())
-        .format(|_| Format::First)
-        .statement()
+        .count(|parked| u64::from(parked.tries))
+        .end()
+        .format()
 }
 
-fn insert_events(events: Vec<&Outgoing>) -> Option<Statement> {
-    Arrays::new(sql::INSERT_EVENTS, events)
+fn insert_events(events: &[&Outgoing]) -> Statement {
+    Arrays::new(Statement::new(sql::INSERT_EVENTS), events)
         .text(|it| it.event.id)
         .text(|it| &it.event.account)
         .time(|it| it.event.created_at)
         .json(|it| Some(&it.event))
-        .format(|_| Format::Second)
         .json(|it| Some(&it.dispatch).filter(|dispatch| **dispatch != Dispatch::default()))
-        .time(Outgoing::due_at)
+        .time(|it| it.due_at())
         .count(|it| it.version)
-        .statement()
+        .end()
+        .format()
 }

@@ -6,8 +6,12 @@ use serde_json::{Value, json};
 
 use super::{Functions, Gateway, SecretState, development_settings};
 use crate::clock::Clock;
+use crate::ledger::plan::{Change, Commit};
+use crate::ledger::{Key, KeySpace, RowKey, SideRow};
+use crate::store::Proposal;
 use crate::store::dynamodb::TablePrefix;
 use crate::store::embedded::store_over;
+use crate::testing::counting::side_key;
 use crate::testing::{COMMIT, Fault, Mood, usd};
 use crate::tests::webhooks::payloads::stripe;
 use crate::tests::webhooks::support::{signed, source};
@@ -96,6 +100,29 @@ const OPEN_HOLDS: usize = 20;
 
 async fn start_up(functions: &Functions) {
     store_over(functions.tap.clone(), &TablePrefix::default()).probe().await.unwrap();
+    any_commit(functions).await;
+}
+
+/// Any operation can have the core read each kind of row, alone or with others, and check or write it.
+async fn any_commit(functions: &Functions) {
+    let (store, side_row) = (functions.tap.store(), side_key("tour", "count"));
+    let keys = [
+        RowKey::Account("nobody".parse().unwrap()),
+        RowKey::Record(Key { space: KeySpace::system(), name: "unused".to_owned() }.record_id()),
+        RowKey::Side(side_row.clone()),
+    ];
+    for key in keys.chunks(1) {
+        store.read(key).await.unwrap();
+    }
+    let rows = store.read(&keys).await.unwrap();
+    let check = |key: RowKey| Change { read: rows.row(&key).cloned(), key, written: None };
+    let mut commit = Commit { changes: keys.map(check).into(), ..Commit::default() };
+    assert!(store.commit(Proposal::of(&commit)).await.unwrap().is_ok());
+
+    let row = SideRow { key: side_row, version: 0, body: json!({}) };
+    let read = commit.changes[2].read.clone();
+    commit.changes[2] = Change::writing(read, row.into(), functions.app.clock.now());
+    assert!(store.commit(Proposal::of(&commit)).await.unwrap().is_ok());
 }
 
 async fn accounts(functions: &Functions) {

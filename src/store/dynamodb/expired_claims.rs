@@ -1,4 +1,4 @@
-//! Deleting expired idempotency rows where no TTL does, as on the embedded engine.
+//! Deleting expired claims where no TTL does, as on the embedded engine.
 //!
 //! The table has no index by expiry, which every payment would pay for. So sweeps walk through the
 //! table, a page in each call, and rest for a day when they have reached its end.
@@ -13,7 +13,7 @@ use super::DynamoStore;
 use super::expression::{names_in, values};
 use super::items::{ID, Item, TTL, number, read_attribute, text};
 use crate::clock::Timestamp;
-use crate::store::{Page, StoreError};
+use crate::store::{Deleted, Page, StoreError};
 
 /// They fit one transaction, and a payment that waits behind it is not held up for long.
 const ROWS_PER_CALL: usize = 100;
@@ -33,10 +33,6 @@ enum Place {
 }
 
 impl Walk {
-    pub(super) fn is_under_way(&self) -> bool {
-        matches!(*self.place(), Place::After(_))
-    }
-
     fn place(&self) -> MutexGuard<'_, Place> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -44,19 +40,14 @@ impl Walk {
 
 impl DynamoStore {
     /// For an engine that runs no TTL.
-    pub(crate) fn deleting_expired_keys(self) -> Self {
-        Self { expired_keys: Some(Walk::default()), ..self }
+    pub(crate) fn deleting_expired_claims(self) -> Self {
+        Self { expired_claims: Some(Walk::default()), ..self }
     }
 
-    /// Deletes the expired rows of the next page, and counts them.
-    pub(super) async fn walk_on(
-        &self,
-        walk: &Walk,
-        now: Timestamp,
-        limit: usize,
-    ) -> Result<usize, StoreError> {
+    /// Deletes the expired rows of the next page.
+    pub(super) async fn walk_on(&self, walk: &Walk, now: Timestamp) -> Result<Deleted, StoreError> {
         let after = match walk.place().clone() {
-            Place::RestingSince(then) if now.since(then) < REST => return Ok(0),
+            Place::RestingSince(then) if now.since(then) < REST => return Ok(Deleted::default()),
             Place::Start | Place::RestingSince(_) => None,
             Place::After(id) => Some(id),
         };
@@ -65,17 +56,18 @@ impl DynamoStore {
                 read_attribute::<Option<i64>>(&item, TTL)?.filter(|ttl| *ttl <= now.seconds());
             ttl.map(|_| read_attribute::<String>(&item, ID)).transpose()
         };
-        let (table, limit) = (&self.tables.idempotency, limit.min(ROWS_PER_CALL));
-        let Page { items, next } = self.scan(table, after, limit, id_if_expired).await?;
+        let table = &self.tables.idempotency;
+        let Page { items, next } = self.scan(table, after, ROWS_PER_CALL, id_if_expired).await?;
         let expired: Vec<_> = items.into_iter().flatten().collect();
         if !expired.is_empty() {
-            self.delete_keys(&expired, now).await?;
+            self.delete_claims(&expired, now).await?;
         }
+        let has_more = next.is_some();
         *walk.place() = next.map_or(Place::RestingSince(now), Place::After);
-        Ok(expired.len())
+        Ok(Deleted { count: expired.len(), has_more })
     }
 
-    async fn delete_keys(&self, ids: &[String], now: Timestamp) -> Result<(), StoreError> {
+    async fn delete_claims(&self, ids: &[String], now: Timestamp) -> Result<(), StoreError> {
         let mut transaction = self.client.transact_write_items();
         for id in ids {
             let delete = Delete::builder()
