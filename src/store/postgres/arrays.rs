@@ -4,7 +4,7 @@ use serde::Serialize;
 use time::OffsetDateTime;
 use tokio_postgres::types::{Json, ToSql, Type};
 
-use super::Statement;
+use super::statement::Statement;
 use crate::clock::Timestamp;
 use crate::ledger::{Currency, Minor};
 

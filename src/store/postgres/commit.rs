@@ -12,9 +12,12 @@ use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
 use super::errors::Failure;
+use super::pool::PostgresStore;
 use super::reads::Reads;
+use super::statement::Statement;
+use super::transaction::Transaction;
 use super::writes::{Writes, accounts_to_lock, free_ids};
-use super::{PostgresStore, Statement, Transaction, rows, sql};
+use super::{rows, sql};
 use crate::ledger::plan::{Capacity, Commit};
 use crate::ledger::{AccountId, ReadSet, RecordId, RowKey};
 use crate::store::{Claims, Commits, Committed, Limits, Locks, Proposal, Refusal, StoreError};

@@ -3,8 +3,10 @@
 use async_trait::async_trait;
 use tokio_postgres::types::{Json, Type};
 
-use super::lists::at;
-use super::{PostgresStore, Statement, rows, sql};
+use super::pool::PostgresStore;
+use super::positions::at;
+use super::statement::Statement;
+use super::{rows, sql};
 use crate::clock::Timestamp;
 use crate::ledger::{AccountId, EventId, Position};
 use crate::store::{Events, Outgoing, Page, StoreError};

@@ -1,14 +1,16 @@
 //! Pages, each read from an index just past the one before.
 
 use std::fmt::Display;
-use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use async_trait::async_trait;
 use tokio_postgres::Row;
 
+use super::pool::PostgresStore;
+use super::positions::{at, of_history};
 use super::reads::side_rows_after;
-use super::{PostgresStore, Statement, rows, snapshot, sql};
+use super::statement::Statement;
+use super::{rows, snapshot, sql};
 use crate::clock::Timestamp;
 use crate::ledger::{
     Account, AccountId, Group, Grouping, Position, ProviderId, Record, RecordId, SideKey, SideRow,
@@ -60,25 +62,6 @@ impl PostgresStore {
         let page = self.page(query, limit, rows::due, |&(id, due)| position(id, due)).await?;
         Ok(Page { items: page.items.into_iter().map(|(id, _)| id).collect(), next: page.next })
     }
-}
-
-/// A query that starts with an account, and the first and the last position to read.
-pub(super) fn of_history(
-    sql: &'static str,
-    account: &AccountId,
-    positions: RangeInclusive<Position>,
-) -> Statement {
-    let query = at::<RecordId>(Statement::new(sql).text(account), Some(*positions.start()));
-    at::<RecordId>(query, Some(*positions.end()))
-}
-
-/// Binds a position as its time and its id. `None` lies before every row.
-pub(super) fn at<Id: Display + From<Position>>(
-    query: Statement,
-    position: Option<Position>,
-) -> Statement {
-    let time = position.map_or(Timestamp::EPOCH, |position| position.at);
-    query.time(time).after(position.map(Id::from))
 }
 
 #[async_trait]

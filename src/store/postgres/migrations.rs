@@ -8,7 +8,8 @@ use std::time::Duration;
 use deadpool_postgres::{ClientWrapper, Object, Pool};
 
 use super::errors::Failure;
-use super::{PostgresStore, Transaction};
+use super::pool::PostgresStore;
+use super::transaction::Transaction;
 use crate::store::StoreError;
 
 /// In order. Number 1 is the first schema, which has no file.

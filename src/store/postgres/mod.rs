@@ -13,6 +13,8 @@ mod events;
 mod lists;
 pub(crate) mod migrations;
 mod parking;
+mod pool;
+mod positions;
 mod reads;
 mod rows;
 mod schema;
@@ -24,54 +26,5 @@ mod totals;
 mod transaction;
 mod writes;
 
-use std::time::Duration;
-
-use deadpool_postgres::{Manager, Pool, QueueMode, Runtime};
-use tokio::sync::Semaphore;
-use tokio_postgres::Row;
-
-pub(crate) use address::Address;
-
-use self::statement::Statement;
-use self::transaction::Transaction;
-use super::StoreError;
-
-/// Under a store call's limit, so that a full pool reads as busy and not as an unknown outcome.
-const WAIT_FOR_CONNECTION: Duration = Duration::from_millis(500);
-/// Long enough for a hosted database to wake.
-const TIME_TO_CONNECT: Duration = Duration::from_secs(8);
-
-pub(crate) struct PostgresStore {
-    pool: Pool,
-    /// Commits that may wait for a lock. However many accounts are locked, half the pool stays free.
-    lock_waits: Semaphore,
-}
-
-impl PostgresStore {
-    /// Connects only when first used.
-    pub(crate) fn new(address: &Address) -> Result<Self, StoreError> {
-        let pool = Pool::builder(Manager::new(address.config.clone(), address.tls.connector()?))
-            .max_size(address.pool_size())
-            // The connection that was used last has warm caches, on both ends.
-            .queue_mode(QueueMode::Lifo)
-            .runtime(Runtime::Tokio1)
-            .wait_timeout(Some(WAIT_FOR_CONNECTION))
-            .create_timeout(Some(TIME_TO_CONNECT))
-            .build()
-            .map_err(|error| StoreError::Fatal(format!("cannot make a pool: {error}")))?;
-        let lock_waits = Semaphore::new(address.pool_size().div_ceil(2));
-        Ok(Self { pool, lock_waits })
-    }
-
-    async fn run(&self, begin: &'static str, only: Statement) -> Result<Vec<Row>, StoreError> {
-        Transaction::only(&self.pool, begin, only).await
-    }
-
-    async fn find<T>(
-        &self,
-        query: Statement,
-        read: fn(&Row) -> Result<T, StoreError>,
-    ) -> Result<Option<T>, StoreError> {
-        self.run(sql::BEGIN_READ, query).await?.first().map(read).transpose()
-    }
-}
+pub(crate) use self::address::Address;
+pub(crate) use self::pool::PostgresStore;

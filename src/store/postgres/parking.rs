@@ -2,7 +2,9 @@
 
 use async_trait::async_trait;
 
-use super::{PostgresStore, Statement, rows, sql};
+use super::pool::PostgresStore;
+use super::statement::Statement;
+use super::{rows, sql};
 use crate::clock::Timestamp;
 use crate::ledger::{ParkedId, Position};
 use crate::store::{Page, Parked, Parking, StoreError};

@@ -3,7 +3,8 @@
 use tokio_postgres::Row;
 
 use super::arrays::Arrays;
-use super::{Statement, rows, sql};
+use super::statement::Statement;
+use super::{rows, sql};
 use crate::ledger::{ReadSet, RowKey, SideKey, Versioned};
 use crate::store::StoreError;
 

@@ -4,7 +4,10 @@ use tokio_postgres::types::FromSqlOwned;
 
 use super::errors::Failure;
 use super::migrations::{LATEST, MIGRATIONS};
-use super::{PostgresStore, Statement, Transaction, sql};
+use super::pool::PostgresStore;
+use super::sql;
+use super::statement::Statement;
+use super::transaction::Transaction;
 use crate::store::StoreError;
 
 const SCHEMA: &str = include_str!("../../../schema.sql");

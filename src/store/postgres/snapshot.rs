@@ -7,8 +7,10 @@ use deadpool_postgres::Pool;
 use futures_util::{StreamExt, stream};
 use tokio_postgres::Row;
 
-use super::lists::of_history;
-use super::{Statement, Transaction, rows, sql};
+use super::positions::of_history;
+use super::statement::Statement;
+use super::transaction::Transaction;
+use super::{rows, sql};
 use crate::clock::Timestamp;
 use crate::ledger::{AccountId, Position, Record};
 use crate::store::{AccountAtInstant, StoreError};

@@ -3,8 +3,9 @@
 use tokio_postgres::Row;
 use tokio_postgres::types::{FromSqlOwned, Type};
 
-use super::lists::of_history;
-use super::{PostgresStore, sql};
+use super::pool::PostgresStore;
+use super::positions::of_history;
+use super::sql;
 use crate::clock::Timestamp;
 use crate::ledger::{Dimension, Group, Grouping, MetadataKey, Position, RecordId, Total};
 use crate::store::{History, Page, StoreError};

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use tokio_postgres::types::Type;
 
-use super::Statement;
 use super::arrays::Arrays;
+use super::statement::Statement;
 use crate::ledger::plan::{Change, Commit};
 use crate::ledger::{
     Account, AccountId, Entry, Event, Record, RecordId, RowKey, SideRow, Versioned,

@@ -4,7 +4,9 @@ mod read;
 mod sql;
 mod write;
 
-use super::{PostgresStore, Statement, sql::BEGIN_READ};
+use super::pool::PostgresStore;
+use super::sql::BEGIN_READ;
+use super::statement::Statement;
 use crate::store::StoreError;
 use crate::store::copy::{ReadRows, Receipt};
 

@@ -8,8 +8,11 @@ use tokio::sync::Mutex;
 use super::sql as copy_sql;
 use crate::store::copy::{ReadRows, Receipt, Row, Snapshot, Table, side_key_of};
 use crate::store::postgres::errors::Failure;
+use crate::store::postgres::pool::PostgresStore;
 use crate::store::postgres::reads::{side_rows_after, some_side_rows};
-use crate::store::postgres::{PostgresStore, Statement, Transaction, rows, sql};
+use crate::store::postgres::statement::Statement;
+use crate::store::postgres::transaction::Transaction;
+use crate::store::postgres::{rows, sql};
 use crate::store::{Page, StoreError};
 
 type Found = Vec<tokio_postgres::Row>;

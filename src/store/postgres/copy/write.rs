@@ -7,9 +7,11 @@ use super::sql;
 use crate::ledger::plan::Commit;
 use crate::store::copy::{CopyStep, Receipt, Row, RowWrite, WriteRows};
 use crate::store::postgres::arrays::Arrays;
+use crate::store::postgres::pool::PostgresStore;
 use crate::store::postgres::sql::BEGIN_WRITE;
+use crate::store::postgres::statement::Statement;
+use crate::store::postgres::transaction::Transaction;
 use crate::store::postgres::writes::Writes;
-use crate::store::postgres::{PostgresStore, Statement, Transaction};
 use crate::store::{Dispatch, Outgoing, Parked, Proposal, StoreError};
 
 const WRITES_PER_STEP: usize = 1_000;
