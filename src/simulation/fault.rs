@@ -38,8 +38,6 @@ faults! {
     TransactionConflict,
     /// A conflict or a throttle in the same cancellation as a failed condition.
     BusyBesideFailedCondition,
-    /// A plain write meets a running transaction.
-    WriteConflict,
     CrashBeforeCall,
     CrashAfterCall,
     /// A crash after one transaction of a batch has landed, and before the next is sent.

@@ -79,7 +79,7 @@ impl Dynamo {
             return self.indexes.lock().unwrap().query(&body, &self.world);
         }
         if let Some(action) = actions.iter().find(|action| self.is_locked(action)) {
-            self.world.struck(Fault::WriteConflict, short(action.id()));
+            self.world.struck(Fault::TransactionConflict, short(action.id()));
             return error(400, "TransactionConflictException");
         }
         self.as_one_call(|| self.apply(&call, &actions))

@@ -6,9 +6,12 @@
 use std::time::Duration;
 
 use deadpool_postgres::{ClientWrapper, Object, Pool};
+use tokio_postgres::types::FromSqlOwned;
 
 use super::errors::Failure;
 use super::pool::PostgresStore;
+use super::sql;
+use super::statement::Statement;
 use super::transaction::Transaction;
 use crate::store::StoreError;
 
@@ -29,6 +32,14 @@ pub(crate) const LATEST: i32 = MIGRATIONS[MIGRATIONS.len() - 1].number;
 const MAX_TRIES: u32 = 300;
 /// Much longer than a step may keep payments waiting, so that they catch up between tries.
 const PAUSE: Duration = Duration::from_secs(1);
+
+/// No row if there is no ledger on the search path. Otherwise, whether it has had a migration.
+const HAS_MIGRATIONS: &str = "
+    SELECT to_regclass(relnamespace::regnamespace || '.payonce_migrations') IS NOT NULL
+    FROM pg_class WHERE oid = to_regclass('payonce_schema')";
+const VERSION: &str = "SELECT coalesce(max(version), 1) FROM payonce_schema";
+const LAST_FINISHED: &str =
+    "SELECT coalesce(max(number), 1) FROM payonce_migrations WHERE finished_at IS NOT NULL";
 
 pub(crate) struct Migration {
     pub(crate) number: i32,
@@ -67,10 +78,32 @@ impl PostgresStore {
 
     async fn try_migration(&self, migration: &Migration) -> Result<(), Failure> {
         let turn = Turn::take(&self.pool).await?;
-        for step in migration.steps() {
-            Transaction::whole(&self.pool, step).await?;
+        // Another `init` may have had its turn, and gone on to migrations that this one cannot follow.
+        if self.last_migration().await? < Some(migration.number) {
+            for step in migration.steps() {
+                Transaction::whole(&self.pool, step).await?;
+            }
         }
         turn.end().await
+    }
+
+    /// `None` if there is no ledger. Fails if a later payonce has begun to migrate it.
+    pub(super) async fn last_migration(&self) -> Result<Option<i32>, StoreError> {
+        let Some(has_migrations) = self.value(HAS_MIGRATIONS).await? else { return Ok(None) };
+        let version: Option<i32> = self.value(VERSION).await?;
+        if let Some(version) = version.filter(|version| *version > LATEST) {
+            return Err(StoreError::Fatal(format!(
+                "the database has schema version {version}, and this payonce knows up to {LATEST}; \
+                 upgrade payonce"
+            )));
+        }
+        if has_migrations { self.value(LAST_FINISHED).await } else { Ok(Some(1)) }
+    }
+
+    /// The first column of the first row.
+    async fn value<T: FromSqlOwned>(&self, query: &'static str) -> Result<Option<T>, StoreError> {
+        let rows = self.run(sql::BEGIN_READ, Statement::new(query)).await?;
+        Ok(rows.first().map(|row| row.try_get(0)).transpose().map_err(Failure::from)?)
     }
 }
 

@@ -32,7 +32,7 @@ pub(super) async fn carries_on(ledger: Recorded) {
     let parked = Hook::on(app, "standard", json!({})).parked().await;
     let with_a_grant = parked
         .iter()
-        .filter(|row| fact_in(row).is_ok() && row.event.starts_with(r#"{"version":2,"#));
+        .filter(|row| fact_in(row).is_ok() && row.event.contains(r#""grant":{"#));
     assert_eq!(with_a_grant.count(), 1);
 }
 

@@ -162,6 +162,8 @@ async fn an_account_locked_by_someone_else_is_busy_and_the_key_stays_free() {
     let freeze = app.amend("alice", json!({"frozen": true})).await;
     freeze.expect_problem(503, "unavailable");
     app.pay("order-1", "alice", 300).await.expect_problem(503, "unavailable");
+    // The last try outlasts its request, and would land if it got the lock.
+    tokio::time::sleep(Duration::from_secs(1)).await;
     schema.sql("COMMIT").await;
 
     assert!(!app.pay("order-1", "alice", 300).await.expect(201).is_replay());
