@@ -21,7 +21,7 @@ pub(super) fn created_or_declined(outcome: Entry) -> Result<RecordView, Problem>
     Err(Problem::declined(code, cause, Record::from(outcome).into()))
 }
 
-/// payonce 0.1 notes neither why it declined, nor when it closed a hold.
+/// Records of format 1 say neither why they were declined, nor when a hold was closed.
 fn why_not_open(end: Option<HoldEnd>) -> String {
     let Some(HoldEnd { status, at }) = end else {
         return "The hold is captured, released, expired or declined".to_owned();

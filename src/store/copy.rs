@@ -6,9 +6,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use serde::ser::SerializeMap;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
+use super::formats::as_hashed;
 use super::{Outgoing, Page, Parked, StoreError};
 use crate::ledger::{Account, Record, SideKey, SideRow};
 
@@ -86,45 +86,6 @@ impl From<Outgoing> for Row {
     fn from(outgoing: Outgoing) -> Self {
         Self::Event(Box::new(outgoing))
     }
-}
-
-/// Receipts keep checksums of rows, so this form is as permanent as a fingerprint. A new field goes
-/// at the end, and is left out at its default.
-fn as_hashed<S: Serializer>(account: &Account, serializer: S) -> Result<S::Ok, S::Error> {
-    let Account {
-        id,
-        currency,
-        balance,
-        held,
-        overdraft_limit,
-        grants,
-        low_balance,
-        frozen,
-        metadata,
-        created_at,
-        created_by,
-        version: _,
-        posted,
-        last_posted,
-    } = account;
-    let mut fields = serializer.serialize_map(None)?;
-    fields.serialize_entry("id", id)?;
-    fields.serialize_entry("currency", currency)?;
-    fields.serialize_entry("balance", balance)?;
-    fields.serialize_entry("held", held)?;
-    fields.serialize_entry("overdraft_limit", overdraft_limit)?;
-    fields.serialize_entry("unheld", &account.unheld())?;
-    fields.serialize_entry("available", &(account.unheld() + overdraft_limit.get()))?;
-    fields.serialize_entry("grants", grants)?;
-    fields.serialize_entry("low_balance", low_balance)?;
-    fields.serialize_entry("frozen", frozen)?;
-    fields.serialize_entry("metadata", metadata)?;
-    fields.serialize_entry("created_at", created_at)?;
-    fields.serialize_entry("created_by", created_by)?;
-    fields.serialize_entry("revision", &0)?;
-    fields.serialize_entry("posted", posted)?;
-    fields.serialize_entry("last_posted", last_posted)?;
-    fields.end()
 }
 
 /// The key of a side row, from its id.

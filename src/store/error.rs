@@ -3,9 +3,7 @@
 use std::error::Error;
 use std::fmt::Display;
 
-/// The version of the stored data's meaning. Every row is written in it, rows in earlier formats
-/// are read, and rows in later ones are refused.
-pub(crate) const FORMAT: u32 = 3;
+use super::formats::FORMAT;
 
 /// The text is for logs and operators. It never reaches a client, and never holds a secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -11,6 +11,7 @@ pub(crate) mod dynamodb;
 pub(crate) mod embedded;
 mod error;
 mod events;
+mod formats;
 mod limits;
 mod lists;
 mod parking;
@@ -19,8 +20,9 @@ pub(crate) mod postgres;
 
 pub(crate) use claims::{Claim, Claims, Deleted, Lease, Owner};
 pub(crate) use commit::{Commits, Committed, Locks, Proposal, Refusal};
-pub(crate) use error::{FORMAT, StoreError};
+pub(crate) use error::StoreError;
 pub(crate) use events::{Delivery, DeliveryStatus, Dispatch, Events, Outgoing};
+pub(crate) use formats::FORMAT;
 pub(crate) use limits::Limits;
 pub(crate) use lists::{AccountAtInstant, Direction, History, Inspected, Lists, Page};
 pub(crate) use parking::{Parked, Parking};

@@ -51,7 +51,7 @@ impl Reversal {
             .with("provider_id", &self.report.id);
         match &self.regained {
             Regained::SoFar(money) => money.added_to(terms),
-            // payonce 0.1 had these without their amount, and a fingerprint never changes.
+            // Format 1 had these without their amount, and a fingerprint never changes.
             Regained::All | Regained::Part(_) => terms,
         }
     }

@@ -9,9 +9,10 @@ use super::DynamoStore;
 use super::action::{Deed, Expected, action, as_in, no_item};
 use super::cancellation::{Part, read_cancellation};
 use super::expression::{names_in, values};
-use super::items::{self, ACCOUNT_STATE, ID, VERSION, key, number, text};
+use super::items::{self, ID, VERSION, key, number, text};
 use crate::ledger::plan::{Change, Commit, PlainPayments};
 use crate::ledger::{Entry, Progress, ReadSet, RowKey, Versioned};
+use crate::store::formats::ACCOUNT_STATE;
 use crate::store::{Claims, Commits, Committed, FORMAT, Limits, Outgoing, Proposal, StoreError};
 
 const TAKE_PLAIN_PAYMENTS: &str = "SET #last_posted = :last_posted \

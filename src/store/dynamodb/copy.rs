@@ -9,12 +9,13 @@ use aws_sdk_dynamodb::types::{CancellationReason, TransactWriteItem};
 
 use super::DynamoStore;
 use super::action::{Deed, Expected, action, as_in, no_item};
-use super::items::{self, ACCOUNT_STATE, ID, Item, VERSION, key, read_attribute, side_key, text};
+use super::items::{self, ID, Item, VERSION, key, read_attribute, side_key, text};
 use super::reads::Address;
 use super::tables::LOCK_ID;
 use crate::store::copy::{
     CopyStep, ReadRows, Receipt, Row, RowWrite, Table, WriteRows, side_key_of,
 };
+use crate::store::formats::ACCOUNT_STATE;
 use crate::store::{Lists, Page, StoreError};
 
 /// A finished copy's receipt is in the idempotency table, where no release lists the items. It has

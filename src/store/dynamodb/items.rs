@@ -24,17 +24,6 @@ pub(super) const FORMAT: &str = "format";
 pub(super) const VERSION: &str = "version";
 /// When a claim's row expires, in epoch seconds.
 pub(super) const TTL: &str = "ttl";
-/// Any change to an account changes one of these, whichever release makes it.
-pub(super) const ACCOUNT_STATE: &[&str] = &[
-    "balance",
-    "held",
-    "posted",
-    "frozen",
-    "overdraft_limit",
-    "metadata",
-    "low_balance",
-    "grants",
-];
 
 /// While its claim is kept, a key's replay needs no transaction.
 const CLAIM_LIFETIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);

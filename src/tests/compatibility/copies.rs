@@ -41,7 +41,23 @@ async fn a_copy_of_format_2_has_the_same_items_and_carries_on() {
 #[cfg(feature = "postgres")]
 mod on_postgres {
     use super::*;
-    use crate::testing::postgres::Schema;
+    use crate::testing::postgres::{Schema, store_at};
+
+    /// Otherwise no copy that a release made could be caught up by the next.
+    #[tokio::test]
+    #[ignore = "needs PostgreSQL: .ci/run postgres"]
+    async fn format_2_has_the_checksum_that_its_own_release_gave_it() {
+        let (source, copy) = (Schema::empty().await, Schema::applied().await);
+        source.sql(&std::fs::read_to_string(fixture(2, "postgres.sql")).unwrap()).await;
+        store_at(&source.url).apply_schema().await.unwrap();
+
+        End::in_schema(&source).copy_to(&End::in_schema(&copy)).await;
+
+        assert_eq!(
+            copy.sql("SELECT receipt::jsonb ->> 'checksum' FROM payonce_copy").await,
+            ["cd902f08a0eb040fe1a96af292d2b5e655cd2e0b529d66aa915d75cefb4ae043"]
+        );
+    }
 
     #[tokio::test]
     #[ignore = "needs PostgreSQL: .ci/run postgres"]

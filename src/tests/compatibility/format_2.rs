@@ -30,9 +30,8 @@ pub(super) async fn carries_on(ledger: Recorded) {
     assert_eq!(record(&ledger, "welcome").await["amount_expired"], 400);
     assert_eq!(app.balance("gil").await, 900 + 1_000, "the parked invoice has found its payment");
     let parked = Hook::on(app, "standard", json!({})).parked().await;
-    let with_a_grant = parked
-        .iter()
-        .filter(|row| fact_in(row).is_ok() && row.event.contains(r#""grant":{"#));
+    let with_a_grant =
+        parked.iter().filter(|row| fact_in(row).is_ok() && row.event.contains(r#""grant":{"#));
     assert_eq!(with_a_grant.count(), 1);
 }
 

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::webhooks::support::Hook;
-use crate::testing::{Tap, TestApp};
+use crate::testing::{COMMIT, Fault, Tap, TestApp};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -74,6 +74,32 @@ async fn on_postgres(folder: &Path) -> Recorded {
 #[tokio::test(start_paused = true)]
 async fn a_dynamodb_ledger_in_format_1_carries_on() {
     format_1::carries_on(on_dynamodb(&fixture(1, "")).await).await;
+}
+
+/// An older server changes the account between this one's read and its commit, and raises no version.
+#[tokio::test(start_paused = true)]
+async fn the_first_write_to_an_earlier_account_overwrites_no_change() {
+    for (attribute, value, status) in
+        [("frozen", json!({"BOOL": true}), 402), ("balance", json!({"N": "5000"}), 201)]
+    {
+        let tap = tap_holding(&fixture(2, "")).await;
+        let app = TestApp::on(tap.store());
+        let is_fay = |item: &Value| item["id"]["S"] == "fay";
+        let mut item = tap.items("accounts").into_iter().find(is_fay).unwrap();
+        item[attribute] = value;
+        // The first commit is the shortcut, whose refusal shows the account.
+        tap.once(COMMIT, Fault::Delay(Duration::ZERO));
+        tap.once(COMMIT, Fault::Delay(Duration::from_millis(200)));
+        let old_server = async {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            tap.put("accounts", &item);
+        };
+
+        tokio::join!(app.pay("raced", "fay", 1), old_server).0.expect(status);
+
+        let left = item["balance"]["N"].as_str().unwrap().parse::<i64>().unwrap();
+        assert_eq!(app.balance("fay").await, left - i64::from(status == 201));
+    }
 }
 
 #[tokio::test(start_paused = true)]
