@@ -46,7 +46,8 @@ impl Protocol {
         let (mut rows, mut locks) = (self.read(&[RowKey::Account(id.clone())]).await?, None);
         for _ in 0..=REPLANS_WITHOUT_A_PAUSE {
             let Some(commit) = plan(rows.account(id)) else {
-                return release(locks).await.map(|()| Err(rows.account(id).cloned()));
+                release(locks).await?;
+                return Ok(Err(rows.account(id).cloned()));
             };
             let proposal = Proposal { wait_for: Some(id), ..Proposal::of(&commit) };
             match self.write(proposal, locks.take()).await? {
