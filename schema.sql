@@ -289,7 +289,8 @@ $$;
 -- payonce plans on accounts that it remembers. This keeps it from overwriting a change by anyone else.
 CREATE OR REPLACE FUNCTION payonce_raise_version() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    NEW.version := OLD.version + 1;
+    -- By the clock, as payonce does, so that no version comes again after a restore.
+    NEW.version := greatest(OLD.version + 1, extract(epoch FROM clock_timestamp()) * 1000000);
     RETURN NEW;
 END
 $$;
@@ -369,8 +370,10 @@ BEGIN
     SET LOCAL lock_timeout = '400ms';
     PERFORM payonce_wait_for_disk();
 
-    -- Before any lock, so that a replay waits for nothing.
-    ids := ARRAY(SELECT id FROM payments WHERE id = ANY (free_ids));
+    -- Before any lock, so that a replay waits for nothing. With `= ANY`, a plan that was made on an
+    -- empty table would read a whole index.
+    ids := ARRAY(SELECT free FROM unnest(free_ids) free
+                 WHERE (SELECT version FROM payments WHERE id = free) IS NOT NULL);
     IF cardinality(ids) > 0 THEN
         RETURN QUERY SELECT 'keys_taken', ids;
         RETURN;
@@ -385,7 +388,8 @@ BEGIN
         RETURN;
     END IF;
 
-    -- At a stricter level, a check could miss what was committed while it waited for its lock.
+    -- At a stricter level, a check could miss what was committed while it waited for its lock. This
+    -- answer makes payonce try again in a transaction of its own, at the right level.
     IF current_setting('transaction_isolation') <> 'read committed' THEN
         RETURN QUERY SELECT 'stale', ids;
         RETURN;

@@ -288,16 +288,16 @@ Resources:
                   - !GetAtt SideRowsTable.Arn
                 Condition:
                   ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
-              - Sid: ListAccounts
-                Effect: Allow
-                Action: dynamodb:Scan
-                Resource: !GetAtt AccountsTable.Arn
               - Sid: TakePlainPaymentsOnlyInTransactions
                 Effect: Allow
                 Action: dynamodb:UpdateItem
                 Resource: !GetAtt AccountsTable.Arn
                 Condition:
                   ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
+              - Sid: ListAccounts
+                Effect: Allow
+                Action: dynamodb:Scan
+                Resource: !GetAtt AccountsTable.Arn
               - Sid: ListRecords
                 Effect: Allow
                 Action: dynamodb:Query
@@ -414,6 +414,12 @@ Resources:
                   - !GetAtt AccountsTable.Arn
                   - !GetAtt PaymentsTable.Arn
                   - !GetAtt SideRowsTable.Arn
+                Condition:
+                  ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
+              - Sid: TakePlainPaymentsOnlyInTransactions
+                Effect: Allow
+                Action: dynamodb:UpdateItem
+                Resource: !GetAtt AccountsTable.Arn
                 Condition:
                   ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
               - Sid: ListAccounts
@@ -555,6 +561,12 @@ Resources:
                   - !GetAtt AccountsTable.Arn
                   - !GetAtt PaymentsTable.Arn
                   - !GetAtt SideRowsTable.Arn
+                Condition:
+                  ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
+              - Sid: TakePlainPaymentsOnlyInTransactions
+                Effect: Allow
+                Action: dynamodb:UpdateItem
+                Resource: !GetAtt AccountsTable.Arn
                 Condition:
                   ForAnyValue:StringEquals: {"dynamodb:EnclosingOperation": [TransactWriteItems]}
               - Sid: Claims

@@ -72,18 +72,19 @@ pub(crate) struct Pass {
 
 impl Pass {
     /// For one operation of a batch, so that each account's share ends with its own operations.
-    pub(super) fn part_for(&self, accounts: &[AccountId]) -> Self {
+    pub(super) fn part_for(&self, accounts: &[AccountId], has_parent: bool) -> Self {
         let is_needed = |share: &&Arc<Share>| {
-            share.holder.as_ref().is_none_or(|account| accounts.contains(account))
+            share.holder.as_ref().map_or(has_parent, |account| accounts.contains(account))
         };
         let shares = self.shares.iter().filter(is_needed).cloned().collect();
         Self { place: self.place.clone(), shares }
     }
 
-    /// For a request that only waits, and so is no work for the store. It still counts against its
-    /// accounts, which bounds how many can wait for one.
-    pub(super) fn give_up_place(&mut self) {
+    /// For a request that only waits for these accounts, and so is no work for the store or for any
+    /// other account. It still counts against these, which bounds how many can wait for one.
+    pub(super) fn only_wait_for(&mut self, is_awaited: impl Fn(&AccountId) -> bool) {
         self.place = None;
+        self.shares.retain(|share| share.holder.as_ref().is_some_and(&is_awaited));
     }
 }
 
@@ -118,17 +119,23 @@ impl Admission {
         }
     }
 
-    /// It takes the shares in the order of their holders, so that two requests cannot deadlock.
+    /// It holds no share while it waits for another, so a full account holds up no other.
     async fn wait_for(self: &Arc<Self>, Demand { size, by_holder }: Demand) -> Option<Pass> {
-        let most_for_a_batch = self.limits.requests.div_ceil(4);
-        let mut shares = Vec::new();
-        for (holder, size) in by_holder {
-            let (mut share, places) = self.queue_for(holder)?;
-            share.places = Some(places.acquire_many_owned(size.min(most_for_a_batch)).await.ok()?);
+        let capped = |size: u32| size.min(self.limits.requests.div_ceil(4));
+        let mut shares: Vec<Arc<Share>> = Vec::new();
+        let mut lacking = Vec::from_iter(&by_holder);
+        while let Some((holder, size)) = lacking.pop() {
+            let (mut share, places) = self.queue_for(holder.clone())?;
+            share.places = Arc::clone(&places).try_acquire_many_owned(capped(*size)).ok();
+            if share.places.is_none() {
+                shares.clear();
+                lacking = by_holder.iter().filter(|(other, _)| *other != holder).collect();
+                share.places = Some(places.acquire_many_owned(capped(*size)).await.ok()?);
+            }
             shares.push(Arc::new(share));
         }
-        let place = Arc::clone(&self.places).acquire_many_owned(size.min(most_for_a_batch));
-        Some(Pass { place: Some(Arc::new(place.await.ok()?)), shares })
+        let place = Arc::clone(&self.places).acquire_many_owned(capped(size)).await.ok()?;
+        Some(Pass { place: Some(Arc::new(place)), shares })
     }
 
     fn queue_for(self: &Arc<Self>, holder: Holder) -> Option<(Share, Arc<Semaphore>)> {

@@ -46,7 +46,10 @@ pub(super) async fn settle(
     for (index, accounts) in turns_of(&stamps, &parents).into_iter().enumerate() {
         let request = &requests[index];
         let (mut member, ending) = Member::new(Arc::clone(&owned[index]), &stamps[index], budget);
-        (member.weight, member.pass) = (weight_of(request, &parents), pass.part_for(&accounts));
+        (member.weight, member.pass) = (
+            weight_of(request, &parents),
+            pass.part_for(&accounts, member.request.operation.parent().is_some()),
+        );
         (member.batch, member.accounts) = (batch, accounts);
         awaited.push(ending);
         match request.operation.parent().and_then(|id| unreadable.get(&RowKey::Record(id))) {

@@ -25,7 +25,7 @@ pub(super) async fn try_to_commit(protocol: Protocol, mut members: Vec<Member>) 
     };
     let mut rows = ReadSet::default();
     members.iter_mut().for_each(|member| rows.merge(std::mem::take(&mut member.rows)));
-    // The shortcut drops an account from memory, since it changes it without seeing the result.
+    // An account that was read before a shortcut is out of date, and so has left the process's memory.
     rows.forget(|row| row.account().is_some_and(|it| protocol.recent.get(&it.id).is_none()));
     let is_fresh = members.len() == 1;
     let contended = members.iter().find_map(|member| member.tries.contended.clone());
@@ -100,7 +100,7 @@ impl<'a> Group<'a> {
                 return Ok(Some(commit));
             }
             self.read(&requests).await?;
-            self.wait_for_a_turn().await?;
+            self.wait_for_a_change().await?;
             self.end_those_with_records();
             self.end_those_without_a_turn();
             if self.members.len() < requests.len() {
@@ -112,7 +112,7 @@ impl<'a> Group<'a> {
                 return Err(StoreError::Fatal("a plan needs a row that was not read".to_owned()));
             }
             if self.is_fresh {
-                commit.skip_lone_check();
+                commit.skip_lone_check(self.protocol.clock.now());
             }
             return Ok(Some(commit));
         }
@@ -132,8 +132,8 @@ impl<'a> Group<'a> {
         loop {
             let mut keys = BTreeSet::new();
             for (member, request) in std::iter::zip(&self.members, requests) {
-                // A parent that has appeared since the member was queued leads to other accounts, and
-                // may end the member without a commit to check that its key is free.
+                // `end_those_without_a_turn` needs a parent's accounts. It ends a member with no commit
+                // to check that its key is free, so that is read too.
                 let has_parent = request.operation.parent().is_some();
                 let stamp = member.stamp(request, member.earliest);
                 keys.extend(unread_by(&stamp, &self.rows, has_parent));
@@ -154,11 +154,11 @@ impl<'a> Group<'a> {
     /// After a conflict, reads the account until it changes. A plan made just after a commit is sent
     /// before another can end. One made at a random time is often stale when it arrives, and holds
     /// the account for a whole transaction all the same.
-    async fn wait_for_a_turn(&mut self) -> Result<(), StoreError> {
+    async fn wait_for_a_change(&mut self) -> Result<(), StoreError> {
         let Some(id) = self.contended.take() else { return Ok(()) };
         let version = |rows: &ReadSet| rows.account(&id).map(|account| account.version);
         let (key, before) = ([RowKey::Account(id.clone())], version(&self.rows));
-        for _ in 0..self.protocol.store.limits().reads_for_a_turn {
+        for _ in 0..self.protocol.store.limits().reads_after_a_conflict {
             self.rows.update(self.protocol.once(self.budget, self.protocol.read(&key)).await?);
             if version(&self.rows) != before {
                 break;
@@ -168,6 +168,7 @@ impl<'a> Group<'a> {
     }
 
     /// Takes accounts from the process's memory, unless a setback has shown that others change them.
+    /// Version 0, which a migration or a copy leaves, says nothing about which state it stands for.
     fn recall(&mut self, keys: &BTreeSet<RowKey>) {
         if self.members.iter().any(|member| member.tries.pauses > 0) {
             return;
@@ -175,7 +176,7 @@ impl<'a> Group<'a> {
         for key in keys {
             if let RowKey::Account(id) = key
                 && let Some(recent) = self.protocol.recent.get(id)
-                && self.rows.account(id).is_none_or(|read| read.version < recent.version)
+                && self.rows.account(id).map_or(0, |read| read.version) < recent.version
             {
                 self.rows.put(Versioned::Account(recent));
                 self.is_fresh = false;
@@ -208,9 +209,10 @@ impl<'a> Group<'a> {
             Proposal { commit, single_keys, wait_for: account_to_wait_for(&self.members) };
         let write = self.protocol.write(proposal, self.locks.take());
         let result = self.protocol.once(self.budget, write).await;
-        if matches!(result, Err(StoreError::Unknown(_))) {
-            for (member, verdict) in std::iter::zip(&mut self.members, &commit.verdicts) {
-                member.tries.in_doubt |= verdict.new_record().is_some();
+        if result.as_ref().is_err_and(|error| *error != StoreError::Busy) {
+            let written = BTreeSet::from_iter(commit.outcomes().map(|entry| entry.id));
+            for member in &mut self.members {
+                member.tries.in_doubt |= written.contains(&member.id);
             }
         }
         result

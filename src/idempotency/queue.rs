@@ -90,10 +90,9 @@ impl Queue {
     /// to requests on other accounts.
     pub(super) fn free_places(&mut self, running: &[&Running]) {
         for group in running.iter().filter(|group| group.is_contended) {
-            let waits = |member: &&mut Member| {
-                member.accounts.iter().any(|account| group.accounts.contains(account))
-            };
-            self.members.iter_mut().filter(waits).for_each(|member| member.pass.give_up_place());
+            let is_awaited = |account: &AccountId| group.accounts.contains(account);
+            let waiting = self.members.iter_mut().filter(|it| it.accounts.iter().any(is_awaited));
+            waiting.for_each(|member| member.pass.only_wait_for(is_awaited));
         }
     }
 

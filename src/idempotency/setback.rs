@@ -52,7 +52,7 @@ impl Setback {
                 tries.contended = member.accounts.iter().find(|id| accounts.contains(id)).cloned();
                 if tries.contended.is_some() {
                     tries.last_error = StoreError::Busy;
-                    member.pass.give_up_place();
+                    member.pass.only_wait_for(|id| accounts.contains(id));
                 }
                 tries.contended.is_some()
             }

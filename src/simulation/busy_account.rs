@@ -11,6 +11,7 @@ use super::deployment::Table;
 use super::dynamo::Dynamo;
 use super::fault::{Fault, Weather};
 use super::fleet::Fleet;
+use super::history::Answer;
 use super::instances::Instances;
 use super::request::{Ask, Expiry, Request};
 use super::run::in_simulated_time;
@@ -30,9 +31,17 @@ struct Load {
     transaction_ms: u64,
     /// The funds are in a grant, so each payment must read the account.
     has_grant: bool,
+    /// One more process makes deposits, which must read the account. They are what is measured.
+    has_depositor: bool,
 }
 
-const SINGLES: Load = Load { senders: 16, batch_size: None, transaction_ms: 10, has_grant: false };
+const SINGLES: Load = Load {
+    senders: 16,
+    batch_size: None,
+    transaction_ms: 10,
+    has_grant: false,
+    has_depositor: false,
+};
 const BATCHES: Load = Load { senders: 4, batch_size: Some(500), transaction_ms: 25, ..SINGLES };
 const FROM_A_GRANT: Load = Load { has_grant: true, ..SINGLES };
 
@@ -63,8 +72,9 @@ async fn measure(load: Load, period: Duration) -> Measurement {
     };
     let world = World::new(Rng::with_seed(0), weather);
     let dynamo = Dynamo::new(world.clone(), None).await;
+    let processes = load.senders + usize::from(load.has_depositor);
     let fleet =
-        &Fleet::new(world.clone(), Instances::new(world.clone(), dynamo.clone(), load.senders));
+        &Fleet::new(world.clone(), Instances::new(world.clone(), dynamo.clone(), processes));
     let account = "busy";
     fleet.send(0, &Request::Open { account, currency: "USD", low_balance: None }).await;
     let ask = match load.has_grant {
@@ -82,7 +92,10 @@ async fn measure(load: Load, period: Duration) -> Measurement {
     let started = Instant::now();
     let pay = |instance| async move {
         let mut answers = Vec::new();
-        let ask = || Ask::Pay { account, amount: 1, overdraw: false };
+        let ask = || match instance < load.senders {
+            true => Ask::Pay { account, amount: 1, overdraw: false },
+            false => Ask::Deposit { account, amount: 1 },
+        };
         while started.elapsed() < period {
             let key = |position| format!("{instance}-{}", answers.len() + position);
             let request = match load.batch_size {
@@ -93,12 +106,16 @@ async fn measure(load: Load, period: Duration) -> Measurement {
         }
         answers
     };
-    let answers = join_all((0..load.senders).map(pay)).await.into_iter().flatten();
-    let (paid, others): (Vec<_>, Vec<_>) = answers.partition(|answer| answer.status == 201);
+    let mut answers = join_all((0..processes).map(pay)).await;
+    let deposits = answers.split_off(load.senders).into_iter().flatten().collect();
+    let payments = Vec::from_iter(answers.into_iter().flatten());
+    let moved = |answers: &Vec<Answer>| answers.iter().filter(|it| it.status == 201).count() as i64;
+    let balance = FUNDS + moved(&deposits) - moved(&payments);
+    assert_eq!(dynamo.scan(Table::Accounts)[0]["balance"], balance);
 
+    let measured = if load.has_depositor { deposits } else { payments };
+    let (paid, others): (Vec<_>, Vec<_>) = measured.into_iter().partition(|it| it.status == 201);
     assert!(others.iter().all(|answer| answer.status == 503));
-    let spent = i64::try_from(paid.len()).unwrap();
-    assert_eq!(dynamo.scan(Table::Accounts)[0]["balance"], FUNDS - spent);
     let mut paid: Vec<_> = paid.iter().map(|answer| answer.took.unwrap()).collect();
     paid.sort_unstable();
     let [conflicts, throttles] = [Fault::TransactionConflict, Fault::ThrottledAction]
@@ -159,4 +176,6 @@ fn the_documented_rates_hold() {
     measured(FROM_A_GRANT, period).assert_99_percent_succeed_at(55.0);
     let slower = measured(Load { transaction_ms: 25, ..SINGLES }, period);
     assert!(slower.rate() >= 35.0);
+    let deposits = measured(Load { has_depositor: true, ..SINGLES }, 3 * period);
+    assert!(deposits.unavailable * 4 <= deposits.paid.len(), "{deposits}");
 }

@@ -24,5 +24,5 @@ pub(crate) struct Limits {
     pub(crate) has_shortcut: bool,
     /// How often to read a contended account, in wait for the commit that holds it. Zero for a store
     /// that can wait for a lock.
-    pub(crate) reads_for_a_turn: u32,
+    pub(crate) reads_after_a_conflict: u32,
 }

@@ -44,13 +44,19 @@ struct Rule {
 pub(crate) struct Tap {
     pub(crate) engine: Engine,
     rules: Mutex<Vec<Rule>>,
+    locked: Mutex<Option<&'static str>>,
     calls: Mutex<Vec<Call>>,
 }
 
 impl Tap {
     pub(crate) async fn new() -> Arc<Self> {
         let engine = fresh_engine().await;
-        Arc::new(Self { engine, rules: Mutex::default(), calls: Mutex::default() })
+        Arc::new(Self {
+            engine,
+            rules: Mutex::default(),
+            locked: Mutex::default(),
+            calls: Mutex::default(),
+        })
     }
 
     pub(crate) fn store(self: &Arc<Self>) -> Arc<dyn Store> {
@@ -72,7 +78,13 @@ impl Tap {
         self.rules.lock().unwrap().push(Rule { operation, text, times: usize::MAX, fault });
     }
 
+    /// Cancels every transaction on the account, as if another process had it, until [`Self::heal`].
+    pub(crate) fn lock_account(&self, id: &'static str) {
+        *self.locked.lock().unwrap() = Some(id);
+    }
+
     pub(crate) fn heal(&self) {
+        *self.locked.lock().unwrap() = None;
         self.rules.lock().unwrap().clear();
     }
 
@@ -111,6 +123,20 @@ impl Tap {
         }
     }
 
+    fn conflict_for(&self, call: &Call) -> Option<Fault> {
+        let locked = (*self.locked.lock().unwrap())?;
+        let body: Value = serde_json::from_slice(&call.body).unwrap();
+        let reasons = Vec::from_iter(body["TransactItems"].as_array()?.iter().map(|action| {
+            let write = action.as_object().unwrap().values().next().unwrap();
+            let is_locked = ["Key", "Item"].iter().any(|part| write[part]["id"]["S"] == locked);
+            json!({"Code": if is_locked { "TransactionConflict" } else { "None" }})
+        }));
+        reasons.iter().find(|reason| reason["Code"] != "None")?;
+        let kind = "com.amazonaws.dynamodb.v20120810#TransactionCanceledException";
+        let body = json!({"__type": kind, "CancellationReasons": reasons}).to_string();
+        Some(Fault::Answer(Reply { status: 400, body }))
+    }
+
     fn fault_for(&self, call: &Call) -> Option<Fault> {
         let mut rules = self.rules.lock().unwrap();
         let strikes = |rule: &&mut Rule| {
@@ -129,7 +155,7 @@ impl Wire for Tap {
         self.calls.lock().unwrap().push(call.clone());
         // Lets other requests run between two calls, as a network would.
         tokio::task::yield_now().await;
-        match self.fault_for(&call) {
+        match self.conflict_for(&call).or_else(|| self.fault_for(&call)) {
             None => Ok(self.engine.answer(&call)),
             Some(Fault::LoseRequest) => Err(Lost),
             Some(Fault::LoseReply) => {

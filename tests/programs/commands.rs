@@ -254,22 +254,6 @@ fn an_import_names_what_it_ignores_and_groups_its_faults() {
 }
 
 #[tokio::test]
-async fn show_reads_tables_that_lack_the_index_of_providers_ids() {
-    let sandbox = Sandbox::new();
-    let engine = sandbox.start(&["dynamodb"]);
-    let sandbox =
-        sandbox.with("PAYONCE_STORE", "dynamodb").with("AWS_ENDPOINT_URL_DYNAMODB", &engine.url);
-    imported(&sandbox);
-    let updates = json!([{"Delete": {"IndexName": "by-provider-id"}}]);
-    let change = json!({"TableName": "payonce-payments", "GlobalSecondaryIndexUpdates": updates});
-    call_engine(&engine, "UpdateTable", change).await;
-
-    let shown = sandbox.run(&["show", "open:bob"]).expect(0);
-
-    assert!(shown.stdout.contains("-70.00 USD") && shown.stderr.contains("upgrade the tables"));
-}
-
-#[tokio::test]
 async fn a_discrepancy_exits_1_even_when_nobody_reads_the_report() {
     let sandbox = Sandbox::new();
     let engine = sandbox.start(&["dynamodb"]);

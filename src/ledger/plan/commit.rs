@@ -91,10 +91,15 @@ impl Commit {
     /// For a plan on rows that were read while its requests were waiting. If it rests on only one,
     /// and leaves that as it is, its refusals were true at that moment. So on a busy account a
     /// decline need not win a race.
-    pub(crate) fn skip_lone_check(&mut self) {
+    pub(crate) fn skip_lone_check(&mut self, now: Timestamp) {
         let is_free_key = |it: &Change| matches!((&it.key, &it.read), (RowKey::Record(_), None));
         let mut rows = self.changes.iter().filter(|change| !is_free_key(change));
-        if let (Some(Change { written: None, .. }), None) = (rows.next(), rows.next()) {
+        let (Some(Change { read, written: None, .. }), None) = (rows.next(), rows.next()) else {
+            return;
+        };
+        // A grant may have expired since the read, and another have been added just before.
+        let account = read.as_ref().and_then(Versioned::account);
+        if account.is_none_or(|account| account.grants.due_by(now).next().is_none()) {
             self.changes.retain(is_free_key);
         }
     }

@@ -20,7 +20,8 @@ impl Account {
 
 impl PlainPayments {
     pub(crate) fn suit(&self, account: &Account) -> bool {
-        account.currency == self.currency && account.plain_funds() >= Some(self.total.get())
+        account.currency == self.currency
+            && account.plain_funds().is_some_and(|funds| funds >= self.total.get())
     }
 }
 

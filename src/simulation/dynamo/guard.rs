@@ -54,6 +54,12 @@ impl Guard {
         for request in requests {
             let Some(clause) = self.clause_in(request) else { continue };
             let condition = request["ConditionExpression"].as_str().unwrap();
+            // An account's last record counts as a part of its version.
+            let clause = if clause == SAME_VERSION && condition.starts_with(clause) {
+                condition
+            } else {
+                clause
+            };
             // Always true, and it still uses the placeholders, as DynamoDB demands.
             let tautology = format!("({clause} OR NOT ({clause}))");
             request["ConditionExpression"] = condition.replace(clause, &tautology).into();

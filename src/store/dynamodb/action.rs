@@ -20,7 +20,7 @@ pub(super) fn as_in(mut item: Item, names: &[&'static str]) -> Expected {
     names.iter().map(|name| (*name, item.remove(*name))).collect()
 }
 
-pub(super) enum Deed {
+pub(super) enum ItemWrite {
     Put(Item),
     Delete,
     Check,
@@ -30,7 +30,7 @@ pub(super) enum Deed {
 pub(super) fn action(
     (table, key): Address<'_>,
     expected: Expected,
-    deed: Deed,
+    write: ItemWrite,
 ) -> Result<TransactWriteItem, StoreError> {
     let clause = |(name, value): &(&str, Option<AttributeValue>)| match value {
         Some(_) => format!("#{name} = :{name}"),
@@ -57,13 +57,13 @@ pub(super) fn action(
         };
     }
     let action = TransactWriteItem::builder();
-    let action = match deed {
-        Deed::Put(mut item) => {
+    let action = match write {
+        ItemWrite::Put(mut item) => {
             item.extend(key);
             action.put(conditional!(Put::builder().set_item(Some(item))))
         }
-        Deed::Delete => action.delete(conditional!(Delete::builder().set_key(Some(key)))),
-        Deed::Check => {
+        ItemWrite::Delete => action.delete(conditional!(Delete::builder().set_key(Some(key)))),
+        ItemWrite::Check => {
             action.condition_check(conditional!(ConditionCheck::builder().set_key(Some(key))))
         }
     };

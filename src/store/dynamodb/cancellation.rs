@@ -16,8 +16,8 @@ const CONDITION_FAILED: &str = "ConditionalCheckFailed";
 #[derive(Clone, Copy)]
 pub(super) enum Part<'a> {
     Outcome(RecordId),
-    /// A leg or an event. It cannot exist unless its cause does.
-    Consequence,
+    /// It cannot exist unless its cause does.
+    LegOrEvent,
     Change(&'a Change),
     PlainPayments(&'a AccountId),
 }
@@ -26,7 +26,7 @@ impl Part<'_> {
     fn key(self) -> Option<RowKey> {
         match self {
             Self::Outcome(id) => Some(RowKey::Record(id)),
-            Self::Consequence => None,
+            Self::LegOrEvent => None,
             Self::Change(change) => Some(change.key.clone()),
             Self::PlainPayments(account) => Some(RowKey::Account(account.clone())),
         }

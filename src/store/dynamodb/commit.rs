@@ -6,7 +6,7 @@ use aws_sdk_dynamodb::types::ReturnValuesOnConditionCheckFailure::AllOld;
 use aws_sdk_dynamodb::types::{TransactWriteItem, Update};
 
 use super::DynamoStore;
-use super::action::{Deed, Expected, action, as_in, no_item};
+use super::action::{Expected, ItemWrite, action, as_in, no_item};
 use super::cancellation::{Part, read_cancellation};
 use super::expression::{names_in, values};
 use super::items::{self, ID, VERSION, key, number, text};
@@ -58,28 +58,28 @@ impl DynamoStore {
             actions.push((Part::Outcome(outcome.id), self.new_record(outcome)?));
         }
         for keyless in &commit.keyless {
-            actions.push((Part::Consequence, self.new_record(keyless)?));
+            actions.push((Part::LegOrEvent, self.new_record(keyless)?));
         }
         for change @ Change { key, read, written } in &commit.changes {
             let written = written.as_ref().map(items::versioned_item).transpose()?;
-            let deed = written.map_or(Deed::Check, Deed::Put);
+            let write = written.map_or(ItemWrite::Check, ItemWrite::Put);
             let expected = read.as_ref().map_or(Ok(no_item()), unchanged)?;
-            actions.push((Part::Change(change), action(self.address_of(key), expected, deed)?));
+            actions.push((Part::Change(change), action(self.address_of(key), expected, write)?));
         }
         for payments in &commit.plain_payments {
             actions.push((Part::PlainPayments(&payments.account), self.taking(payments)?));
         }
         for event in &commit.events {
-            let deed = Deed::Put(items::event_item(&Outgoing::new(event.clone()))?);
+            let write = ItemWrite::Put(items::event_item(&Outgoing::new(event.clone()))?);
             let address = (self.tables.events.as_str(), key(event.id));
-            actions.push((Part::Consequence, action(address, no_item(), deed)?));
+            actions.push((Part::LegOrEvent, action(address, no_item(), write)?));
         }
         Ok(actions)
     }
 
     fn new_record(&self, entry: &Entry) -> Result<TransactWriteItem, StoreError> {
         let item = items::record_item(entry, Progress::of_new(entry))?;
-        action(self.address_of(&RowKey::Record(entry.id)), no_item(), Deed::Put(item))
+        action(self.address_of(&RowKey::Record(entry.id)), no_item(), ItemWrite::Put(item))
     }
 
     fn taking(&self, payments: &PlainPayments) -> Result<TransactWriteItem, StoreError> {
@@ -108,6 +108,13 @@ fn unchanged(read: &Versioned) -> Result<Expected, StoreError> {
         // An earlier release may have changed it, and would have left it without a version.
         Versioned::Account(account) if account.version == 0 => {
             [as_in(items::account_item(account)?, ACCOUNT_STATE), vec![(VERSION, None)]].concat()
+        }
+        // The shortcut only counts versions up, so after a restore one could come again.
+        Versioned::Account(account) => {
+            vec![
+                (VERSION, Some(number(account.version))),
+                ("last_posted", account.last_posted.map(text)),
+            ]
         }
         _ => vec![(VERSION, Some(number(read.version())))],
     })

@@ -8,7 +8,7 @@ use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
 use aws_sdk_dynamodb::types::{CancellationReason, TransactWriteItem};
 
 use super::DynamoStore;
-use super::action::{Deed, Expected, action, as_in, no_item};
+use super::action::{Expected, ItemWrite, action, as_in, no_item};
 use super::items::{self, ID, Item, VERSION, key, read_attribute, side_key, text};
 use super::reads::Address;
 use super::tables::LOCK_ID;
@@ -47,16 +47,17 @@ impl DynamoStore {
             let receipt = receipt.filter(|receipt| receipt.is_finished == is_finished);
             receipt.map(|receipt| receipt.to_text().map(text)).transpose()
         };
-        let keep = |receipt| Deed::Put(Item::from([(RECEIPT.to_owned(), receipt)]));
+        let keep = |receipt| ItemWrite::Put(Item::from([(RECEIPT.to_owned(), receipt)]));
         let (old, new) = (text_if(step.old_receipt, false)?, text_if(step.new_receipt, false)?);
         let lock = self.address_in(Table::Accounts, LOCK_ID)?;
-        let mut actions = vec![action(lock, vec![(RECEIPT, old)], new.map_or(Deed::Delete, keep))?];
+        let mut actions =
+            vec![action(lock, vec![(RECEIPT, old)], new.map_or(ItemWrite::Delete, keep))?];
         if let Some(locks) = step.locks() {
             let (old, new) = (text_if(step.old_receipt, true)?, text_if(step.new_receipt, true)?);
             // Whoever holds the lock may replace whatever is here.
             let expected = Vec::from_iter(locks.then_some((RECEIPT, old)));
             let finished = (self.tables.idempotency.as_str(), key(FINISHED_ID));
-            actions.push(action(finished, expected, new.map_or(Deed::Delete, keep))?);
+            actions.push(action(finished, expected, new.map_or(ItemWrite::Delete, keep))?);
         }
         for write in step.writes {
             let (RowWrite::Insert(row)
@@ -64,8 +65,8 @@ impl DynamoStore {
             | RowWrite::Delete(row)) = write;
             let expected = write.old_row().map_or(Ok(no_item()), unchanged)?;
             let (row, item) = (row.id(), write.new_row().map(item_of).transpose()?);
-            let deed = item.map_or(Deed::Delete, Deed::Put);
-            actions.push(action(self.address_in(row.table, &row.id)?, expected, deed)?);
+            let write = item.map_or(ItemWrite::Delete, ItemWrite::Put);
+            actions.push(action(self.address_in(row.table, &row.id)?, expected, write)?);
         }
         Ok(actions)
     }

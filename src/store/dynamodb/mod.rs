@@ -50,7 +50,7 @@ pub(crate) const LIMITS: Limits = Limits {
     capacity: Capacity { items: 100, text_bytes: 1_250_000 },
     has_shortcut: true,
     // Together they last longer than a transaction, and cost less than one that fails.
-    reads_for_a_turn: 8,
+    reads_after_a_conflict: 8,
 };
 
 pub(crate) struct DynamoStore {

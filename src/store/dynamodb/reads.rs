@@ -11,6 +11,8 @@ use crate::ledger::{ReadSet, RowKey};
 use crate::store::StoreError;
 
 const KEYS_PER_CALL: usize = 100;
+/// A reply may leave keys for later. One that keeps doing so is throttling, and wants a back-off.
+const CALLS_WITHOUT_A_PAUSE: u32 = 3;
 
 /// A table, and the key of an item in it.
 pub(super) type Address<'a> = (&'a str, Item);
@@ -64,8 +66,7 @@ impl DynamoStore {
             wanted.entry((*table).to_owned()).or_default().push(key.clone());
         }
         let mut found = vec![None; addresses.len()];
-        // A reply may leave keys for later, but has read at least one.
-        for _ in addresses {
+        for _ in 0..CALLS_WITHOUT_A_PAUSE {
             let mut read = self.client.batch_get_item();
             for (table, keys) in wanted {
                 let keys = KeysAndAttributes::builder().set_keys(Some(keys)).consistent_read(true);

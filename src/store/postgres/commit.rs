@@ -36,7 +36,7 @@ impl Commits for PostgresStore {
             slow_group: Some(Duration::from_millis(100)),
             capacity: Capacity::UNLIMITED,
             has_shortcut: false,
-            reads_for_a_turn: 0,
+            reads_after_a_conflict: 0,
         }
     }
 
@@ -81,7 +81,7 @@ impl PostgresStore {
         if !commit.plain_payments.is_empty() {
             return Err(StoreError::Fatal("PostgreSQL takes no shortcut".to_owned()));
         }
-        let (permit, wait_for) = self.leave_to_wait(proposal);
+        let (permit, wait_for) = self.permit_to_wait(proposal);
         let call = Writes::of(commit).call(Proposal { wait_for, ..proposal });
         let replies = transaction.commit(vec![call]).await;
         drop(permit);
@@ -98,12 +98,13 @@ impl PostgresStore {
             }
             "keys_running" => Refusal::KeysRunning(rows::ids(&refusal)?),
             "contended" => Refusal::Contended(rows::ids(&refusal)?),
-            _ => self.lock_and_read(proposal).await?,
+            "stale" => self.lock_and_read(proposal).await?,
+            other => return Err(StoreError::Fatal(format!("a commit was refused as `{other}`"))),
         }))
     }
 
     /// The account that the commit may wait for, while it holds the permit.
-    fn leave_to_wait<'p>(
+    fn permit_to_wait<'p>(
         &self,
         proposal: Proposal<'p>,
     ) -> (Option<SemaphorePermit<'_>>, Option<&'p AccountId>) {
@@ -127,7 +128,7 @@ impl PostgresStore {
         let commit = proposal.commit;
         let keys = Vec::from_iter(commit.changes.iter().map(|change| change.key.clone()));
         let (reads, queries) = Reads::of(&keys);
-        let (_permit, wait_for) = self.leave_to_wait(proposal);
+        let (_permit, wait_for) = self.permit_to_wait(proposal);
         let lock = Statement::new(sql::LOCK_ACCOUNTS)
             .texts(accounts_to_lock(commit))
             .bind(wait_for.map(AccountId::to_string), Type::TEXT);

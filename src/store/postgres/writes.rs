@@ -14,6 +14,9 @@ use crate::ledger::{
 use crate::store::Proposal;
 
 const PARAMETERS: usize = 74;
+/// PostgreSQL's table of locks has room for 64 a connection, by default. A duplicate of a key beyond
+/// these waits for its account, and is then replayed.
+const MOST_KEY_LOCKS: usize = 50;
 
 static CALL: LazyLock<String> = LazyLock::new(|| {
     let parameters = Vec::from_iter((1..=PARAMETERS).map(|number| format!("${number}")));
@@ -104,7 +107,7 @@ fn conditions(
     }
     let call = call
         .texts(free_ids(commit))
-        .texts(single_keys)
+        .texts(single_keys.iter().take(MOST_KEY_LOCKS))
         .texts(accounts_to_lock(commit))
         .bind(wait_for.map(AccountId::to_string), Type::TEXT);
     Arrays::new(call, &accounts)

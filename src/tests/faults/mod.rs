@@ -5,6 +5,7 @@ mod contention;
 mod deadlines;
 mod leases;
 mod lost_replies;
+mod memory;
 mod stored_items;
 
 use std::sync::Arc;

@@ -51,7 +51,7 @@ on_every_store!(
     captures_that_race_for_a_whole_grant_get_one_success_and_declines,
 );
 
-/// Each process has hints of its own, which the other keeps making stale. Nobody retries.
+/// Each process keeps making the other's plans stale. Nobody retries.
 async fn race_across_five_grants(one: TestApp, other: TestApp) {
     let alice = Alice::with(one.clone(), 10).await;
     let mut grants = Vec::new();

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::future::{join, join_all};
+use serde_json::json;
 use tokio::time::{Instant, sleep};
 
 use super::TRANSACTION;
-use crate::testing::{COMMIT, Fault, TestApp};
+use crate::testing::{COMMIT, Fault, TestApp, usd};
 use crate::tests::batches::{payment, payments, results, statuses};
 
 async fn server(fault_on_busy: Fault) -> TestApp {
@@ -95,4 +96,40 @@ async fn a_stream_of_replays_does_not_starve_fresh_payments() {
     let longest = longest_payment_beside(&app, "busy", join_all((0..8).map(keep_resending))).await;
 
     assert!(longest <= 4 * TRANSACTION, "{longest:?}");
+}
+
+/// There are more of each kind than one account has places, so some wait to be let in.
+#[tokio::test(start_paused = true)]
+async fn requests_that_wait_for_a_locked_account_hold_up_none_that_they_share_a_cap_with() {
+    let (app, tap) = TestApp::tapped().await;
+    for account in ["locked", "a", "z"] {
+        app.fund(account, 100_000).await;
+    }
+    let mut holds = Vec::new();
+    for (n, account) in ["locked"; 70].into_iter().chain(["a"]).enumerate() {
+        let hold = app.post("/api/holds", &format!("hold-{n}"), usd(account, 1)).await;
+        holds.push(format!("/api/holds/{}/capture", hold.id()));
+    }
+    let app = app.grouping();
+    let on_a = holds.pop().unwrap();
+    tap.lock_account("locked");
+    let transfer = async |n: usize| {
+        let body =
+            json!({"from": (["a", "z"][n % 2]), "to": "locked", "amount": 1, "currency": "USD"});
+        app.post("/api/transfers", &format!("transfer-{n}"), body).await
+    };
+    let capture = async |path: &String| app.post(path, path, json!({})).await;
+    let load = join(join_all((0..200).map(transfer)), join_all(holds.iter().map(capture)));
+    let others = async {
+        sleep(Duration::from_millis(500)).await;
+        let started = Instant::now();
+        app.pay("from a", "a", 1).await.expect(201);
+        app.pay("from z", "z", 1).await.expect(201);
+        capture(&on_a).await.expect(201);
+        started.elapsed()
+    };
+
+    let (_, took) = join(load, others).await;
+
+    assert!(took <= 3 * TRANSACTION, "{took:?}");
 }

@@ -117,3 +117,20 @@ async fn a_server_that_remembers_a_lost_commit_does_not_write_it_back() {
     assert_eq!(app.balance("alice").await, 1_049);
     app.expect_clean_audit().await;
 }
+
+/// A migration and a copy both leave version 0, whatever the balance.
+#[tokio::test]
+#[ignore = "needs PostgreSQL: .ci/run postgres"]
+async fn a_server_that_remembers_a_migrated_account_does_not_write_it_over_a_restored_one() {
+    let (first, schema) = funded().await;
+    let unversion = "SET session_replication_role = replica; UPDATE accounts SET version = 0";
+    schema.sql(unversion).await;
+    let app = server_beside(&first, &schema.url);
+    app.pay("too much", "alice", 5_000).await.expect(402);
+    first.pay("elsewhere", "alice", 300).await.expect(201);
+    schema.sql(unversion).await;
+
+    app.pay("later", "alice", 1).await.expect(201);
+
+    assert_eq!(app.balance("alice").await, 699);
+}

@@ -20,12 +20,13 @@ async fn a_backup_catches_up_and_is_restored_with_its_keys(sandbox: Sandbox) {
     let first = sandbox.run(&TO_THE_BACKUP).expect(0);
     assert_eq!(
         first.stdout,
-        "rows      source  added  updated  deleted\n\
-         accounts       2      2        0        0\n\
-         records        2      2        0        0\n\
-         changes        0      0        0        0\n\
-         parked         0      0        0        0\n\
-         events         0      0        0        0\n\
+        "rows       source  added  updated  deleted\n\
+         accounts        2      2        0        0\n\
+         records         2      2        0        0\n\
+         changes         0      0        0        0\n\
+         side rows       0      0        0        0\n\
+         parked          0      0        0        0\n\
+         events          0      0        0        0\n\
          Audited 2 account(s) and 2 record(s): the ledger is clean.\n\
          The two ledgers are equal.\n"
     );

@@ -76,11 +76,13 @@ async fn opposite_transfers_never_deadlock() {
     pair.sandbox.run(&["audit"]).expect(0);
 }
 
-/// The first server is stopped while it holds the account's lock, with more of its transactions
-/// queued behind it.
+/// The first server is stopped while it holds the account's lock. It does so between two calls only
+/// when another writer has made its plan stale.
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
 async fn a_server_frozen_inside_its_transaction_blocks_the_account_for_less_than_a_lease() {
+    const TOUCH: &str = "UPDATE accounts SET frozen = false
+        WHERE id IN (SELECT id FROM accounts FOR UPDATE SKIP LOCKED)";
     let schema = Schema::empty().await;
     let pair = Pair::on(&schema.url);
     let (paid, is_over) = (Cell::new(0), Cell::new(false));
@@ -88,6 +90,7 @@ async fn a_server_frozen_inside_its_transaction_blocks_the_account_for_less_than
     let client = async |number: usize| {
         for round in (0..).take_while(|_| !is_over.get()) {
             let key = format!("{number}-{round}");
+            schema.sql(TOUCH).await;
             settle(&pair.apis[0], "/api/payments", &key, usd("demo", 1)).await.expect(201);
             paid.set(paid.get() + 1);
         }

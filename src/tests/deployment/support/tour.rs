@@ -12,7 +12,7 @@ use crate::store::Proposal;
 use crate::store::dynamodb::TablePrefix;
 use crate::store::embedded::store_over;
 use crate::testing::counting::side_key;
-use crate::testing::{COMMIT, Fault, Mood, usd};
+use crate::testing::{COMMIT, Fault, Mood, TestApp, usd};
 use crate::tests::webhooks::payloads::stripe;
 use crate::tests::webhooks::support::{signed, source};
 
@@ -101,6 +101,9 @@ const OPEN_HOLDS: usize = 20;
 async fn start_up(functions: &Functions) {
     store_over(functions.tap.clone(), &TablePrefix::default()).probe().await.unwrap();
     any_commit(functions).await;
+    // The console and the sweeper can post a parked debit, and any debit may try the shortcut.
+    let process = TestApp::on(functions.tap.store());
+    process.pay("tour", "nobody", 1).await.expect(404);
 }
 
 /// Any operation can have the core read each kind of row, alone or with others, and check or write it.
