@@ -3,7 +3,8 @@
 use strum::VariantArray;
 
 use super::problem::{Code, Problem};
-use crate::settings::{Client, Permission};
+use crate::ledger::Permission;
+use crate::settings::Client;
 
 /// Each permission that is `needed`, or includes it.
 pub(super) fn sufficient(needed: Permission) -> impl Iterator<Item = Permission> {

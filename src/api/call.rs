@@ -11,8 +11,9 @@ use super::body::read_body;
 use super::problem::Problem;
 use super::visit::Visit;
 use crate::input::{Fields, Invalid};
+use crate::ledger::Permission;
 use crate::service::Service;
-use crate::settings::{Caller, Permission};
+use crate::settings::Caller;
 
 pub(super) const MAX_BODY_BYTES: usize = 64 * 1024;
 

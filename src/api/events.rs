@@ -8,9 +8,9 @@ use super::problem::{Code, Problem};
 use super::query::{Query, cursor};
 use super::reply;
 use super::view::{EventList, EventView, Resent};
+use crate::ledger::Permission;
 use crate::outbox;
 use crate::service::EventFilter;
-use crate::settings::Permission;
 
 pub(crate) const RESENDING_NEEDS: Permission = Permission::Operate;
 

@@ -17,8 +17,7 @@ use super::trail::Trail;
 use crate::idempotency::{Outcome, Settled};
 use crate::input::{Fields, Invalid};
 use crate::ledger::operations::OwnedRequest;
-use crate::ledger::{AccountId, Entry, IdempotencyKey, RecordId, Status};
-use crate::settings::Permission;
+use crate::ledger::{AccountId, Entry, IdempotencyKey, Permission, RecordId, Status};
 
 pub(super) const KEY_FIELD: &str = "idempotency_key";
 const BALANCE: HeaderName = HeaderName::from_static("payonce-balance");

@@ -17,8 +17,7 @@ use crate::inbox::operator::{self, Correction, Operator, OperatorError};
 use crate::input::schema::described;
 use crate::input::{limited, request};
 use crate::ledger::schemas::free_text;
-use crate::ledger::{AccountId, SignedAmount};
-use crate::settings::Permission;
+use crate::ledger::{AccountId, Permission, SignedAmount};
 
 pub(super) const PARAMETERS: &[&str] = &["account", "provider_id", "limit", "cursor"];
 pub(crate) const PARKED_EVENTS_NEED: Permission = Permission::Operate;

@@ -16,7 +16,7 @@ use super::call::{self, ApiCall};
 use super::meta::Description;
 use super::problem::{Code, Problem};
 use crate::input::schema::Body;
-use crate::settings::Permission;
+use crate::ledger::Permission;
 
 pub(crate) struct Route {
     pub(crate) method: Method,

@@ -9,8 +9,8 @@ use crate::api::{PARKED_EVENTS_NEED, RESENDING_NEEDS};
 use crate::ledger::operations::{
     Adjustment, Declared, Deposit, Expiration, Refund, Release, TransferRefund,
 };
-use crate::ledger::{Amendment, Kind, Record, Status};
-use crate::settings::{Client, Permission};
+use crate::ledger::{Amendment, Kind, Permission, Record, Status};
+use crate::settings::Client;
 
 /// Each name ends its form's address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -7,9 +7,8 @@ use super::visit::Visit;
 use super::{paths, words};
 use crate::inbox::listing::{self, ParkedEvent, ParkedFilter};
 use crate::ledger::operations::Rejection;
-use crate::ledger::{AccountId, ParkedId};
+use crate::ledger::{AccountId, ParkedId, Permission};
 use crate::providers::Effect;
-use crate::settings::Permission;
 use crate::store::{Page, StoreError};
 
 pub(super) const GONE: &str = "This event is not parked. If it was, it has been posted or \

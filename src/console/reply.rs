@@ -9,7 +9,8 @@ use sha2::{Digest, Sha256};
 
 use super::parts::{Heading, Link};
 use super::paths;
-use crate::settings::{Client, Permission};
+use crate::ledger::Permission;
+use crate::settings::Client;
 
 pub(super) const STYLESHEET: &str = include_str!("../../templates/console/style.css");
 /// In the stylesheet's address, so that browsers can keep it and still see each release's.

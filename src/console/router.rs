@@ -22,9 +22,10 @@ use super::values::Values;
 use super::visit::{Arrival, Visit};
 use super::{forms, paths};
 use crate::api::{PARKED_EVENTS_NEED, Running};
+use crate::ledger::Permission;
+use crate::ledger::Permission::Read;
 use crate::service::Service;
-use crate::settings::Permission::Read;
-use crate::settings::{Client, LiveSettings, Permission};
+use crate::settings::{Client, LiveSettings};
 
 #[derive(Clone)]
 pub(crate) struct Console(Arc<Envelope>);

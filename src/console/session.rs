@@ -15,7 +15,8 @@ use http::header::COOKIE;
 
 use super::{origin, paths};
 use crate::clock::Timestamp;
-use crate::settings::{ApiKey, Caller, Permission, Settings};
+use crate::ledger::Permission;
+use crate::settings::{ApiKey, Caller, Settings};
 
 const NAME: &str = "payonce_console";
 const LIFETIME: Duration = Duration::from_secs(12 * 60 * 60);

@@ -6,7 +6,7 @@ use super::parts::{Heading, Link};
 use super::reply::Reply;
 use super::{paths, words};
 use crate::input::Invalid;
-use crate::settings::Permission;
+use crate::ledger::Permission;
 use crate::store::StoreError;
 
 #[derive(Debug)]

@@ -16,9 +16,9 @@ use crate::api::body::{UNVERIFIED_BYTES_FOR_EACH, gather};
 use crate::clock::Timestamp;
 use crate::idempotency::Budget;
 use crate::input::Invalid;
-use crate::ledger::{Account, Record};
+use crate::ledger::{Account, Permission, Record};
 use crate::service::Service;
-use crate::settings::{Client, Permission, Settings};
+use crate::settings::{Client, Settings};
 use crate::store::Outgoing;
 
 const MAX_FORM_BYTES: usize = 64 * 1024;

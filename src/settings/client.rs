@@ -8,9 +8,9 @@ use sha2::{Digest, Sha256};
 use strum::VariantArray;
 use subtle::ConstantTimeEq;
 
-use super::{Permission, check_name};
+use super::check_name;
 use crate::input::{Blanks, Fields, FromJson, Invalid};
-use crate::ledger::KeySpace;
+use crate::ledger::{KeySpace, Permission};
 
 const MIN_KEY_CHARS: usize = 12;
 const HASH_PREFIX: &str = "sha256:";

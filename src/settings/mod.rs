@@ -11,7 +11,6 @@ mod origin;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub(crate) use crate::ledger::Permission;
 pub(crate) use client::{ApiKey, Caller, Client};
 pub(crate) use destination::{Destination, DestinationUrl};
 pub(crate) use live::LiveSettings;

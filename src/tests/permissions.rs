@@ -5,7 +5,7 @@ use strum::VariantArray;
 
 use crate::api::route::{Access, Route};
 use crate::api::routes;
-use crate::settings::Permission;
+use crate::ledger::Permission;
 use crate::testing::{Answer, TestApp, on_every_store, usd};
 
 /// Written out apart from the route table, so that a change to either one fails a test.

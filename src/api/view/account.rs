@@ -5,8 +5,8 @@ use utoipa::ToSchema;
 
 use super::GrantView;
 use crate::clock::Timestamp;
-use crate::ledger::{Account, AccountId, Currency, Metadata, Minor};
-use crate::settings::{Client, Permission};
+use crate::ledger::{Account, AccountId, Currency, Metadata, Minor, Permission};
+use crate::settings::Client;
 
 #[derive(Debug, Serialize, ToSchema)]
 #[schema(as = Account)]

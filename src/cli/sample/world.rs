@@ -18,10 +18,11 @@ use crate::api::view::EventBody;
 use crate::cli::Failure;
 use crate::clock::{Clock, SystemClock, Timestamp};
 use crate::jobs::sweep::sweep_and_deliver;
+use crate::ledger::Permission;
 use crate::outbox::{Courier, Outbox, Undelivered};
 use crate::providers::Draft;
 use crate::service::Service;
-use crate::settings::{DestinationUrl, LiveSettings, Permission, Settings};
+use crate::settings::{DestinationUrl, LiveSettings, Settings};
 use crate::telemetry::Metrics;
 
 pub(super) const DAY: Duration = Duration::from_secs(24 * 60 * 60);

@@ -9,9 +9,8 @@ use crate::console::parts::{Cell, Link, Notice, Table, Tone};
 use crate::console::visit::Visit;
 use crate::console::{paths, words};
 use crate::input::Invalid;
-use crate::ledger::{Account, Entry, Kind, Minor, Movement, Record, Status};
+use crate::ledger::{Account, Entry, Kind, Minor, Movement, Permission, Record, Status};
 use crate::service::{Preview, Search};
-use crate::settings::Permission;
 use crate::store::{Direction, History, StoreError};
 
 /// How far back a record counts as one that a colleague may have made for the same cause.

@@ -21,8 +21,7 @@ use crate::inbox::operator::{
 };
 use crate::inbox::{Settlement, Unsettled};
 use crate::input::Invalid;
-use crate::ledger::{Entry, ParkedId, RecordId};
-use crate::settings::Permission;
+use crate::ledger::{Entry, ParkedId, Permission, RecordId};
 use crate::store::StoreError;
 
 const DESPITE: &str = "Post it even if it disagrees with a record";

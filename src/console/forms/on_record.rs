@@ -11,8 +11,7 @@ use crate::console::visit::Visit;
 use crate::console::{paths, words};
 use crate::input::Invalid;
 use crate::ledger::operations::{Expiration, Legs, Refund, RefundedLeg, Release, TransferRefund};
-use crate::ledger::{Currency, Kind, Minor, Movement, Record, RecordId};
-use crate::settings::Permission;
+use crate::ledger::{Currency, Kind, Minor, Movement, Permission, Record, RecordId};
 
 const SHARING: &[(&str, &str)] = &[
     ("shared", "One amount, shared among the payees in proportion"),

@@ -9,7 +9,7 @@ use crate::console::trouble::Trouble;
 use crate::console::visit::Visit;
 use crate::console::{parked_money, paths};
 use crate::inbox::listing::ParkedFilter;
-use crate::settings::Permission;
+use crate::ledger::Permission;
 use crate::store::StoreError;
 
 const ROWS_OF_TROUBLE: usize = 5;

@@ -12,8 +12,8 @@ use crate::console::trouble::Trouble;
 use crate::console::visit::Visit;
 use crate::console::{parked_money, paths, words};
 use crate::inbox::listing::{self, ParkedFilter};
+use crate::ledger::Permission;
 use crate::providers::Fact;
-use crate::settings::Permission;
 
 #[derive(Template)]
 #[template(path = "console/parked.html")]

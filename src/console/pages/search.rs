@@ -12,9 +12,8 @@ use crate::console::trouble::Trouble;
 use crate::console::visit::Visit;
 use crate::console::{parked_money, paths};
 use crate::inbox::listing::{self, ParkedEvent, ParkedFilter};
-use crate::ledger::{Account, KeySpace, Record};
+use crate::ledger::{Account, KeySpace, Permission, Record};
 use crate::service::KeyLookup;
-use crate::settings::Permission;
 use crate::store::{Outgoing, StoreError};
 
 const WHAT_IT_TAKES: &str = "Search for the whole of an account’s id, a record’s id, an \

@@ -12,7 +12,8 @@ use crate::console::reply::{Reply, Surroundings};
 use crate::console::values::Values;
 use crate::console::visit::Arrival;
 use crate::console::{origin, paths, session, words};
-use crate::settings::{Caller, Permission};
+use crate::ledger::Permission;
+use crate::settings::Caller;
 
 #[derive(Template)]
 #[template(path = "console/sign_in.html")]

@@ -175,7 +175,7 @@ async fn each_type_needs_exactly_the_permission_of_its_route() {
     let needs = ["pay", "deposit", "pay", "pay", "pay", "refund", "transfer"];
     let types = ["payment", "deposit", "hold", "capture", "release", "refund", "transfer"];
     let batch = types.map(|kind| operation(kind, kind, json!({})));
-    for permission in crate::settings::Permission::VARIANTS.iter().map(|it| it.into_str()) {
+    for permission in crate::ledger::Permission::VARIANTS.iter().map(|it| it.into_str()) {
         let found = statuses(&results(&app.allowing(&[permission]), &batch).await);
         assert_eq!(found, needs.map(|needed| if needed == permission { 400 } else { 403 }));
     }

@@ -38,7 +38,7 @@ pub(super) async fn serves_for_forty_days(ledger: &Recorded) {
     let back = format!("/api/transfers/{}/refunds", ledger.id_of("moved").await);
     app.post(&back, "back", json!({"amount": 200})).await.expect(201);
 
-    // The idempotency rows expire, and the records answer in their place.
+    // The claims expire, and the records answer in their place.
     app.clock.advance(40 * DAY);
     ledger.replay().await;
 

@@ -15,7 +15,8 @@ use strum::VariantArray;
 use super::webhooks::payloads::stripe;
 use super::webhooks::support::Hook;
 use crate::console::Console;
-use crate::settings::{LiveSettings, Permission, Settings};
+use crate::ledger::Permission;
+use crate::settings::{LiveSettings, Settings};
 use crate::testing::{Answer, TestApp, usd};
 
 const KEY: &str = "the-key-of-support";

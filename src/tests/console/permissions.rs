@@ -3,7 +3,7 @@
 use strum::VariantArray;
 
 use super::{ALICE, Ledger, Person, REASON};
-use crate::settings::Permission;
+use crate::ledger::Permission;
 use crate::testing::TestApp;
 
 fn all_but(left_out: &[&str]) -> Vec<&'static str> {

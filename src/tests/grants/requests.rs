@@ -63,7 +63,7 @@ async fn a_deposit_replays_however_late_it_is_retried(app: TestApp) {
     for (key, grant) in std::iter::zip(["at", "in"], grants) {
         let deposit = || alice.app.settle("/api/deposits", key, granting(50, grant.clone()));
         let first = deposit().await.expect(201);
-        // The second wait outlasts the key's idempotency row.
+        // The second wait outlasts the key's claim.
         for wait in [HOUR, HOUR * 24 * 40] {
             alice.app.clock.advance(wait);
             alice.sweep().await;

@@ -1,4 +1,4 @@
-//! Expired idempotency rows on the embedded store, which has no TTL to delete them.
+//! Old claims on the embedded store, which has no TTL to delete them.
 
 use std::sync::Arc;
 use std::time::Duration;
