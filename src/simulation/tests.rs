@@ -117,15 +117,6 @@ fn without_the_accounts_version_a_record_is_planned_on_a_stale_balance() {
 }
 
 #[test]
-fn without_the_accounts_version_a_decline_rests_on_what_a_process_remembers() {
-    assert_caught(
-        Guard::VersionInDecline,
-        Promise::Balanced,
-        "no request should have written this",
-    );
-}
-
-#[test]
 fn without_the_parents_version_racing_children_both_win() {
     assert_caught(Guard::ParentVersion, Promise::Balanced, "no request should have written this");
 }

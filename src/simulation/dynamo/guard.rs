@@ -16,10 +16,8 @@ pub(in crate::simulation) enum Guard {
     OwnerInRelease,
     /// The shortcut takes only from an account that is plain, and has the funds.
     PlainFunds,
-    /// An account is written only if it is as it was read.
+    /// A commit stands only if its accounts are as they were read.
     AccountVersion,
-    /// A decline that rests on a remembered account finds that unchanged.
-    VersionInDecline,
     /// A refund, capture or release decided on its parent as that is now.
     ParentVersion,
     /// A refund of a transfer decided on that transfer and its legs as they are now.
@@ -82,13 +80,12 @@ impl Guard {
     /// Its part of this request's condition. Two have none, since they lie in how a transaction is
     /// applied.
     fn clause_in(self, request: &Value) -> Option<&'static str> {
-        let is_put = request["Item"].is_object();
+        let is_shortcut = request["UpdateExpression"].is_string();
         Some(match (self, Table::of(request)) {
             (Self::RecordIsAbsent | Self::KeyOfUnkeyedAmendment, Table::Payments) => IS_ABSENT,
             (Self::OwnerInRelease, Table::Idempotency) => "#owner = :owner",
             (Self::PlainFunds, Table::Accounts) => "#plain_funds >= :total",
-            (Self::AccountVersion, Table::Accounts) if is_put => SAME_VERSION,
-            (Self::VersionInDecline, Table::Accounts) if !is_put => SAME_VERSION,
+            (Self::AccountVersion, Table::Accounts) if !is_shortcut => SAME_VERSION,
             (Self::ParentVersion | Self::LegVersions, Table::Payments) => SAME_VERSION,
             (Self::DispatchVersion, Table::Events) => "#version = :from_version",
             _ => return None,

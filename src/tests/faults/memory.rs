@@ -43,3 +43,16 @@ async fn a_payment_is_not_declined_between_two_grants_that_overlap() {
 
     tokio::join!(app.pay("order-1", "alice", 100), renew).0.expect(201);
 }
+
+/// A batch plans on what its process remembers, and here that would decline it.
+#[tokio::test(start_paused = true)]
+async fn a_decline_never_rests_on_a_remembered_account() {
+    let (app, tap) = TestApp::tapped().await;
+    app.fund("alice", 10).await;
+    let top_up = TestApp::on(tap.store());
+    top_up.post("/api/deposits", "top-up", usd("alice", 90)).await.expect(201);
+
+    let batch = [operation("hold", "all of it", usd("alice", 100))];
+
+    assert_eq!(statuses(&results(&app, &batch).await), [201]);
+}
