@@ -75,6 +75,7 @@ CREATE TABLE IF NOT EXISTS accounts (
     -- Reserved by open holds.
     held            bigint NOT NULL DEFAULT 0,
     overdraft_limit bigint NOT NULL DEFAULT 0,
+    -- Of an account without grants. With them it depends on the time, so ask payonce.
     available       bigint GENERATED ALWAYS AS (balance - held + overdraft_limit) STORED,
     frozen          boolean NOT NULL DEFAULT false,
     -- The live grants, in spending order. Their sums are parts of `balance` and `held`.
@@ -95,6 +96,8 @@ CREATE TABLE IF NOT EXISTS accounts (
     last_posted_id  text COLLATE "C",
     -- Rises with every change. A commit is written only if it is still what payonce read.
     version         bigint NOT NULL DEFAULT 0,
+    -- What the rules remember of it, such as its overage, so that a new rule needs no new column.
+    details         jsonb,
     format          smallint NOT NULL DEFAULT 1,
 
     -- What a record refers to, so that it cannot be in another currency than its account.
@@ -113,8 +116,8 @@ CREATE INDEX IF NOT EXISTS accounts_by_due ON accounts (due_at, due_grant) WHERE
 
 
 -- The permanent record of one movement on one account, of a decline, or of a change to an account's
--- settings (an amendment). A refund, a capture, a release and an expiration are new rows under a
--- parent. A transfer is a row for the payer and one for each payee, and so is its refund.
+-- settings (an amendment). A refund, an extension, a capture, a release and an expiration are new rows
+-- under a parent. A transfer is a row for the payer and one for each payee, and so is its refund.
 CREATE TABLE IF NOT EXISTS payments (
     -- A hash of the key space and the key, the same on every store.
     id                text COLLATE "C" PRIMARY KEY,
@@ -136,7 +139,6 @@ CREATE TABLE IF NOT EXISTS payments (
     held_change       bigint,
     parent            text COLLATE "C" REFERENCES payments,
     counterparty      text COLLATE "C" REFERENCES accounts,
-    expires_at        timestamptz,
     -- An amendment names its account here and not in `account`, which keeps it out of the history.
     amended_account   text COLLATE "C" REFERENCES accounts,
     -- What only some records carry, so that a new operation needs no new column. Null for most.
@@ -164,6 +166,11 @@ CREATE TABLE IF NOT EXISTS payments (
     expired_at        timestamptz,
     -- Of a hold: when it was captured, released or swept, if that was noted.
     closed_at         timestamptz,
+    -- Of a hold or its extension. Once a hold's has moved, the first is kept for replays.
+    expires_at        timestamptz,
+    first_expires_at  timestamptz,
+    -- What only some records need, such as what an extended hold reserves. Null for most.
+    progress_details  jsonb,
     version           bigint NOT NULL DEFAULT 0,
 
     -- The promise: a key has one outcome, for ever.
@@ -179,7 +186,8 @@ CREATE TABLE IF NOT EXISTS payments (
     CONSTRAINT payments_kind_is_known CHECK (kind = ANY (
         '{debit, deposit, refund, hold, release, transfer_out, transfer_in, adjustment, opening,
           provider_refund, chargeback, reversal,
-          amendment, expiration, transfer_refund_in, transfer_refund_out}')),
+          amendment, expiration, transfer_refund_in, transfer_refund_out,
+          hold_extension, withdrawal, withdrawal_refund}')),
     CONSTRAINT payments_status_is_possible CHECK (CASE first_status
         WHEN 'held' THEN kind = 'hold' AND status = ANY ('{held, captured, released, expired}')
         WHEN 'succeeded' THEN kind <> 'hold' AND status = first_status
@@ -196,28 +204,30 @@ CREATE TABLE IF NOT EXISTS payments (
         (amount >= 0 OR kind = ANY ('{adjustment, opening}'))
         AND greatest(abs(amount), abs(held_change), amount_refunded) <= 999999999999999),
     CONSTRAINT payments_balance_change_follows_from_kind CHECK (balance_change = CASE
-        WHEN status = 'declined' OR kind = ANY ('{hold, release}') THEN 0
+        WHEN status = 'declined' OR kind = ANY ('{hold, hold_extension, release}') THEN 0
         WHEN kind = ANY ('{debit, transfer_out, provider_refund, chargeback, expiration,
-                           transfer_refund_out}') THEN -amount
+                           transfer_refund_out, withdrawal}') THEN -amount
         ELSE amount END),
     CONSTRAINT payments_held_change_follows_from_kind CHECK (CASE
         WHEN status = 'declined' THEN held_change = 0
-        WHEN kind = 'hold' THEN held_change = amount
+        WHEN kind = ANY ('{hold, hold_extension}') THEN held_change = amount
         WHEN kind = 'release' THEN held_change = -amount
-        -- A capture frees its whole hold, whatever it takes.
-        WHEN kind = 'debit' AND parent IS NOT NULL THEN held_change < 0
+        -- A final capture frees all that is left of its hold, whatever it takes.
+        WHEN kind = ANY ('{debit, transfer_out}') AND parent IS NOT NULL THEN held_change <= 0
         ELSE held_change = 0 END),
     -- A provider's returns have happened already, so a deposit's are not capped.
     CONSTRAINT payments_refunds_fit CHECK (
         amount_refunded >= 0
-        AND (kind <> ALL ('{debit, transfer_out, transfer_in}') OR amount_refunded <= amount)),
+        AND (kind <> ALL ('{debit, transfer_out, transfer_in, withdrawal, adjustment}')
+            OR amount_refunded <= abs(amount))),
     CONSTRAINT payments_only_deposits_expire CHECK (CASE
         WHEN kind = 'deposit' AND status = 'succeeded' THEN amount_expired BETWEEN 0 AND amount
         ELSE amount_expired = 0 AND expired_at IS NULL END),
     CONSTRAINT payments_have_what_their_kind_needs CHECK (status = 'void' OR (
         (parent IS NOT NULL OR kind <> ALL (
-            '{refund, release, transfer_in, expiration, transfer_refund_in, transfer_refund_out}'))
-        AND (expires_at IS NOT NULL) = (kind = 'hold')
+            '{refund, release, transfer_in, expiration, transfer_refund_in, transfer_refund_out,
+              hold_extension, withdrawal_refund}'))
+        AND (expires_at IS NOT NULL) = (kind = ANY ('{hold, hold_extension}'))
         -- A split has many payees, so these kinds need not name one.
         AND (kind = ANY ('{transfer_out, transfer_refund_in, transfer_refund_out}')
             OR (counterparty IS NOT NULL) = (kind = 'transfer_in')))),
@@ -238,15 +248,19 @@ CREATE INDEX IF NOT EXISTS payments_open_holds ON payments (expires_at, id) WHER
 CREATE OR REPLACE FUNCTION payonce_keep_records() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE
     progress CONSTANT text[] :=
-        '{status, amount_refunded, amount_expired, expired_at, closed_at, version}';
+        '{status, amount_refunded, amount_expired, expired_at, closed_at, version,
+          expires_at, first_expires_at, progress_details}';
 BEGIN
     IF TG_OP = 'UPDATE'
         AND to_jsonb(NEW) - progress = to_jsonb(OLD) - progress
         AND NEW.version > OLD.version
         AND (NEW.status = OLD.status OR OLD.status = 'held')
         AND (NEW.closed_at IS NOT DISTINCT FROM OLD.closed_at OR OLD.status = 'held')
-        AND (NEW.amount_refunded >= OLD.amount_refunded
-            OR OLD.kind <> ALL ('{debit, transfer_out, transfer_in}'))
+        AND (NEW.expires_at IS NOT DISTINCT FROM OLD.expires_at
+            OR OLD.status = 'held' AND NEW.expires_at > OLD.expires_at)
+        AND coalesce(NEW.first_expires_at, NEW.expires_at)
+            IS NOT DISTINCT FROM coalesce(OLD.first_expires_at, OLD.expires_at)
+        AND (NEW.amount_refunded >= OLD.amount_refunded OR OLD.kind = 'deposit')
         AND NEW.amount_expired >= OLD.amount_expired
         AND (NEW.expired_at IS NOT NULL OR OLD.expired_at IS NULL)
     THEN
@@ -345,7 +359,7 @@ CREATE OR REPLACE FUNCTION payonce_commit(
     a_created_at timestamptz[], a_created_by text[], a_balance bigint[], a_held bigint[],
     a_posted bigint[], a_last_posted_at timestamptz[], a_last_posted_id text[], a_frozen boolean[],
     a_overdraft_limit bigint[], a_metadata jsonb[], a_grants jsonb[], a_due_at timestamptz[],
-    a_due_grant text[], a_low_balance bigint[], a_version bigint[],
+    a_due_grant text[], a_low_balance bigint[], a_version bigint[], a_details jsonb[],
     -- New records.
     r_id text[], r_key_space text[], r_key text[], r_fingerprint text[], r_kind text[],
     r_status text[], r_decline_code text[], r_account text[], r_amount bigint[], r_currency text[],
@@ -356,7 +370,8 @@ CREATE OR REPLACE FUNCTION payonce_commit(
     r_metadata jsonb[], r_details jsonb[], r_amended_account text[], r_created_at timestamptz[],
     -- The progress of earlier records.
     p_id text[], p_status text[], p_amount_refunded bigint[], p_amount_expired bigint[],
-    p_expired_at timestamptz[], p_closed_at timestamptz[], p_version bigint[],
+    p_expired_at timestamptz[], p_closed_at timestamptz[], p_version bigint[], p_details jsonb[],
+    p_expires_at timestamptz[],
     -- Side rows, whole.
     s_partition text[], s_sort text[], s_version bigint[], s_body jsonb[],
     -- New events.
@@ -436,25 +451,26 @@ BEGIN
         INSERT INTO accounts (
             id, currency, scale, created_at, created_by, balance, held, posted, last_posted_at,
             last_posted_id, frozen, overdraft_limit, metadata, grants, due_at, due_grant, low_balance,
-            version, format)
+            version, details, format)
         SELECT a_id[n], a_currency[n], a_scale[n], a_created_at[n], a_created_by[n], a_balance[n],
             a_held[n], a_posted[n], a_last_posted_at[n], a_last_posted_id[n], a_frozen[n],
             a_overdraft_limit[n], a_metadata[n], a_grants[n], a_due_at[n], a_due_grant[n],
-            a_low_balance[n], a_version[n], written_format
+            a_low_balance[n], a_version[n], a_details[n], written_format
         FROM unnest(array_positions(a_is_new, true)) n;
     END IF;
     IF false = ANY (a_is_new) THEN
         UPDATE accounts a
         SET (balance, held, posted, last_posted_at, last_posted_id, frozen, overdraft_limit, metadata,
-             grants, due_at, due_grant, low_balance, version, format)
+             grants, due_at, due_grant, low_balance, version, details, format)
           = (n.balance, n.held, n.posted, n.last_posted_at, n.last_posted_id, n.frozen,
              n.overdraft_limit, n.metadata, n.grants, n.due_at, n.due_grant, n.low_balance, n.version,
-             written_format)
+             n.details, written_format)
         FROM unnest(
             a_is_new, a_id, a_balance, a_held, a_posted, a_last_posted_at, a_last_posted_id, a_frozen,
-            a_overdraft_limit, a_metadata, a_grants, a_due_at, a_due_grant, a_low_balance, a_version
+            a_overdraft_limit, a_metadata, a_grants, a_due_at, a_due_grant, a_low_balance, a_version,
+            a_details
         ) n (is_new, id, balance, held, posted, last_posted_at, last_posted_id, frozen,
-             overdraft_limit, metadata, grants, due_at, due_grant, low_balance, version)
+             overdraft_limit, metadata, grants, due_at, due_grant, low_balance, version, details)
         WHERE a.id = n.id AND NOT n.is_new;
     END IF;
     IF cardinality(r_id) > 0 THEN
@@ -474,11 +490,15 @@ BEGIN
     END IF;
     IF cardinality(p_id) > 0 THEN
         UPDATE payments p
-        SET (status, amount_refunded, amount_expired, expired_at, closed_at, version)
-          = (n.status, n.amount_refunded, n.amount_expired, n.expired_at, n.closed_at, n.version)
+        SET (status, amount_refunded, amount_expired, expired_at, closed_at, version, progress_details,
+             expires_at, first_expires_at)
+          = (n.status, n.amount_refunded, n.amount_expired, n.expired_at, n.closed_at, n.version,
+             n.details, n.expires_at, nullif(coalesce(p.first_expires_at, p.expires_at), n.expires_at))
         FROM unnest(
-            p_id, p_status, p_amount_refunded, p_amount_expired, p_expired_at, p_closed_at, p_version
-        ) n (id, status, amount_refunded, amount_expired, expired_at, closed_at, version)
+            p_id, p_status, p_amount_refunded, p_amount_expired, p_expired_at, p_closed_at, p_version,
+            p_details, p_expires_at
+        ) n (id, status, amount_refunded, amount_expired, expired_at, closed_at, version, details,
+             expires_at)
         WHERE p.id = n.id;
     END IF;
     IF cardinality(s_partition) > 0 THEN

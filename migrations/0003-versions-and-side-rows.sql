@@ -1,12 +1,13 @@
 -- Migration 3: accounts get versions, side rows get a table, a commit becomes one call of a function,
--- and keys are no longer claimed in a table. `schema.sql` explains each part.
+-- and keys are no longer claimed in a table. Holds can be extended, and cash withdrawn. `schema.sql`
+-- explains each part.
 --
--- `payonce init` runs this very file, and so does `psql -v ON_ERROR_STOP=1 -f FILE`. It is one
--- transaction, which reads and rewrites no row. If it does not get a lock in 150 ms, run it again.
--- Afterwards an earlier payonce does not start, and one that is still running answers 5xx.
+-- `payonce init` runs this very file, and so does `psql -v ON_ERROR_STOP=1 -f FILE`. It rewrites no
+-- row. If it stops anywhere, as when it does not get a lock in 150 ms, run it again from the top.
+-- After step 1 an earlier payonce does not start, and one that is still running answers 5xx.
 
 
--- Step 1: change the definitions.
+-- Step 1: change the definitions. New rows are checked from here on, and no existing row is read.
 BEGIN ISOLATION LEVEL READ COMMITTED;
 SET LOCAL client_min_messages = warning;
 -- This lock lets payments through, and waits for long enough to make autovacuum give way.
@@ -25,7 +26,7 @@ BEGIN
     IF NOT EXISTS (SELECT FROM payonce_migrations WHERE number = 2 AND finished_at IS NOT NULL) THEN
         RAISE 'migration 2 did not finish; run it first';
     END IF;
-    INSERT INTO payonce_migrations (number, finished_at) VALUES (3, now()) ON CONFLICT DO NOTHING;
+    INSERT INTO payonce_migrations (number) VALUES (3) ON CONFLICT DO NOTHING;
     IF NOT FOUND THEN
         RETURN;
     END IF;
@@ -60,8 +61,73 @@ BEGIN
 
     ALTER TABLE accounts
         ADD version bigint NOT NULL DEFAULT 0,
+        ADD details jsonb,
         DROP CONSTRAINT accounts_format_covers_contents;
-    ALTER TABLE payments DROP CONSTRAINT payments_format_covers_contents;
+    ALTER TABLE payments
+        ADD first_expires_at timestamptz,
+        ADD progress_details jsonb,
+
+        DROP CONSTRAINT payments_format_covers_contents,
+        DROP CONSTRAINT payments_kind_is_known,
+        DROP CONSTRAINT payments_balance_change_follows_from_kind,
+        DROP CONSTRAINT payments_held_change_follows_from_kind,
+        DROP CONSTRAINT payments_refunds_fit,
+        DROP CONSTRAINT payments_have_what_their_kind_needs,
+
+        ADD CONSTRAINT payments_kind_is_known CHECK (kind = ANY (
+            '{debit, deposit, refund, hold, release, transfer_out, transfer_in, adjustment, opening,
+              provider_refund, chargeback, reversal,
+              amendment, expiration, transfer_refund_in, transfer_refund_out,
+              hold_extension, withdrawal, withdrawal_refund}')) NOT VALID,
+        ADD CONSTRAINT payments_balance_change_follows_from_kind CHECK (balance_change = CASE
+            WHEN status = 'declined' OR kind = ANY ('{hold, hold_extension, release}') THEN 0
+            WHEN kind = ANY ('{debit, transfer_out, provider_refund, chargeback, expiration,
+                               transfer_refund_out, withdrawal}') THEN -amount
+            ELSE amount END) NOT VALID,
+        ADD CONSTRAINT payments_held_change_follows_from_kind CHECK (CASE
+            WHEN status = 'declined' THEN held_change = 0
+            WHEN kind = ANY ('{hold, hold_extension}') THEN held_change = amount
+            WHEN kind = 'release' THEN held_change = -amount
+            WHEN kind = ANY ('{debit, transfer_out}') AND parent IS NOT NULL THEN held_change <= 0
+            ELSE held_change = 0 END) NOT VALID,
+        ADD CONSTRAINT payments_refunds_fit CHECK (
+            amount_refunded >= 0
+            AND (kind <> ALL ('{debit, transfer_out, transfer_in, withdrawal, adjustment}')
+                OR amount_refunded <= abs(amount))) NOT VALID,
+        ADD CONSTRAINT payments_have_what_their_kind_needs CHECK (status = 'void' OR (
+            (parent IS NOT NULL OR kind <> ALL (
+                '{refund, release, transfer_in, expiration, transfer_refund_in, transfer_refund_out,
+                  hold_extension, withdrawal_refund}'))
+            AND (expires_at IS NOT NULL) = (kind = ANY ('{hold, hold_extension}'))
+            AND (kind = ANY ('{transfer_out, transfer_refund_in, transfer_refund_out}')
+                OR (counterparty IS NOT NULL) = (kind = 'transfer_in')))) NOT VALID;
+
+    CREATE OR REPLACE FUNCTION payonce_keep_records() RETURNS trigger LANGUAGE plpgsql AS $$
+    DECLARE
+        progress CONSTANT text[] :=
+            '{status, amount_refunded, amount_expired, expired_at, closed_at, version,
+              expires_at, first_expires_at, progress_details}';
+    BEGIN
+        IF TG_OP = 'UPDATE'
+            AND to_jsonb(NEW) - progress = to_jsonb(OLD) - progress
+            AND NEW.version > OLD.version
+            AND (NEW.status = OLD.status OR OLD.status = 'held')
+            AND (NEW.closed_at IS NOT DISTINCT FROM OLD.closed_at OR OLD.status = 'held')
+            AND (NEW.expires_at IS NOT DISTINCT FROM OLD.expires_at
+                OR OLD.status = 'held' AND NEW.expires_at > OLD.expires_at)
+            AND coalesce(NEW.first_expires_at, NEW.expires_at)
+                IS NOT DISTINCT FROM coalesce(OLD.first_expires_at, OLD.expires_at)
+            AND (NEW.amount_refunded >= OLD.amount_refunded OR OLD.kind = 'deposit')
+            AND NEW.amount_expired >= OLD.amount_expired
+            AND (NEW.expired_at IS NOT NULL OR OLD.expired_at IS NULL)
+        THEN
+            RETURN NEW;
+        END IF;
+        RAISE restrict_violation USING
+            MESSAGE = 'a record in payments is permanent',
+            HINT = 'Correct it with a refund or an adjustment.';
+    END
+    $$;
 
     -- payonce plans on accounts that it remembers. This keeps it from overwriting a change by anyone else.
     CREATE OR REPLACE FUNCTION payonce_raise_version() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -122,7 +188,7 @@ BEGIN
         a_created_at timestamptz[], a_created_by text[], a_balance bigint[], a_held bigint[],
         a_posted bigint[], a_last_posted_at timestamptz[], a_last_posted_id text[], a_frozen boolean[],
         a_overdraft_limit bigint[], a_metadata jsonb[], a_grants jsonb[], a_due_at timestamptz[],
-        a_due_grant text[], a_low_balance bigint[], a_version bigint[],
+        a_due_grant text[], a_low_balance bigint[], a_version bigint[], a_details jsonb[],
         -- New records.
         r_id text[], r_key_space text[], r_key text[], r_fingerprint text[], r_kind text[],
         r_status text[], r_decline_code text[], r_account text[], r_amount bigint[], r_currency text[],
@@ -133,7 +199,8 @@ BEGIN
         r_metadata jsonb[], r_details jsonb[], r_amended_account text[], r_created_at timestamptz[],
         -- The progress of earlier records.
         p_id text[], p_status text[], p_amount_refunded bigint[], p_amount_expired bigint[],
-        p_expired_at timestamptz[], p_closed_at timestamptz[], p_version bigint[],
+        p_expired_at timestamptz[], p_closed_at timestamptz[], p_version bigint[], p_details jsonb[],
+        p_expires_at timestamptz[],
         -- Side rows, whole.
         s_partition text[], s_sort text[], s_version bigint[], s_body jsonb[],
         -- New events.
@@ -213,25 +280,26 @@ BEGIN
             INSERT INTO accounts (
                 id, currency, scale, created_at, created_by, balance, held, posted, last_posted_at,
                 last_posted_id, frozen, overdraft_limit, metadata, grants, due_at, due_grant, low_balance,
-                version, format)
+                version, details, format)
             SELECT a_id[n], a_currency[n], a_scale[n], a_created_at[n], a_created_by[n], a_balance[n],
                 a_held[n], a_posted[n], a_last_posted_at[n], a_last_posted_id[n], a_frozen[n],
                 a_overdraft_limit[n], a_metadata[n], a_grants[n], a_due_at[n], a_due_grant[n],
-                a_low_balance[n], a_version[n], written_format
+                a_low_balance[n], a_version[n], a_details[n], written_format
             FROM unnest(array_positions(a_is_new, true)) n;
         END IF;
         IF false = ANY (a_is_new) THEN
             UPDATE accounts a
             SET (balance, held, posted, last_posted_at, last_posted_id, frozen, overdraft_limit, metadata,
-                 grants, due_at, due_grant, low_balance, version, format)
+                 grants, due_at, due_grant, low_balance, version, details, format)
               = (n.balance, n.held, n.posted, n.last_posted_at, n.last_posted_id, n.frozen,
                  n.overdraft_limit, n.metadata, n.grants, n.due_at, n.due_grant, n.low_balance, n.version,
-                 written_format)
+                 n.details, written_format)
             FROM unnest(
                 a_is_new, a_id, a_balance, a_held, a_posted, a_last_posted_at, a_last_posted_id, a_frozen,
-                a_overdraft_limit, a_metadata, a_grants, a_due_at, a_due_grant, a_low_balance, a_version
+                a_overdraft_limit, a_metadata, a_grants, a_due_at, a_due_grant, a_low_balance, a_version,
+                a_details
             ) n (is_new, id, balance, held, posted, last_posted_at, last_posted_id, frozen,
-                 overdraft_limit, metadata, grants, due_at, due_grant, low_balance, version)
+                 overdraft_limit, metadata, grants, due_at, due_grant, low_balance, version, details)
             WHERE a.id = n.id AND NOT n.is_new;
         END IF;
         IF cardinality(r_id) > 0 THEN
@@ -251,11 +319,15 @@ BEGIN
         END IF;
         IF cardinality(p_id) > 0 THEN
             UPDATE payments p
-            SET (status, amount_refunded, amount_expired, expired_at, closed_at, version)
-              = (n.status, n.amount_refunded, n.amount_expired, n.expired_at, n.closed_at, n.version)
+            SET (status, amount_refunded, amount_expired, expired_at, closed_at, version, progress_details,
+                 expires_at, first_expires_at)
+              = (n.status, n.amount_refunded, n.amount_expired, n.expired_at, n.closed_at, n.version,
+                 n.details, n.expires_at, nullif(coalesce(p.first_expires_at, p.expires_at), n.expires_at))
             FROM unnest(
-                p_id, p_status, p_amount_refunded, p_amount_expired, p_expired_at, p_closed_at, p_version
-            ) n (id, status, amount_refunded, amount_expired, expired_at, closed_at, version)
+                p_id, p_status, p_amount_refunded, p_amount_expired, p_expired_at, p_closed_at, p_version,
+                p_details, p_expires_at
+            ) n (id, status, amount_refunded, amount_expired, expired_at, closed_at, version, details,
+                 expires_at)
             WHERE p.id = n.id;
         END IF;
         IF cardinality(s_partition) > 0 THEN
@@ -275,4 +347,21 @@ BEGIN
     GRANT EXECUTE ON FUNCTION payonce_commit, payonce_lock_accounts, payonce_wait_for_disk TO PUBLIC;
 END
 $step$;
+COMMIT;
+
+
+-- Step 2: check the existing rows, while payments go on.
+BEGIN ISOLATION LEVEL READ COMMITTED;
+SET LOCAL lock_timeout = '5s';
+SET LOCAL statement_timeout = 0;
+
+-- By default psql goes on after an error, so this fails unless step 1 has been done.
+SELECT progress_details FROM payments LIMIT 0;
+ALTER TABLE payments
+    VALIDATE CONSTRAINT payments_kind_is_known,
+    VALIDATE CONSTRAINT payments_balance_change_follows_from_kind,
+    VALIDATE CONSTRAINT payments_held_change_follows_from_kind,
+    VALIDATE CONSTRAINT payments_refunds_fit,
+    VALIDATE CONSTRAINT payments_have_what_their_kind_needs;
+UPDATE payonce_migrations SET finished_at = now() WHERE number = 3 AND finished_at IS NULL;
 COMMIT;

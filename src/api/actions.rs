@@ -3,26 +3,30 @@
 //! A route and a batch both read an operation through its entry here, so they cannot differ in what
 //! they accept, or in the permission that they need.
 
+use super::access::Needs;
 use super::call::ApiCall;
 use super::problem::Problem;
 use crate::input::Fields;
 use crate::input::schema::Body;
 use crate::ledger::operations::{
-    Adjustment, Capture, Debit, Declared, Deposit, Expiration, Hold, Operation, Refund, Release,
-    Transfer, TransferRefund,
+    Adjustment, Capture, Debit, Declared, Deposit, Expiration, Extension, Hold, Operation, Refund,
+    Release, Transfer, TransferRefund, Withdrawal, WithdrawalRefund,
 };
-use crate::ledger::{DeclineCode, Note, Permission};
+use crate::ledger::{DeclineCode, Note};
 
 pub(super) static ACTIONS: &[Action] = &[
     Action::of::<Debit>(),
     Action::of::<Deposit>(),
     Action::of::<Expiration>(),
     Action::of::<Hold>(),
+    Action::of::<Extension>(),
     Action::of::<Capture>(),
     Action::of::<Release>(),
     Action::of::<Refund>(),
     Action::of::<TransferRefund>(),
     Action::of::<Transfer>(),
+    Action::of::<Withdrawal>(),
+    Action::of::<WithdrawalRefund>(),
     Action::of::<Adjustment>(),
 ];
 
@@ -34,8 +38,8 @@ pub(super) struct Action {
     pub(super) summary: &'static str,
     pub(super) path: &'static str,
     pub(super) parent: Option<&'static str>,
-    batch_type: Option<&'static str>,
-    pub(super) needs: Permission,
+    pub(super) batch_types: &'static [&'static str],
+    pub(super) needs: Needs,
     pub(super) declines: &'static [DeclineCode],
     pub(super) needs_description: bool,
     pub(super) body: fn() -> Body,
@@ -49,21 +53,21 @@ impl Action {
             summary: T::SUMMARY,
             path: T::PATH,
             parent: T::PARENT,
-            batch_type: T::BATCH_TYPE,
-            needs: T::NEEDS,
+            batch_types: T::BATCH_TYPES,
+            needs: Needs { usually: T::NEEDS, or: T::OR_NEEDS },
             declines: T::DECLINES,
             needs_description: T::NEEDS_DESCRIPTION,
             body: Body::of::<T>,
             read: |call, fields| {
                 let (operation, note) = T::read_with_note(fields)?;
                 call.require(operation.also_needs())?;
-                Ok((Box::new(operation), note))
+                Ok((Box::new(operation.asked_by(|permission| call.may(permission))), note))
             },
         }
     }
 
     /// Those that a batch may hold, each with its `type`.
     pub(super) fn batched() -> impl Iterator<Item = (&'static str, &'static Self)> {
-        ACTIONS.iter().filter_map(|action| Some((action.batch_type?, action)))
+        ACTIONS.iter().flat_map(|action| action.batch_types.iter().map(move |name| (*name, action)))
     }
 }

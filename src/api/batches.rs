@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 use utoipa::openapi::Schema;
 use utoipa::openapi::schema::AnyOfBuilder;
 
+use super::access::require;
 use super::actions::Action;
 use super::call::{self, ApiCall};
 use super::declines::created_or_declined;
@@ -25,7 +26,7 @@ use crate::telemetry::Metric;
 pub(super) const MAX_OPERATIONS: usize = 1000;
 pub(super) const MAX_BODY_BYTES: usize = 1024 * 1024;
 /// Once a reply is this large, further records are left out of it. Lambda fails a reply of 6 MB,
-/// and its escaping can double the size. Only captures get this far, by inheriting their holds'
+/// and its escaping can double the size. Only captures and refunds get this far, by inheriting
 /// metadata.
 const MAX_RECORD_BYTES: usize = 2_500_000;
 
@@ -59,7 +60,7 @@ pub(super) async fn settle(call: ApiCall) -> Result<Response, Problem> {
 fn read(call: &ApiCall, operation: &RawValue) -> Result<OwnedRequest, Problem> {
     let mut fields = Fields::from_json(operation)?;
     let action = read_type(&mut fields)?;
-    call.require([action.needs])?;
+    require(&call.caller.client, action.needs)?;
     if operation.get().len() > call::MAX_BODY_BYTES {
         let detail = format!("Send an operation of at most {} bytes.", call::MAX_BODY_BYTES);
         return Err(Problem::new(Code::TooLarge, detail));
@@ -85,6 +86,7 @@ fn read_type(fields: &mut Fields<'_>) -> Result<&'static Action, Invalid> {
     }
     given.map(|(action, _)| action).or_else(|| named().next()).ok_or_else(|| {
         let mut names = Vec::from_iter(Action::batched().map(|(name, _)| format!("`{name}`")));
+        names.sort();
         names.dedup();
         Invalid::new(format!("must be one of {}", names.join(", "))).within("type")
     })

@@ -6,7 +6,7 @@ use axum::body::Bytes;
 use axum::extract::{FromRequestParts, Path, Request};
 use http::request::Parts;
 
-use super::access::require;
+use super::access::{Needs, require};
 use super::body::read_body;
 use super::problem::Problem;
 use super::visit::Visit;
@@ -30,7 +30,7 @@ impl ApiCall {
     /// The only way to make one. A client that lacks the permission is refused before its body is read.
     pub(super) async fn admit(
         request: Request,
-        needs: Option<Permission>,
+        needs: Option<Needs>,
         max_body_bytes: usize,
     ) -> Result<Self, Problem> {
         let (mut parts, body) = request.into_parts();
@@ -39,7 +39,7 @@ impl ApiCall {
         else {
             return Err(Problem::internal(&"a route for clients is outside /api"));
         };
-        needs.map_or(Ok(()), |permission| require(&caller.client, permission))?;
+        needs.map_or(Ok(()), |needs| require(&caller.client, needs))?;
         let path_id = Path::from_request_parts(&mut parts, &()).await.ok().map(|Path(id)| id);
         let body = read_body(body, max_body_bytes, service.budget()).await?;
         Ok(Self { service, caller, request_id, parts, body, path_id })

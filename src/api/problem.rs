@@ -8,12 +8,13 @@ use http::{HeaderValue, StatusCode};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::access::Needs;
 use super::reply;
 use super::trail::Trail;
 use super::view::RecordView;
 use crate::input::Invalid;
 use crate::ledger::operations::Rejection;
-use crate::ledger::{AccountId, DeclineCode};
+use crate::ledger::{AccountId, DeclineCode, Kind};
 use crate::store::StoreError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,12 +173,11 @@ impl Problem {
         Self::new(Code::RequestInProgress, detail)
     }
 
-    pub(super) fn declined(code: DeclineCode, cause: &str, payment: RecordView) -> Self {
-        let cause = match &payment.declined_by {
-            Some(account) => format!("`{account}` declined it. {cause}"),
-            None => cause.to_owned(),
+    pub(super) fn declined(code: DeclineCode, why: &str, payment: RecordView) -> Self {
+        let detail = match &payment.declined_by {
+            Some(account) => format!("`{account}` declined it. {why}"),
+            None => why.to_owned(),
         };
-        let detail = format!("{cause}. This is final: to try again, use a new idempotency key.");
         Self { payment: Some(Box::new(payment)), ..Self::new(Code::Declined(code), detail) }
     }
 }
@@ -217,10 +217,17 @@ impl From<Rejection> for Problem {
                 Code::NotFound,
                 "No grant has this id. Give the id of a deposit that was made with `grant`.",
             ),
-            Rejection::TransferForDebit => Self::new(
-                Code::NotFound,
-                "This id is a transfer's, and not a debit's. Refund it at \
-                 /api/transfers/{id}/refunds, or in a batch with `transfer` in place of `payment`.",
+            Rejection::NoPayment(kind) => {
+                let name = if *kind == Kind::Withdrawal { "withdrawal" } else { "transfer" };
+                let detail = format!(
+                    "This id is a {name}'s, and not a debit's. Refund it at \
+                     /api/{name}s/{{id}}/refunds, or in a batch with `{name}` in place of `payment`."
+                );
+                Self::new(Code::NotFound, detail)
+            }
+            Rejection::Lacks(permission) => Self::new(
+                Code::Forbidden,
+                format!("This record needs the permission {}.", Needs::from(*permission).as_text()),
             ),
             Rejection::InLeg(field, fault) => match &**fault {
                 Rejection::CurrencyMismatch(id, currency) => Self::new(

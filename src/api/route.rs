@@ -10,13 +10,14 @@ use axum::response::Response;
 use axum::routing::{MethodFilter, MethodRouter, on};
 use utoipa::openapi::HttpMethod;
 
+use super::access::Needs;
 use super::actions::Action;
 use super::batches;
 use super::call::{self, ApiCall};
 use super::meta::Description;
 use super::problem::{Code, Problem};
 use crate::input::schema::Body;
-use crate::ledger::Permission;
+use crate::ledger::operations::{Capture, Declared};
 
 pub(crate) struct Route {
     pub(crate) method: Method,
@@ -44,7 +45,7 @@ pub(crate) enum Method {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Access {
     /// A client with this permission. What its body asks for may need another.
-    Clients(Permission),
+    Clients(Needs),
     /// Any client. Each operation in its body needs the permission of its own route.
     Batches,
     /// A webhook source, whose signature the handler verifies.
@@ -69,7 +70,7 @@ pub(super) enum Input {
 
 impl Route {
     pub(super) fn for_clients<Reply>(
-        needs: Permission,
+        needs: impl Into<Needs>,
         method: Method,
         path: &'static str,
         handler: impl Fn(ApiCall) -> Reply + Copy + Send + Sync + 'static,
@@ -77,6 +78,7 @@ impl Route {
     where
         Reply: Future<Output = Result<Response, Problem>> + Send,
     {
+        let needs = needs.into();
         let guarded = move |request: Request| async move {
             handler(ApiCall::admit(request, Some(needs), call::MAX_BODY_BYTES).await?).await
         };
@@ -89,6 +91,10 @@ impl Route {
             .takes(Input::Keyed(action))
             .replies(&[(201, "Payment")])
             .problems(match action.parent {
+                // Its legs name accounts.
+                Some(_) if action.name == Capture::NAME => {
+                    &[Code::NotFound, Code::CurrencyMismatch, Code::AccountNotFound]
+                }
                 Some(_) => &[Code::NotFound],
                 None => &[Code::CurrencyMismatch, Code::AccountNotFound],
             })

@@ -55,6 +55,8 @@ const COLUMNS: &[Column] = &[
     Text("legs"),
     Text("refund"),
     Text("declined_by"),
+    Number("amount_held"),
+    Text("cash_only"),
 ];
 
 /// Print every record of a period as CSV, in no particular order

@@ -6,8 +6,10 @@ use std::fmt::Display;
 use super::parts::Link;
 use super::paths::{self, ACCOUNTS, EVENTS, PARKED, RECORDS};
 use crate::api::{PARKED_EVENTS_NEED, RESENDING_NEEDS};
+use crate::clock::Timestamp;
 use crate::ledger::operations::{
-    Adjustment, Declared, Deposit, Expiration, Refund, Release, TransferRefund,
+    Adjustment, Declared, Deposit, Expiration, Extension, Refund, Release, TransferRefund,
+    Withdrawal, WithdrawalRefund,
 };
 use crate::ledger::{Amendment, Kind, Permission, Record, Status};
 use crate::settings::Client;
@@ -18,10 +20,14 @@ use crate::settings::Client;
 #[strum(serialize_all = "kebab-case")]
 pub(crate) enum Action {
     Refund,
+    RefundAdjustment,
     RefundTransfer,
+    RefundWithdrawal,
+    Extend,
     Release,
     EndGrant,
     Adjust,
+    Withdraw,
     #[strum(serialize = "grant")]
     GiveGrant,
     Freeze,
@@ -41,9 +47,13 @@ impl Action {
         match self {
             Self::Refund => ("Refund", RECORDS, Refund::NEEDS),
             Self::RefundTransfer => ("Refund", RECORDS, TransferRefund::NEEDS),
+            Self::RefundAdjustment => ("Undo", RECORDS, Refund::OF_ADJUSTMENT_NEEDS),
+            Self::RefundWithdrawal => ("Put back", RECORDS, WithdrawalRefund::NEEDS),
+            Self::Extend => ("Extend hold", RECORDS, Extension::NEEDS),
             Self::Release => ("Release hold", RECORDS, Release::NEEDS),
             Self::EndGrant => ("End grant", RECORDS, Expiration::NEEDS),
             Self::Adjust => ("Adjust balance", ACCOUNTS, Adjustment::NEEDS),
+            Self::Withdraw => ("Withdraw", ACCOUNTS, Withdrawal::NEEDS),
             Self::GiveGrant => ("Give grant", ACCOUNTS, Deposit::NEEDS),
             Self::Freeze => ("Freeze", ACCOUNTS, Amendment::NEEDS),
             Self::Unfreeze => ("Unfreeze", ACCOUNTS, Amendment::NEEDS),
@@ -74,14 +84,23 @@ impl Action {
         self.needs().iter().all(|it| client.may(*it)).then(|| Link::new(label, href))
     }
 
-    /// The refund or release that is still open to a record.
-    pub(super) fn undoing(Record { entry, progress }: &Record) -> Option<Self> {
-        let has_some_left = progress.amount_refunded < entry.movement.as_ref()?.amount;
+    /// What can still be done to a record, other than a grant.
+    pub(super) fn open_to(record: &Record, now: Timestamp) -> &'static [Self] {
+        let Record { entry, progress } = record;
+        let has_some_left = Some(progress.amount_refunded) < entry.refundable();
         match (entry.kind, progress.status) {
-            (Kind::Debit, Status::Succeeded) if has_some_left => Some(Self::Refund),
-            (Kind::TransferOut, Status::Succeeded) if has_some_left => Some(Self::RefundTransfer),
-            (Kind::Hold, Status::Held) => Some(Self::Release),
-            _ => None,
+            (Kind::Hold, Status::Held) if record.expires_at() > Some(now) => {
+                &[Self::Extend, Self::Release]
+            }
+            (Kind::Hold, Status::Held) => &[Self::Release],
+            (kind, Status::Succeeded) if has_some_left => match kind {
+                Kind::Debit => &[Self::Refund],
+                Kind::Adjustment => &[Self::RefundAdjustment],
+                Kind::TransferOut => &[Self::RefundTransfer],
+                Kind::Withdrawal => &[Self::RefundWithdrawal],
+                _ => &[],
+            },
+            _ => &[],
         }
     }
 }

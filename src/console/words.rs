@@ -37,6 +37,9 @@ pub(super) fn kind(kind: Kind) -> &'static str {
         Kind::Expiration => "Expiration",
         Kind::TransferRefundIn => "Incoming refund",
         Kind::TransferRefundOut => "Outgoing refund",
+        Kind::HoldExtension => "Extension",
+        Kind::Withdrawal => "Withdrawal",
+        Kind::WithdrawalRefund => "Returned withdrawal",
     }
 }
 
@@ -44,6 +47,7 @@ pub(super) fn name_of(entry: &Entry) -> &'static str {
     match entry.kind {
         _ if is_dismissal(entry) => "Dismissal",
         Kind::Deposit if entry.details.grant.is_some() => "Grant",
+        Kind::Hold if entry.details.cash_only => "Escrow",
         Kind::TransferOut if !entry.details.legs.is_empty() => "Split",
         other => kind(other),
     }
@@ -76,13 +80,12 @@ pub(super) fn status(status: Status) -> (Tone, &'static str) {
 
 /// `None` for a deposit, whose `amount_refunded` counts something else.
 pub(super) fn refunded(Record { entry, progress }: &Record) -> Option<Minor> {
-    let is_refundable = matches!(entry.kind, Kind::Debit | Kind::TransferOut | Kind::TransferIn);
-    Some(progress.amount_refunded).filter(|sum| is_refundable && *sum > Minor::ZERO)
+    entry.refundable().map(|_| progress.amount_refunded).filter(|sum| *sum > Minor::ZERO)
 }
 
 pub(super) fn badge(record: &Record) -> Cell {
-    let (tone, text) = match refunded(record).zip(record.entry.movement.as_ref()) {
-        Some((sum, moved)) if sum < moved.amount => (Tone::Neutral, "Partly refunded"),
+    let (tone, text) = match refunded(record).zip(record.entry.refundable()) {
+        Some((sum, all)) if sum < all => (Tone::Neutral, "Partly refunded"),
         Some(_) => (Tone::Neutral, "Refunded"),
         None => status(record.progress.status),
     };
@@ -113,6 +116,9 @@ pub(super) fn why_declined(entry: &Entry) -> Option<String> {
         None => "The account".to_owned(),
     };
     Some(match entry.decline_code? {
+        DeclineCode::InsufficientFunds if entry.details.is_beside_credit => {
+            format!("{account} had too little cash, and grants cannot leave an account")
+        }
         DeclineCode::InsufficientFunds => format!("{account} had too little available"),
         DeclineCode::AccountFrozen => format!("{account} was frozen"),
         DeclineCode::BalanceLimit => format!("{account} would have passed the largest balance"),
@@ -155,9 +161,18 @@ pub(super) fn story(record: &Record) -> String {
             format!("{id} got {sum} of credit, which is spent before its own money.")
         }
         Kind::Deposit => format!("{sum} was paid in to {id}."),
-        Kind::Refund => format!("{id} got back {sum} of a payment."),
+        Kind::Refund => format!("{id} got back {sum} that it had been charged."),
+        Kind::Hold if entry.details.cash_only => {
+            format!("{sum} of cash was set aside on {id}, for a transfer to come.")
+        }
         Kind::Hold => format!("{sum} was set aside on {id}, for a payment to come."),
-        Kind::Release => format!("A hold ended unused, which freed {sum} on {id}."),
+        Kind::HoldExtension if moved.amount == Minor::ZERO => {
+            format!("A hold on {id} got more time.")
+        }
+        Kind::HoldExtension => format!("A hold set aside {sum} more on {id}."),
+        Kind::Withdrawal => format!("{sum} was paid out of {id}."),
+        Kind::WithdrawalRefund => format!("{sum} of a withdrawal came back to {id}."),
+        Kind::Release => format!("A hold ended, which freed {sum} on {id}."),
         Kind::TransferOut => format!("{id} sent {sum} to {others}."),
         Kind::TransferIn => format!("{id} got {sum} from {others}."),
         Kind::TransferRefundIn => format!("{id} got back {sum} from {others}."),
@@ -175,7 +190,9 @@ pub(super) fn story(record: &Record) -> String {
         Kind::Expiration => format!("A grant ended, which took its unspent {sum} from {id}."),
     };
     match refunded(record) {
-        Some(all) if all == moved.amount => format!("{told} All of it has been refunded."),
+        Some(all) if Some(all) == entry.refundable() => {
+            format!("{told} All of it has been refunded.")
+        }
         Some(part) => format!("{told} {} has been refunded.", shown(part.get(), &moved.currency)),
         None => told,
     }
@@ -208,6 +225,7 @@ pub(super) fn event_type(kind: EventType) -> &'static str {
         EventType::ProviderDeposited => "Provider’s deposit",
         EventType::ProviderReturned => "Provider’s refund or chargeback",
         EventType::ProviderReversed => "Provider’s reversal",
+        EventType::TopUpDue => "Top-up due",
     }
 }
 

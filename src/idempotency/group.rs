@@ -13,7 +13,7 @@ use super::writing::{REPLANS_WITHOUT_A_PAUSE, release};
 use super::{Budget, Protocol};
 use crate::clock::Timestamp;
 use crate::ledger::operations::{Request, Stamp};
-use crate::ledger::plan::{Commit, Verdict, accounts_of, plan};
+use crate::ledger::plan::{Commit, Unread, Verdict, accounts_of, plan};
 use crate::ledger::{AccountId, ReadSet, RowKey, Versioned};
 use crate::store::{Committed, Locks, Proposal, Refusal, StoreError};
 use crate::telemetry::Metric;
@@ -107,10 +107,13 @@ impl<'a> Group<'a> {
                 continue;
             }
             let capacity = self.protocol.store.limits().capacity;
-            let mut commit = plan(&self.stamps(&requests), &self.rows, capacity);
-            if commit.verdicts.is_empty() {
-                return Err(StoreError::Fatal("a plan needs a row that was not read".to_owned()));
-            }
+            let mut commit = match plan(&self.stamps(&requests), &self.rows, capacity) {
+                Ok(commit) => commit,
+                Err(Unread(keys)) => {
+                    self.read_rows(&keys).await?;
+                    continue;
+                }
+            };
             if self.is_fresh {
                 commit.skip_lone_check(self.protocol.clock.now());
             }
@@ -145,10 +148,15 @@ impl<'a> Group<'a> {
             if keys.is_empty() {
                 return Ok(());
             }
-            // The read needs a connection, and the locks may have the only one.
-            self.unlock().await?;
-            self.rows.update(self.protocol.once(self.budget, self.protocol.read(&keys)).await?);
+            self.read_rows(&keys).await?;
         }
+    }
+
+    async fn read_rows(&mut self, keys: &[RowKey]) -> Result<(), StoreError> {
+        // The read needs a connection, and the locks may have the only one.
+        self.unlock().await?;
+        self.rows.update(self.protocol.once(self.budget, self.protocol.read(keys)).await?);
+        Ok(())
     }
 
     /// After a conflict, reads the account until it changes. A plan made just after a commit is sent

@@ -46,7 +46,6 @@ use std::sync::Arc;
 pub(crate) use admission::{Pass, Waiter};
 pub(crate) use budget::Budget;
 pub(crate) use outcome::{Exit, Outcome, Settled};
-pub(crate) use reading::unread_by;
 use tokio::sync::broadcast;
 
 use self::admission::{Admission, Demand};

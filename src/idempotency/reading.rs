@@ -11,7 +11,7 @@ use crate::store::StoreError;
 const ROWS_PER_READ: usize = 100;
 
 /// The rows that the request needs next, given those that have been read.
-pub(crate) fn unread_by(request: &Stamp<'_>, rows: &ReadSet, with_accounts: bool) -> Vec<RowKey> {
+pub(super) fn unread_by(request: &Stamp<'_>, rows: &ReadSet, with_accounts: bool) -> Vec<RowKey> {
     let mut keys = request.reads(rows);
     if with_accounts {
         keys.extend(accounts_of(request, rows).into_iter().map(RowKey::Account));

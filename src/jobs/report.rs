@@ -60,7 +60,7 @@ impl FromStr for GroupBy {
 
 /// The kinds of record that can change a balance.
 pub(crate) fn moving_kinds() -> impl Iterator<Item = Kind> {
-    listed_kinds().filter(|kind| !matches!(kind, Kind::Hold | Kind::Release))
+    listed_kinds().filter(|kind| !matches!(kind, Kind::Hold | Kind::HoldExtension | Kind::Release))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

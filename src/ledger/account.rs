@@ -4,9 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-use super::{Amendment, Currency, Grants, Metadata, Minor, Position};
+use super::{
+    Amendment, Currency, Grant, Grants, Metadata, Minor, Position, Repayments, TopUps, is_default,
+};
 use crate::clock::Timestamp;
 use crate::input::{Invalid, Text};
 
@@ -67,6 +70,23 @@ pub(crate) struct Account {
     /// The position of the record that was committed last. Clocks differ, so another record may have
     /// a later position.
     pub(crate) last_posted: Option<Position>,
+    pub(crate) details: AccountDetails,
+}
+
+/// What the rules remember of an account. Stores keep it whole, so a new field needs no store code.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct AccountDetails {
+    /// The part of its debt that a grant would pay. The rest is *cash debt*.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) overage: Minor,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) repayments: Repayments,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) top_ups: TopUps,
+    /// Formats 1 and 2 let a grant pay any debt. The audit holds no record before this to today's rules.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) audited_from: Option<Timestamp>,
 }
 
 impl Account {
@@ -86,6 +106,7 @@ impl Account {
             version: 0,
             posted: 0,
             last_posted: None,
+            details: AccountDetails { audited_from: Some(Timestamp::EPOCH), ..Default::default() },
         }
     }
 
@@ -103,11 +124,37 @@ impl Account {
         self.balance.get() - self.held.get()
     }
 
-    /// The most that a payment can take. Expired credit stays in the balance until the sweep comes,
-    /// but is not available.
+    /// The part of the balance that is in no grant. Below zero it is a debt.
+    pub(crate) fn cash(&self) -> i64 {
+        self.balance.get() - self.grants.iter().map(Grant::balance).sum::<i64>()
+    }
+
+    pub(crate) fn unheld_cash(&self) -> i64 {
+        self.unheld() - self.grants.iter().map(|grant| grant.unheld.get()).sum::<i64>()
+    }
+
+    /// The most that a transfer can take.
+    pub(crate) fn transferable(&self) -> i64 {
+        self.unheld_cash() + self.overdraft_limit.get()
+    }
+
+    pub(crate) fn withdrawable(&self) -> i64 {
+        self.unheld_cash().max(0)
+    }
+
+    /// What its grants can pay. Expired credit stays in the balance until the sweep comes.
+    pub(crate) fn credit_at(&self, now: Timestamp) -> i64 {
+        let usable = self.grants.iter().filter(|grant| !grant.has_expired(now));
+        usable.map(|grant| grant.unheld.get()).sum()
+    }
+
+    /// The most that a payment can take.
     pub(crate) fn available_at(&self, now: Timestamp) -> i64 {
-        let expired: i64 = self.grants.due_by(now).map(|grant| grant.unheld.get()).sum();
-        self.unheld() + self.overdraft_limit.get() - expired
+        let credit = self.credit_at(now);
+        // No grant pays a cash debt. If it lowered what grants can pay, it would do so in every period.
+        let cash_debt = -self.cash() - self.details.overage.get();
+        let beyond_overdraft = (cash_debt - self.overdraft_limit.get()).max(0);
+        self.transferable() + if credit > 0 { credit + beyond_overdraft } else { 0 }
     }
 
     /// The first field of a request to open `self` that `existing` does not match.

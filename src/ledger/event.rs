@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Account, AccountId, Currency, Entry, EventId, Grant, Minor, Position};
+use super::{Account, AccountId, Currency, Entry, EventId, Grant, Minor, Position, Shortfall};
 use crate::clock::Timestamp;
 use crate::input::{Invalid, Text, one_of};
 
@@ -29,6 +29,8 @@ pub(crate) enum EventType {
     ProviderReturned,
     #[strum(serialize = "provider.reversed")]
     ProviderReversed,
+    #[strum(serialize = "top_up.due")]
+    TopUpDue,
 }
 
 impl Text for EventType {}
@@ -48,6 +50,8 @@ pub(crate) struct Event {
     /// On a reminder: the grant as it was then.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) grant: Option<Grant>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) shortfall: Option<Shortfall>,
 }
 
 /// An account just after a record has taken its balance across its threshold, either way.
@@ -78,6 +82,7 @@ impl Event {
             created_at: record.created_at,
             record: Some(Box::new(record.clone())),
             crossing: None,
+            shortfall: None,
             grant: None,
         })
     }
@@ -92,6 +97,7 @@ impl Event {
             created_at: now,
             record: None,
             crossing: None,
+            shortfall: None,
             grant: Some(grant.clone()),
         }
     }

@@ -20,12 +20,15 @@ mod provider_id;
 mod read_set;
 mod record;
 mod refusal;
+mod reservation;
 pub(crate) mod schemas;
 mod side_row;
+mod spending;
 mod terms;
+mod top_up;
 mod totals;
 
-pub(crate) use account::{Account, AccountId};
+pub(crate) use account::{Account, AccountDetails, AccountId};
 pub(crate) use amendment::{Amended, Amendment, NewAccount, OldAndNew, Threshold};
 pub(crate) use currency::Currency;
 pub(crate) use event::{Crossing, Event, EventType};
@@ -42,9 +45,18 @@ pub(crate) use posting::{Funding, Line, Posting, Rule};
 pub(crate) use provider_id::ProviderId;
 pub(crate) use read_set::{ReadSet, RowKey, Versioned};
 pub(crate) use record::{
-    DeclineCode, Details, Entry, HoldEnd, Kind, Movement, Progress, ProviderDetails, Record, Status,
+    DeclineCode, Details, Entry, HoldEnd, Kind, Movement, Progress, ProgressDetails,
+    ProviderDetails, Record, Status,
 };
 pub(crate) use refusal::AccountRefusal;
+pub(crate) use reservation::Reservation;
 pub(crate) use side_row::{SideKey, SideRow};
+pub(crate) use spending::{Part, Repayments, ReturnSpending, Source};
 pub(crate) use terms::{Fingerprint, Terms};
+pub(crate) use top_up::{Shortfall, TopUps};
 pub(crate) use totals::{Dimension, Group, Grouping, Total, Totals};
+
+/// For `skip_serializing_if`: a stored row leaves out a field at its default.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -67,6 +67,12 @@ impl Metadata {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
+    /// With those of `parent`'s pairs whose names it lacks.
+    pub(super) fn over(mut self, mut parent: Self) -> Self {
+        parent.0.append(&mut self.0);
+        parent
+    }
+
     /// The names whose value is not the same in both, sorted.
     pub(crate) fn keys_that_differ(&self, other: &Self) -> Vec<String> {
         let names: BTreeSet<_> = self.0.keys().chain(other.0.keys()).collect();

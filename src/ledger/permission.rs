@@ -14,6 +14,8 @@ pub(crate) enum Permission {
     Refund,
     Deposit,
     Transfer,
+    /// Withdrawals, and their refunds.
+    Withdraw,
     /// Opening accounts that have no overdraft.
     Open,
     /// Freezing and unfreezing accounts.

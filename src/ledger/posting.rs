@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{
-    AccountId, Amendment, Crossing, DeclineCode, Entry, Event, EventType, Grant, GrantChange,
-    GrantRules, Minor, Note, Progress, Record, RecordId, SideKey,
+    AccountId, Amendment, Crossing, DeclineCode, Entry, Event, EventType, Grant, GrantRules, Minor,
+    Note, Part, Progress, Record, RecordId, Reservation, Shortfall, SideKey,
 };
 
 /// Written whole or not at all. Its lines may name an account any number of times.
@@ -30,6 +30,8 @@ pub(crate) struct Line {
     pub(super) announced_as: Option<EventType>,
     /// Set by the plan, if the record takes its account across the threshold.
     pub(super) crossing: Option<Crossing>,
+    /// Set by the plan, if the record makes its account ask for a top-up.
+    pub(super) shortfall: Option<Shortfall>,
     /// Kept out of the entry until its account has accepted it, so that a decline shows none of it.
     inherited: Option<Note>,
 }
@@ -64,7 +66,7 @@ impl Posting {
         self
     }
 
-    /// Says which money the line that was added last moves. Without this it is ordinary money.
+    /// Says which money the line that was added last moves. Without this it is cash.
     pub(crate) fn funded(mut self, funding: Funding) -> Self {
         self.others.last_mut().unwrap_or(&mut self.keyed).funding = funding;
         self
@@ -76,10 +78,18 @@ impl Posting {
         self
     }
 
-    /// The key's record gets whichever parts of this one's note it lacks, unless it is declined.
+    /// Each line so far gets whatever it lacks of this record's note, unless it is declined.
     pub(crate) fn inheriting_note_of(mut self, earlier: &Entry) -> Self {
         let (description, metadata) = (earlier.description.clone(), earlier.metadata.clone());
-        self.keyed.inherited = Some(Note { description, metadata });
+        let note = Note { description, metadata };
+        self.lines_mut().for_each(|line| line.inherited = Some(note.clone()));
+        self
+    }
+
+    /// The line that was added last gets the keys that it lacks of this record's metadata.
+    pub(crate) fn inheriting_metadata_of(mut self, earlier: &Entry) -> Self {
+        let note = Note { description: None, metadata: earlier.metadata.clone() };
+        self.others.last_mut().unwrap_or(&mut self.keyed).inherited = Some(note);
         self
     }
 
@@ -111,9 +121,10 @@ impl Line {
         Self {
             entry,
             rule,
-            funding: Funding::Ordinary,
+            funding: Funding::Cash,
             announced_as: None,
             crossing: None,
+            shortfall: None,
             inherited: None,
         }
     }
@@ -122,9 +133,7 @@ impl Line {
     pub(super) fn inherit_note(&mut self) {
         let Some(Note { description, metadata }) = self.inherited.take() else { return };
         self.entry.description = self.entry.description.take().or(description);
-        if self.entry.metadata.is_empty() {
-            self.entry.metadata = metadata;
-        }
+        self.entry.metadata = std::mem::take(&mut self.entry.metadata).over(metadata);
     }
 
     fn events(&self) -> impl Iterator<Item = Event> {
@@ -133,7 +142,11 @@ impl Line {
             let event = Event::caused_by(&self.entry, crossing.event_type())?;
             Some(Event { crossing: Some(crossing), ..event })
         });
-        of_record.into_iter().chain(of_crossing)
+        let of_shortfall = self.shortfall.and_then(|shortfall| {
+            let event = Event::caused_by(&self.entry, EventType::TopUpDue)?;
+            Some(Event { shortfall: Some(shortfall), ..event })
+        });
+        [of_record, of_crossing, of_shortfall].into_iter().flatten()
     }
 
     /// The account that has to accept this line, if any does.
@@ -150,6 +163,8 @@ impl Line {
 pub(crate) enum Rule {
     /// It is not frozen, and has the funds.
     Spend,
+    /// It is not frozen, and has the cash without its overdraft.
+    Withdraw,
     /// It is not frozen.
     Overdraw,
     /// It exists.
@@ -160,25 +175,31 @@ pub(crate) enum Rule {
     Amend(AccountId, Amendment),
 }
 
-/// Which of an account's money a line moves: its grants, or ordinary money.
+/// Which of an account's money a line moves: its grants, or cash.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Funding {
-    Ordinary,
-    /// Ordinary money that leaves for another account. It may not go below zero while a grant can
-    /// pay, because the grant would pay that debt, and so be passed on as money.
-    Transfer,
-    /// Takes or reserves what the grants can pay, in spending order, and then ordinary money.
+    /// Cash that comes in, goes out or is held, and that is not spent. No grant pays a debt from this.
+    Cash,
+    /// Spends or reserves what the grants can pay, in spending order, and then cash.
     GrantsFirst,
-    /// Takes from a hold and frees the rest. These are the hold's own changes to grants.
-    EndsHold(Vec<GrantChange>),
+    /// Spends cash. Grants pay only the overage that this leaves.
+    CashFirst,
+    /// Reserves more for a hold, as `GrantsFirst` does.
+    AddsToHold(Reservation),
+    /// Spends what a hold has reserved. A line that frees the whole hold gives the rest back.
+    FromHold(Reservation),
     NewGrant(Box<Grant>),
-    /// Puts each part back into its grant, and the rest into ordinary money.
-    BackInto(Vec<(Grant, Minor)>),
-    /// Takes what is unheld of one grant, expired or not. Up to `expired` of the rest counts as
-    /// taken already, and comes off the line's amount. The remainder is ordinary money.
-    OwnGrantFirst {
+    /// Undoes these parts of earlier spending, in this order.
+    Refunds(Vec<Part>),
+    /// Takes what is unheld of this grant, expired or not. What has expired of it then counts as taken
+    /// already, and comes off the line's amount. The rest is spent as by `CashFirst`.
+    Returns(RecordId),
+    /// Undoes returns of a grant by `amount`, from their last step to their first.
+    Reverses {
         grant: RecordId,
-        expired: Minor,
+        amount: Minor,
+        /// What a return of format 2 took elsewhere.
+        others: Vec<Part>,
     },
     /// Ends the grant and takes what is unheld of it, which becomes the line's amount.
     Expires {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     AccountId, Amended, Currency, ExpiredPart, Fingerprint, GrantChange, GrantRules, Key, Leg,
-    Metadata, Minor, Position, RecordId,
+    Metadata, Minor, Part, Position, RecordId, Repayments, Reservation, ReturnSpending, is_default,
 };
 use crate::clock::Timestamp;
 use crate::input::{Invalid, Text, one_of};
@@ -34,6 +34,11 @@ pub(crate) enum Kind {
     TransferRefundIn,
     /// What a payee gives back of one leg.
     TransferRefundOut,
+    /// Makes a hold reserve more, or last longer.
+    HoldExtension,
+    /// Cash that leaves the ledger, such as a payout.
+    Withdrawal,
+    WithdrawalRefund,
 }
 
 impl Text for Kind {}
@@ -96,13 +101,14 @@ pub(crate) struct Entry {
     #[serde(default, skip_serializing_if = "Metadata::is_empty")]
     pub(crate) metadata: Metadata,
     pub(crate) created_at: Timestamp,
+    /// Of a hold, or of the hold that this extends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) expires_at: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) counterparty: Option<AccountId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) provider: Option<ProviderDetails>,
-    #[serde(default, skip_serializing_if = "Details::is_empty")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) details: Details,
 }
 
@@ -127,7 +133,7 @@ pub(crate) struct Details {
     /// On a decline that any of several accounts could have caused: the one that did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) declined_by: Option<AccountId>,
-    /// On a capture or a release that is declined because its hold is not open.
+    /// On a record that is declined because its hold is not open.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) hold_end: Option<HoldEnd>,
     /// On a provider's return or its reversal.
@@ -136,16 +142,32 @@ pub(crate) struct Details {
     /// On the void of a provider's event whose money another record has moved: that record.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) covered_by: Option<RecordId>,
+    /// Only if its changes to grants do not show it. Read it through [`Entry::spending`].
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) spending: Vec<Part>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) overage_change: Minor,
+    /// Its account's, which had grown too many to keep there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) repayments: Option<Box<Repayments>>,
+    /// On a provider's return of a grant, and on its reversal. Format 2 did not mark these.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) returns_a_grant: bool,
+    /// Credit came back into a grant, and went on to refund what that grant's returns had spent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) refunds_a_return: bool,
+    /// On a hold that is escrow, and on its extensions.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) cash_only: bool,
+    /// On a decline for funds that could take only cash, from an account that had credit.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) is_beside_credit: bool,
 }
 
 impl Details {
     /// The part of the record's change to the balance that falls on grants.
     pub(crate) fn grant_balance_change(&self) -> i128 {
         self.grant_changes.iter().map(|change| i128::from(change.balance_change.get())).sum()
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        *self == Self::default()
     }
 }
 
@@ -207,6 +229,16 @@ impl Entry {
         self.movement.as_ref()?.amount.checked_add(expired)
     }
 
+    /// How much of it can be refunded in all. `None` for a record that takes no refunds.
+    pub(crate) fn refundable(&self) -> Option<Minor> {
+        let amount = self.movement.as_ref()?.amount;
+        match self.kind {
+            Kind::Debit | Kind::TransferOut | Kind::TransferIn | Kind::Withdrawal => Some(amount),
+            Kind::Adjustment if amount < Minor::ZERO => Some(-amount),
+            _ => None,
+        }
+    }
+
     pub(super) fn text_bytes(&self) -> usize {
         self.description.as_ref().map_or(0, String::len) + self.metadata.bytes()
     }
@@ -229,11 +261,11 @@ impl Entry {
 }
 
 /// The part of a record that its children move.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Progress {
     pub(crate) status: Status,
-    /// Of a debit, a transfer or a leg: the total of its refunds. Of a grant: how much of its expired
-    /// credit the provider's returns have counted as taken already.
+    /// The total of its refunds. Of a grant: how much of its expired credit the provider's returns have
+    /// counted as taken already.
     pub(crate) amount_refunded: Minor,
     /// Of a grant: the total of its expirations, and when it expired, once it has had one.
     pub(crate) amount_expired: Minor,
@@ -242,6 +274,20 @@ pub(crate) struct Progress {
     pub(crate) closed_at: Option<Timestamp>,
     /// Counts the changes, so that two children cannot both decide on the same state.
     pub(crate) version: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) details: ProgressDetails,
+}
+
+/// What only some kinds of record need. Stores keep it whole, so a new field needs no store code.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct ProgressDetails {
+    /// Of a hold that has been extended or partly captured. Read it through [`Record::reservation`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) reservation: Option<Box<Reservation>>,
+    /// Of a grant.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) return_spending: ReturnSpending,
 }
 
 /// A record as it is now.
@@ -261,6 +307,7 @@ impl Progress {
             expired_at: None,
             closed_at: None,
             version: 0,
+            details: ProgressDetails::default(),
         }
     }
 }

@@ -9,13 +9,20 @@ pub(crate) enum AccountRefusal {
     Exists(AccountId),
     OtherCurrency(AccountId, Currency),
     Frozen,
-    InsufficientFunds,
+    InsufficientFunds {
+        /// Only cash would do, and the account has credit.
+        is_beside_credit: bool,
+    },
     BalanceLimit,
     GrantLimit,
+    /// It would go back to more than [`super::Grants::MOST_REFUNDED`] earlier records.
+    RefundTooWide,
     /// The sweep finds nothing unheld, or a client would end a grant that has expired already.
     NothingToExpire,
-    /// The account does not have of this grant what an earlier record says that it has.
-    GrantMismatch(RecordId),
+    /// The account and this record, which is most often a grant's deposit, do not agree.
+    Mismatch(RecordId),
+    /// More overage is refunded than the account has had.
+    RepaymentsMissing,
 }
 
 impl AccountRefusal {
@@ -25,11 +32,12 @@ impl AccountRefusal {
             Self::Exists(_) => 1,
             Self::OtherCurrency(..) => 2,
             Self::Frozen => 3,
-            Self::InsufficientFunds => 4,
+            Self::InsufficientFunds { .. } => 4,
             Self::BalanceLimit => 5,
             Self::GrantLimit => 6,
-            Self::NothingToExpire => 7,
-            Self::GrantMismatch(_) => 8,
+            Self::RefundTooWide => 7,
+            Self::NothingToExpire => 8,
+            Self::Mismatch(_) | Self::RepaymentsMissing => 9,
         }
     }
 }

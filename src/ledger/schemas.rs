@@ -24,7 +24,6 @@ fn metadata(meaning: String) -> ObjectBuilder {
     let name = free_text().min_length(Some(1)).max_length(Some(Metadata::MAX_NAME_CHARS));
     ObjectBuilder::new()
         .description(Some(meaning))
-        .max_properties(Some(Metadata::MAX_PAIRS))
         .property_names(Some(name.build()))
         .additional_properties(Some(free_text()))
 }
@@ -37,7 +36,8 @@ described! {
     AccountMetadata => metadata(format!(
         "Your own pairs of strings, of at most {} bytes in all.",
         Metadata::MAX_BYTES_ON_ACCOUNT
-    )),
+    ))
+    .max_properties(Some(Metadata::MAX_PAIRS)),
     Amount => sum(
         1,
         "^0*[1-9][0-9]{0,14}$",
@@ -62,7 +62,11 @@ described! {
         .examples(["order-1042"]),
     Instant => text().format(Some(SchemaFormat::KnownFormat(KnownFormat::DateTime))),
     Label as "GrantLabel" => free_text().max_length(Some(Label::MAX_CHARS)).examples(["promo"]),
-    Metadata => metadata("Your own pairs of strings.".to_owned()),
+    Metadata => metadata(format!(
+        "Your own pairs of strings. A request may give {}, and a capture or a refund also gets its \
+         parent's.",
+        Metadata::MAX_PAIRS
+    )),
     Minor => integer(-Minor::MAX.get(), Minor::MAX.get()).description(Some("Minor units.")),
     ParkedId => text()
         .pattern(Some("^evt_[0-9a-f]{32}$"))
@@ -81,7 +85,7 @@ described! {
     Threshold => sum(
         -Minor::MAX.get(),
         "^(off|-?0*[0-9]{1,15})$",
-        "A record that takes the balance to this or below sends `balance.low`. In minor units, or \
-         `off` for no threshold.",
+        "At this or below, an account sends `top_up.due` and `balance.low`. In minor units, or `off` \
+         for no threshold.",
     ),
 }

@@ -17,7 +17,7 @@ pub(crate) struct Terms {
     kind: Kind,
     fields: BTreeMap<&'static str, Term>,
     note: Note,
-    /// The record takes from its parent whatever the note leaves out.
+    /// The record may take from its parent whatever the note leaves out.
     inherits_note: bool,
 }
 
@@ -105,10 +105,14 @@ impl Terms {
         let field = self.fields.iter().find(|(_, term)| differs(term)).map(|(name, _)| *name);
         let Note { description, metadata } = &self.note;
         let sets_description = description.is_some() || !self.inherits_note;
-        let sets_metadata = !metadata.is_empty() || !self.inherits_note;
+        let has_other_metadata = if self.inherits_note {
+            metadata.pairs().any(|(name, value)| stored.metadata.get(name) != Some(value))
+        } else {
+            stored.metadata != *metadata
+        };
         field
             .or((sets_description && stored.description != *description).then_some("description"))
-            .or((sets_metadata && stored.metadata != *metadata).then_some("metadata"))
+            .or(has_other_metadata.then_some("metadata"))
     }
 }
 

@@ -1,9 +1,8 @@
 //! What a request would do, by the same plan that would commit it. Nothing is written.
 
 use super::Service;
-use crate::idempotency::unread_by;
 use crate::ledger::operations::{Rejection, Request, Stamp};
-use crate::ledger::plan::{Capacity, Change, Verdict, plan};
+use crate::ledger::plan::{Capacity, Change, Unread, Verdict, plan};
 use crate::ledger::{Account, Entry, ReadSet};
 use crate::store::StoreError;
 
@@ -22,10 +21,12 @@ impl Service {
         request: &Request<'_>,
     ) -> Result<Result<Preview, Rejection>, StoreError> {
         let (stamp, mut rows) = (Stamp::new(request, self.clock().now()), ReadSet::default());
-        while let keys @ [_, ..] = unread_by(&stamp, &rows, true).as_slice() {
-            rows.update(self.read(keys.to_vec()).await?);
-        }
-        let mut commit = plan(&[stamp], &rows, Capacity::UNLIMITED);
+        let mut commit = loop {
+            match plan(&[stamp], &rows, Capacity::UNLIMITED) {
+                Ok(commit) => break commit,
+                Err(Unread(keys)) => rows.update(self.read(keys).await?),
+            }
+        };
         let before_and_after = |Change { read, written, .. }: &Change| {
             Some((read.as_ref()?.account()?.clone(), written.as_ref()?.account()?.clone()))
         };

@@ -11,7 +11,7 @@ use super::deployment::Reply;
 use super::fault::Fault;
 use super::operators::Act;
 use super::outgoing::{CalmSweep, Delivery, Event, Listing, Post};
-use super::request::Request;
+use super::request::{Account, Request};
 use crate::clock::Timestamp;
 
 #[derive(Default)]
@@ -25,6 +25,8 @@ pub(super) struct History {
     pub(super) posts: Vec<Post>,
     pub(super) listings: Vec<Listing>,
     pub(super) calm_sweeps: Vec<CalmSweep>,
+    /// The account whose holds are all released, spending refunded and grants ended.
+    pub(super) wound_up: Option<Account>,
     pub(super) log: Vec<(Duration, Logged)>,
 }
 
@@ -168,6 +170,12 @@ pub(super) enum Write {
     },
 }
 
+impl Write {
+    pub(super) fn records(&self) -> &[Record] {
+        if let Self::Records(records) = self { records } else { &[] }
+    }
+}
+
 /// The stored form of a record, read with none of the product's types.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub(super) struct Record {
@@ -199,7 +207,13 @@ pub(super) struct Details {
     pub(super) declined_by: Option<String>,
     #[serde(default)]
     legs: Vec<Value>,
-    pub(super) expired_part: Option<ExpiredPart>,
+    expired_part: Option<ExpiredPart>,
+    #[serde(default)]
+    pub(super) cash_only: bool,
+    /// Only the tally reads these two.
+    #[serde(default)]
+    pub(super) overage_change: i64,
+    pub(super) repayments: Option<Value>,
 }
 
 /// What a provider said.
@@ -210,8 +224,7 @@ pub(super) struct Reported {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-pub(super) struct ExpiredPart {
-    pub(super) grant: String,
+struct ExpiredPart {
     amount: i64,
 }
 
@@ -317,6 +330,10 @@ impl Record {
                 format!("{code} for a transfer's refund")
             }
             (Some(code), _) => code.clone(),
+            _ if self.kind == "transfer_out" && self.parent.is_some() => {
+                "capture of escrow".to_owned()
+            }
+            _ if self.details.cash_only => format!("{} in cash", self.kind),
             _ if self.kind == "transfer_out" && !self.details.legs.is_empty() => "split".to_owned(),
             _ if self.status == "void" => "void".to_owned(),
             (_, key) if self.kind == "expiration" && !key.starts_with("expire:") => {

@@ -23,6 +23,7 @@ mod fact;
 mod fault;
 mod fleet;
 mod history;
+mod holds;
 mod instances;
 mod ledgers;
 mod link;

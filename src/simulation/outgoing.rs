@@ -20,6 +20,13 @@ pub(super) struct Event {
     pub(super) record: Option<Record>,
     pub(super) crossing: Option<Crossing>,
     pub(super) grant: Option<GrantLeft>,
+    pub(super) shortfall: Option<Shortfall>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub(super) struct Shortfall {
+    pub(super) available: i64,
+    pub(super) low_balance: i64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -35,6 +35,14 @@ pub(super) enum Ask {
         account: Account,
         amount: i64,
     },
+    Withdraw {
+        account: Account,
+        amount: i64,
+    },
+    RefundWithdrawal {
+        withdrawal: String,
+        amount: Option<i64>,
+    },
     Transfer {
         from: Account,
         to: Account,
@@ -50,6 +58,7 @@ pub(super) enum Ask {
         extent: Extent,
         overdraw: bool,
     },
+    /// Also of a negative adjustment.
     Refund {
         debit: String,
         amount: Option<i64>,
@@ -58,10 +67,17 @@ pub(super) enum Ask {
         account: Account,
         amount: i64,
         seconds: i64,
+        cash_only: bool,
+    },
+    Extend {
+        hold: String,
+        amount: Option<i64>,
+        seconds: Option<i64>,
     },
     Capture {
         hold: String,
-        amount: Option<i64>,
+        taking: Taking,
+        is_final: bool,
         overdraw: bool,
     },
     Release {
@@ -75,6 +91,13 @@ pub(super) enum Expiry {
     Never,
     InSeconds(i64),
     At(Timestamp),
+}
+
+/// What a capture takes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Taking {
+    Amount(Option<i64>),
+    Legs(Vec<(Account, i64)>),
 }
 
 /// How much of a transfer to refund.
@@ -126,6 +149,10 @@ pub(super) enum Request {
 }
 
 impl Ask {
+    pub(super) fn is_partial_capture(&self) -> bool {
+        matches!(self, Self::Capture { is_final: false, .. })
+    }
+
     /// How it looks in a batch, if it can be in one.
     pub(super) fn in_batch(&self, key: &str) -> Option<Value> {
         let (kind, parent) = match self {
@@ -134,6 +161,11 @@ impl Ask {
             Self::Transfer { .. } => ("transfer", None),
             Self::Hold { .. } => ("hold", None),
             Self::Refund { debit, .. } => ("refund", Some(("payment", debit))),
+            Self::Withdraw { .. } => ("withdrawal", None),
+            Self::RefundWithdrawal { withdrawal, .. } => {
+                ("refund", Some(("withdrawal", withdrawal)))
+            }
+            Self::Extend { hold, .. } => ("extend", Some(("hold", hold))),
             Self::Capture { hold, .. } => ("capture", Some(("hold", hold))),
             Self::Release { hold } => ("release", Some(("hold", hold))),
             _ => return None,
@@ -150,6 +182,9 @@ impl Ask {
         let with = |mut body: Value, name: &str, value: Value| {
             body[name] = value;
             body
+        };
+        let paying = |legs: &[(Account, i64)]| {
+            Value::from_iter(legs.iter().map(|(to, amount)| json!({"to": to, "amount": amount})))
         };
         let (path, body) = match self {
             Self::Pay { account, amount, overdraw } => {
@@ -175,9 +210,8 @@ impl Ask {
                 ("transfers".into(), body)
             }
             Self::Split { from, legs, overdraw } => {
-                let legs = legs.iter().map(|(to, amount)| json!({"to": to, "amount": amount}));
                 let body = json!({"from": from, "currency": "USD", "overdraw": overdraw});
-                ("transfers".into(), with(body, "legs", legs.collect()))
+                ("transfers".into(), with(body, "legs", paying(legs)))
             }
             Self::RefundTransfer { transfer, extent, overdraw } => {
                 let body = match extent {
@@ -193,11 +227,24 @@ impl Ask {
             Self::Refund { debit, amount } => {
                 (format!("payments/{debit}/refunds"), json!({"amount": amount}))
             }
-            Self::Hold { account, amount, seconds } => {
-                ("holds".into(), with(usd(account, *amount), "expires_in", json!(seconds)))
+            Self::Withdraw { account, amount } => ("withdrawals".into(), usd(account, *amount)),
+            Self::RefundWithdrawal { withdrawal, amount } => {
+                (format!("withdrawals/{withdrawal}/refunds"), json!({"amount": amount}))
             }
-            Self::Capture { hold, amount, overdraw } => {
-                (format!("holds/{hold}/capture"), json!({"amount": amount, "overdraw": overdraw}))
+            Self::Hold { account, amount, seconds, cash_only } => {
+                let body = with(usd(account, *amount), "expires_in", json!(seconds));
+                ("holds".into(), with(body, "cash_only", json!(cash_only)))
+            }
+            Self::Extend { hold, amount, seconds } => {
+                (format!("holds/{hold}/extend"), json!({"amount": amount, "expires_in": seconds}))
+            }
+            Self::Capture { hold, taking, is_final, overdraw } => {
+                let body = json!({"final": is_final, "overdraw": overdraw});
+                let body = match taking {
+                    Taking::Amount(amount) => with(body, "amount", json!(amount)),
+                    Taking::Legs(legs) => with(body, "legs", paying(legs)),
+                };
+                (format!("holds/{hold}/capture"), body)
             }
             Self::Release { hold } => (format!("holds/{hold}/release"), json!({})),
             Self::Amend(Patch { account, serial, frozen, limit, low_balance }) => {

@@ -13,11 +13,11 @@ use super::checker::{self, IMPORTED_BALANCE, LIMIT, Promise, Violation};
 use super::dynamo::{Dynamo, Guard};
 use super::fault::Weather;
 use super::fleet::Fleet;
-use super::history::{Answer, History, Logged};
+use super::history::{Answer, History, Logged, Write};
 use super::instances::Instances;
 use super::operators::{clear_parked, operator};
 use super::outgoing::CalmSweep;
-use super::request::{Ask, Request};
+use super::request::{Account, Ask, Request};
 use super::senders::{list_events, sender, settle_deliveries};
 use super::stories::late_disputes;
 use super::tally::Tally;
@@ -137,6 +137,7 @@ pub(super) async fn play(
     if fleet.has_work_for_a_sweep().await {
         settle_by_sweeps(fleet, 1).await;
     }
+    wind_up(fleet, WITH_GRANTS[0]).await?;
     settle_deliveries(fleet).await;
     list_events(fleet).await;
     // A month on, its key still replays.
@@ -298,6 +299,32 @@ async fn settle(fleet: &Fleet, request: &Request) -> Result<(), Violation> {
     let answer = fleet.send_until(|| instance, request, &SETTLING_WAITS, is_final).await;
     let stuck = || Promise::NeverStuck.broken(format!("with no faults, {request:?} never settles"));
     answer.map(drop).ok_or_else(stuck)
+}
+
+/// Refunds all its spending and ends its grants. Its holds have expired already.
+async fn wind_up(fleet: &Fleet, account: Account) -> Result<(), Violation> {
+    fleet.deployment.catch_up().await;
+    let (mut refunds, mut endings) = (Vec::new(), Vec::new());
+    for record in fleet.world.history().writes.iter().flat_map(Write::records) {
+        let id = record.id.clone();
+        match &*record.kind {
+            _ if record.account() != account || !record.is_posted() => {}
+            "debit" | "adjustment" if record.movement.balance_change < 0 => {
+                refunds.push(Ask::Refund { debit: id, amount: None });
+            }
+            "deposit" if record.details.grant.is_some() => endings.push(Ask::End { grant: id }),
+            _ => {}
+        }
+    }
+    refunds.sort_by_cached_key(|_| fleet.world.number(..));
+    for (number, ask) in refunds.into_iter().chain(endings).enumerate() {
+        settle(fleet, &Request::Keyed { key: format!("wind-up-{number}"), ask }).await?;
+    }
+    if fleet.has_work_for_a_sweep().await {
+        settle_by_sweeps(fleet, 1).await;
+    }
+    fleet.world.history().wound_up = Some(account);
+    Ok(())
 }
 
 /// After a month every hold and grant is due, and every parked event's next try.

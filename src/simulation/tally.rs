@@ -46,6 +46,11 @@ const OUTCOMES: &[&str] = &[
     "hold",
     "capture",
     "capture of 0",
+    "hold_extension",
+    "hold in cash",
+    "capture of escrow",
+    "withdrawal",
+    "withdrawal_refund",
     "release",
     "expiry",
     "opening",
@@ -70,11 +75,12 @@ const OUTCOMES: &[&str] = &[
     "grant_not_open",
     "debit, on grants",
     "hold, on grants",
+    "hold_extension, on grants",
     "capture, on grants",
     "release, on grants",
     "expiry, on grants",
     "refund, on grants",
-    // It reaches a grant only through the debt that it leaves.
+    // It reaches a grant only through the overage that it leaves.
     "adjustment, on grants",
     OF_A_GROUP,
     OF_A_BATCH,
@@ -84,8 +90,11 @@ const OF_A_BATCH: &str = "any, in a commit of several operations of a batch";
 
 type Case = (&'static str, fn(&Record) -> bool);
 
-/// The records of providers' events that have rules of their own.
-const PROVIDER_CASES: &[Case] = &[
+/// The records that have rules of their own.
+const CASES: &[Case] = &[
+    ("a grant that pays overage", |it| it.details.grant.is_some() && it.details.overage_change < 0),
+    ("a refund that cancels overage", |it| it.kind == "refund" && it.details.overage_change < 0),
+    ("a record that keeps its account's repayments", |it| it.details.repayments.is_some()),
     ("a subscription's period", |it| it.provider.is_some() && it.details.grant.is_some()),
     ("an invoice's link to its payment", |it| {
         it.key().starts_with("invoice:") && !it.is_dismissal()
@@ -126,6 +135,7 @@ const EVENTS: &[&str] = &[
     "provider.deposited",
     "provider.returned",
     "provider.reversed",
+    "top_up.due",
     CROSSING_IN_A_GROUP,
     CROSSING_IN_A_BATCH,
     CROSSING_BY_A_LEG,
@@ -170,7 +180,7 @@ impl Tally {
                 let on_grants = records.iter().filter(|it| !it.details.grant_changes.is_empty());
                 let names = on_grants.map(|record| format!("{}, on grants", record.outcome()));
                 add_to(&mut self.outcomes, names.map(|name| (name, 1)));
-                let met = PROVIDER_CASES.iter().filter(|(_, is_it)| is_it(&records[0]));
+                let met = CASES.iter().filter(|(_, is_it)| is_it(&records[0]));
                 add_to(&mut self.outcomes, met.map(|(name, _)| (name.to_string(), 1)));
             }
         }
@@ -256,7 +266,7 @@ impl Tally {
 
     /// The records and the events that were never stored.
     pub(super) fn missed_outcomes(&self) -> Vec<String> {
-        let outcomes = OUTCOMES.iter().chain(PROVIDER_CASES.iter().map(|(name, _)| name));
+        let outcomes = OUTCOMES.iter().chain(CASES.iter().map(|(name, _)| name));
         let outcomes = outcomes.filter(|outcome| !self.outcomes.contains_key(**outcome));
         let events = EVENTS.iter().filter(|event| !self.events.contains_key(**event));
         outcomes.chain(events).map(ToString::to_string).collect()

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::time::Instant;
 
-use super::checker::{Promise, check_deliveries, check_writes};
+use super::checker::{Promise, check_cash, check_deliveries, check_writes};
 use super::dynamo::Guard;
 use super::fact::{Fact, News, Sale};
-use super::history::{History, Write};
+use super::history::{History, Record, Write};
 use super::operators::Deed;
 use super::outgoing::Post;
 use super::request::Request;
@@ -98,6 +98,36 @@ fn a_batch_that_takes_effect_backwards_is_caught() {
         check_writes(&history).err()
     });
     assert_eq!(caught.map(|violation| violation.promise), Some(Promise::InOrder));
+}
+
+/// No condition keeps credit from becoming cash, so this changes what the refunds are said to have done.
+#[test]
+fn a_refund_that_turns_credit_into_cash_or_cash_into_credit_is_caught() {
+    type Spoil = fn(&mut Record);
+    let into_cash: Spoil = |refund| refund.details.grant_changes.clear();
+    let into_nothing: Spoil = |refund| {
+        let of_grants = refund.details.grant_changes.iter().map(|change| change.balance_change);
+        refund.movement.balance_change = of_grants.sum();
+    };
+    let mut uncaught =
+        vec![(into_cash, "more cash than came in"), (into_nothing, "not its net cash")];
+    for seed in SEEDS_TO_CATCH {
+        let mut history = run(seed).history;
+        let writes = history.writes.clone();
+        uncaught.retain(|(spoil, because)| {
+            history.writes.clone_from(&writes);
+            for write in &mut history.writes {
+                if let Write::Records(records) = write {
+                    records.iter_mut().filter(|it| it.kind == "refund").for_each(spoil);
+                }
+            }
+            !check_cash(&history).is_err_and(|violation| violation.detail.contains(because))
+        });
+        if uncaught.is_empty() {
+            return;
+        }
+    }
+    panic!("{} spoiled histories were never caught", uncaught.len());
 }
 
 /// No money moves twice. What the checker sees is a claim deleted by someone who does not hold it.

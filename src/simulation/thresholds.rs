@@ -54,5 +54,5 @@ pub(super) fn to_and_fro(account: Account, amount: i64, in_batch: bool, world: &
 
 /// A record that leaves the balance as it is.
 pub(super) fn small_hold(account: Account) -> Ask {
-    Ask::Hold { account, amount: 1, seconds: 900 }
+    Ask::Hold { account, amount: 1, seconds: 900, cash_only: false }
 }

@@ -7,7 +7,8 @@ use std::time::Duration;
 use super::dynamo::Guard;
 use super::fact::Fact;
 use super::history::Answer;
-use super::request::{Account, Ask, Expiry, Extent, Patch, Request};
+use super::holds::{Holds, extension, whole_capture};
+use super::request::{Account, Ask, Expiry, Extent, Patch, Request, Taking};
 use super::splits::Transfers;
 use super::stories;
 use super::thresholds::{Balances, small_hold, to_and_fro};
@@ -40,8 +41,10 @@ struct State {
     repeatable: Vec<Request>,
     /// Provider events that have happened and are still to be sent for the first time.
     untold: Vec<Fact>,
+    /// And adjustments.
     debits: Vec<String>,
-    holds: Vec<String>,
+    withdrawals: Vec<String>,
+    holds: Holds,
     transfers: Transfers,
     balances: Balances,
     /// Grants, and now and then a deposit that is none.
@@ -99,6 +102,9 @@ impl Workload {
         }
         if world.percent(8) {
             return self.race_at_a_threshold(state);
+        }
+        if world.percent(3) {
+            return self.overage_paid_in_parts(state);
         }
         let first = self.request(state);
         let mut burst = vec![(Duration::ZERO, first.clone())];
@@ -183,12 +189,25 @@ impl Workload {
                 low_balance: None,
             })
         });
-        let capture = Ask::Capture { hold, amount: Some(50 + self.amount()), overdraw: true };
+        let taking = Taking::Amount(Some(50 + self.amount()));
+        let capture = Ask::Capture { hold, taking, is_final: true, overdraw: true };
         vec![
             (Duration::ZERO, freeze),
             (self.world.millis(..600), state.under_new_key(capture)),
             (self.world.millis(600..1_200), unfreeze),
         ]
+    }
+
+    /// Grants and cash take turns to pay a debt, until the account cannot keep them all.
+    fn overage_paid_in_parts(&self, state: &mut State) -> Vec<(Duration, Request)> {
+        let (world, account) = (&self.world, WITH_GRANTS[0]);
+        let overdraft = Ask::Pay { account, amount: 150 + self.amount(), overdraw: true };
+        let (priority, expiry, remind_at) = (50, Expiry::InSeconds(10), None);
+        let grant = Ask::Grant { account, amount: 5, priority, expiry, remind_at };
+        let repayments = [grant, Ask::Deposit { account, amount: 40 }].into_iter().cycle().take(6);
+        let later = repayments.map(|ask| (world.millis(200..900), ask));
+        let asks = [(Duration::ZERO, overdraft)].into_iter().chain(later);
+        asks.map(|(delay, ask)| (delay, state.under_new_key(ask))).collect()
     }
 
     /// A new threshold, beside records that move the balance to and fro, alone or in one batch.
@@ -257,8 +276,12 @@ impl Workload {
             Ask::RefundTransfer { transfer, overdraw, .. } => {
                 Ask::RefundTransfer { transfer, extent: Extent::AllThatIsLeft, overdraw }
             }
+            Ask::RefundWithdrawal { withdrawal, .. } => {
+                Ask::RefundWithdrawal { withdrawal, amount: None }
+            }
+            Ask::Capture { hold, .. } if self.world.percent(30) => extension(hold, &self.world),
             Ask::Capture { hold, .. } => Ask::Release { hold },
-            Ask::Release { hold } => Ask::Capture { hold, amount: None, overdraw: false },
+            Ask::Release { hold } | Ask::Extend { hold, .. } => whole_capture(hold),
             _ => return None,
         })
     }
@@ -269,21 +292,24 @@ impl Workload {
         state.transfers.learn(record, &self.world);
         state.balances.learn(answer);
         let account = ORDINARY.into_iter().find(|account| record["account"] == *account);
-        let is_new_hold = record["status"] == "held" && !answer.replayed;
+        let is_new_hold =
+            record["status"] == "held" && !answer.replayed && record["cash_only"] == false;
         if let Some(account) = account.filter(|_| is_new_hold && self.world.percent(25)) {
             return state.to_exceed.push((account, record["id"].as_str().unwrap().to_owned()));
         }
+        if answer.replayed || answer.status != 201 && self.world.percent(70) {
+            return;
+        }
         let ids = match record["kind"].as_str() {
-            Some("debit") => &mut state.debits,
-            Some("hold") => &mut state.holds,
+            Some("debit" | "adjustment") => &mut state.debits,
+            Some("withdrawal") => &mut state.withdrawals,
+            Some("hold") => return state.holds.learn(record),
             Some("deposit") if record["grant"].is_object() || self.world.percent(20) => {
                 &mut state.deposits
             }
             _ => return,
         };
-        if !answer.replayed && (answer.status == 201 || self.world.percent(30)) {
-            ids.push(record["id"].as_str().unwrap().to_owned());
-        }
+        ids.push(record["id"].as_str().unwrap().to_owned());
     }
 
     /// Every keyed request that was sent, and every provider event, sent or not.
@@ -300,22 +326,17 @@ impl Workload {
         let (account, amount, overdraw) = (self.account(), self.amount(), world.percent(15));
         let part = world.percent(65).then(|| self.amount());
         let payee = if world.percent(25) { FULL } else { self.account() };
-        match world.number(..125) {
-            0..15 if !state.debits.is_empty() => {
-                Ask::Refund { debit: self.parent(&mut state.debits, &state.holds), amount: part }
+        match world.number(..145) {
+            0..15 if !state.debits.is_empty() => Ask::Refund {
+                debit: self.parent(&mut state.debits, &state.holds.ids()),
+                amount: part,
+            },
+            15..55 | 125..135 => state.holds.ask(account, &state.debits, world),
+            135..139 if !state.withdrawals.is_empty() => {
+                let withdrawal = self.parent(&mut state.withdrawals, &state.debits);
+                Ask::RefundWithdrawal { withdrawal, amount: part.map(|part| part / 4 + 1) }
             }
-            15..33 if !state.holds.is_empty() => {
-                let hold = self.parent(&mut state.holds, &state.debits);
-                let amount = if world.percent(20) { Some(0) } else { part };
-                Ask::Capture { hold, amount, overdraw }
-            }
-            33..37 if !state.holds.is_empty() => {
-                Ask::Release { hold: self.parent(&mut state.holds, &state.debits) }
-            }
-            15..55 => {
-                let seconds = world.pick(&[1, 5, 900, 900, 900]).unwrap();
-                Ask::Hold { account, amount: amount / 2 + 1, seconds }
-            }
+            135..145 => Ask::Withdraw { account, amount: amount / 3 + 1 },
             55..63 => Ask::Deposit { account: payee, amount },
             63..68 => Ask::Adjust { account: payee, amount: amount * 2 - 101 },
             68..80 if payee != account => Ask::Transfer { from: account, to: payee, amount },

@@ -6,7 +6,7 @@
 use serde::Serializer;
 use serde::ser::SerializeMap;
 
-use crate::ledger::Account;
+use crate::ledger::{Account, is_default};
 
 /// The version of the stored data's meaning. Every row is written in it, rows in earlier formats
 /// are read, and rows in later ones are refused.
@@ -46,6 +46,7 @@ pub(super) fn as_hashed<S: Serializer>(
         version: _,
         posted,
         last_posted,
+        details,
     } = account;
     let mut fields = serializer.serialize_map(None)?;
     fields.serialize_entry("id", id)?;
@@ -64,5 +65,8 @@ pub(super) fn as_hashed<S: Serializer>(
     fields.serialize_entry("revision", &0)?;
     fields.serialize_entry("posted", posted)?;
     fields.serialize_entry("last_posted", last_posted)?;
+    if !is_default(details) {
+        fields.serialize_entry("details", details)?;
+    }
     fields.end()
 }

@@ -227,7 +227,8 @@ async fn a_capture_takes_from_its_hold_whatever_note_it_leaves_out(app: TestApp)
     for (key, body, description, metadata) in [
         ("a", json!({}), "A ride", json!({"trip": "7"})),
         ("b", json!({"description": "A detour"}), "A detour", json!({"trip": "7"})),
-        ("c", json!({"metadata": {"tip": "2"}}), "A ride", json!({"tip": "2"})),
+        ("c", json!({"metadata": {"tip": "2"}}), "A ride", json!({"tip": "2", "trip": "7"})),
+        ("d", json!({"metadata": {"trip": "8"}}), "A ride", json!({"trip": "8"})),
     ] {
         let hold = app.post("/api/holds", &format!("hold-{key}"), asked.clone()).await.expect(201);
         let path = format!("/api/holds/{}/capture", hold.id());

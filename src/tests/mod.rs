@@ -34,3 +34,4 @@ mod splits;
 mod sweep;
 mod transfers;
 pub(crate) mod webhooks;
+mod withdrawals;

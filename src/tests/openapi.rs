@@ -70,8 +70,9 @@ async fn each_body_s_example_works_and_its_fields_are_the_parser_s() {
                     app.post("/api/transfers", &format!("for {path}"), sent).await.id().to_owned()
                 }
                 parents => {
-                    let route = if parents == "holds" { "/api/holds" } else { "/api/payments" };
-                    app.post(route, &format!("for {path}"), usd("demo", 500)).await.id().to_owned()
+                    let has_its_own = ["holds", "withdrawals"].contains(&parents);
+                    let route = format!("/api/{}", if has_its_own { parents } else { "payments" });
+                    app.post(&route, &format!("for {path}"), usd("demo", 500)).await.id().to_owned()
                 }
             };
             let (method, url) = (method.to_uppercase(), path.replace("{id}", &id));
@@ -100,7 +101,7 @@ async fn each_body_s_example_works_and_its_fields_are_the_parser_s() {
             bodies += 1;
         }
     }
-    assert_eq!(bodies, 15);
+    assert_eq!(bodies, 18);
 }
 
 #[tokio::test]

@@ -50,7 +50,8 @@ async fn a_side_row_that_a_plan_only_read_is_checked_whether_present_or_absent(a
         let keys = [RowKey::Side(sets.clone()), RowKey::Side(follows.clone())];
         let request = Counting { sets: sets.clone(), follows: follows.clone() }.under(round);
         let (request, read) = (request.borrowed(), store.read(&keys).await.unwrap());
-        let commit = plan(&[Stamp::new(&request, app.clock.now())], &read, Capacity::UNLIMITED);
+        let commit =
+            plan(&[Stamp::new(&request, app.clock.now())], &read, Capacity::UNLIMITED).unwrap();
         app.count(&format!("beside {round}"), Counting::on(&follows)).await;
 
         let refusal = store.commit(Proposal::of(&commit)).await.unwrap();

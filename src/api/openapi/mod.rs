@@ -14,12 +14,12 @@ use super::batches::BatchResults;
 use super::meta::Health;
 use super::problem::ProblemBody;
 use super::route::{Access, Route};
+use super::routes;
 use super::view::{
     AccountList, ChangeList, EventList, ParkedList, RecordList, Resent, RestrictedAccountView,
     TotalList,
 };
 use super::webhooks::WebhookResult;
-use super::{access, routes};
 use crate::ledger::{IdempotencyKey, ProviderId};
 
 const SECURITY_SCHEME: &str = "apiKey";
@@ -69,7 +69,8 @@ pub(super) fn describe() -> OpenApi {
 fn operation(route: &Route) -> OperationBuilder {
     // OpenAPI reads a list of requirements as alternatives.
     let needs: Vec<_> = match route.access() {
-        Access::Clients(needed) => access::sufficient(needed)
+        Access::Clients(needs) => needs
+            .sufficient()
             .map(|permission| SecurityRequirement::new(SECURITY_SCHEME, [permission.into_str()]))
             .collect(),
         Access::Batches => vec![SecurityRequirement::new(SECURITY_SCHEME, [""; 0])],

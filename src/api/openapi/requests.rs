@@ -5,7 +5,7 @@ use utoipa::openapi::request_body::{RequestBody, RequestBodyBuilder};
 use utoipa::openapi::schema::{AdditionalProperties, AnyOfBuilder, ArrayBuilder, ObjectBuilder};
 use utoipa::openapi::{Content, Object, Ref, RefOr, Required, Schema, Type};
 
-use crate::api::actions::Action;
+use crate::api::actions::{ACTIONS, Action};
 use crate::api::keyed::KEY_FIELD;
 use crate::api::route::Input;
 use crate::api::{batches, call, webhooks};
@@ -76,12 +76,12 @@ fn or_null(schema: Ref) -> RefOr<Schema> {
 }
 
 fn batch() -> Body {
-    let known = Action::batched().map(|(batch_type, action)| {
+    let known = ACTIONS.iter().filter(|action| !action.batch_types.is_empty()).map(|action| {
         let Body { name, mut object, .. } = with_note(action);
         object.examples.clear();
         ObjectBuilder::from(object)
             .title(Some(name.replace("New", "Batched")))
-            .property("type", text().enum_values(Some([batch_type])))
+            .property("type", text().enum_values(Some(action.batch_types.iter().copied())))
             .required("type")
             .property(KEY_FIELD, named::<IdempotencyKey>())
             .required(KEY_FIELD)

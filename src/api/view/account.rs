@@ -17,12 +17,17 @@ pub(crate) struct AccountView {
     balance: Minor,
     /// The total of its open holds.
     held: Minor,
-    /// `balance` − `held` + `overdraft_limit`, less any credit that has expired.
+    /// What a payment can take: `balance` − `held` + `overdraft_limit`, less any credit that has
+    /// expired. A cash debt beyond the overdraft does not lower what grants can pay.
     available: i64,
+    /// Its unheld cash, which is what a withdrawal can take.
+    withdrawable: i64,
+    /// The part of a debt that a grant would pay.
+    overage: Minor,
     /// In spending order. A grant with nothing left is left out.
     grants: Vec<GrantView>,
     overdraft_limit: Minor,
-    /// A record that takes `balance` across this sends an event. Null if there is no threshold.
+    /// The threshold for `balance.low` and `top_up.due`. Null if there is none.
     #[schema(required)]
     low_balance: Option<Minor>,
     frozen: bool,
@@ -38,6 +43,8 @@ impl AccountView {
     pub(crate) fn new(account: Account, now: Timestamp) -> Self {
         Self {
             available: account.available_at(now),
+            withdrawable: account.withdrawable(),
+            overage: account.details.overage,
             grants: account.grants.iter().map(GrantView::from).collect(),
             id: account.id,
             currency: account.currency.to_string(),

@@ -28,7 +28,11 @@ struct EventData {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     balance: Option<i64>,
-    /// On `balance.*`: the threshold that was crossed.
+    /// On `top_up.due`: what was available just after `payment`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    available: Option<i64>,
+    /// On `balance.*` and `top_up.due`: the threshold.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     low_balance: Option<Minor>,
@@ -36,7 +40,8 @@ struct EventData {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     sequence: Option<u64>,
-    /// The record that caused it, as first written. On all but `grant.expiring`.
+    /// The record that caused it, as first written. On all but `grant.expiring`. On `top_up.due` it may
+    /// be a decline.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     payment: Option<RecordView>,
@@ -58,7 +63,11 @@ impl From<Event> for EventBody {
             account: event.account,
             currency: event.currency.to_string(),
             balance: event.crossing.map(|crossing| crossing.balance),
-            low_balance: event.crossing.map(|crossing| crossing.low_balance),
+            available: event.shortfall.map(|shortfall| shortfall.available),
+            low_balance: event
+                .crossing
+                .map(|it| it.low_balance)
+                .or(event.shortfall.map(|it| it.low_balance)),
             sequence: event.crossing.map(|crossing| crossing.sequence),
             payment: event.record.map(|entry| Record::from(*entry).into()),
             grant: event.grant.as_ref().map(GrantView::from),

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use crate::ledger::{Grant, GrantChange, GrantRules, Label, Minor, Priority, Progress, RecordId};
 
-/// Credit that is spent before ordinary money. Its sums are parts of its account's.
+/// Credit that is spent before cash. Its sums are parts of its account's.
 #[derive(Debug, Serialize, ToSchema)]
 #[schema(as = Grant)]
 pub(crate) struct GrantView {

@@ -25,12 +25,12 @@ pub(crate) struct RecordView {
     currency: Option<String>,
     balance_change: Minor,
     held_change: Minor,
-    /// Its effect on each grant that it touched. The rest of its changes are ordinary money.
+    /// Its effect on each grant that it touched. The rest of its changes are cash.
     grant_changes: Vec<GrantChangeView>,
-    /// The total refunded of a debit, a transfer or one of its legs. Of a grant, how much of
-    /// `amount_expired` a provider's refunds and chargebacks have counted as taken already.
+    /// The total of its refunds. Of a grant, how much of `amount_expired` a
+    /// provider's refunds and chargebacks have counted as taken already.
     amount_refunded: Minor,
-    /// What this refunds, captures, releases, expires, reverses or is the `transfer_in` of.
+    /// What this refunds, extends, captures, releases, expires, reverses or is the `transfer_in` of.
     #[schema(required)]
     parent: Option<RecordId>,
     #[schema(required)]
@@ -57,7 +57,15 @@ pub(crate) struct RecordView {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     amount_expired: Option<Minor>,
-    /// On a hold.
+    /// On a hold: what it reserves now, which is 0 once it has ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    amount_held: Option<Minor>,
+    /// On a hold: whether it is escrow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    cash_only: Option<bool>,
+    /// On a hold: when it expires, with its extensions. On an extension: that time just after it.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(format = DateTime, nullable = false)]
     expires_at: Option<String>,
@@ -95,7 +103,10 @@ pub(crate) struct RecordView {
 }
 
 impl From<Record> for RecordView {
-    fn from(Record { entry, progress }: Record) -> Self {
+    fn from(record: Record) -> Self {
+        let (amount_held, expires_at) = (record.amount_held(), record.expires_at());
+        let Record { entry, progress } = record;
+        let is_hold = entry.kind == Kind::Hold;
         let legs = LegView::all_of(&entry);
         let (movement, provider) = (entry.movement.as_ref(), entry.provider.as_ref());
         let key = entry.key.map(|key| (key.space.as_str().to_owned(), key.name));
@@ -124,7 +135,9 @@ impl From<Record> for RecordView {
             description: entry.description,
             metadata: entry.metadata,
             created_at: entry.created_at.to_string(),
-            expires_at: entry.expires_at.map(|at| at.to_string()),
+            amount_held: is_hold.then_some(amount_held),
+            cash_only: is_hold.then_some(entry.details.cash_only),
+            expires_at: expires_at.map(|at| at.to_string()),
             counterparty: entry.counterparty,
             legs,
             refund: entry.details.refund,

@@ -36,7 +36,8 @@ impl Review {
         verb: &str,
     ) -> Result<Self, StoreError> {
         let mut review = Self::without_figures(outline(record), verb);
-        if let Some(moved) = &record.movement {
+        if let Some(moved) = record.movement.as_ref().filter(|_| record.kind != Kind::HoldExtension)
+        {
             review.confirm = format!("Confirm: {}", lower_first(&words::title_of(record)));
             if visit.may(Permission::Read) {
                 review.notices.extend(double_of(visit, record, moved).await?);
@@ -80,6 +81,12 @@ fn outline(record: &Entry) -> String {
             format!("{account} gets {sum} of credit{label}, which {ends}.")
         }
         (Kind::Release, _) => format!("The hold ends, and frees {sum} on {account}."),
+        (Kind::HoldExtension, _) => {
+            format!(
+                "The hold lasts until {} UTC.",
+                record.expires_at.map(minute).unwrap_or_default()
+            )
+        }
         (Kind::Expiration, _) => format!("The grant ends now, and {account} loses its {sum}."),
         _ if *balance_change < Minor::ZERO => format!("{account} loses {sum}."),
         _ => format!("{account} gets {sum}."),
@@ -128,8 +135,8 @@ fn changes(
 }
 
 fn debt(old: &Account, new: &Account) -> Option<Notice> {
-    (new.balance < old.balance.min(Minor::ZERO)).then(|| {
-        let owed = shown(-new.balance.get(), &new.currency);
+    (new.cash() < old.cash().min(0)).then(|| {
+        let owed = shown(-new.cash(), &new.currency);
         Notice::new(
             Tone::Warning,
             "This overdraws an account",

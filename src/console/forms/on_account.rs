@@ -8,7 +8,7 @@ use crate::console::calendar::Day;
 use crate::console::parts::Link;
 use crate::console::paths;
 use crate::input::Invalid;
-use crate::ledger::operations::{Adjustment, Deposit};
+use crate::ledger::operations::{Adjustment, Deposit, Withdrawal};
 use crate::ledger::{
     Account, Amendment, AmountOrZero, Instant, NewGrant, Priority, SignedAmount, Threshold,
 };
@@ -22,7 +22,7 @@ fn form(account: &Account, title: &'static str, about: &str, fields: Vec<Field>)
 }
 
 pub(super) fn adjust(account: Account) -> Keyed {
-    let about = "An adjustment corrects a mistake. To give back a payment, refund that instead.";
+    let about = "An adjustment corrects a mistake, and what it adds is cash. To give back a payment, or to undo an adjustment that took money, go to that record.";
     let fields = vec![
         Field::new("direction", "Direction", Control::Choice(DIRECTIONS)),
         Field::amount("amount", "Amount", &account.currency),
@@ -41,8 +41,18 @@ pub(super) fn adjust(account: Account) -> Keyed {
     task.minding_parked_money_of(&id)
 }
 
+pub(super) fn withdraw(account: Account) -> Keyed {
+    let about = "A withdrawal records cash that you pay out. It sends nothing to a bank.";
+    let most = format!("Up to {}.", shown(account.withdrawable(), &account.currency));
+    let fields = vec![Field::amount("amount", "Amount", &account.currency).hinting(most)];
+    Keyed::new(form(&account, "Withdraw cash", about, fields), move |typed| {
+        let amount = typed.amount("amount", &account.currency)?;
+        Ok(Withdrawal { account: account.id.clone(), amount, currency: account.currency.clone() })
+    })
+}
+
 pub(super) fn give_grant(account: Account) -> Keyed {
-    let about = "A grant is credit that is spent first, and cannot be transferred.";
+    let about = "A grant is credit that is spent first, and cannot leave the account.";
     let fields = vec![
         Field::amount("amount", "Amount", &account.currency),
         Field::new("grant.label", "Label", Control::Text).hinting("Such as “goodwill”.").optional(),
@@ -72,8 +82,8 @@ pub(super) fn set_frozen(account: Account, frozen: bool) -> Keyed {
     let (title, about) = match frozen {
         true => (
             "Freeze the account",
-            "The account will make no new payments, holds or transfers. It can still receive money, and \
-             its open holds can still be captured.",
+            "The account will make no new payments, holds, transfers or withdrawals. It can still \
+             receive money, and its open holds can still be captured, other than escrow.",
         ),
         false => ("Unfreeze the account", "The account will be able to pay again."),
     };

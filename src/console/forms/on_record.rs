@@ -1,28 +1,35 @@
-//! The forms that undo or end an earlier record.
+//! The forms that undo, extend or end an earlier record.
 
 use super::field::{Control, Field};
 use super::keyed::Keyed;
 use super::task::Form;
 use crate::console::amount::shown;
+use crate::console::calendar::minute;
 use crate::console::parts::Link;
 use crate::console::trouble::Trouble;
 use crate::console::values::Values;
 use crate::console::visit::Visit;
 use crate::console::{paths, words};
-use crate::input::Invalid;
-use crate::ledger::operations::{Expiration, Legs, Refund, RefundedLeg, Release, TransferRefund};
-use crate::ledger::{Currency, Kind, Minor, Movement, Permission, Record, RecordId};
+use crate::input::{Invalid, Seconds};
+use crate::ledger::operations::{
+    Declared, Expiration, Extension, Legs, Refund, RefundedLeg, Release, TransferRefund,
+    WithdrawalRefund,
+};
+use crate::ledger::{Amount, Currency, Kind, Minor, Movement, Permission, Record, RecordId};
 
 const SHARING: &[(&str, &str)] = &[
     ("shared", "One amount, shared among the payees in proportion"),
     ("legs", "An amount from each payee"),
 ];
 
+const DURATIONS: &[(&str, &str)] = &[("1", "A day"), ("7", "A week"), ("30", "30 days")];
+const WRONG_KIND: Trouble = Trouble::NotFound("That cannot be done to a record of this kind.");
+
 /// The record in the address, and what it moved.
 async fn subject(visit: &Visit, kind: Kind) -> Result<(Record, Movement), Trouble> {
     let record = visit.record().await?;
     let moved = record.entry.movement.clone().filter(|_| record.entry.kind == kind);
-    Ok((record, moved.ok_or(Trouble::NotFound("That cannot be done to a record of this kind."))?))
+    Ok((record, moved.ok_or(WRONG_KIND)?))
 }
 
 fn form(record: &Record, title: &'static str, about: &str, fields: Vec<Field>) -> Form {
@@ -31,8 +38,7 @@ fn form(record: &Record, title: &'static str, about: &str, fields: Vec<Field>) -
 }
 
 fn left_of(Record { entry, progress }: &Record) -> i64 {
-    let paid = entry.movement.as_ref().map_or(Minor::ZERO, |moved| moved.amount);
-    paid.get() - progress.amount_refunded.get()
+    entry.refundable().unwrap_or_default().get() - progress.amount_refunded.get()
 }
 
 /// The amount is always spelled out, so that what is confirmed is what was reviewed.
@@ -42,17 +48,34 @@ fn amount_field(record: &Record, currency: &Currency) -> Field {
         .starting_as(currency.in_major_units(left_of(record)))
 }
 
+/// A form that refunds an amount of a record on one account.
+async fn refunding<T: Declared>(
+    visit: &Visit,
+    kind: Kind,
+    [title, about]: [&'static str; 2],
+    refund: fn(RecordId, Option<Amount>) -> T,
+) -> Result<Keyed, Trouble> {
+    let (record, Movement { currency, .. }) = subject(visit, kind).await?;
+    record.entry.refundable().ok_or(WRONG_KIND)?;
+    let form = form(&record, title, about, vec![amount_field(&record, &currency)]);
+    let amount = move |typed: &Values| typed.amount("amount", &currency);
+    Ok(Keyed::new(form, move |typed| Ok(refund(record.entry.id, Some(amount(typed)?)))))
+}
+
 pub(super) async fn refund(visit: &Visit) -> Result<Keyed, Trouble> {
-    let (debit, paid) = subject(visit, Kind::Debit).await?;
-    let about = "A refund goes back to this balance, and not to a card.";
-    let form =
-        form(&debit, "Refund the payment", about, vec![amount_field(&debit, &paid.currency)]);
-    Ok(Keyed::new(form, move |typed| {
-        Ok(Refund {
-            payment: debit.entry.id,
-            amount: Some(typed.amount("amount", &paid.currency)?),
-        })
-    }))
+    let words = ["Refund the payment", "A refund goes back to this balance, and not to a card."];
+    refunding(visit, Kind::Debit, words, Refund::new).await
+}
+
+pub(super) async fn refund_adjustment(visit: &Visit) -> Result<Keyed, Trouble> {
+    let words = ["Undo the adjustment", "Cash comes back as cash, and credit as credit."];
+    refunding(visit, Kind::Adjustment, words, Refund::new).await
+}
+
+pub(super) async fn refund_withdrawal(visit: &Visit) -> Result<Keyed, Trouble> {
+    let words = ["Put back the withdrawal", "Do this only once the bank has sent the money back."];
+    let refund = |withdrawal, amount| WithdrawalRefund { withdrawal, amount };
+    refunding(visit, Kind::Withdrawal, words, refund).await
 }
 
 pub(super) async fn refund_transfer(visit: &Visit) -> Result<Keyed, Trouble> {
@@ -110,6 +133,22 @@ fn named_legs(
         (false, false) => blame("is one shared amount, so leave the payees’ amounts empty"),
         (true, true) => blame("needs an amount from at least one payee"),
     }
+}
+
+/// A person gives a hold time, as for an order that is late. Only the application knows of more cost.
+pub(super) async fn extend(visit: &Visit) -> Result<Keyed, Trouble> {
+    let (hold, _) = subject(visit, Kind::Hold).await?;
+    let until = hold.expires_at().map(minute).unwrap_or_default();
+    let about = format!("It lasts until {until} UTC, and is never shortened.");
+    let fields = vec![Field::new("days", "From now, keep it for", Control::Choice(DURATIONS))];
+    let form = form(&hold, "Extend the hold", &about, fields);
+    Ok(Keyed::new(form, move |typed| {
+        let days = DURATIONS.iter().find(|(days, _)| *days == typed.text("days"));
+        let days = days.and_then(|(days, _)| days.parse::<u32>().ok());
+        let days = days.ok_or_else(|| Invalid::new("must be chosen").within("days"))?;
+        let expires_in = Some(Seconds(days * 24 * 60 * 60));
+        Ok(Extension { hold: hold.entry.id, amount: None, expires_in })
+    }))
 }
 
 pub(super) async fn release(visit: &Visit) -> Result<Keyed, Trouble> {

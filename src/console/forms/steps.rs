@@ -82,6 +82,10 @@ async fn task_for(action: Action, visit: &Visit) -> Result<Box<dyn Task>, Troubl
     Ok(match action {
         Action::Refund => Box::new(on_record::refund(visit).await?),
         Action::RefundTransfer => Box::new(on_record::refund_transfer(visit).await?),
+        Action::RefundAdjustment => Box::new(on_record::refund_adjustment(visit).await?),
+        Action::RefundWithdrawal => Box::new(on_record::refund_withdrawal(visit).await?),
+        Action::Extend => Box::new(on_record::extend(visit).await?),
+        Action::Withdraw => Box::new(on_account::withdraw(visit.account().await?)),
         Action::Release => Box::new(on_record::release(visit).await?),
         Action::EndGrant => Box::new(on_record::end_grant(visit).await?),
         Action::Adjust => Box::new(on_account::adjust(visit.account().await?)),

@@ -58,7 +58,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
     let frozen = if account.frozen { " It is frozen: it can receive, but not pay." } else { "" };
     let heading = Heading {
         badges: lists::account_badges(account),
-        actions: offered(&[Action::Adjust, Action::GiveGrant, freezing]),
+        actions: offered(&[Action::Adjust, Action::GiveGrant, Action::Withdraw, freezing]),
         notices: Vec::from_iter(parked),
         ..Heading::new(id, opened + frozen).under(Link::new("Accounts", paths::ACCOUNTS))
     };
@@ -84,6 +84,13 @@ fn figures(visit: &Visit, account: &Account) -> [(&'static str, String, String);
     let currency = &account.currency;
     let balance = match account.grants.iter().map(Grant::balance).sum::<i64>() {
         0 => "All that the account has".to_owned(),
+        granted if account.cash() < 0 => {
+            format!(
+                "{} in grants, less {} owed",
+                shown(granted, currency),
+                shown(-account.cash(), currency)
+            )
+        }
         granted => format!("Includes {} in grants", shown(granted, currency)),
     };
     let available = match account.overdraft_limit.get() {
@@ -103,6 +110,11 @@ fn settings(account: &Account) -> Facts {
     };
     Facts::default()
         .with("Currency", Cell::text(&account.currency))
+        .with("Can be withdrawn", Cell::text(shown(account.withdrawable(), &account.currency)))
+        .with(
+            "Debt that a grant would pay",
+            Some(account.details.overage).filter(|it| *it != Minor::ZERO).map(|it| sum(Some(it))),
+        )
         .with("Overdraft", sum(Some(account.overdraft_limit).filter(|it| *it != Minor::ZERO)))
         .with("Low-balance threshold", sum(account.low_balance))
 }
@@ -140,14 +152,14 @@ async fn open_holds(visit: &Visit, account: &Account) -> Result<Table, StoreErro
         _ => visit.service.search(&search, None, MOST_HOLDS).await?,
     };
     let holds = page.map(|page| page.items).unwrap_or_default();
-    let amount = |hold: &Record| hold.entry.movement.as_ref().map_or(0, |it| it.amount.get());
+    let amount = |hold: &Record| hold.amount_held().get();
     let unlisted = account.held.get().saturating_sub(holds.iter().map(amount).sum());
     let more = (unlisted > 0).then(|| {
         let label = format!("Other holds have {}", shown(unlisted, &account.currency));
         Link::new(label, format!("{}?status=held", paths::records_of(&account.id)))
     });
     let row = |hold: &Record| {
-        let ends = hold.entry.expires_at.map(|at| {
+        let ends = hold.expires_at().map(|at| {
             Cell::styled("whole", minute(at)).with_detail(Some(relative(at, visit.now())))
         });
         [

@@ -40,11 +40,12 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
     };
 
     let is_open_grant = family.grant.as_ref().is_some_and(|it| !it.has_expired(visit.now()));
-    let action = Action::undoing(record).or(is_open_grant.then_some(Action::EndGrant));
+    let actions =
+        if is_open_grant { &[Action::EndGrant] } else { Action::open_to(record, visit.now()) };
     let heading = Heading {
         up: id.map(|id| Link::new(id, paths::account(id))),
         badges: vec![words::badge(record)],
-        actions: Vec::from_iter(action.and_then(|action| visit.offer(action, &entry.id))),
+        actions: actions.iter().filter_map(|action| visit.offer(*action, &entry.id)).collect(),
         notices: Vec::from_iter(Sent::in_query(&visit.query).map(|sent| sent.notice_on(entry))),
         ..Heading::new(words::title_of(entry), words::story(record))
     };
@@ -84,7 +85,8 @@ fn facts(Family { record, grant, .. }: &Family, account: Option<&Account>) -> Fa
         lists::account_link(&account.id).with_detail(Some(now))
     });
     let changed = details.amended.as_ref().zip(account);
-    let left = moved.zip(words::refunded(record)).map(|(all, it)| all.amount.get() - it.get());
+    let left =
+        entry.refundable().zip(words::refunded(record)).map(|(all, it)| all.get() - it.get());
     Facts::default()
         .with("Account", of_account)
         .with("Other account", entry.counterparty.as_ref().map(lists::account_link))
@@ -93,7 +95,8 @@ fn facts(Family { record, grant, .. }: &Family, account: Option<&Account>) -> Fa
         .with("Made by", Cell::text(words::author(entry)))
         .with("Made on", time(entry.created_at))
         .with("Left to refund", left.and_then(sum))
-        .with("Held until", progress.closed_at.or(entry.expires_at).map(time))
+        .with("Held now", unless_zero(record.amount_held()))
+        .with("Held until", progress.closed_at.or(record.expires_at()).map(time))
         .with("Label", grant.and_then(|it| it.rules.label.as_ref()).map(Cell::text))
         .with("Left of the grant", grant.and_then(|it| sum(it.balance())))
         .with("Ends", grant.map(|it| it.rules.expires_at.map_or(Cell::text("Never"), time)))

@@ -89,16 +89,28 @@ fn against_parent(child: &Entry, moved: &Movement, parent: &Record) -> Option<St
     let Record { entry: first, progress: now } = parent;
     let fits = first.movement.as_ref().filter(|_| is_posted(first)).is_some_and(|theirs| {
         let same_account = theirs.account == moved.account;
-        let frees_the_hold = same_account && moved.held_change == -theirs.amount;
+        let is_escrow = first.details.cash_only;
+        // The hold's own totals show whether its children add up.
+        let has_moved_the_hold = same_account && now.version > 0;
         match (child.kind, first.kind) {
-            (Kind::Refund, Kind::Debit)
+            (Kind::Refund, Kind::Debit | Kind::Adjustment)
+            | (Kind::WithdrawalRefund, Kind::Withdrawal)
             | (Kind::TransferRefundIn, Kind::TransferOut)
             | (Kind::TransferRefundOut, Kind::TransferIn) => {
                 same_account && moved.amount <= now.amount_refunded
             }
-            (Kind::Debit, Kind::Hold) => frees_the_hold && now.status == Status::Captured,
+            (Kind::HoldExtension, Kind::Hold) => {
+                has_moved_the_hold && child.expires_at <= parent.expires_at()
+            }
+            (Kind::Debit | Kind::TransferOut, Kind::Hold) => {
+                let may_be_partial =
+                    now.details.reservation.is_some() && moved.held_change == moved.balance_change;
+                has_moved_the_hold
+                    && is_escrow == (child.kind == Kind::TransferOut)
+                    && (may_be_partial || now.status == Status::Captured)
+            }
             (Kind::Release, Kind::Hold) => {
-                frees_the_hold && matches!(now.status, Status::Released | Status::Expired)
+                has_moved_the_hold && matches!(now.status, Status::Released | Status::Expired)
             }
             (Kind::TransferIn, Kind::TransferOut) => legs::is_listed_by(first, child),
             (Kind::Expiration, Kind::Deposit) => {
@@ -107,12 +119,12 @@ fn against_parent(child: &Entry, moved: &Movement, parent: &Record) -> Option<St
             // The provider has already taken this money back, so it may exceed the deposit.
             (Kind::ProviderRefund | Kind::Chargeback, Kind::Deposit) => same_account,
             (Kind::Reversal, Kind::ProviderRefund | Kind::Chargeback) => {
-                same_account && moved.amount <= theirs.amount
+                same_account && child.share() <= first.share()
             }
             _ => false,
         }
     });
-    (!fits || !fit_the_parent(child, first)).then(|| {
+    (!fits || !fit_the_parent(child, parent)).then(|| {
         let Entry { kind, id, .. } = first;
         let of_transfer =
             first.leg_of().map(|it| format!(" of the transfer {it}")).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! The audit: recomputes every stored total from the records, while payments go on.
 //!
-//! 1. Each account is compared with its history, and its grants with their deposits.
+//! 1. Each account is compared with its history and its net cash, and its grants with their deposits.
 //! 2. One scan checks each record by itself, against its account, and against its relatives.
 //! 3. Whatever did not match is looked at again, since a live ledger explains most mismatches.
 //!
@@ -11,6 +11,7 @@
 mod report;
 mod settling;
 
+mod cash;
 mod grants;
 mod legs;
 
@@ -28,6 +29,7 @@ use std::collections::HashMap;
 
 use tokio::time::sleep;
 
+use self::cash::NetCash;
 use self::confirm::Doubt;
 use self::grants::deposits::{self, Suspect};
 pub(crate) use self::report::{AuditReport, Discrepancy};
@@ -77,9 +79,10 @@ impl Audit<'_> {
         while let Some(accounts) = pages.next().await? {
             let checks =
                 concurrently::each(&accounts, |it| self.check_account(&it.account)).await?;
-            for (inspected, (suspects, doubt)) in accounts.into_iter().zip(checks) {
+            for (inspected, (suspects, doubt, excess)) in accounts.into_iter().zip(checks) {
                 self.report.accounts += 1;
                 self.report.discrepancies.extend(shape::of_account(&inspected));
+                self.report.discrepancies.extend(excess);
                 self.suspect_grants.extend(suspects);
                 self.doubts.extend(doubt);
                 let Inspected { account, .. } = inspected;
@@ -94,10 +97,15 @@ impl Audit<'_> {
     async fn check_account(
         &self,
         account: &Account,
-    ) -> Result<(Vec<Suspect>, Option<Doubt>), StoreError> {
+    ) -> Result<(Vec<Suspect>, Option<Doubt>, Option<Discrepancy>), StoreError> {
         let suspects = deposits::suspects(self.service, account).await?;
         let subject = Subject::Account(account.id.clone());
-        Ok((suspects, self.compare(subject, Snapshot::of_account(account)).await?))
+        let mut tally = Tally::new(vec![Snapshot::of_account(account)]);
+        tally.net_cash = Some(NetCash::of(account));
+        let tally = tally.add_from_index(self.service, &subject, self.tick).await?;
+        let net_cash = tally.net_cash.as_ref();
+        let excess = net_cash.and_then(|it| it.discrepancy(account, tally.matches_outright()));
+        Ok((suspects, self.doubt(subject, account.id.clone(), &tally).await?, excess))
     }
 
     async fn check_records(&mut self) -> Result<(), StoreError> {
@@ -125,21 +133,21 @@ impl Audit<'_> {
     async fn check_record(&self, record: &Record) -> Result<(bool, Option<Doubt>), StoreError> {
         let is_linked = links::check(self.service, &self.currencies, record).await?.is_empty();
         // A parent that claims no children is checked from the side of any that it has.
-        let doubt = match Snapshot::of_parent(record).filter(Snapshot::claims_any) {
-            Some(snapshot) => self.compare(Subject::Parent(record.entry.id), snapshot).await?,
-            None => None,
+        let Some(snapshot) = Snapshot::of_parent(record).filter(Snapshot::claims_any) else {
+            return Ok((is_linked, None));
         };
-        Ok((is_linked, doubt))
+        let (subject, account) = (Subject::Parent(record.entry.id), snapshot.account.clone());
+        let tally =
+            Tally::new(vec![snapshot]).add_from_index(self.service, &subject, self.tick).await?;
+        Ok((is_linked, self.doubt(subject, account, &tally).await?))
     }
 
-    async fn compare(
+    async fn doubt(
         &self,
         subject: Subject,
-        snapshot: Snapshot,
+        account: AccountId,
+        tally: &Tally,
     ) -> Result<Option<Doubt>, StoreError> {
-        let account = snapshot.account.clone();
-        let tally = Tally::new(vec![snapshot]);
-        let tally = tally.add_from_index(self.service, &subject, self.tick).await?;
         if tally.matches_outright() {
             return Ok(None);
         }

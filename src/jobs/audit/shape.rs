@@ -73,8 +73,11 @@ fn changes_due(entry: &Entry, moved: &Movement) -> (Minor, Minor) {
     match entry.kind {
         _ if entry.status == Status::Declined => (none, none),
         // What a capture frees is checked against its hold.
-        Kind::Debit if entry.parent.is_some() => (-amount, moved.held_change),
+        Kind::Debit | Kind::TransferOut if entry.parent.is_some() => {
+            (-amount, moved.held_change.min(none))
+        }
         Kind::Debit
+        | Kind::Withdrawal
         | Kind::TransferOut
         | Kind::TransferRefundOut
         | Kind::ProviderRefund
@@ -82,22 +85,28 @@ fn changes_due(entry: &Entry, moved: &Movement) -> (Minor, Minor) {
         | Kind::Expiration => (-amount, none),
         Kind::Deposit
         | Kind::Refund
+        | Kind::WithdrawalRefund
         | Kind::TransferIn
         | Kind::TransferRefundIn
         | Kind::Adjustment
         | Kind::Opening
         | Kind::Reversal => (amount, none),
         Kind::Amendment => (none, none),
-        Kind::Hold => (none, amount),
+        Kind::Hold | Kind::HoldExtension => (none, amount),
         Kind::Release => (none, -amount),
     }
 }
 
 fn wrong_progress(Record { entry, progress }: &Record) -> Option<String> {
     let Progress { status, amount_refunded, amount_expired, version, .. } = *progress;
+    // Each extension and partial capture leaves a hold a reservation of its own.
+    let steps_before_the_last =
+        if progress.details.reservation.is_some() { 1..=u64::MAX } else { 0..=0 };
     let status_fits = match (entry.status, status) {
-        (Status::Held, Status::Held) => version == 0,
-        (Status::Held, Status::Captured | Status::Released | Status::Expired) => version == 1,
+        (Status::Held, Status::Held) => steps_before_the_last.contains(&version),
+        (Status::Held, Status::Captured | Status::Released | Status::Expired) => {
+            version.checked_sub(1).is_some_and(|steps| steps_before_the_last.contains(&steps))
+        }
         (first, now) => first == now,
     };
     if !status_fits {
@@ -105,10 +114,9 @@ fn wrong_progress(Record { entry, progress }: &Record) -> Option<String> {
         return Some(format!("it cannot have gone from {first} to {status} in {version} step(s)"));
     }
     let moved = entry.movement.as_ref()?;
-    let is_refundable = entry.status == Status::Succeeded
-        && matches!(entry.kind, Kind::Debit | Kind::TransferOut | Kind::TransferIn);
+    let refundable = entry.refundable().filter(|_| entry.status == Status::Succeeded);
     // Of a grant, only what has expired counts as refunded. Nothing else has anything expired.
-    let most = if is_refundable { moved.amount } else { amount_expired };
+    let most = refundable.unwrap_or(amount_expired);
     let major = |sum: Minor| moved.currency.in_major_units(sum.get());
     (!(Minor::ZERO..=most).contains(&amount_refunded)).then(|| {
         format!("it shows {} as refunded, of {} refundable", major(amount_refunded), major(most))

@@ -7,11 +7,12 @@
 //! list of that many records is exactly the set behind them. Every verdict of damage here rests on
 //! one of those three facts.
 
+use super::cash::NetCash;
 use super::grants::sums::ByGrant;
 use super::totals::{Snapshot, Subject, Totals};
 use super::watch::Watch;
 use crate::jobs::{Tick, is_posted};
-use crate::ledger::{Entry, Record};
+use crate::ledger::{Entry, Kind, Record};
 use crate::service::Service;
 use crate::store::{Direction, History, StoreError};
 
@@ -35,6 +36,8 @@ pub(super) struct Tally {
     pub(super) is_complete: bool,
     /// Of a busy account, from before the snapshots.
     pub(super) watch: Option<Watch>,
+    /// Of an account whose records come oldest first.
+    pub(super) net_cash: Option<NetCash>,
 }
 
 impl Tally {
@@ -46,6 +49,7 @@ impl Tally {
             by_grant: ByGrant::default(),
             is_complete: false,
             watch: None,
+            net_cash: None,
         }
     }
 
@@ -53,6 +57,9 @@ impl Tally {
         self.all.add(subject, entry);
         if matches!(subject, Subject::Account(_)) && is_posted(entry) {
             entry.details.grant_changes.iter().for_each(|change| self.by_grant.add(change));
+        }
+        if let Some(net_cash) = &mut self.net_cash {
+            net_cash.add(entry);
         }
         if let Some(watch) = &mut self.watch {
             watch.add(subject, entry);
@@ -152,9 +159,10 @@ async fn with_their_reversals(
 ) -> Result<Vec<Record>, StoreError> {
     let mut all = Vec::new();
     for child in children {
-        let met_expiry = child.entry.details.expired_part.map(|_| child.entry.id);
+        let is_return = matches!(child.entry.kind, Kind::ProviderRefund | Kind::Chargeback);
+        let id = child.entry.id;
         all.push(child);
-        if let Some(id) = met_expiry {
+        if is_return {
             all.extend(service.children(id).collect().await?);
         }
     }

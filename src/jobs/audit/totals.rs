@@ -8,8 +8,7 @@ use crate::ledger::{
 use crate::service::Service;
 use crate::store::StoreError;
 
-/// Something that keeps running totals of records: an account, or a debit, hold, grant, transfer
-/// or leg.
+/// Something that keeps running totals of records: an account, or a record that its children move.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Subject {
     Account(AccountId),
@@ -45,6 +44,7 @@ pub(super) struct Totals {
     pub(super) records: u64,
     balance: i128,
     held: i128,
+    overage: i128,
     grants: Checksum,
     refunded: i128,
     expired: i128,
@@ -56,6 +56,7 @@ impl Totals {
             records: self.records.saturating_add(other.records),
             balance: self.balance + other.balance,
             held: self.held + other.held,
+            overage: self.overage + other.overage,
             grants: self.grants.plus(other.grants),
             refunded: self.refunded + other.refunded,
             expired: self.expired + other.expired,
@@ -69,7 +70,14 @@ impl Totals {
             Subject::Account(_) => {
                 self.balance += i128::from(moved.balance_change.get());
                 self.held += i128::from(moved.held_change.get());
+                self.overage += i128::from(entry.details.overage_change.get());
                 entry.details.grant_changes.iter().for_each(|change| self.grants.add(change));
+            }
+            Subject::Parent(_) if moves_a_hold(entry.kind) => {
+                self.held += i128::from(moved.held_change.get());
+                for change in &entry.details.grant_changes {
+                    self.grants.add_sums(change.id, 0, change.held_change.get());
+                }
             }
             Subject::Parent(_) if is_refund(entry.kind) => {
                 self.refunded += i128::from(moved.amount.get());
@@ -87,7 +95,29 @@ impl Totals {
 }
 
 fn is_refund(kind: Kind) -> bool {
-    matches!(kind, Kind::Refund | Kind::TransferRefundIn | Kind::TransferRefundOut)
+    matches!(
+        kind,
+        Kind::Refund | Kind::TransferRefundIn | Kind::TransferRefundOut | Kind::WithdrawalRefund
+    )
+}
+
+/// For a record that has a parent.
+fn moves_a_hold(kind: Kind) -> bool {
+    matches!(kind, Kind::HoldExtension | Kind::Debit | Kind::TransferOut | Kind::Release)
+}
+
+/// What a hold's children have changed of what it reserves, in all and of each grant.
+fn change_of_hold(hold: &Record) -> Totals {
+    let mut change = Totals::default();
+    let first = Record::from(hold.entry.clone()).reservation().map(|first| (first, -1));
+    let now = hold.reservation().filter(|_| hold.progress.status == Status::Held);
+    for (reserved, sign) in first.into_iter().chain(now.map(|now| (now, 1))) {
+        change.held += i128::from(sign * reserved.amount.get());
+        for (grant, sum) in reserved.grants {
+            change.grants.add_sums(grant, 0, sign * sum.get());
+        }
+    }
+    change
 }
 
 /// A subject's totals at one moment.
@@ -101,6 +131,7 @@ pub(super) struct Snapshot {
     pub(super) last: Option<Position>,
     /// For a leg: its transfer, which is what users know it by.
     transfer: Option<RecordId>,
+    is_of_hold: bool,
 }
 
 impl Snapshot {
@@ -112,35 +143,37 @@ impl Snapshot {
                 records: account.posted,
                 balance: account.balance.get().into(),
                 held: account.held.get().into(),
+                overage: account.details.overage.get().into(),
                 grants: Checksum::of(&account.grants),
                 ..Totals::default()
             },
             grants: account.grants.clone(),
             last: account.last_posted,
             transfer: None,
+            is_of_hold: false,
         }
     }
 
     /// `None` for a record that its children do not move.
-    pub(super) fn of_parent(Record { entry, progress }: &Record) -> Option<Self> {
-        let is_moved_by_children = match (entry.kind, entry.status) {
-            (Kind::Debit | Kind::TransferOut | Kind::TransferIn, Status::Succeeded)
-            | (Kind::Hold, Status::Held) => true,
-            (Kind::Deposit, Status::Succeeded) => entry.details.grant.is_some(),
-            _ => false,
-        };
+    pub(super) fn of_parent(record: &Record) -> Option<Self> {
+        let Record { entry, progress } = record;
+        let is_hold = entry.status == Status::Held;
+        let is_moved_by_children = is_hold
+            || entry.status == Status::Succeeded
+                && (entry.refundable().is_some() || entry.details.grant.is_some());
         entry.movement.as_ref().filter(|_| is_moved_by_children).map(|moved| Self {
             account: moved.account.clone(),
             currency: moved.currency.clone(),
             totals: Totals {
-                records: progress.version,
+                records: progress.version.saturating_sub(progress.details.return_spending.changes),
                 refunded: progress.amount_refunded.get().into(),
                 expired: progress.amount_expired.get().into(),
-                ..Totals::default()
+                ..if is_hold { change_of_hold(record) } else { Totals::default() }
             },
             grants: Grants::default(),
             last: None,
             transfer: entry.leg_of(),
+            is_of_hold: is_hold,
         })
     }
 
@@ -156,7 +189,12 @@ impl Snapshot {
         let stored = self.totals;
         let sums = [
             ("the balance", stored.balance, found.balance),
-            ("held", stored.held, found.held),
+            (
+                if self.is_of_hold { "the change in what it holds" } else { "held" },
+                stored.held,
+                found.held,
+            ),
+            ("the overage", stored.overage, found.overage),
             ("the amount refunded", stored.refunded, found.refunded),
             ("the amount expired", stored.expired, found.expired),
         ];

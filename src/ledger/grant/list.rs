@@ -19,6 +19,9 @@ impl Grants {
     /// With those that have expired or that refunds bring back. It keeps the account well within
     /// one DynamoDB item, and every total of its grants within an `i64`.
     pub(crate) const MOST: usize = 200;
+    /// How many earlier records one refund may go back to. Each takes one of the 100 items of a
+    /// DynamoDB transaction.
+    pub(crate) const MOST_REFUNDED: usize = 90;
 
     /// Drops the empty ones, and puts the rest in spending order.
     pub(in crate::ledger) fn of(mut grants: Vec<Grant>) -> Self {

@@ -1,7 +1,7 @@
-//! Grants: deposits that are spent before ordinary money, and may expire.
+//! Grants: deposits that are spent before cash, and may expire.
 //!
 //! A grant has a balance and a held part of its own, which are parts of its account's. The rest of
-//! the account's balance is *ordinary* money. Each unit of a grant is spent, held, left or expired.
+//! the account's balance is *cash*. Each unit of a grant is spent, held, left or expired.
 //! The rules by which records move them are in [`super::plan`].
 
 mod list;
@@ -42,6 +42,9 @@ pub(crate) struct Grant {
     /// The sweep has dealt with its `remind_at`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) reminded: bool,
+    /// Its deposit has [`super::ReturnSpending`], so freeing its credit must read that deposit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_return_spending: bool,
 }
 
 impl Grant {
@@ -55,6 +58,7 @@ impl Grant {
             held,
             expired: false,
             reminded: false,
+            has_return_spending: false,
         }
     }
 
@@ -63,7 +67,8 @@ impl Grant {
         let rules = entry.details.grant.as_deref().filter(|_| entry.decline_code.is_none())?;
         let expires_at = progress.expired_at.or(rules.expires_at);
         let empty = Self::empty(entry, GrantRules { expires_at, ..rules.clone() });
-        Some(Self { expired: progress.expired_at.is_some(), ..empty })
+        let has_return_spending = progress.details.return_spending.total() > 0;
+        Some(Self { expired: progress.expired_at.is_some(), has_return_spending, ..empty })
     }
 
     pub(crate) fn balance(&self) -> i64 {

@@ -16,7 +16,7 @@ use crate::input::{Fields, FromJson, Invalid, Seconds, Text, refuse_nul, request
 use crate::ledger::{Entry, Terms};
 
 request! {
-    /// Makes the deposit credit that is spent before ordinary money. Without `expires_at` or
+    /// Makes the deposit credit that is spent before cash. Without `expires_at` or
     /// `expires_in` it never expires.
     #[derive(Default)]
     #[schema(examples(json!({"label": "promo", "expires_in": 2_592_000})))]

@@ -1,10 +1,11 @@
-//! An adjustment: a correction in either direction, which may overdraw.
+//! An adjustment: a correction in either direction. A positive one is new cash. A negative one is
+//! spending, which may overdraw, and which a refund undoes.
 
 use super::{Declared, Operation, Rejection, Stamp};
 use crate::input::request;
 use crate::ledger::{
-    AccountId, Currency, DeclineCode, Kind, Movement, Permission, Posting, ReadSet, Rule,
-    SignedAmount, Terms,
+    AccountId, Currency, DeclineCode, Entry, Funding, Kind, Minor, Movement, Permission, Posting,
+    ReadSet, Rule, SignedAmount, Terms,
 };
 
 request! {
@@ -36,6 +37,12 @@ impl Operation for Adjustment {
 
     fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let movement = Movement::credit(&self.account, self.amount.0, &self.currency);
-        Ok(Posting::new(stamp.entry(Kind::Adjustment, movement), Rule::Always))
+        Ok(adjusting(stamp.entry(Kind::Adjustment, movement)))
     }
+}
+
+pub(super) fn adjusting(adjustment: Entry) -> Posting {
+    let takes = adjustment.movement.as_ref().is_some_and(|moved| moved.amount < Minor::ZERO);
+    let funding = if takes { Funding::CashFirst } else { Funding::Cash };
+    Posting::new(adjustment, Rule::Always).funded(funding)
 }

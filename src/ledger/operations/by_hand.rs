@@ -1,5 +1,6 @@
 //! What an operator posts for a parked event.
 
+use super::adjustment::adjusting;
 use super::{Money, Operation, Rejection, Report, Stamp, declined_or_rejected, never_declined};
 use crate::ledger::{
     Account, AccountRefusal, DeclineCode, EventType, Funding, Kind, Minor, Movement, Posting,
@@ -43,6 +44,9 @@ impl Operation for ByHand {
         }
         if self.kind == Kind::Debit {
             return Ok(Posting::new(entry, Rule::Spend).funded(Funding::GrantsFirst));
+        }
+        if self.kind == Kind::Adjustment {
+            return Ok(adjusting(entry));
         }
         let posting = Posting::new(entry, Rule::Always);
         Ok(match self.kind {

@@ -23,7 +23,7 @@ impl Declared for Debit {
     const NAME: &str = "pay";
     const SUMMARY: &str = "Take money from an account";
     const PATH: &str = "/api/payments";
-    const BATCH_TYPE: Option<&str> = Some("payment");
+    const BATCH_TYPES: &[&str] = &["payment"];
     const NEEDS: Permission = Permission::Pay;
     const DECLINES: &[DeclineCode] = SPENDING;
 

@@ -18,14 +18,21 @@ pub(crate) trait Declared: Operation + FromFields {
     /// The field that holds the `{id}` in the path. Only a batch has it in the body.
     const PARENT: Option<&str> = None;
     /// Its `type`, if a batch may hold it. Two may share one, and then `PARENT` tells them apart.
-    const BATCH_TYPE: Option<&str> = None;
+    const BATCH_TYPES: &[&str] = &[];
     const NEEDS: Permission;
+    /// What it needs in place of that for some kinds of parent. See [`Self::asked_by`].
+    const OR_NEEDS: Option<Permission> = None;
     const DECLINES: &[DeclineCode];
     const NEEDS_DESCRIPTION: bool = false;
 
     /// The further permissions that its fields call for.
     fn also_needs(&self) -> impl IntoIterator<Item = Permission> {
         None
+    }
+
+    /// Notes what its client may do, for a permission that depends on the parent.
+    fn asked_by(self, _may: impl Fn(Permission) -> bool) -> Self {
+        self
     }
 
     /// The rules that span several fields.

@@ -23,7 +23,7 @@ impl Declared for Deposit {
     const NAME: &str = "deposit";
     const SUMMARY: &str = "Add money to an account, or a grant of credit";
     const PATH: &str = "/api/deposits";
-    const BATCH_TYPE: Option<&str> = Some("deposit");
+    const BATCH_TYPES: &[&str] = &["deposit"];
     const NEEDS: Permission = Permission::Deposit;
     const DECLINES: &[DeclineCode] = &[DeclineCode::BalanceLimit, DeclineCode::GrantLimit];
 }

@@ -1,9 +1,10 @@
 //! An expiry: the sweep's release of a hold whose time is up.
 //!
-//! It never stores a decline. A lagging index can offer a hold that is already closed, and a
-//! decline would use up the only key that can expire the hold.
+//! It never stores a decline. A lagging index can offer a hold that is already closed or
+//! extended, and a decline would use up the only key that can expire the hold.
 
-use super::{Operation, Rejection, Stamp, hold};
+use super::hold::NamedHold;
+use super::{Operation, Rejection, Stamp};
 use crate::ledger::{
     AccountRefusal, DeclineCode, EventType, Key, KeySpace, Kind, Posting, ReadSet, RecordId,
     Status, Terms,
@@ -30,11 +31,12 @@ impl Operation for Expiry {
     }
 
     fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
-        let (hold, held) = stamp.parent(Kind::Hold, rows)?;
-        if hold.progress.status != Status::Held || !hold::has_expired(hold, stamp) {
+        let hold = NamedHold::by(stamp, rows)?;
+        if !hold.is_held() || hold.is_open(stamp) {
             return Err(Rejection::NotApplicable("the hold is closed, or not due".to_owned()));
         }
-        Ok(hold::releasing(hold, hold::freeing(held, stamp), Status::Expired)
+        Ok(hold
+            .releasing(hold.freeing(stamp), Status::Expired)
             .announced_as(EventType::HoldExpired))
     }
 

@@ -6,13 +6,12 @@ use super::{Declared, Operation, Rejection, SPENDING, Stamp};
 use crate::input::{Seconds, request};
 use crate::ledger::{
     AccountId, Amount, Currency, DeclineCode, Entry, Funding, HoldEnd, Kind, Minor, Movement,
-    Permission, Posting, ReadSet, Record, Rule, Status, Terms,
+    Permission, Posting, ReadSet, Record, Reservation, Rule, Status, Terms,
 };
 
-const DAY_SECONDS: u32 = 24 * 60 * 60;
-const DEFAULT_LIFETIME: Lifetime = Seconds(7 * DAY_SECONDS);
+const DEFAULT_LIFETIME: Lifetime = Seconds(7 * 24 * 60 * 60);
 
-type Lifetime = Seconds<{ 30 * DAY_SECONDS }>;
+pub(super) type Lifetime = Seconds<{ Reservation::LONGEST_SECONDS }>;
 
 request! {
     #[schema(as = NewHold, examples(json!({"account": "demo", "amount": 500, "currency": "USD"})))]
@@ -23,6 +22,9 @@ request! {
         /// Seconds until the hold expires.
         #[schema(inline)]
         expires_in: Lifetime = DEFAULT_LIFETIME,
+        /// Makes it escrow: it reserves no grant, and is captured into `legs`. Needs the permission
+        /// `transfer`.
+        cash_only: bool = false,
     }
 }
 
@@ -30,9 +32,13 @@ impl Declared for Hold {
     const NAME: &str = "hold";
     const SUMMARY: &str = "Reserve money";
     const PATH: &str = "/api/holds";
-    const BATCH_TYPE: Option<&str> = Some("hold");
+    const BATCH_TYPES: &[&str] = &["hold"];
     const NEEDS: Permission = Permission::Pay;
     const DECLINES: &[DeclineCode] = SPENDING;
+
+    fn also_needs(&self) -> impl IntoIterator<Item = Permission> {
+        self.cash_only.then_some(Permission::Transfer)
+    }
 }
 
 impl Operation for Hold {
@@ -42,55 +48,101 @@ impl Operation for Hold {
             .with_account("account", &self.account)
             .with_amount(Some(self.amount))
             .with_currency(&self.currency)
+            .with_flag("cash_only", self.cash_only)
             .with_shown("expires_in", chosen, |it| {
                 Some(it.expires_at?.since(it.created_at).as_secs().to_string())
             })
     }
 
     fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
-        let amount = self.amount.minor();
-        let movement = Movement {
-            balance_change: Minor::ZERO,
-            held_change: amount,
-            ..Movement::debit(&self.account, amount, &self.currency)
-        };
-        let entry = Entry {
+        let movement = reserving(&self.account, self.amount.minor(), &self.currency);
+        let mut entry = Entry {
             status: Status::Held,
             expires_at: Some(stamp.at.plus(Duration::from_secs(self.expires_in.0.into()))),
             ..stamp.entry(Kind::Hold, movement)
         };
-        Ok(Posting::new(entry, Rule::Spend).funded(Funding::GrantsFirst))
+        entry.details.cash_only = self.cash_only;
+        let funding = if self.cash_only { Funding::Cash } else { Funding::GrantsFirst };
+        Ok(Posting::new(entry, Rule::Spend).funded(funding))
     }
 }
 
-pub(super) fn has_expired(hold: &Record, stamp: &Stamp<'_>) -> bool {
-    hold.entry.expires_at.is_some_and(|expiry| expiry <= stamp.at)
+pub(super) fn reserving(account: &AccountId, amount: Minor, currency: &Currency) -> Movement {
+    let debit = Movement::debit(account, amount, currency);
+    Movement { balance_change: Minor::ZERO, held_change: amount, ..debit }
 }
 
-/// Declines an attempt to end a hold that is not open, and notes why it is not.
-pub(super) fn not_open(Record { entry, progress }: &Record, mut attempt: Entry) -> Posting {
-    let at = match progress.status {
-        Status::Held | Status::Expired => entry.expires_at,
-        Status::Declined => Some(entry.created_at),
-        _ => progress.closed_at,
-    };
-    attempt.details.hold_end = Some(HoldEnd { status: progress.status, at });
-    Posting::decline(attempt, DeclineCode::HoldNotOpen)
+/// The hold that an operation names, in whatever state it is.
+pub(super) struct NamedHold<'a> {
+    pub(super) record: &'a Record,
+    pub(super) account: &'a AccountId,
+    pub(super) currency: &'a Currency,
+    pub(super) reserved: Reservation,
 }
 
-/// The record that gives back all that a hold reserved.
-pub(super) fn freeing(held: &Movement, stamp: &Stamp<'_>) -> Entry {
-    stamp.entry(Kind::Release, Movement { held_change: -held.amount, ..held.clone() })
+impl<'a> NamedHold<'a> {
+    pub(super) fn by(stamp: &Stamp<'_>, rows: &'a ReadSet) -> Result<Self, Rejection> {
+        let (record, Movement { account, currency, .. }) = stamp.parent(Kind::Hold, rows)?;
+        let damaged = || Rejection::Damaged(format!("the hold {} has no expiry", record.entry.id));
+        Ok(Self { record, account, currency, reserved: record.reservation().ok_or_else(damaged)? })
+    }
+
+    pub(super) fn is_escrow(&self) -> bool {
+        self.record.entry.details.cash_only
+    }
+
+    pub(super) fn is_held(&self) -> bool {
+        self.record.progress.status == Status::Held
+    }
+
+    /// Past its time it can still be released, and nothing else.
+    pub(super) fn is_open(&self, stamp: &Stamp<'_>) -> bool {
+        self.is_held() && stamp.at < self.reserved.expires_at
+    }
+
+    /// Declines an attempt on a hold that is not open, and notes why it is not.
+    pub(super) fn not_open(&self, mut attempt: Entry) -> Posting {
+        let Record { entry, progress } = self.record;
+        let at = match progress.status {
+            Status::Held | Status::Expired => Some(self.reserved.expires_at),
+            Status::Declined => Some(entry.created_at),
+            _ => progress.closed_at,
+        };
+        attempt.details.hold_end = Some(HoldEnd { status: progress.status, at });
+        Posting::decline(attempt, DeclineCode::HoldNotOpen)
+    }
+
+    /// The record that gives back all that it reserves.
+    pub(super) fn freeing(&self, stamp: &Stamp<'_>) -> Entry {
+        let held = reserving(self.account, self.reserved.amount, self.currency);
+        stamp.entry(Kind::Release, Movement { held_change: -held.amount, ..held })
+    }
+
+    /// Ends it and takes nothing, which nothing about the account can stop.
+    pub(super) fn releasing(&self, by: Entry, status: Status) -> Posting {
+        let posting =
+            Posting::new(by, Rule::Always).funded(Funding::FromHold(self.reserved.clone()));
+        self.ended_by(posting, status)
+    }
+
+    pub(super) fn ended_by(&self, posting: Posting, status: Status) -> Posting {
+        let closed_at = Some(posting.keyed.entry.created_at);
+        posting.updating(self.record, |hold| (hold.status, hold.closed_at) = (status, closed_at))
+    }
+
+    /// Only the account knows which grants a record reaches, so [`note_reservation`] finishes this.
+    pub(super) fn changed_by(&self, posting: Posting) -> Posting {
+        posting.updating(self.record, |_| ())
+    }
 }
 
-/// Ends an open hold and takes nothing, which nothing about the account can stop.
-pub(super) fn releasing(hold: &Record, by: Entry, status: Status) -> Posting {
-    ending(hold, Posting::new(by, Rule::Always), status)
-}
-
-/// Makes `by` the posting that ends an open hold.
-pub(super) fn ending(hold: &Record, by: Posting, status: Status) -> Posting {
-    let closed_at = Some(by.keyed.entry.created_at);
-    by.funded(Funding::EndsHold(hold.entry.details.grant_changes.clone()))
-        .updating(hold, |hold| (hold.status, hold.closed_at) = (status, closed_at))
+/// Adds the key's record to what its hold reserves, if that stays open.
+pub(super) fn note_reservation(accepted: &mut Posting) -> Result<(), Rejection> {
+    for hold in accepted.updates.iter_mut().filter(|it| it.progress.status == Status::Held) {
+        let after = hold.reservation().and_then(|before| before.after(&accepted.keyed.entry));
+        let damaged =
+            || Rejection::Damaged(format!("{} does not match its account", hold.entry.id));
+        hold.progress.details.reservation = Some(Box::new(after.ok_or_else(damaged)?));
+    }
+    Ok(())
 }

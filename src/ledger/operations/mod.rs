@@ -10,8 +10,10 @@ mod deposit;
 mod expiration;
 mod expiry;
 mod explained;
+mod extension;
 mod hold;
 mod instruction;
+mod legs;
 mod opening;
 mod provider_payment;
 mod provider_return;
@@ -22,6 +24,8 @@ mod reversal;
 mod transfer;
 mod transfer_refund;
 mod void;
+mod withdrawal;
+mod withdrawal_refund;
 
 pub(crate) use adjustment::Adjustment;
 pub(crate) use amend_account::AmendAccount;
@@ -34,8 +38,10 @@ pub(crate) use deposit::Deposit;
 pub(crate) use expiration::Expiration;
 pub(crate) use expiry::Expiry;
 pub(crate) use explained::Explained;
+pub(crate) use extension::Extension;
 pub(crate) use hold::Hold;
 pub(crate) use instruction::{DebitOrDeposit, Instruction};
+pub(crate) use legs::Legs;
 pub(crate) use opening::Opening;
 pub(crate) use provider_payment::{Credit, ProviderPayment};
 pub(crate) use provider_return::Return;
@@ -43,17 +49,20 @@ pub(crate) use refund::Refund;
 pub(crate) use release::Release;
 pub(crate) use report::{Money, Report};
 pub(crate) use reversal::{Portion, Regained, Reversal};
-pub(crate) use transfer::{Legs, Transfer};
+pub(crate) use transfer::Transfer;
 pub(crate) use transfer_refund::{RefundedLeg, TransferRefund};
 pub(crate) use void::{Void, is_dismissal};
+pub(crate) use withdrawal::Withdrawal;
+pub(crate) use withdrawal_refund::WithdrawalRefund;
 
 use std::collections::BTreeSet;
 
 use dyn_clone::DynClone;
 
 use super::{
-    AccountId, AccountRefusal, Currency, DeclineCode, Details, Entry, Fingerprint, Key, Kind,
-    Movement, Note, Posting, ReadSet, Record, RecordId, RowKey, SideKey, Status, Terms,
+    AccountId, AccountRefusal, Currency, DeclineCode, Details, Entry, Fingerprint, Grants, Key,
+    Kind, Movement, Note, Permission, Posting, ReadSet, Record, RecordId, RowKey, SideKey, Status,
+    Terms,
 };
 use crate::clock::Timestamp;
 use crate::input::Invalid;
@@ -110,12 +119,20 @@ fn declined_or_rejected(why: AccountRefusal) -> Result<DeclineCode, Rejection> {
         AccountRefusal::Exists(id) => Err(Rejection::AccountExists(id)),
         AccountRefusal::OtherCurrency(id, its) => Err(Rejection::CurrencyMismatch(id, its)),
         AccountRefusal::Frozen => Ok(DeclineCode::AccountFrozen),
-        AccountRefusal::InsufficientFunds => Ok(DeclineCode::InsufficientFunds),
+        AccountRefusal::InsufficientFunds { .. } => Ok(DeclineCode::InsufficientFunds),
         AccountRefusal::BalanceLimit => Ok(DeclineCode::BalanceLimit),
         AccountRefusal::GrantLimit => Ok(DeclineCode::GrantLimit),
         AccountRefusal::NothingToExpire => Ok(DeclineCode::GrantNotOpen),
-        AccountRefusal::GrantMismatch(grant) => {
-            Err(Rejection::Damaged(format!("the grant {grant} does not match its records")))
+        AccountRefusal::RefundTooWide => {
+            let most = Grants::MOST_REFUNDED;
+            let cause = format!("would go back into more than {most} grants; refund in parts");
+            Err(Rejection::Invalid(Invalid::new(cause).within("amount")))
+        }
+        AccountRefusal::Mismatch(id) => {
+            Err(Rejection::Damaged(format!("the record {id} does not match its account")))
+        }
+        AccountRefusal::RepaymentsMissing => {
+            Err(Rejection::Damaged("the account does not show what paid its overage".to_owned()))
         }
     }
 }
@@ -129,6 +146,10 @@ fn never_declined(why: AccountRefusal) -> Rejection {
         AccountRefusal::GrantLimit => {
             Rejection::NotApplicable("the account has as many grants as it can".to_owned())
         }
+        AccountRefusal::RefundTooWide => Rejection::NotApplicable(format!(
+            "it would go back into more than {} grants",
+            Grants::MOST_REFUNDED
+        )),
         why => Rejection::Damaged(format!("an account refused a provider's event: {why:?}")),
     }
 }
@@ -146,14 +167,17 @@ pub(crate) enum Rejection {
     ParentNotFound(Kind),
     #[error("there is no grant with that id")]
     GrantNotFound,
-    #[error("that is the id of a transfer, and not of a debit")]
-    TransferForDebit,
+    #[error("a {0} is not refunded as a payment is")]
+    NoPayment(Kind),
+    /// It is called for by the kind of the parent, so only the plan can tell.
+    #[error("this needs the permission `{0}`")]
+    Lacks(Permission),
     /// The fault is in the account that this field of a leg names.
     #[error("`{0}`: {1}")]
     InLeg(String, Box<Self>),
     /// A fault that depends on the time or on earlier records. A replay is never refused for it.
     #[error("{0}")]
-    Invalid(Invalid),
+    Invalid(#[from] Invalid),
     /// For work that nobody waits on, and that therefore stores no decline.
     #[error("{0}")]
     NotApplicable(String),

@@ -78,35 +78,16 @@ impl Operation for Taking {
         let Return { report, kind, returned, .. } = &self.said;
         let (deposit, got) = stamp.parent(Kind::Deposit, rows)?;
         let entry = stamp.entry(*kind, Movement::debit(&got.account, self.share, &got.currency));
-        let posting = Posting::new(report.added_to(entry, Some(returned)), Rule::Always)
-            .announced_as(EventType::ProviderReturned);
-        let Some(grant) = Grant::made_by(deposit) else { return Ok(posting) };
-
-        // Credit that has expired is off the balance already, so a return does not take it again.
-        // What earlier returns have counted in that way cannot be counted twice.
-        let expired = deposit.progress.amount_expired.checked_sub(deposit.progress.amount_refunded);
-        let expired = expired.filter(|rest| *rest >= Minor::ZERO).ok_or_else(|| self.damaged())?;
-        let posting = posting.funded(Funding::OwnGrantFirst { grant: grant.id, expired });
-        // Only the account knows how much of that the return counts, so `complete` adds it.
-        Ok(if expired == Minor::ZERO { posting } else { posting.updating(deposit, |_| ()) })
-    }
-
-    fn complete(&self, accepted: &mut Posting) -> Result<(), Rejection> {
-        let counted = accepted.keyed.entry.details.expired_part.map_or(Minor::ZERO, |it| it.amount);
-        for deposit in &mut accepted.updates {
-            let total = deposit.progress.amount_refunded.checked_add(counted);
-            deposit.progress.amount_refunded = total.ok_or_else(|| self.damaged())?;
-        }
-        Ok(())
+        let mut entry = report.added_to(entry, Some(returned));
+        let grant = Grant::made_by(deposit);
+        entry.details.returns_a_grant = grant.is_some();
+        let funding = grant.map_or(Funding::Cash, |grant| Funding::Returns(grant.id));
+        Ok(Posting::new(entry, Rule::Always)
+            .funded(funding)
+            .announced_as(EventType::ProviderReturned))
     }
 
     fn refused(&self, why: AccountRefusal) -> Result<DeclineCode, Rejection> {
         Err(never_declined(why))
-    }
-}
-
-impl Taking {
-    fn damaged(&self) -> Rejection {
-        Rejection::Damaged(format!("more is refunded of {} than has expired", self.deposit))
     }
 }

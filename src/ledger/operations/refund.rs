@@ -1,120 +1,128 @@
-//! A refund: gives back part or all of a debit, never more than it in total.
+//! A refund: gives back part or all of a debit or a negative adjustment, never more than it in total.
 //!
-//! It undoes the debit from the end: ordinary money first, and then the grants from last to first.
-//! What the debit took from a grant goes back into it, with the same expiry. What it overdrew comes
-//! back as ordinary money, even if a grant has since paid that debt.
+//! It undoes the spending from its end, and each part goes back to its source.
+
+use utoipa::ToSchema;
 
 use super::{Declared, Operation, Rejection, Stamp};
-use crate::input::{Invalid, request};
+use crate::input::{Fields, FromFields, Invalid};
 use crate::ledger::DeclineCode::{BalanceLimit, GrantLimit, NotRefundable, RefundExceedsPayment};
 use crate::ledger::{
-    Amount, DeclineCode, Funding, Grant, Kind, Minor, Movement, Permission, Posting, ReadSet,
-    Record, RecordId, Rule, Status, Terms,
+    Amount, DeclineCode, Funding, Grants, Kind, Minor, Movement, Part, Permission, Posting,
+    ReadSet, Record, RecordId, Rule, Status, Terms,
 };
 
-/// Each grant's deposit takes one of the 100 items of a DynamoDB transaction.
-pub(super) const MOST_GRANTS: usize = 90;
+/// A debit needs the permission `refund`, and a negative adjustment `adjust`. The `metadata` is merged
+/// over theirs.
+#[derive(Clone, Debug, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = NewRefund, examples(json!({"amount": 250})))]
+pub(crate) struct Refund {
+    payment: RecordId,
+    /// By default all that is left.
+    amount: Option<Amount>,
+    /// Which of those two permissions its client lacks.
+    #[serde(skip)]
+    lacks: Option<Permission>,
+}
 
-request! {
-    #[schema(as = NewRefund, examples(json!({"amount": 250})))]
-    pub(crate) struct Refund {
-        pub(crate) payment: RecordId,
-        /// By default all that is left of the debit.
-        pub(crate) amount: Option<Amount>,
+impl FromFields for Refund {
+    fn read(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
+        Ok(Self::new(fields.required("payment")?, fields.optional("amount")?))
     }
 }
 
 impl Declared for Refund {
     const NAME: &str = "refund";
-    const SUMMARY: &str = "Give back part or all of a debit";
+    const SUMMARY: &str = "Give back part or all of a debit, or of a negative adjustment";
     const PATH: &str = "/api/payments/{id}/refunds";
     const PARENT: Option<&str> = Some("payment");
-    const BATCH_TYPE: Option<&str> = Some("refund");
+    const BATCH_TYPES: &[&str] = &["refund"];
     const NEEDS: Permission = Permission::Refund;
+    const OR_NEEDS: Option<Permission> = Some(Self::OF_ADJUSTMENT_NEEDS);
     const DECLINES: &[DeclineCode] =
         &[RefundExceedsPayment, NotRefundable, BalanceLimit, GrantLimit];
+
+    fn asked_by(self, may: impl Fn(Permission) -> bool) -> Self {
+        let lacks = [Self::NEEDS, Self::OF_ADJUSTMENT_NEEDS].into_iter().find(|it| !may(*it));
+        Self { lacks, ..self }
+    }
 }
 
 impl Refund {
-    fn amount_from(&self, debit: &Record, paid: &Movement) -> Minor {
-        let left = paid.amount.checked_sub(debit.progress.amount_refunded);
-        self.amount.map_or(left.unwrap_or(Minor::ZERO), Amount::minor)
+    pub(crate) const OF_ADJUSTMENT_NEEDS: Permission = Permission::Adjust;
+
+    pub(crate) fn new(payment: RecordId, amount: Option<Amount>) -> Self {
+        Self { payment, amount, lacks: None }
     }
 
-    /// What goes back into each grant, in that order.
-    fn parts(&self, debit: &Record) -> Vec<(RecordId, Minor)> {
-        let Some(paid) = &debit.entry.movement else { return Vec::new() };
-        // Picture the debit's units in a row, in the order taken. This refund is those in
-        // `first..last`. A change beyond the row's end paid an older debt, and is not refunded.
-        let last = paid.amount.get() - debit.progress.amount_refunded.get();
-        let first = last - self.amount_from(debit, paid).get();
-        let (mut parts, mut start) = (Vec::new(), 0_i64);
-        for change in debit.entry.details.grant_changes.iter().filter(|_| first >= 0) {
-            let end = start.saturating_sub(change.balance_change.get().min(0));
-            let part = Minor::try_from(end.min(last) - start.max(first)).ok();
-            parts.extend(part.filter(|part| *part > Minor::ZERO).map(|part| (change.id, part)));
-            start = end;
-        }
-        parts.reverse();
-        parts
+    fn parts(&self, spent: &Record) -> Vec<Part> {
+        let amount = amount_asked(self.amount, spent);
+        Part::undoing(&spent.entry.spending(), spent.progress.amount_refunded, amount)
     }
 }
 
-/// Has the posting put each part back into its grant. `rows` holds the grants' deposits.
-pub(super) fn back_into_grants(
-    posting: Posting,
-    parts: Vec<(RecordId, Minor)>,
-    rows: &ReadSet,
-) -> Result<Posting, Rejection> {
-    let mut grants = Vec::new();
-    for (id, part) in parts {
-        let grant = rows.record(id).and_then(Grant::made_by);
-        grants.push((grant.ok_or_else(|| Rejection::Damaged(format!("{id} is no grant")))?, part));
+fn left_of(Record { entry, progress }: &Record) -> Minor {
+    entry.refundable().and_then(|all| all.checked_sub(progress.amount_refunded)).unwrap_or_default()
+}
+
+fn amount_asked(amount: Option<Amount>, parent: &Record) -> Minor {
+    amount.map_or(left_of(parent).max(Minor::ZERO), Amount::minor)
+}
+
+/// The refund of a record that is on one account, or else its decline.
+pub(super) fn refunding(
+    (parent, paid): (&Record, &Movement),
+    kind: Kind,
+    amount: Option<Amount>,
+    stamp: &Stamp<'_>,
+) -> Posting {
+    let amount = amount_asked(amount, parent);
+    let entry = stamp.entry(kind, Movement::credit(&paid.account, amount, &paid.currency));
+    if parent.progress.status != Status::Succeeded {
+        return Posting::decline(entry, NotRefundable);
     }
-    Ok(posting.funded(Funding::BackInto(grants)))
+    let fits = amount > Minor::ZERO && amount <= left_of(parent);
+    match parent.progress.amount_refunded.checked_add(amount).filter(|_| fits) {
+        Some(total) => Posting::new(entry, Rule::Always)
+            .inheriting_metadata_of(&parent.entry)
+            .updating(parent, |it| it.amount_refunded = total),
+        None => Posting::decline(entry, RefundExceedsPayment),
+    }
 }
 
 impl Operation for Refund {
     fn terms(&self) -> Terms {
-        Terms::new("refund", Kind::Refund).with_parent(self.payment).with_amount(self.amount)
+        let terms = Terms::new("refund", Kind::Refund).with_parent(self.payment);
+        terms.with_amount(self.amount).inheriting_note()
     }
 
     fn parent(&self) -> Option<RecordId> {
         Some(self.payment)
     }
 
+    /// Only its deposit shows whether a grant that is used up has been ended. The plan would ask for
+    /// these one at a time.
     fn reads(&self, known: &ReadSet) -> Vec<RecordId> {
-        let parts = known.record(self.payment).map(|debit| self.parts(debit)).unwrap_or_default();
-        // A refund into too many grants is rejected without a look at any of them.
-        let grants = parts.iter().map(|(grant, _)| *grant).filter(|_| parts.len() <= MOST_GRANTS);
+        let parts = known.record(self.payment).map(|spent| self.parts(spent)).unwrap_or_default();
+        let grants = parts.iter().filter_map(Part::grant).take(Grants::MOST_REFUNDED);
         grants.chain([self.payment]).collect()
     }
 
     fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
-        if rows.record(self.payment).is_some_and(|it| it.entry.kind == Kind::TransferOut) {
-            return Err(Rejection::TransferForDebit);
-        }
-        let (debit, paid) = stamp.parent(Kind::Debit, rows)?;
-        let amount = self.amount_from(debit, paid);
-        let movement = Movement::credit(&paid.account, amount, &paid.currency);
-        let entry = stamp.entry(Kind::Refund, movement);
-
-        if debit.progress.status != Status::Succeeded {
-            return Ok(Posting::decline(entry, NotRefundable));
-        }
-        let total = debit.progress.amount_refunded.checked_add(amount);
-        let Some(total) = total.filter(|total| amount > Minor::ZERO && *total <= paid.amount)
-        else {
-            return Ok(Posting::decline(entry, RefundExceedsPayment));
+        let refundable = rows.record(self.payment).filter(|it| it.entry.refundable().is_some());
+        let (kind, needs) = match refundable.map(|record| record.entry.kind) {
+            Some(Kind::Adjustment) => (Kind::Adjustment, Self::OF_ADJUSTMENT_NEEDS),
+            Some(kind @ (Kind::TransferOut | Kind::Withdrawal)) => {
+                return Err(Rejection::NoPayment(kind));
+            }
+            _ => (Kind::Debit, Self::NEEDS),
         };
-        let posting =
-            Posting::new(entry, Rule::Always).updating(debit, |it| it.amount_refunded = total);
-        let parts = self.parts(debit);
-        if parts.len() > MOST_GRANTS {
-            let cause =
-                format!("would go back into more than {MOST_GRANTS} grants; refund in parts");
-            return Err(Rejection::Invalid(Invalid::new(cause).within("amount")));
+        if self.lacks == Some(needs) {
+            return Err(Rejection::Lacks(needs));
         }
-        back_into_grants(posting, parts, rows)
+        let parent = stamp.parent(kind, rows)?;
+        let posting = refunding(parent, Kind::Refund, self.amount, stamp);
+        Ok(posting.funded(Funding::Refunds(self.parts(parent.0))))
     }
 }

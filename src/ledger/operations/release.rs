@@ -1,6 +1,7 @@
 //! A release: ends a hold without taking anything.
 
-use super::{Declared, Operation, Rejection, Stamp, hold};
+use super::hold::NamedHold;
+use super::{Declared, Operation, Rejection, Stamp};
 use crate::input::request;
 use crate::ledger::{DeclineCode, Kind, Permission, Posting, ReadSet, RecordId, Status, Terms};
 
@@ -16,7 +17,7 @@ impl Declared for Release {
     const SUMMARY: &str = "End a hold without taking anything";
     const PATH: &str = "/api/holds/{id}/release";
     const PARENT: Option<&str> = Some("hold");
-    const BATCH_TYPE: Option<&str> = Some("release");
+    const BATCH_TYPES: &[&str] = &["release"];
     const NEEDS: Permission = Permission::Pay;
     const DECLINES: &[DeclineCode] = &[DeclineCode::HoldNotOpen];
 }
@@ -31,11 +32,12 @@ impl Operation for Release {
     }
 
     fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
-        let (hold, held) = stamp.parent(Kind::Hold, rows)?;
-        let entry = hold::freeing(held, stamp);
-        Ok(match hold.progress.status {
-            Status::Held => hold::releasing(hold, entry, Status::Released),
-            _ => hold::not_open(hold, entry),
+        let hold = NamedHold::by(stamp, rows)?;
+        let entry = hold.freeing(stamp);
+        Ok(if hold.is_held() {
+            hold.releasing(entry, Status::Released)
+        } else {
+            hold.not_open(entry)
         })
     }
 }

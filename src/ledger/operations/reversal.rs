@@ -1,11 +1,10 @@
 //! A reversal: a refund failed or a dispute was won, so the account gets back what it lost, or a
 //! part of that. Each unit goes back where it came from.
 
-use super::refund::{MOST_GRANTS, back_into_grants};
 use super::{Money, Operation, Rejection, Report, Stamp, never_declined};
 use crate::ledger::{
-    AccountRefusal, DeclineCode, Entry, EventType, ExpiredPart, Key, Kind, Minor, Movement,
-    Posting, ReadSet, RecordId, Rule, Terms,
+    AccountRefusal, DeclineCode, Entry, EventType, Funding, Key, Kind, Leg, Minor, Movement, Part,
+    Posting, ReadSet, RecordId, Rule, Source, Terms,
 };
 
 #[derive(Clone, Debug)]
@@ -75,40 +74,32 @@ struct Giving {
     regained: Option<Money>,
 }
 
-/// Where a part of a return's share came from.
-#[derive(Clone, Copy)]
-enum Origin {
-    Grant(RecordId),
-    Ordinary,
-    /// It had expired of this grant, and so was not taken.
-    Expired(RecordId),
+impl Giving {
+    /// It undoes the return from its end, so that what stays taken is what a smaller one would have.
+    fn funding(&self, undone: &Entry) -> Funding {
+        let Portion { after, amount } = self.portion;
+        let Some(deposit) = undone.parent.filter(|_| undone.details.returns_a_grant) else {
+            return by_its_own_record(undone, after, amount);
+        };
+        Funding::Reverses { grant: deposit, amount, others: Vec::new() }
+    }
 }
 
-impl Giving {
-    /// Undoes the return from its end, so that what stays taken is what a smaller return would
-    /// have taken. A return takes its own grant, then what has expired of that, then ordinary
-    /// money, and last the other grants that pay the debt which it leaves.
-    fn parts(&self, undone: &Entry) -> Vec<(Origin, Minor)> {
-        let Some(lost) = &undone.movement else { return Vec::new() };
-        let from_grants = undone.details.grant_changes.iter().rev();
-        let (own, others): (Vec<_>, Vec<_>) = from_grants
-            .map(|change| (Origin::Grant(change.id), -change.balance_change.get()))
-            .partition(|(from, _)| matches!(from, Origin::Grant(id) if Some(*id) == undone.parent));
-        let granted = own.iter().chain(&others).map(|(_, taken)| *taken);
-        let ordinary = (Origin::Ordinary, granted.fold(lost.amount.get(), i64::saturating_sub));
-        let expired = undone.details.expired_part;
-        let expired = expired.map(|part| (Origin::Expired(part.grant), part.amount.get()));
+/// A return of cash took only cash, unless it is of format 2. That took its own grant, then what had
+/// expired of that, then cash, and last the other grants, which paid any debt.
+fn by_its_own_record(undone: &Entry, after: Minor, amount: Minor) -> Funding {
+    let is_own = |part: &Part| part.grant().is_some() && part.grant() == undone.parent;
+    let expired = undone.details.expired_part;
+    let mut taken = undone.spending();
+    taken.extend(expired.map(|it| Part { source: Source::Grant(it.grant), amount: it.amount }));
+    taken.sort_by_key(|part| (!is_own(part), part.source != Source::Cash));
 
-        let first = self.portion.after.get();
-        let last = first + self.portion.amount.get();
-        let (mut parts, mut start) = (Vec::new(), 0_i64);
-        for (origin, taken) in others.into_iter().chain([ordinary]).chain(expired).chain(own) {
-            let end = start.saturating_add(taken.max(0));
-            let part = Minor::try_from(end.min(last) - start.max(first)).ok();
-            parts.extend(part.filter(|part| *part > Minor::ZERO).map(|part| (origin, part)));
-            start = end;
-        }
-        parts
+    let (own, others): (Vec<_>, Vec<_>) =
+        Part::undoing(&taken, after, amount).into_iter().partition(is_own);
+    let of_own = Leg::total(own.iter().map(|part| part.amount));
+    match own.first().and_then(Part::grant).zip(of_own) {
+        Some((grant, amount)) => Funding::Reverses { grant, amount, others },
+        None => Funding::Refunds(others),
     }
 }
 
@@ -121,46 +112,14 @@ impl Operation for Giving {
         Some(self.undone)
     }
 
-    fn reads(&self, known: &ReadSet) -> Vec<RecordId> {
-        let parts = known.record(self.undone).map(|it| self.parts(&it.entry)).unwrap_or_default();
-        let grants = parts.into_iter().filter_map(|(origin, _)| match origin {
-            Origin::Grant(id) | Origin::Expired(id) => Some(id),
-            Origin::Ordinary => None,
-        });
-        grants.chain([self.undone]).collect()
-    }
-
     fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
         let (undone, lost) = stamp.parent(self.said.kind, rows)?;
-        let (mut grants, mut expired_part) = (Vec::new(), None);
-        for (origin, amount) in self.parts(&undone.entry) {
-            match origin {
-                Origin::Grant(id) => grants.push((id, amount)),
-                Origin::Ordinary => {}
-                Origin::Expired(grant) => expired_part = Some(ExpiredPart { grant, amount }),
-            }
-        }
-        if grants.len() > MOST_GRANTS {
-            let cause = format!("it would go back into more than {MOST_GRANTS} grants");
-            return Err(Rejection::NotApplicable(cause));
-        }
-        let damaged = || Rejection::Damaged(format!("{} does not fit its grant", self.undone));
-        let not_taken = expired_part.map_or(Minor::ZERO, |part| part.amount);
-        let amount = self.portion.amount.checked_sub(not_taken).ok_or_else(damaged)?;
-
-        let movement = Movement::credit(&lost.account, amount, &lost.currency);
+        let movement = Movement::credit(&lost.account, self.portion.amount, &lost.currency);
         let entry = stamp.entry(Kind::Reversal, movement);
         let mut entry = self.said.report.added_to(entry, self.regained.as_ref());
-        entry.details.expired_part = expired_part;
-        let posting = Posting::new(entry, Rule::Always).announced_as(EventType::ProviderReversed);
-        let posting = back_into_grants(posting, grants, rows)?;
-        let Some(ExpiredPart { grant, amount }) = expired_part else { return Ok(posting) };
-
-        // This return no longer counts that expired credit as taken, so a later return may.
-        let deposit = rows.record(grant).ok_or_else(damaged)?;
-        let rest = deposit.progress.amount_refunded.checked_sub(amount);
-        let rest = rest.filter(|rest| *rest >= Minor::ZERO).ok_or_else(damaged)?;
-        Ok(posting.updating(deposit, |deposit| deposit.amount_refunded = rest))
+        entry.details.returns_a_grant = undone.entry.details.returns_a_grant;
+        let posting = Posting::new(entry, Rule::Always).funded(self.funding(&undone.entry));
+        Ok(posting.announced_as(EventType::ProviderReversed))
     }
 
     fn refused(&self, why: AccountRefusal) -> Result<DeclineCode, Rejection> {

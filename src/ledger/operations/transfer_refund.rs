@@ -6,15 +6,15 @@
 
 use std::cmp::Reverse;
 
-use super::transfer::{Legs, beside_legs, total_of_legs};
+use super::legs::{Legs, beside_legs, total_of_legs};
 use super::{Declared, Operation, Rejection, Stamp};
 use crate::input::{Invalid, request};
 use crate::ledger::DeclineCode::{
     AccountFrozen, BalanceLimit, InsufficientFunds, NotRefundable, RefundExceedsPayment,
 };
 use crate::ledger::{
-    AccountId, Amount, DeclineCode, Entry, Funding, Kind, Leg, Minor, Movement, Permission,
-    Posting, ReadSet, Record, RecordId, Rule, Status, Terms,
+    AccountId, Amount, DeclineCode, Entry, Kind, Leg, Minor, Movement, Permission, Posting,
+    ReadSet, Record, RecordId, Rule, Status, Terms,
 };
 
 request! {
@@ -26,8 +26,7 @@ request! {
         pub(crate) amount: Option<Amount>,
         #[schema(inline)]
         pub(crate) legs: Option<RefundedLegs>,
-        /// The cost is incurred, so this skips the funds check of each payee that has no grant
-        /// which can pay. Needs the permission `overdraw`.
+        /// The cost is incurred, so this skips the funds check of each payee. Needs the permission `overdraw`.
         pub(crate) overdraw: bool = false,
     }
 }
@@ -49,7 +48,7 @@ impl Declared for TransferRefund {
     const SUMMARY: &str = "Take back part or all of a transfer's legs";
     const PATH: &str = "/api/transfers/{id}/refunds";
     const PARENT: Option<&str> = Some("transfer");
-    const BATCH_TYPE: Option<&str> = Some("refund");
+    const BATCH_TYPES: &[&str] = &["refund"];
     const NEEDS: Permission = Permission::Transfer;
     const DECLINES: &[DeclineCode] =
         &[RefundExceedsPayment, NotRefundable, InsufficientFunds, AccountFrozen, BalanceLimit];
@@ -193,6 +192,7 @@ impl Operation for TransferRefund {
             .with_amount(self.amount)
             .with_some("refunded_legs", legs)
             .with_flag("overdraw", self.overdraw)
+            .inheriting_note()
     }
 
     fn parent(&self) -> Option<RecordId> {
@@ -229,6 +229,7 @@ impl Operation for TransferRefund {
             taken.iter().map(|part| Leg { account: part.payee.clone(), amount: part.amount });
         let refunded = refunded_after(transfer, total)?;
         let mut posting = Posting::new(to_payer(total).with_legs(legs.collect()), Rule::Always)
+            .inheriting_metadata_of(&transfer.entry)
             .updating(transfer, |it| it.amount_refunded = refunded);
 
         let rule = if self.overdraw { Rule::Overdraw } else { Rule::Spend };
@@ -243,7 +244,7 @@ impl Operation for TransferRefund {
             let refunded = refunded_after(record, amount)?;
             posting = posting
                 .and(entry, rule.clone())
-                .funded(Funding::Transfer)
+                .inheriting_metadata_of(&record.entry)
                 .updating(record, |it| it.amount_refunded = refunded);
         }
         Ok(posting)

@@ -1,19 +1,23 @@
 //! The rules by which an account accepts a line.
 
-use super::grants::GrantsDraft;
+use super::earlier::Earlier;
+use super::funds::Funds;
 use crate::ledger::{
-    Account, AccountId, AccountRefusal, Amended, Amendment, Crossing, Entry, ExpiredPart, Funding,
-    Line, Minor, Movement, OldAndNew, Rule,
+    Account, AccountId, AccountRefusal, Amended, Amendment, Crossing, Entry, Funding, Line, Minor,
+    Movement, OldAndNew, Record, Rule,
 };
 
 /// Changes the account by the line, and completes the line with whatever depends on the account.
+/// Returns the earlier records that change with it.
+///
 /// `None` is an account that does not exist. After a refusal, neither is fit to be stored.
 pub(super) fn apply(
     id: &AccountId,
     account: &mut Option<Account>,
     line: &mut Line,
-) -> Result<(), AccountRefusal> {
-    let Line { entry, rule, funding, crossing, .. } = line;
+    earlier: &Earlier<'_>,
+) -> Result<Vec<Record>, AccountRefusal> {
+    let Line { entry, rule, funding, crossing, shortfall, .. } = line;
     if let (Some(Rule::Open), Some(moved)) = (&rule, &entry.movement) {
         if account.is_some() {
             return Err(AccountRefusal::Exists(id.clone()));
@@ -22,16 +26,49 @@ pub(super) fn apply(
         *account = Some(Account { created_by: Some(entry.created_by.clone()), ..empty });
     }
     let account = account.as_mut().ok_or_else(|| AccountRefusal::Missing(id.clone()))?;
+    account.details.audited_from.get_or_insert(entry.created_at);
+    let mut updates = Vec::new();
     match (rule, entry.movement.clone()) {
         (Some(Rule::Amend(_, amendment)), _) => amend(account, entry, amendment),
-        (Some(rule), Some(moved)) => {
+        (Some(rule), Some(asked)) => {
             let before = account.balance;
-            post(account, entry, moved, rule, funding)?;
+            admit(account, entry, &asked, rule, funding)?;
+            updates = post(account, entry, asked, funding, earlier)?;
             *crossing = crossing_since(before, account);
+            account.details.top_ups.note(entry);
+            *shortfall = account.ask_for_top_up(entry);
         }
         _ => {}
     }
     line.inherit_note();
+    Ok(updates)
+}
+
+fn admit(
+    account: &Account,
+    entry: &Entry,
+    asked: &Movement,
+    rule: &Rule,
+    funding: &Funding,
+) -> Result<(), AccountRefusal> {
+    if account.currency != asked.currency {
+        let (id, its) = (account.id.clone(), account.currency.clone());
+        return Err(AccountRefusal::OtherCurrency(id, its));
+    }
+    if matches!(rule, Rule::Spend | Rule::Withdraw | Rule::Overdraw) && account.frozen {
+        return Err(AccountRefusal::Frozen);
+    }
+    let takes_only_cash = *funding == Funding::Cash;
+    let funds = match rule {
+        Rule::Withdraw => account.withdrawable(),
+        Rule::Spend if takes_only_cash => account.transferable(),
+        Rule::Spend => account.available_at(entry.created_at),
+        _ => return Ok(()),
+    };
+    if funds < asked.held_change.get() - asked.balance_change.get() {
+        let is_beside_credit = takes_only_cash && account.credit_at(entry.created_at) > 0;
+        return Err(AccountRefusal::InsufficientFunds { is_beside_credit });
+    }
     Ok(())
 }
 
@@ -39,65 +76,21 @@ fn post(
     account: &mut Account,
     entry: &mut Entry,
     asked: Movement,
-    rule: &Rule,
     funding: &Funding,
-) -> Result<(), AccountRefusal> {
-    if account.currency != asked.currency {
-        return Err(AccountRefusal::OtherCurrency(asked.account, account.currency.clone()));
-    }
-    if matches!(rule, Rule::Spend | Rule::Overdraw) && account.frozen {
-        return Err(AccountRefusal::Frozen);
-    }
-    let mut grants = GrantsDraft::new(&account.grants, entry.created_at);
-    let moved = what_moves(asked, funding, entry, &mut grants)?;
-    let needed = moved.held_change.get() - moved.balance_change.get();
-    let has_funds = if *funding == Funding::Transfer && grants.can_pay() {
-        account.unheld() - grants.unheld() >= needed
-    } else {
-        *rule != Rule::Spend || account.available_at(entry.created_at) >= needed
-    };
-    if !has_funds {
-        return Err(AccountRefusal::InsufficientFunds);
-    }
+    earlier: &Earlier<'_>,
+) -> Result<Vec<Record>, AccountRefusal> {
+    let (mut funds, unheld_cash) = (Funds::new(account, entry, earlier), account.unheld_cash());
+    let moved = funds.fund(asked, funding, entry)?;
     add_to_sums(account, &moved).ok_or(AccountRefusal::BalanceLimit)?;
-    grants.fund(&moved, funding)?;
-    (account.grants, entry.details.grant_changes) = grants.finish(account.balance)?;
     entry.movement = Some(moved);
+    let updates = funds.finish(account, entry)?;
+    // Grants can hide a cash debt in the balance, and must still be able to expire.
+    if account.unheld_cash() < unheld_cash.min(-Minor::MAX.get()) {
+        return Err(AccountRefusal::BalanceLimit);
+    }
     account.posted = account.posted.saturating_add(1);
     account.last_posted = Some(entry.position());
-    Ok(())
-}
-
-/// What was asked, unless the amount depends on what is left of a grant.
-fn what_moves(
-    asked: Movement,
-    funding: &Funding,
-    entry: &mut Entry,
-    grants: &mut GrantsDraft,
-) -> Result<Movement, AccountRefusal> {
-    let to_take = match *funding {
-        Funding::Expires { grant, is_early } => {
-            // The deposit does not show that a server whose clock is ahead has found it expired.
-            if is_early && grants.lists_as_expired(grant) {
-                return Err(AccountRefusal::NothingToExpire);
-            }
-            let unheld = grants.end(grant);
-            if unheld == Minor::ZERO && !is_early {
-                return Err(AccountRefusal::NothingToExpire);
-            }
-            unheld
-        }
-        Funding::OwnGrantFirst { grant, expired } => {
-            let mismatch = || AccountRefusal::GrantMismatch(grant);
-            let beyond = asked.amount.checked_sub(grants.part_in(grant, asked.amount));
-            let amount = beyond.ok_or_else(mismatch)?.min(expired);
-            entry.details.expired_part =
-                (amount > Minor::ZERO).then_some(ExpiredPart { grant, amount });
-            asked.amount.checked_sub(amount).ok_or_else(mismatch)?
-        }
-        _ => return Ok(asked),
-    };
-    Ok(Movement::debit(&asked.account, to_take, &asked.currency))
+    Ok(updates)
 }
 
 /// `None` if a sum would pass its limit. What is unheld is bounded like a balance, so that any open

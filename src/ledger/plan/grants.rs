@@ -1,14 +1,13 @@
-//! The rules by which a line moves an account's grants.
-//!
-//! After every record, an account's ordinary balance is negative only if no grant can pay.
+//! An account's list of grants, while one line changes it.
+
+use std::collections::BTreeMap;
 
 use crate::clock::Timestamp;
-use crate::ledger::{
-    AccountRefusal, Funding, Grant, GrantChange, Grants, Minor, Movement, RecordId,
-};
+use crate::ledger::{AccountRefusal, Grant, GrantChange, Grants, Minor, Part, RecordId, Source};
 
-/// An account's grants while one line is applied.
+#[derive(Clone)]
 pub(super) struct GrantsDraft {
+    /// In spending order. One that this line has used up stays until the line is done.
     grants: Vec<Grant>,
     at: Timestamp,
     /// What the line has done to each grant, in the order in which it reached them.
@@ -17,145 +16,88 @@ pub(super) struct GrantsDraft {
 
 impl GrantsDraft {
     pub(super) fn new(grants: &Grants, at: Timestamp) -> Self {
-        let mut draft = Self { grants: grants.to_vec(), at, line: Vec::new() };
-        draft.mark_expired();
-        draft
+        let mut grants = grants.to_vec();
+        grants.iter_mut().for_each(|grant| grant.expired = grant.has_expired(at));
+        Self { grants, at, line: Vec::new() }
     }
 
-    fn mark_expired(&mut self) {
-        self.grants.iter_mut().for_each(|grant| grant.expired = grant.has_expired(self.at));
+    pub(super) fn find(&mut self, id: RecordId) -> Option<&mut Grant> {
+        self.grants.iter_mut().find(|grant| grant.id == id)
     }
 
-    pub(super) fn lists_as_expired(&self, id: RecordId) -> bool {
-        self.grants.iter().any(|grant| grant.id == id && grant.expired)
+    /// Only these count against the limit on new grants, so that a late sweep cannot block one.
+    pub(super) fn unexpired(&self) -> usize {
+        self.grants.iter().filter(|grant| !grant.expired).count()
     }
 
-    pub(super) fn can_pay(&self) -> bool {
-        self.grants.iter().any(can_pay)
-    }
-
-    /// Of all the grants, expired or not.
-    pub(super) fn unheld(&self) -> i64 {
-        self.grants.iter().map(|grant| grant.unheld.get()).sum()
-    }
-
-    /// As much of `amount` as is unheld of this grant.
-    pub(super) fn part_in(&self, id: RecordId, amount: Minor) -> Minor {
-        let grant = self.grants.iter().find(|grant| grant.id == id);
-        grant.map_or(Minor::ZERO, |grant| grant.unheld.min(amount))
+    /// Lists a grant that is new, or that was used up and may be past its time.
+    pub(super) fn list(&mut self, mut grant: Grant) -> Result<(), AccountRefusal> {
+        if self.grants.len() >= Grants::MOST {
+            return Err(AccountRefusal::GrantLimit);
+        }
+        grant.expired = grant.has_expired(self.at);
+        self.grants.push(grant);
+        self.grants.sort_by_key(Grant::spending_order);
+        Ok(())
     }
 
     /// Ends a grant, and returns what is unheld of it. A grant that is used up has left the list.
     pub(super) fn end(&mut self, id: RecordId) -> Minor {
-        let Some(grant) = self.grants.iter_mut().find(|grant| grant.id == id) else {
-            return Minor::ZERO;
-        };
+        let at = self.at;
+        let Some(grant) = self.find(id) else { return Minor::ZERO };
         if !grant.expired {
-            (grant.expired, grant.rules.expires_at) = (true, Some(self.at));
+            (grant.expired, grant.rules.expires_at) = (true, Some(at));
         }
         grant.unheld
     }
 
-    /// Moves the grants' part of `moved`. Whatever this leaves over is ordinary money.
-    pub(super) fn fund(&mut self, moved: &Movement, how: &Funding) -> Result<(), AccountRefusal> {
-        match how {
-            Funding::Ordinary | Funding::Transfer => Ok(()),
-            Funding::GrantsFirst if moved.held_change > Minor::ZERO => {
-                self.take_in_order(moved.held_change.get(), |part| (0, part))
-            }
-            Funding::GrantsFirst => self.spend(-moved.balance_change.get()),
-            Funding::EndsHold(reserved) => self.end_hold(moved, reserved),
-            Funding::NewGrant(_) if self.unexpired() >= Grants::MOST_FOR_A_NEW_ONE => {
-                Err(AccountRefusal::GrantLimit)
-            }
-            Funding::NewGrant(grant) => self.put_into(grant, moved.amount),
-            Funding::BackInto(parts) => {
-                parts.iter().try_for_each(|(grant, part)| self.put_into(grant, *part))
-            }
-            Funding::OwnGrantFirst { grant, .. } => match self.part_in(*grant, moved.amount) {
-                Minor::ZERO => Ok(()),
-                part => self.change(*grant, -part.get(), 0),
-            },
-            Funding::Expires { .. } if moved.amount == Minor::ZERO => Ok(()),
-            Funding::Expires { grant, .. } => self.change(*grant, -moved.amount.get(), 0),
-        }
+    /// As much of `amount` as the grants can pay, shared among them in spending order.
+    pub(super) fn shares_of(&self, mut amount: i64) -> Vec<(RecordId, i64)> {
+        let usable = self.grants.iter().filter(|grant| !grant.expired);
+        let shares = usable.map(|grant| (grant.id, take(&mut amount, grant.unheld.get())));
+        shares.filter(|(_, share)| *share > 0).collect()
     }
 
-    /// Only these count against the limit on new grants, so that a late sweep cannot block one.
-    fn unexpired(&self) -> usize {
-        self.grants.iter().filter(|grant| !grant.expired).count()
+    /// A hold's sums, in spending order.
+    pub(super) fn in_order(
+        &self,
+        reserved: &BTreeMap<RecordId, Minor>,
+    ) -> Result<Vec<(RecordId, i64)>, AccountRefusal> {
+        let with_place = |(id, sum): (&RecordId, &Minor)| {
+            let place = self.grants.iter().position(|grant| grant.id == *id);
+            Ok((place.ok_or(AccountRefusal::Mismatch(*id))?, (*id, sum.get())))
+        };
+        let sorted: Result<BTreeMap<_, _>, _> = reserved.iter().map(with_place).collect();
+        Ok(sorted?.into_values().collect())
     }
 
-    fn spend(&mut self, amount: i64) -> Result<(), AccountRefusal> {
-        self.take_in_order(amount, |part| (-part, 0))
+    /// The first expiry among these grants, and those that the line has reached.
+    pub(super) fn first_expiry(&self, reserved: &BTreeMap<RecordId, Minor>) -> Option<Timestamp> {
+        let is_reached = |id| reserved.contains_key(&id) || self.line.iter().any(|it| it.id == id);
+        let reached = self.grants.iter().filter(|grant| is_reached(grant.id));
+        reached.filter_map(|grant| grant.rules.expires_at).min()
     }
 
-    /// Takes as much of `amount` as the grants can pay. `effect` turns one grant's part into the
-    /// changes to its balance and to its held sum.
-    fn take_in_order(
-        &mut self,
-        mut amount: i64,
-        effect: impl Fn(i64) -> (i64, i64),
-    ) -> Result<(), AccountRefusal> {
-        while let Some(grant) = self.grants.iter().find(|grant| amount > 0 && can_pay(grant)) {
-            let part = amount.min(grant.unheld.get());
-            let (balance, held) = effect(part);
-            self.change(grant.id, balance, held)?;
-            amount -= part;
-        }
-        Ok(())
-    }
-
-    /// Takes from what the hold reserved, in that order and expired or not, and frees the rest.
-    fn end_hold(
-        &mut self,
-        moved: &Movement,
-        reserved: &[GrantChange],
-    ) -> Result<(), AccountRefusal> {
-        let (taken, whole_hold) = (-moved.balance_change.get(), -moved.held_change.get());
-        let mut to_take = taken;
-        for GrantChange { id, held_change, .. } in reserved {
-            let part = to_take.min(held_change.get()).max(0);
-            self.change(*id, -part, -held_change.get())?;
-            to_take -= part;
-        }
-        self.spend(taken - whole_hold)
-    }
-
-    /// Adds to a grant, which joins the list if it is new or was used up.
-    fn put_into(&mut self, grant: &Grant, amount: Minor) -> Result<(), AccountRefusal> {
-        if self.grants.iter().all(|listed| listed.id != grant.id) {
-            if self.grants.len() >= Grants::MOST {
-                return Err(AccountRefusal::GrantLimit);
-            }
-            self.grants.push(grant.clone());
-        }
-        self.change(grant.id, amount.get(), 0)?;
-        self.grants = Grants::of(std::mem::take(&mut self.grants)).into();
-        Ok(())
-    }
-
-    /// Pays whatever the ordinary balance is below zero, as far as the grants can. Returns the
-    /// grants, and all that the line did to them. `balance` is the account's, after the line.
-    pub(super) fn finish(
-        mut self,
-        balance: Minor,
-    ) -> Result<(Grants, Vec<GrantChange>), AccountRefusal> {
-        // A grant that a refund has brought back may be past its time.
-        self.mark_expired();
-        let granted: i64 = self.grants.iter().map(Grant::balance).sum();
-        self.spend(granted - balance.get())?;
-        self.line.retain(|it| (it.balance_change, it.held_change) != (Minor::ZERO, Minor::ZERO));
-        Ok((Grants::of(self.grants), self.line))
+    /// What the line has taken so far.
+    pub(super) fn taken(&self) -> impl Iterator<Item = Part> {
+        self.line.iter().filter_map(|it| Part::of(Source::Grant(it.id), -it.balance_change.get()))
     }
 
     /// The only place where a grant's sums change.
-    fn change(&mut self, id: RecordId, balance: i64, held: i64) -> Result<(), AccountRefusal> {
+    pub(super) fn change(
+        &mut self,
+        id: RecordId,
+        balance: i64,
+        held: i64,
+    ) -> Result<(), AccountRefusal> {
+        if (balance, held) == (0, 0) {
+            return Ok(());
+        }
         let add = |sum: Minor, change: i64| Minor::try_from(sum.get() + change).ok();
         let add_to_part = |sum, change| add(sum, change).filter(|new| *new >= Minor::ZERO);
-        let mismatch = || AccountRefusal::GrantMismatch(id);
+        let mismatch = || AccountRefusal::Mismatch(id);
 
-        let grant = self.grants.iter_mut().find(|grant| grant.id == id).ok_or_else(mismatch)?;
+        let grant = self.find(id).ok_or_else(mismatch)?;
         grant.unheld = add_to_part(grant.unheld, balance - held).ok_or_else(mismatch)?;
         grant.held = add_to_part(grant.held, held).ok_or_else(mismatch)?;
 
@@ -169,8 +111,17 @@ impl GrantsDraft {
         }
         Ok(())
     }
+
+    /// The grants, and all that the line did to them.
+    pub(super) fn finish(mut self) -> (Grants, Vec<GrantChange>) {
+        self.line.retain(|it| (it.balance_change, it.held_change) != (Minor::ZERO, Minor::ZERO));
+        (Grants::of(self.grants), self.line)
+    }
 }
 
-fn can_pay(grant: &Grant) -> bool {
-    !grant.expired && grant.unheld > Minor::ZERO
+/// Takes as much as it can, up to `most`.
+pub(super) fn take(from: &mut i64, most: i64) -> i64 {
+    let taken = most.min(*from).max(0);
+    *from -= taken;
+    taken
 }

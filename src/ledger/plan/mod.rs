@@ -7,6 +7,8 @@
 
 mod account;
 mod commit;
+mod earlier;
+mod funds;
 mod grants;
 mod reminders;
 mod shortcut;
@@ -14,6 +16,7 @@ mod shortcut;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use self::commit::{Capacity, Change, Commit, PlainPayments, Verdict};
+use self::earlier::Earlier;
 pub(crate) use self::reminders::reminders;
 pub(crate) use self::shortcut::shortcut;
 use super::operations::{Rejection, Stamp};
@@ -23,9 +26,17 @@ use super::{
 };
 use crate::clock::Timestamp;
 
+/// Rows that must be read before the first request can be planned.
+#[derive(Debug)]
+pub(crate) struct Unread(pub(crate) Vec<RowKey>);
+
 /// Plans as many of the requests as can share a commit, from the first. It stops at one that needs a
 /// row which `read` lacks.
-pub(crate) fn plan(requests: &[Stamp<'_>], read: &ReadSet, capacity: Capacity) -> Commit {
+pub(crate) fn plan(
+    requests: &[Stamp<'_>],
+    read: &ReadSet,
+    capacity: Capacity,
+) -> Result<Commit, Unread> {
     let mut planner = Planner {
         rows: read.clone(),
         used: BTreeMap::new(),
@@ -34,13 +45,17 @@ pub(crate) fn plan(requests: &[Stamp<'_>], read: &ReadSet, capacity: Capacity) -
         commit: Commit::default(),
     };
     for request in requests {
-        let Some(step) = planner.step_for(request) else { break };
+        let step = match planner.step_for(request) {
+            Ok(step) => step,
+            Err(unread) if planner.commit.verdicts.is_empty() => return Err(unread),
+            Err(_) => break,
+        };
         if !planner.has_room_for(&step, capacity) {
             break;
         }
         planner.take(step, request.at);
     }
-    planner.finish(read)
+    Ok(planner.finish(read))
 }
 
 /// Every account that a plan of this request can touch, or add to the history of.
@@ -104,19 +119,21 @@ impl Step {
 }
 
 impl Planner {
-    /// `None` if the request must wait for the next commit.
-    fn step_for(&self, request: &Stamp<'_>) -> Option<Step> {
+    fn step_for(&self, request: &Stamp<'_>) -> Result<Step, Unread> {
         if let Some(entry) = self.record_under(request.id) {
-            return Some(Step::of(Verdict::Taken(entry.clone()), BTreeSet::new()));
+            return Ok(Step::of(Verdict::Taken(entry.clone()), BTreeSet::new()));
         }
-        let mut used = request.reads(&self.rows);
+        let earlier = Earlier::new(&self.rows, request.reads(&self.rows));
         let posting = request.decide(&self.rows);
         let accounts = posting.iter().flat_map(Posting::lines).filter_map(Line::account);
-        used.extend(accounts.cloned().map(RowKey::Account));
-        if !used.iter().all(|key| self.can_use(key)) {
-            return None;
+        let mut used = BTreeSet::from_iter(accounts.cloned().map(RowKey::Account));
+        let outcome = posting.and_then(|it| self.accepted_or_declined(request, it, &earlier));
+        used.append(&mut earlier.into_keys());
+        let unread = Vec::from_iter(used.iter().filter(|key| !self.can_use(key)).cloned());
+        if !unread.is_empty() {
+            return Err(Unread(unread));
         }
-        Some(match posting.and_then(|posting| self.accepted_or_declined(request, posting)) {
+        Ok(match outcome {
             Ok((posting, accounts)) => Step::posting(posting, accounts, used),
             Err(rejection) => {
                 // A rejection says that nothing has happened under the key, so that must be true.
@@ -148,30 +165,46 @@ impl Planner {
         &self,
         request: &Stamp<'_>,
         mut posting: Posting,
+        earlier: &Earlier<'_>,
     ) -> Result<(Posting, Vec<Versioned>), Rejection> {
         let operation = request.request.operation;
         let mut attempt = posting.keyed.entry.clone();
-        match self.offer_to_accounts(&mut posting) {
-            Ok(accounts) => operation.complete(&mut posting).map(|()| (posting, accounts)),
-            Err((account, why)) => {
-                attempt.details.declined_by = operation.names_who_declines().then_some(account);
-                Ok((Posting::decline(attempt, operation.refused(why)?), Vec::new()))
-            }
+        let (id, why) = match self.offer_to_accounts(&mut posting, earlier) {
+            Ok(accounts) => return operation.complete(&mut posting).map(|()| (posting, accounts)),
+            Err(refusal) => refusal,
+        };
+        let mut short_of_funds = None;
+        if let AccountRefusal::InsufficientFunds { is_beside_credit } = why {
+            attempt.details.is_beside_credit = is_beside_credit;
+            short_of_funds = self.rows.account(&id).cloned();
         }
+        attempt.details.declined_by = operation.names_who_declines().then_some(id);
+        let mut decline = Posting::decline(attempt, operation.refused(why)?);
+        // A decline changes its account only if that must remember having asked for a top-up.
+        let asking = short_of_funds.and_then(|mut account| {
+            decline.keyed.shortfall = Some(account.ask_for_top_up(&decline.keyed.entry)?);
+            Some(Versioned::from(account))
+        });
+        Ok((decline, Vec::from_iter(asking)))
     }
 
     /// The posting's accounts after all its lines, or the foremost refusal and whose it is.
     fn offer_to_accounts(
         &self,
         posting: &mut Posting,
+        earlier: &Earlier<'_>,
     ) -> Result<Vec<Versioned>, (AccountId, AccountRefusal)> {
-        let (mut accounts, mut refusals) = (BTreeMap::new(), Vec::new());
+        let (mut accounts, mut refusals, mut updates) = (BTreeMap::new(), Vec::new(), Vec::new());
         for line in posting.lines_mut() {
             let Some(id) = line.account().cloned() else { continue };
             let account =
                 accounts.entry(id.clone()).or_insert_with(|| self.rows.account(&id).cloned());
-            refusals.extend(account::apply(&id, account, line).err().map(|why| (id, why)));
+            match account::apply(&id, account, line, earlier) {
+                Ok(changed) => updates.extend(changed),
+                Err(why) => refusals.push((id, why)),
+            }
         }
+        posting.updates.extend(updates);
         match refusals.into_iter().min_by_key(|(_, why)| why.precedence()) {
             Some(foremost) => Err(foremost),
             None => Ok(accounts.into_values().flatten().map(Versioned::from).collect()),

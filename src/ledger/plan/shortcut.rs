@@ -13,7 +13,10 @@ impl Account {
     /// What payments can take from it without reading it. `None` unless it is plain. A new rule
     /// that bears on payments must make its accounts not plain here.
     pub(crate) fn plain_funds(&self) -> Option<i64> {
-        let is_plain = self.grants.is_empty() && self.low_balance.is_none() && !self.frozen;
+        let is_plain = self.grants.is_empty()
+            && self.low_balance.is_none()
+            && !self.frozen
+            && self.details.audited_from.is_some();
         is_plain.then(|| self.unheld())
     }
 }

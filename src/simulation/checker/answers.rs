@@ -190,10 +190,15 @@ impl<'a> Case<'a> {
         let [most, least] = self.answer.clock.map(|now| account.available(now));
         let grants = body["grants"].as_array().into_iter().flatten();
         let grants = grants.map(|it| json!([it["id"], it["priority"], it["balance"], it["held"]]));
-        let due =
-            account.grants.listed().map(|it| json!([it.id, it.priority, it.balance, it.held]));
+        let due = account
+            .purse
+            .grants
+            .listed()
+            .map(|it| json!([it.id, it.priority, it.balance, it.held]));
         super::tables::shows_account(body, account)
             && body["available"].as_i64().is_some_and(|shown| (least..=most).contains(&shown))
+            && body["withdrawable"] == account.unheld_cash().max(0)
+            && body["overage"] == account.purse.overage
             && grants.eq(due)
     }
 

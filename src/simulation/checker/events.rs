@@ -5,11 +5,13 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::model::Model;
+use super::top_ups::TopUps;
 use super::{CLOCKS_DIFFER, Judgement, Promise, Violation, facts};
 use crate::simulation::history::{History, Record, Write, short};
 use crate::simulation::outgoing::{CalmSweep, Crossing, Event, GrantLeft};
 
 const REMINDER: &str = "grant.expiring";
+const TOP_UP: &str = "top_up.due";
 
 /// An event that a record calls for.
 struct Due<'a> {
@@ -30,6 +32,7 @@ pub(super) fn check(history: &History, states: &[Rc<Model<'_>>]) -> Judgement {
     for call in &history.calls {
         check_call(history, states, call.clone(), &mut reminded)?;
     }
+    check_top_ups(history, states)?;
     history.calm_sweeps.iter().try_for_each(|sweep| check_sweep(sweep, states, &reminded))
 }
 
@@ -48,7 +51,7 @@ fn check_call<'a>(
                 let is_first = reminded.insert(grant, index).is_none();
                 Promise::Announced.demands(is_first, || format!("{event}: it is the second"))?;
             }
-            Write::Announced(event) => stored.push(&**event),
+            Write::Announced(event) if event.kind != TOP_UP => stored.push(&**event),
             _ => {}
         }
     }
@@ -71,6 +74,53 @@ fn check_call<'a>(
         return Err(broken(format!("{event} has the wrong {wrong}; {crossing:?} is due")));
     }
     stored.first().map_or(Ok(()), |event| Err(broken(format!("{event} has no cause"))))
+}
+
+fn check_top_ups(history: &History, states: &[Rc<Model<'_>>]) -> Judgement {
+    // Each account's state, after each write that has changed it.
+    let mut accounts = BTreeMap::<&str, Vec<(usize, TopUps)>>::new();
+    let mut explained = 0;
+    for call in &history.calls {
+        for (index, write) in call.clone().zip(&history.writes[call.clone()]) {
+            let Some(record) = write.records().first() else { continue };
+            let Some(account) = states[index + 1].accounts.get(record.account()) else { continue };
+            let asking = history.writes[call.clone()].iter().find_map(|write| match write {
+                Write::Announced(it) if it.kind == TOP_UP && it.record.as_ref() == Some(record) => {
+                    it.shortfall
+                }
+                _ => None,
+            });
+            let past = accounts.entry(record.account()).or_insert_with(|| vec![Default::default()]);
+            let mut top_ups = past[past.len() - 1].1.clone();
+            let due = top_ups.due(record, account);
+
+            // A decline that asks for nothing may rest on any moment of its request.
+            let sent = history.possible_authors(record).map(|author| author.writes_before).min();
+            let was_quiet = |writes: usize| {
+                let (_, then) = past.iter().rfind(|(after, _)| *after <= writes).unwrap();
+                states[writes]
+                    .accounts
+                    .get(record.account())
+                    .is_some_and(|it| then.due(record, it).is_none())
+            };
+            let is_excused = asking.is_none()
+                && !record.is_posted()
+                && (sent.unwrap_or(index)..=index).any(was_quiet);
+            Promise::Announced.demands(asking == due || is_excused, || {
+                format!(
+                    "write {index}: {record} is stored without its {due:?}, and with {asking:?}"
+                )
+            })?;
+            if record.is_posted() {
+                top_ups.note(record);
+            }
+            asking.into_iter().for_each(|shortfall| top_ups.asked(shortfall, record.created_at));
+            past.push((index + 1, top_ups));
+            explained += usize::from(asking.is_some());
+        }
+    }
+    let stored = history.events().filter(|event| event.kind == TOP_UP).count();
+    Promise::Announced.demands(stored == explained, || format!("a {TOP_UP} has no cause"))
 }
 
 /// Each record meets its account as the earlier ones left it, so one split can cross and recross.
@@ -110,7 +160,8 @@ fn news_in(record: &Record) -> Option<&'static str> {
 fn check_reminder<'a>(event: &'a Event, model: &Model<'_>) -> Result<&'a str, Violation> {
     let broken = |why: &str| Promise::Announced.broken(format!("{event}: {why}"));
     let GrantLeft { id, unheld, held } = event.grant.as_ref().ok_or_else(|| broken("no grant"))?;
-    let grant = model.accounts.get(&*event.account).and_then(|account| account.grants.find(id));
+    let grant =
+        model.accounts.get(&*event.account).and_then(|account| account.purse.grants.find(id));
     let grant = grant.ok_or_else(|| broken("the account has no such grant"))?;
     if !grant.is_expiring(event.created_at) {
         return Err(broken(&format!("no reminder is due for {grant:?}")));
@@ -129,9 +180,9 @@ fn check_sweep(
 ) -> Judgement {
     let (before, after) = (&states[*writes.start()], &states[*writes.end()]);
     for (id, account) in &before.accounts {
-        for grant in account.grants.listed().filter(|grant| grant.is_expiring(*began_at)) {
+        for grant in account.purse.grants.listed().filter(|grant| grant.is_expiring(*began_at)) {
             // A sweep whose clock is ahead may have found that the time for a reminder was over.
-            let later = after.accounts[id].grants.find(grant.id).unwrap();
+            let later = after.accounts[id].purse.grants.find(grant.id).unwrap();
             let is_owed = later.is_expiring(began_at + CLOCKS_DIFFER);
             let was_written = reminded.get(grant.id).is_some_and(|index| index < writes.end());
             Promise::Announced.demands(was_written || !is_owed, || {

@@ -7,17 +7,22 @@
 
 mod amendments;
 mod answers;
+mod cash;
 mod deliveries;
 mod events;
 mod facts;
 mod grants;
+mod holds;
 mod model;
 mod order;
 mod posts;
+mod purse;
 mod splits;
 mod tables;
+mod top_ups;
 mod writes;
 
+pub(super) use cash::check as check_cash;
 pub(super) use deliveries::check_settled as check_deliveries;
 pub(super) use model::{IMPORTED_BALANCE, LIMIT};
 pub(super) use tables::Tables;
@@ -43,6 +48,8 @@ pub(super) enum Promise {
     Balanced,
     /// Each unit of a grant is spent, held, left or expired, as the rules say.
     AccountedFor,
+    /// No account gets more cash than came in, or loses its cash to credit.
+    NotCash,
     /// A batch's operations on one account take effect in the order given.
     InOrder,
     /// An event is stored if and only if its cause is, and reaches each destination at least once
@@ -76,6 +83,7 @@ pub(super) fn check_writes(history: &History) -> Judgement {
 fn replay(history: &History) -> Result<writes::Replay<'_>, Violation> {
     amendments::check(history)?;
     let replay = writes::replay(history)?;
+    cash::check(history)?;
     events::check(history, &replay.states)?;
     deliveries::check_writes(history)?;
     posts::check(history)?;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::grants::{Grants, Money, NEW_GRANT};
+use super::grants::NEW_GRANT;
+use super::purse::{Lineage, Purse};
 use crate::simulation::history::{Amended, GrantChange, GrantRules, Movement, OldAndNew, Record};
 use crate::simulation::request::{Ask, Expiry, Patch};
 
@@ -15,6 +16,8 @@ pub(super) struct Model<'a> {
     pub(super) accounts: BTreeMap<&'a str, Account<'a>>,
     /// In the order of their writing.
     pub(super) records: Vec<&'a Record>,
+    /// The ids of those that left their holds open, which a record does not say.
+    pub(super) partial_captures: Vec<&'a str>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -29,20 +32,24 @@ pub(super) struct Account<'a> {
     pub(super) posted: u64,
     /// Of the last patch, which is all that the workload puts in an account's metadata.
     pub(super) serial: Option<&'a str>,
-    pub(super) grants: Grants<'a>,
+    pub(super) purse: Purse<'a>,
 }
 
 impl Account<'_> {
     pub(super) fn available(&self, now: i64) -> i64 {
-        self.balance - self.held + self.overdraft_limit - self.grants.lapsed(now)
+        let cash_debt = (-self.purse.cash).max(0) - self.purse.overage;
+        match self.purse.grants.usable(now) {
+            0 => self.transferable(),
+            usable => usable + self.transferable() + (cash_debt - self.overdraft_limit).max(0),
+        }
     }
 
-    /// A transfer spends no grant, and runs up no debt that one would pay.
-    pub(super) fn transferable(&self, now: i64) -> i64 {
-        match self.grants.usable(now) {
-            0 => self.available(now),
-            usable => self.available(now) - usable - self.overdraft_limit,
-        }
+    pub(super) fn unheld_cash(&self) -> i64 {
+        self.balance - self.held - self.purse.grants.unheld()
+    }
+
+    pub(super) fn transferable(&self) -> i64 {
+        self.unheld_cash() + self.overdraft_limit
     }
 }
 
@@ -52,9 +59,12 @@ pub(super) struct Line<'a> {
     pub(super) kind: &'a str,
     pub(super) movement: Movement,
     pub(super) decline: Option<&'a str>,
-    amended: Option<Amended>,
+    pub(super) amended: Option<Amended>,
     pub(super) grant: Option<GrantRules>,
+    pub(super) cash_only: bool,
+    pub(super) expires_at: Option<i64>,
     pub(super) expired_part: i64,
+    /// In the order of their ids.
     pub(super) grant_changes: Vec<GrantChange>,
     pub(super) declined_by: Option<String>,
     pub(super) refunded_leg: Option<String>,
@@ -70,6 +80,8 @@ impl<'a> Line<'a> {
             decline: None,
             amended: None,
             grant: None,
+            cash_only: false,
+            expires_at: None,
             expired_part: 0,
             grant_changes: Vec::new(),
             declined_by: None,
@@ -83,12 +95,15 @@ impl<'a> Line<'a> {
         for own in grant_changes.iter_mut().filter(|change| change.id == record.id) {
             NEW_GRANT.clone_into(&mut own.id);
         }
+        grant_changes.sort_by(|one, other| one.id.cmp(&other.id));
         Self {
             kind,
             movement: record.movement.clone(),
             decline: record.decline_code.as_deref(),
             amended: record.details.amended.clone(),
             grant: record.details.grant,
+            cash_only: record.details.cash_only,
+            expires_at: record.expires_at,
             expired_part: record.expired_part(),
             declined_by: record.details.declined_by.clone(),
             refunded_leg: record.parent.clone().filter(|_| kind == "transfer_refund_out"),
@@ -99,35 +114,39 @@ impl<'a> Line<'a> {
     pub(super) fn declined(&self, code: &'a str) -> Vec<Self> {
         let Movement { account, amount, .. } = &self.movement;
         let unmoved = Self::new(self.kind, account, *amount, 0, 0);
-        vec![Self { decline: Some(code), grant: self.grant, ..unmoved }]
+        let Self { grant, cash_only, expires_at, .. } = *self;
+        vec![Self { decline: Some(code), grant, cash_only, expires_at, ..unmoved }]
     }
 }
 
 /// The records to store, or the code of an error that stores nothing.
 pub(super) type Verdict = Result<Vec<Line<'static>>, &'static str>;
 
-/// What the first line's account must allow.
+/// What a line's account must allow.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Needs {
+pub(super) enum Needs {
     Nothing,
     NoFreeze,
     Funds,
+    Transferable,
+    Withdrawable,
 }
 
 impl<'a> Model<'a> {
     /// What `ask` should do now, by a clock that reads `now`.
     pub(super) fn judge(&self, ask: &Ask, now: i64) -> Verdict {
-        let post = |line, money, needs| self.post(vec![self.funded(line, money, now)], needs, now);
+        let post = |line, needs| self.post(line, None, needs, now);
         match *ask {
             Ask::Pay { account, amount, overdraw } => {
                 let needs = if overdraw { Needs::NoFreeze } else { Needs::Funds };
-                post(Line::new("debit", account, amount, -amount, 0), Money::InSpendingOrder, needs)
+                post(Line::new("debit", account, amount, -amount, 0), needs)
             }
-            Ask::Deposit { account, amount } => post(
-                Line::new("deposit", account, amount, amount, 0),
-                Money::Ordinary,
-                Needs::Nothing,
-            ),
+            Ask::Deposit { account, amount } => {
+                post(Line::new("deposit", account, amount, amount, 0), Needs::Nothing)
+            }
+            Ask::Withdraw { account, amount } => {
+                post(Line::new("withdrawal", account, amount, -amount, 0), Needs::Withdrawable)
+            }
             Ask::Grant { account, amount, priority, expiry, remind_at } => {
                 let expires_at = match expiry {
                     Expiry::Never => None,
@@ -141,7 +160,7 @@ impl<'a> Model<'a> {
                 }
                 let rules = GrantRules { priority, expires_at, remind_at };
                 let deposit = Line::new("deposit", account, amount, amount, 0);
-                post(Line { grant: Some(rules), ..deposit }, Money::NewGrant(rules), Needs::Nothing)
+                post(Line { grant: Some(rules), ..deposit }, Needs::Nothing)
             }
             Ask::End { ref grant } => {
                 let (line, has_expired) = self.expiration(grant, now)?;
@@ -150,57 +169,49 @@ impl<'a> Model<'a> {
             }
             Ask::Adjust { account, amount } => {
                 let line = Line::new("adjustment", account, amount, amount, 0);
-                post(line, Money::Ordinary, Needs::Nothing)
+                post(line, Needs::Nothing)
             }
             Ask::Transfer { from, to, amount } => self.split(from, &[(to, amount)], false, now),
             Ask::Split { from, ref legs, overdraw } => self.split(from, legs, overdraw, now),
             Ask::RefundTransfer { ref transfer, ref extent, overdraw } => {
                 self.refund_transfer(transfer, extent, overdraw, now)
             }
-            Ask::Hold { account, amount, .. } => {
-                let line = Line::new("hold", account, amount, 0, amount);
-                post(line, Money::InSpendingOrder, Needs::Funds)
+            Ask::Hold { account, amount, seconds, cash_only } => {
+                self.hold(account, amount, seconds, cash_only, now)
             }
+            Ask::Extend { ref hold, amount, seconds } => self.extend(hold, amount, seconds, now),
+            Ask::Capture { ref hold, ref taking, is_final, overdraw } => {
+                self.capture(hold, taking, is_final, overdraw, now)
+            }
+            Ask::Release { ref hold } => self.release(hold, now),
             Ask::Refund { ref debit, amount } => {
-                let debit = self.find(debit, "debit")?;
-                let left = debit.movement.amount - self.total_of("refund", debit);
-                let amount = amount.unwrap_or(left);
-                let line = Line::new("refund", &debit.movement.account, amount, amount, 0);
-                if debit.decline_code.is_some() {
-                    Ok(line.declined("not_refundable"))
-                } else if amount == 0 || amount > left {
-                    Ok(line.declined("refund_exceeds_payment"))
-                } else {
-                    post(line, Money::SpentBy(debit, left), Needs::Nothing)
-                }
+                let negative =
+                    self.find(debit, "adjustment").ok().filter(|it| it.movement.amount < 0);
+                self.refund("refund", negative.map_or(self.find(debit, "debit"), Ok)?, amount, now)
             }
-            Ask::Capture { ref hold, amount, overdraw } => {
-                let hold = self.find(hold, "hold")?;
-                let Movement { ref account, amount: held, .. } = hold.movement;
-                let amount = amount.unwrap_or(held);
-                let line = Line::new("debit", account, amount, -amount, -held);
-                if self.status(hold) != "held" || hold.expires_at <= Some(now) {
-                    Ok(line.declined("hold_not_open"))
-                } else if amount > held && !overdraw {
-                    Ok(line.declined("capture_exceeds_hold"))
-                } else if amount > held {
-                    // The hold covers no part of the excess, so a freeze stops it.
-                    post(line, Money::ReservedBy(hold), Needs::NoFreeze)
-                } else {
-                    Ok(vec![self.funded(line, Money::ReservedBy(hold), now)])
-                }
-            }
-            Ask::Release { ref hold } => {
-                let hold = self.find(hold, "hold")?;
-                let Movement { ref account, amount, .. } = hold.movement;
-                let line = Line::new("release", account, amount, 0, -amount);
-                if self.status(hold) == "held" {
-                    Ok(vec![self.funded(line, Money::ReservedBy(hold), now)])
-                } else {
-                    Ok(line.declined("hold_not_open"))
-                }
+            Ask::RefundWithdrawal { ref withdrawal, amount } => {
+                self.refund("withdrawal_refund", self.find(withdrawal, "withdrawal")?, amount, now)
             }
             Ask::Amend(ref patch) => self.amend(patch),
+        }
+    }
+
+    fn refund(
+        &self,
+        kind: &'static str,
+        parent: &'a Record,
+        amount: Option<i64>,
+        now: i64,
+    ) -> Verdict {
+        let left = parent.movement.amount.abs() - self.total_of(kind, parent);
+        let amount = amount.unwrap_or(left);
+        let line = Line::new(kind, parent.account(), amount, amount, 0);
+        if parent.decline_code.is_some() {
+            Ok(line.declined("not_refundable"))
+        } else if amount == 0 || amount > left {
+            Ok(line.declined("refund_exceeds_payment"))
+        } else {
+            self.post(line, Some(parent), Needs::Nothing, now)
         }
     }
 
@@ -214,8 +225,8 @@ impl<'a> Model<'a> {
             }
             ("expire", id) => {
                 let hold = self.find(id, "hold").ok()?;
-                let due = self.status(hold) == "held" && hold.expires_at <= Some(now);
-                self.judge(&Ask::Release { hold: id.to_owned() }, now).ok().filter(|_| due)
+                let due = self.status(hold) == "held" && !self.is_open(hold, now);
+                self.release(id, now).ok().filter(|_| due)
             }
             ("open", account) if !self.accounts.contains_key(account) => {
                 Some(vec![Line::new("opening", account, IMPORTED_BALANCE, IMPORTED_BALANCE, 0)])
@@ -226,17 +237,32 @@ impl<'a> Model<'a> {
 
     /// The line that takes what is unheld of a grant, and whether that grant has expired.
     fn expiration(&self, id: &str, now: i64) -> Result<(Line<'static>, bool), &'static str> {
-        let account = self.find(id, "deposit")?.account();
-        let grant = self.accounts[account].grants.find(id).ok_or("not_found")?;
-        let line = Line::new("expiration", account, grant.unheld(), -grant.unheld(), 0);
-        Ok((self.funded(line, Money::LeftOf(id), now), grant.has_expired(now)))
+        let deposit = self.find(id, "deposit")?;
+        let grant = self.accounts[deposit.account()].purse.grants.find(id).ok_or("not_found")?;
+        let line = Line::new("expiration", deposit.account(), grant.unheld(), -grant.unheld(), 0);
+        Ok((self.funded(line, Some(deposit), now), grant.has_expired(now)))
     }
 
-    /// The line with its effect on the grants of its account.
-    pub(super) fn funded(&self, line: Line<'static>, money: Money<'_>, now: i64) -> Line<'static> {
-        let Some(account) = self.accounts.get(&*line.movement.account) else { return line };
-        let grant_changes = account.grants.changes(account.balance, &line.movement, money, now);
-        Line { grant_changes, ..line }
+    /// The line with its effect on the grants of its account, and without any part that has expired.
+    pub(super) fn funded(
+        &self,
+        mut line: Line<'static>,
+        parent: Option<&'a Record>,
+        now: i64,
+    ) -> Line<'static> {
+        let Some(Account { purse, .. }) = self.accounts.get(&*line.movement.account) else {
+            return line;
+        };
+        let mut after = purse.clone();
+        line.expired_part = after.post(NEW_GRANT, &line, self.lineage(parent), now);
+        line.movement.amount -= line.expired_part;
+        line.movement.balance_change -= line.movement.balance_change.signum() * line.expired_part;
+        Line { grant_changes: after.grants.changes_since(&purse.grants), ..line }
+    }
+
+    fn lineage(&self, parent: Option<&'a Record>) -> Lineage<'a> {
+        let hold = parent.filter(|parent| parent.kind == "hold");
+        Lineage { parent, amount_held: hold.map_or(0, |hold| self.reserved_by(hold)) }
     }
 
     fn amend(&self, patch: &Patch) -> Verdict {
@@ -253,32 +279,37 @@ impl<'a> Model<'a> {
         Ok(vec![Line { amended: Some(amended), ..Line::new("amendment", "", 0, 0, 0) }])
     }
 
-    fn post(&self, lines: Vec<Line<'static>>, needs: Needs, now: i64) -> Verdict {
-        let accounts = lines.iter().map(|line| self.accounts.get(&*line.movement.account));
-        let accounts: Vec<_> = accounts.collect::<Option<_>>().ok_or("account_not_found")?;
-        if accounts.iter().any(|account| account.foreign) {
+    pub(super) fn post(
+        &self,
+        line: Line<'static>,
+        parent: Option<&'a Record>,
+        needs: Needs,
+        now: i64,
+    ) -> Verdict {
+        let account = self.accounts.get(&*line.movement.account).ok_or("account_not_found")?;
+        if account.foreign {
             return Err("currency_mismatch");
         }
-        let overflows = |(line, account): (&Line<'_>, &&Account<'_>)| {
-            (account.balance + line.movement.balance_change).abs() > LIMIT
+        let funds = match needs {
+            Needs::Nothing | Needs::NoFreeze => i64::MAX,
+            Needs::Funds => account.available(now),
+            Needs::Transferable => account.transferable(),
+            Needs::Withdrawable => account.unheld_cash(),
         };
-        let (first, payer) = (&lines[0], accounts[0]);
-        let is_short = match needs {
-            Needs::Nothing | Needs::NoFreeze => false,
-            Needs::Funds => payer.available(now) < first.movement.amount,
-        };
-        Ok(if needs != Needs::Nothing && payer.frozen {
-            first.declined("account_frozen")
-        } else if is_short {
-            first.declined("insufficient_funds")
-        } else if lines.iter().zip(&accounts).any(overflows) {
-            first.declined("balance_limit")
+        Ok(if needs != Needs::Nothing && account.frozen {
+            line.declined("account_frozen")
+        } else if funds < line.movement.amount {
+            line.declined("insufficient_funds")
+        } else if (account.balance + line.movement.balance_change).abs() > LIMIT {
+            line.declined("balance_limit")
         } else {
-            lines
+            vec![self.funded(line, parent, now)]
         })
     }
 
     pub(super) fn add(&mut self, record: &'a Record) {
+        let parent = self.records.iter().copied().find(|it| Some(&it.id) == record.parent.as_ref());
+        let lineage = self.lineage(parent);
         self.records.push(record);
         if record.status == "void" {
             return;
@@ -293,7 +324,8 @@ impl<'a> Model<'a> {
             account.serial = record.serial();
         } else if record.decline_code.is_none() {
             account.posted += 1;
-            account.grants.add(record);
+            account.purse.post(&record.id, &Line::of(record), lineage, record.created_at);
+            account.purse.grants.note_time_of(record);
         }
     }
 
@@ -301,28 +333,10 @@ impl<'a> Model<'a> {
         self.records.iter().copied().find(|record| record.key() == key)
     }
 
-    pub(super) fn status(&self, record: &'a Record) -> &'a str {
-        match self.children(record).next().filter(|_| record.kind == "hold") {
-            Some(child) if child.kind == "debit" => "captured",
-            Some(child) if child.key().starts_with("expire:") => "expired",
-            Some(_) => "released",
-            None => &record.status,
-        }
-    }
-
     /// What its children of one kind add up to.
     pub(super) fn total_of(&self, kind: &str, parent: &'a Record) -> i64 {
         let children = self.children(parent).filter(|child| child.kind == kind);
         children.map(|child| child.movement.amount).sum()
-    }
-
-    /// How much of what has expired of a grant stands in for a provider's returns.
-    pub(super) fn expired_and_returned(&self, grant: &Record) -> i64 {
-        let is_of_grant =
-            |it: &&&Record| it.details.expired_part.as_ref().is_some_and(|it| it.grant == grant.id);
-        let signed =
-            |it: &&Record| if it.is_return() { it.expired_part() } else { -it.expired_part() };
-        self.records.iter().filter(is_of_grant).map(signed).sum()
     }
 
     /// Those that moved something.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::CLOCKS_DIFFER;
 use super::model::Model;
 use crate::simulation::history::{Exchange, History, Record};
-use crate::simulation::request::{Ask, Request};
+use crate::simulation::request::{Ask, Request, Taking};
 
 /// Whether this operation of a batch may write `record` now. `states` ends with the present one.
 pub(super) fn is_its_turn(
@@ -67,13 +67,20 @@ fn accounts<'a>(model: &Model<'a>, ask: &Ask) -> Vec<&'a str> {
         Ask::Pay { account, .. }
         | Ask::Deposit { account, .. }
         | Ask::Grant { account, .. }
+        | Ask::Withdraw { account, .. }
         | Ask::Hold { account, .. } => vec![account],
         Ask::Transfer { from, to, .. } => vec![from, to],
         Ask::Refund { debit: parent, .. }
+        | Ask::RefundWithdrawal { withdrawal: parent, .. }
+        | Ask::Extend { hold: parent, .. }
         | Ask::Capture { hold: parent, .. }
         | Ask::Release { hold: parent } => {
             let parent = model.records.iter().copied().find(|record| record.id == *parent);
-            Vec::from_iter(parent.map(Record::account))
+            let payees = match ask {
+                Ask::Capture { taking: Taking::Legs(legs), .. } => &legs[..],
+                _ => &[],
+            };
+            payees.iter().map(|(to, _)| *to).chain(parent.map(Record::account)).collect()
         }
         other => panic!("{other:?} cannot be in a batch"),
     }

@@ -63,7 +63,9 @@ pub(super) fn tells_of(body: &Value, event: &Event) -> bool {
         && data["account"] == event.account
         && data["currency"] == "USD"
         && data["balance"] == json!(crossing.map(|it| it.balance))
-        && data["low_balance"] == json!(crossing.map(|it| it.low_balance))
+        && data["low_balance"]
+            == json!(crossing.map(|it| it.low_balance).or(event.shortfall.map(|it| it.low_balance)))
+        && data["available"] == json!(event.shortfall.map(|it| it.available))
         && data["sequence"] == json!(crossing.map(|it| it.sequence))
         && event.record.as_ref().map_or(payment.is_null(), |it| answers::shows(payment, it))
         && event.grant.as_ref().map_or(grant.is_null(), |it| {

@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 
-use super::grants::Money;
 use super::model::{LIMIT, Line, Model, Verdict};
 use crate::simulation::history::Record;
 use crate::simulation::request::{Account, Extent};
@@ -20,7 +19,17 @@ impl<'a> Model<'a> {
         now: i64,
     ) -> Verdict {
         let total = legs.iter().map(|(_, amount)| amount).sum();
-        let mut lines = vec![Line::new("transfer_out", from, total, -total, 0)];
+        self.pay_legs(Line::new("transfer_out", from, total, -total, 0), legs, overdraw, now)
+    }
+
+    pub(super) fn pay_legs(
+        &self,
+        payer: Line<'static>,
+        legs: &[(Account, i64)],
+        overdraw: bool,
+        now: i64,
+    ) -> Verdict {
+        let mut lines = vec![payer];
         lines.extend(
             legs.iter().map(|(to, amount)| Line::new("transfer_in", to, *amount, *amount, 0)),
         );
@@ -77,7 +86,7 @@ impl<'a> Model<'a> {
 
     /// What `amount_refunded` should be.
     pub(super) fn refunded(&self, record: &'a Record) -> i64 {
-        let kinds = ["refund", "transfer_refund_in", "transfer_refund_out"];
+        let kinds = ["refund", "transfer_refund_in", "transfer_refund_out", "withdrawal_refund"];
         kinds.iter().map(|kind| self.total_of(kind, record)).sum()
     }
 
@@ -94,10 +103,9 @@ impl<'a> Model<'a> {
         for moved in lines.iter().map(|line| &line.movement) {
             let account = accounts.get_mut(&*moved.account).unwrap();
             let pays = moved.balance_change < 0;
-            let needs_funds = !overdraw || account.grants.usable(now) > 0;
             let applies = [
                 pays && account.frozen,
-                pays && needs_funds && account.transferable(now) < moved.amount,
+                pays && !overdraw && account.transferable() < moved.amount,
                 (account.balance + moved.balance_change).abs() > LIMIT,
             ];
             match applies.iter().position(|applies| *applies) {
@@ -106,7 +114,7 @@ impl<'a> Model<'a> {
             }
         }
         let Some((rank, account)) = refusals.into_iter().min_by_key(|(rank, _)| *rank) else {
-            return Ok(lines.into_iter().map(|it| self.funded(it, Money::Ordinary, now)).collect());
+            return Ok(lines.into_iter().map(|it| self.funded(it, None, now)).collect());
         };
         let mut declined = lines[0].declined(DECLINES[rank]);
         declined[0].declined_by = Some(account);

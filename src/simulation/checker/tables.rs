@@ -24,7 +24,7 @@ pub(super) fn check(model: &Model<'_>, tables: &Tables) -> Judgement {
         let due = due.ok_or_else(|| Promise::Atomic.broken(differs()))?;
         Promise::Atomic.demands(shows_account(item, due) && derives_rightly(item, due), differs)?;
         Promise::AccountedFor.demands(stores_grants(item, due), differs)?;
-        let is_swept = due.grants.listed().all(|grant| grant.expires_at.is_none());
+        let is_swept = due.purse.grants.listed().all(|grant| grant.expires_at.is_none());
         Promise::NeverStuck.demands(is_swept, || format!("a grant never expired: {item}"))?;
     }
 
@@ -34,12 +34,14 @@ pub(super) fn check(model: &Model<'_>, tables: &Tables) -> Judgement {
     };
     for item in &tables.payments {
         let in_step = written(&item["entry"]).is_some_and(|record| {
-            let refunded = item["amount_refunded"] == model.refunded(record);
+            let grant = model
+                .accounts
+                .get(record.account())
+                .and_then(|it| it.purse.grants.find(&record.id));
+            let refunded = grant.map_or(model.refunded(record), |grant| grant.counted);
             let expired = item["amount_expired"].as_i64().unwrap_or_default();
             item["status"] == model.status(record)
-                && (refunded || !["debit", "transfer_out", "transfer_in"].contains(&&*record.kind))
-                && (record.kind != "deposit"
-                    || item["amount_refunded"] == model.expired_and_returned(record))
+                && item["amount_refunded"] == refunded
                 && expired == model.total_of("expiration", record)
         });
         Promise::Atomic.demands(in_step, || format!("a record or its children changed: {item}"))?;
@@ -55,9 +57,10 @@ fn derives_rightly(item: &Value, account: &Account<'_>) -> bool {
     let unheld = account.balance - account.held;
     let is_plain = !account.frozen
         && account.low_balance.is_none()
-        && account.grants.listed().next().is_none();
+        && account.purse.grants.listed().next().is_none();
     // PostgreSQL's sum knows no time, so it counts expired credit until the sweep comes.
     item.get("available").is_none_or(|sum| *sum == unheld + account.overdraft_limit)
+        && item["details"]["overage"].as_i64().unwrap_or(0) == account.purse.overage
         && item.get("plain_funds").is_none_or(|sum| is_plain && *sum == unheld)
 }
 
@@ -71,7 +74,7 @@ fn stores_grants(item: &Value, account: &Account<'_>) -> bool {
             it["held"]
         ])
     });
-    let due = account.grants.listed();
+    let due = account.purse.grants.listed();
     stored.eq(due.map(|it| json!([it.id, it.priority, it.expires_at, it.unheld(), it.held])))
 }
 

@@ -67,7 +67,11 @@ impl<'a> Replay<'a> {
             }
             Write::Records(records) => {
                 self.check_records(records)?;
-                records.iter().for_each(|record| Rc::make_mut(&mut next).add(record));
+                let model = Rc::make_mut(&mut next);
+                records.iter().for_each(|record| model.add(record));
+                if self.is_partial_capture(&records[0]) {
+                    model.partial_captures.push(&records[0].id);
+                }
             }
             Write::Announced(_) | Write::Dispatched { .. } | Write::Deleted { .. } => {}
         }
@@ -98,6 +102,11 @@ impl<'a> Replay<'a> {
         }
         self.authors.insert(key, right.into_iter().filter_map(|(ask, _)| ask).collect());
         Ok(())
+    }
+
+    /// A final capture of all that is held looks the same, so only the request can tell.
+    fn is_partial_capture(&self, keyed: &Record) -> bool {
+        self.authors[keyed.key()].iter().any(|ask| ask.is_partial_capture())
     }
 
     /// A batch writes a record only in that key's turn. The sweep's are no client's, and promise no
@@ -150,17 +159,16 @@ fn without_grants<'a>(lines: &[Line<'a>]) -> Vec<Line<'a>> {
     lines
 }
 
-/// Whether the record has the parent, the lifetime or the description that was asked for.
+/// Whether the record has the parent or the description that was asked for.
 fn describes(ask: &Ask, record: &Record) -> bool {
     match ask {
         Ask::Refund { debit: parent, .. }
+        | Ask::RefundWithdrawal { withdrawal: parent, .. }
+        | Ask::Extend { hold: parent, .. }
         | Ask::Capture { hold: parent, .. }
         | Ask::RefundTransfer { transfer: parent, .. }
         | Ask::End { grant: parent }
         | Ask::Release { hold: parent } => record.parent.as_ref() == Some(parent),
-        Ask::Hold { seconds, .. } => {
-            record.expires_at == Some(record.created_at + seconds * 1_000_000)
-        }
         Ask::Amend(patch) => record.serial() == Some(&patch.serial),
         _ => record.parent.is_none(),
     }

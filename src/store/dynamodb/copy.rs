@@ -154,7 +154,7 @@ fn row_of(table: Table, item: Item) -> Result<Row, StoreError> {
 fn item_of(row: &Row) -> Result<Item, StoreError> {
     match row {
         Row::Account(account) => items::account_item(account),
-        Row::Record(record) => items::record_item(&record.entry, record.progress),
+        Row::Record(record) => items::record_item(&record.entry, record.progress.clone()),
         Row::Side(row) => items::side_item(row),
         Row::Parked(parked) => items::parked_item(parked),
         Row::Event(outgoing) => items::event_item(outgoing),

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::Timestamp;
 use crate::ledger::{
-    Account, AccountId, Currency, Entry, Grants, Key, Metadata, Minor, Position, Progress, Record,
-    RecordId, RowKey, SideKey, SideRow, Status, Versioned,
+    Account, AccountDetails, AccountId, Currency, Entry, Grants, Key, Metadata, Minor, Position,
+    Progress, ProgressDetails, Record, RecordId, RowKey, SideKey, SideRow, Status, Versioned,
+    is_default,
 };
 use crate::store::{self, Claim, Inspected, Lease, Outgoing, Owner, Parked, StoreError};
 
@@ -80,7 +81,7 @@ pub(super) fn read_attribute<T: DeserializeOwned>(
 pub(super) fn versioned_item(row: &Versioned) -> Result<Item, StoreError> {
     match row {
         Versioned::Account(account) => account_item(account),
-        Versioned::Record(record) => record_item(&record.entry, record.progress),
+        Versioned::Record(record) => record_item(&record.entry, record.progress.clone()),
         Versioned::Side(row) => side_item(row),
     }
 }
@@ -111,19 +112,17 @@ struct AccountShape {
     created_at: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
     created_by: Option<String>,
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_default")]
     version: u64,
     posted: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     last_posted: Option<Position>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    details: AccountDetails,
 }
 
 #[derive(Serialize, Deserialize)]
 struct AccountItem(#[serde(with = "AccountShape")] Account);
-
-fn is_zero(number: &u64) -> bool {
-    *number == 0
-}
 
 pub(super) fn account_item(account: &Account) -> Result<Item, StoreError> {
     let mut item = encode(AccountItem(account.clone()))?;
@@ -171,6 +170,8 @@ struct WrittenRecord<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     closed_at: Option<Timestamp>,
     version: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    progress_details: ProgressDetails,
     position: Position,
     #[serde(skip_serializing_if = "Option::is_none")]
     account: Option<String>,
@@ -194,6 +195,8 @@ struct RecordItem {
     expired_at: Option<Timestamp>,
     closed_at: Option<Timestamp>,
     version: u64,
+    #[serde(default)]
+    progress_details: ProgressDetails,
 }
 
 /// Amendments share the index of the accounts' histories, under a name that no account can have.
@@ -202,9 +205,17 @@ pub(super) fn amendments_partition(account: &AccountId) -> String {
 }
 
 pub(super) fn record_item(entry: &Entry, progress: Progress) -> Result<Item, StoreError> {
-    let Progress { status, amount_refunded, amount_expired, expired_at, closed_at, version } =
-        progress;
-    let due = entry.expires_at.filter(|_| status == Status::Held).map(|at| entry.id.at(at));
+    let expires_at = progress.extended_expiry().or(entry.expires_at);
+    let Progress {
+        status,
+        amount_refunded,
+        amount_expired,
+        expired_at,
+        closed_at,
+        version,
+        details,
+    } = progress;
+    let due = expires_at.filter(|_| status == Status::Held).map(|at| entry.id.at(at));
     let moved_on = entry.movement.as_ref().map(|moved| moved.account.to_string());
     let amended = entry.details.amended.as_ref().map(|it| amendments_partition(&it.account));
     encode(WrittenRecord {
@@ -216,6 +227,7 @@ pub(super) fn record_item(entry: &Entry, progress: Progress) -> Result<Item, Sto
         expired_at,
         closed_at,
         version,
+        progress_details: details,
         position: entry.position(),
         account: moved_on.or(amended),
         parent: entry.parent,
@@ -234,6 +246,7 @@ pub(super) fn read_record(item: Item) -> Result<Record, StoreError> {
         expired_at: stored.expired_at,
         closed_at: stored.closed_at,
         version: stored.version,
+        details: stored.progress_details,
     };
     Ok(Record { entry: stored.entry, progress })
 }

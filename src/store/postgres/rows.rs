@@ -77,6 +77,10 @@ impl<'a> Columns<'a> {
         text.parse().map_err(|cause| self.unreadable(code, cause))
     }
 
+    fn json_or_default<T: DeserializeOwned + Default>(&self, column: &str) -> Read<T> {
+        Ok(self.get::<Option<Json<_>>>(column)?.map(|json| json.0).unwrap_or_default())
+    }
+
     /// Reads a value only if this column is not NULL.
     fn optional<T>(
         &self,
@@ -119,6 +123,7 @@ pub(super) fn account(row: &Row) -> Read<Account> {
         last_posted: row.optional("last_posted_id", |row, id| {
             Ok(row.text::<RecordId>(id)?.at(row.time("last_posted_at")?))
         })?,
+        details: row.json_or_default("details")?,
     })
 }
 
@@ -142,6 +147,7 @@ pub(super) fn record(row: &Row) -> Read<Record> {
         expired_at: row.optional("expired_at", Columns::time)?,
         closed_at: row.optional("closed_at", Columns::time)?,
         version: row.converted::<i64, _>("version")?,
+        details: row.json_or_default("progress_details")?,
     };
     Ok(Record { entry: entry(&row)?, progress })
 }
@@ -171,7 +177,9 @@ fn entry(row: &Columns<'_>) -> Read<Entry> {
         description: row.get("description")?,
         metadata: row.get::<Json<_>>("metadata")?.0,
         created_at: row.time("created_at")?,
-        expires_at: row.optional("expires_at", Columns::time)?,
+        expires_at: row
+            .optional("first_expires_at", Columns::time)?
+            .or(row.optional("expires_at", Columns::time)?),
         counterparty: row.optional("counterparty", Columns::text)?,
         provider: row.optional("provider_id", |row, id| {
             Ok(ProviderDetails {
@@ -183,7 +191,7 @@ fn entry(row: &Columns<'_>) -> Read<Entry> {
                 occurred_at: row.optional("occurred_at", Columns::time)?,
             })
         })?,
-        details: row.get::<Option<Json<_>>>("details")?.map(|json| json.0).unwrap_or_default(),
+        details: row.json_or_default("details")?,
     })
 }
 
@@ -226,7 +234,7 @@ pub(super) fn event(row: &Row) -> Read<Outgoing> {
     let row = Columns::of("event", row)?;
     Ok(Outgoing {
         event: row.get::<Json<_>>("event")?.0,
-        dispatch: row.get::<Option<Json<_>>>("dispatch")?.map(|json| json.0).unwrap_or_default(),
+        dispatch: row.json_or_default("dispatch")?,
         version: row.converted::<i64, _>("version")?,
     })
 }

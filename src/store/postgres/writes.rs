@@ -9,11 +9,11 @@ use super::arrays::Arrays;
 use super::statement::Statement;
 use crate::ledger::plan::{Change, Commit};
 use crate::ledger::{
-    Account, AccountId, Entry, Event, Record, RecordId, RowKey, SideRow, Versioned,
+    Account, AccountId, Entry, Event, Record, RecordId, RowKey, SideRow, Versioned, is_default,
 };
 use crate::store::Proposal;
 
-const PARAMETERS: usize = 74;
+const PARAMETERS: usize = 77;
 /// PostgreSQL's table of locks has room for 64 a connection, by default. A duplicate of a key beyond
 /// these waits for its account, and is then replayed.
 const MOST_KEY_LOCKS: usize = 50;
@@ -58,6 +58,8 @@ impl<'a> Writes<'a> {
             .time(|record| record.progress.expired_at)
             .time(|record| record.progress.closed_at)
             .count(|record| record.progress.version)
+            .json(|record| Some(&record.progress.details).filter(|details| !is_default(*details)))
+            .time(|record| record.expires_at())
             .then(&self.side_rows)
             .text(|row| &row.key.partition)
             .text(|row| &row.key.sort)
@@ -145,6 +147,7 @@ fn accounts(call: Statement, accounts: &[(bool, &Account)]) -> Statement {
         .text_or_null(|account| account.grants.next_due().map(RecordId::from))
         .money(|account| account.low_balance)
         .count(|account| account.version)
+        .json(|account| Some(&account.details).filter(|details| !is_default(*details)))
         .end()
 }
 
@@ -173,7 +176,7 @@ fn new_records(call: Statement, entries: &[&Entry]) -> Statement {
         .text(|entry| &entry.request_id)
         .text_or_null(|entry| entry.description.as_ref())
         .json(|entry| Some(&entry.metadata))
-        .json(|entry| Some(&entry.details).filter(|details| !details.is_empty()))
+        .json(|entry| Some(&entry.details).filter(|details| !is_default(*details)))
         .text_or_null(|entry| Some(&entry.details.amended.as_ref()?.account))
         .time(|entry| entry.created_at)
         .end()

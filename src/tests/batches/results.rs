@@ -172,12 +172,22 @@ async fn only_a_body_that_is_no_list_of_the_right_length_fails_as_a_whole() {
 #[tokio::test(start_paused = true)]
 async fn each_type_needs_exactly_the_permission_of_its_route() {
     let (app, tap) = TestApp::tapped().await;
-    let needs = ["pay", "deposit", "pay", "pay", "pay", "refund", "transfer"];
-    let types = ["payment", "deposit", "hold", "capture", "release", "refund", "transfer"];
-    let batch = types.map(|kind| operation(kind, kind, json!({})));
+    let needs: [(_, &[_]); 10] = [
+        ("payment", &["pay"]),
+        ("deposit", &["deposit"]),
+        ("hold", &["pay"]),
+        ("extend", &["pay"]),
+        ("capture", &["pay"]),
+        ("release", &["pay"]),
+        ("refund", &["refund", "adjust", "manage"]),
+        ("transfer", &["transfer"]),
+        ("withdrawal", &["withdraw"]),
+        ("withdrawal_refund", &["withdraw"]),
+    ];
+    let batch = needs.map(|(kind, _)| operation(kind, kind, json!({})));
     for permission in crate::ledger::Permission::VARIANTS.iter().map(|it| it.into_str()) {
         let found = statuses(&results(&app.allowing(&[permission]), &batch).await);
-        assert_eq!(found, needs.map(|needed| if needed == permission { 400 } else { 403 }));
+        assert_eq!(found, needs.map(|(_, any)| if any.contains(&permission) { 400 } else { 403 }));
     }
     assert!(tap.take_calls().is_empty());
 }

@@ -145,3 +145,30 @@ async fn an_event_that_disagrees_with_a_record_is_posted_only_with_the_box_ticke
     person.carry_out(&form, &[typed[0], typed[1], ("despite", "yes")]).await;
     assert_eq!(app.balance("bob").await, 700);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_withdrawal_and_an_adjustment_can_be_undone_and_a_hold_given_more_time() {
+    let (app, _) = TestApp::tapped().await;
+    let (ledger, person) = (Ledger::fill(&app).await, Person::with_everything(&app).await);
+    let last = async |kind| {
+        let newest = app.list(&format!("/api/payments?account=alice&kind={kind}")).await.remove(0);
+        format!("/console/records/{}", newest["id"].as_str().unwrap())
+    };
+    let withdraw = format!("{ALICE}/withdraw");
+    let with_credit = [("amount", "82.01"), REASON];
+    let refused = person.review(&person.open(&withdraw).await, &with_credit).await;
+    refused.expect(422).says(&["Up to 82.00 USD", "grants cannot leave"]);
+
+    person.carry_out(&withdraw, &[("amount", "82")]).await.1.says(&["82.00 USD was paid out"]);
+    person.carry_out(&format!("{ALICE}/adjust"), &[("direction", "take"), ("amount", "7")]).await;
+    let undo = format!("{}/refund-adjustment", last("adjustment").await);
+    person.carry_out(&undo, &[("amount", "7")]).await.0.says(&["In grants 0.00 USD 4.00 USD"]);
+    let put_back = format!("{}/refund-withdrawal", last("withdrawal").await);
+    person.carry_out(&put_back, &[("amount", "82")]).await;
+    assert_eq!(app.balance("alice").await, Ledger::BALANCE);
+
+    let (review, _) = person.carry_out(&format!("{}/extend", ledger.hold), &[("days", "30")]).await;
+    review.says(&["lasts until 24 Jan 2027"]);
+    person.get(&ledger.hold).await.says(&["Held now 3.00 USD", "Held until 24 Jan 2027"]);
+    app.expect_clean_audit().await;
+}

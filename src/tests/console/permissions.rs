@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use super::{ALICE, Ledger, Person, REASON};
 use crate::ledger::Permission;
-use crate::testing::TestApp;
+use crate::testing::{TestApp, usd};
 
 fn all_but(left_out: &[&str]) -> Vec<&'static str> {
     Permission::VARIANTS
@@ -20,9 +20,19 @@ async fn each_action_needs_the_permission_of_its_route_in_the_api() {
     let ledger = Ledger::fill(&app).await;
     app.amend("bob", serde_json::json!({"frozen": true})).await.expect(200);
     let anyone = Person::with_everything(&app).await;
+    let record = async |path, amount| {
+        let mut body = usd("alice", amount);
+        body["description"] = "By hand".into();
+        format!("/console/records/{}", app.post(path, path, body).await.expect(201).id())
+    };
+    let (payout, fee) = (record("/api/withdrawals", 1).await, record("/api/adjustments", -1).await);
     for (page, action, sufficient) in [
         (&*ledger.payment, "refund", &["refund"][..]),
         (&ledger.split, "refund-transfer", &["transfer"]),
+        (&fee, "refund-adjustment", &["adjust", "manage"]),
+        (&payout, "refund-withdrawal", &["withdraw"]),
+        (ALICE, "withdraw", &["withdraw"]),
+        (&ledger.hold, "extend", &["pay"]),
         (&ledger.hold, "release", &["pay"]),
         (&ledger.grant, "end-grant", &["deposit"]),
         (ALICE, "grant", &["deposit"]),

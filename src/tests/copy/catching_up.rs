@@ -13,7 +13,7 @@ use crate::testing::{Tap, TestApp};
 
 async fn a_second_copy_brings_just_what_has_changed(from: End, to: End) {
     fill(&from.app).await;
-    let rows = Counts { accounts: 1, records: 3, changes: 1, side_rows: 0, parked: 1, events: 1 };
+    let rows = Counts { accounts: 1, records: 3, changes: 1, side_rows: 0, parked: 1, events: 2 };
     let first = from.copy_to(&to).await;
     assert_eq!((first.rows, first.written), (rows, Written { added: rows, ..Written::default() }));
     assert_eq!(from.copy_to(&to).await.written, Written::default());
@@ -152,11 +152,11 @@ async fn progress_counts_each_row_once_in_each_stage() {
     let mut stages = log.0.into_inner().unwrap();
     assert!(matches!(stages.remove(4), (Stage::Auditing, None, 1..)));
     let expected = [
-        (Stage::Surveying, None, 7),
+        (Stage::Surveying, None, 8),
         (Stage::Updating, Some(1), 1),
-        (Stage::Adding, None, 8),
-        (Stage::Verifying, Some(8), 8),
-        (Stage::Rereading, Some(8), 8),
+        (Stage::Adding, None, 9),
+        (Stage::Verifying, Some(9), 9),
+        (Stage::Rereading, Some(9), 9),
     ];
     assert_eq!(stages, expected);
 }

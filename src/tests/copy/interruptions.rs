@@ -36,7 +36,7 @@ async fn a_copy_carries_on_from_wherever_it_stopped(from: End, to: End) {
     for key in ["refund-1", "refund-2", "refund-3"] {
         from.app.post(&refunds, key, json!({"amount": 1})).await.expect(201);
     }
-    assert_eq!(copy_a_row_at_a_time(&from, &to).await, 10);
+    assert_eq!(copy_a_row_at_a_time(&from, &to).await, 11);
 
     // Now some rows must be replaced, and the settled event deleted.
     from.app.fund("carol", 0).await;

@@ -42,8 +42,8 @@ macro_rules! into_every_store {
 
 use into_every_store;
 
-/// A row of every kind. Alice is left with 6.00, of which 1.00 is held, and has had a `balance.low`.
-/// A payment for Carol, who has no account, is parked.
+/// A row of every kind. Alice is left with 6.00, of which 1.00 is held, and has had a `balance.low` and a
+/// `top_up.due`. A payment for Carol, who has no account, is parked.
 async fn fill(app: &TestApp) {
     app.fund("alice", 1_000).await;
     app.amend("alice", json!({"low_balance": 700})).await.expect(200);

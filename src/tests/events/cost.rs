@@ -37,7 +37,8 @@ async fn an_event_costs_write_units_to_store_to_route_and_to_delete() {
         let (app, meter) = TestApp::metered().await;
         watched(&app, "alice", 1_000, 800).await;
 
-        let (_, paying) = meter.measure(app.pay("order-1", "alice", 300)).await;
+        let (_, paying) =
+            meter.measure(app.post("/api/withdrawals", "payout", usd("alice", 300))).await;
         let (_, sending) = meter.measure(Sender::to(&app, destinations).send()).await;
         app.clock.advance(30 * super::DAY);
         let (_, deleting) = meter.measure(app.service.delete_old_events()).await;

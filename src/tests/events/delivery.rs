@@ -250,7 +250,7 @@ async fn old_events_that_are_pending_do_not_keep_later_ones_from_being_deleted(a
 async fn swing(app: &TestApp, count: usize) {
     watched(app, "swings", 1, 0).await;
     let swing =
-        |n: usize| operation(["payment", "deposit"][n % 2], &n.to_string(), usd("swings", 1));
+        |n: usize| operation(["withdrawal", "deposit"][n % 2], &n.to_string(), usd("swings", 1));
     settled(app, &Vec::from_iter((0..count).map(swing))).await;
     // A batch stamps its records a tick apart, which a paused clock would never catch up with.
     app.clock.advance(Duration::from_millis(1));

@@ -6,6 +6,7 @@ mod delivery;
 mod routes;
 mod settings;
 mod thresholds;
+mod top_ups;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -26,9 +27,10 @@ async fn watched(app: &TestApp, account: &str, balance: i64, low_balance: i64) {
     app.amend(account, json!({"low_balance": low_balance})).await.expect(200);
 }
 
-/// Oldest first.
+/// Oldest first, and without `top_up.due`, which has tests of its own.
 async fn events(app: &TestApp) -> Vec<Value> {
-    app.list("/api/events?limit=200").await.into_iter().rev().collect()
+    let all = app.list("/api/events?limit=200").await.into_iter().rev();
+    all.filter(|event| event["type"] != "top_up.due").collect()
 }
 
 async fn types(app: &TestApp) -> Vec<Value> {
@@ -38,7 +40,7 @@ async fn types(app: &TestApp) -> Vec<Value> {
 /// Makes one `balance.low`, on a new account, and returns its id.
 async fn one_event(app: &TestApp, account: &str) -> String {
     watched(app, account, 10, 5).await;
-    app.post("/api/payments", account, usd(account, 5)).await.expect(201);
+    app.post("/api/withdrawals", account, usd(account, 5)).await.expect(201);
     let listed = app.list(&format!("/api/events?account={account}")).await;
     listed[0]["id"].as_str().unwrap().to_owned()
 }

@@ -16,7 +16,7 @@ on_every_store!(
     twenty_payments_from_two_processes_cross_once,
     a_batch_that_crosses_down_up_and_down_gives_three_events,
     a_batch_with_more_events_than_one_transaction_holds_announces_them_all,
-    a_replay_a_decline_and_a_released_hold_announce_nothing,
+    a_replay_a_decline_and_a_released_hold_cross_nothing,
     a_transfer_announces_both_of_its_accounts,
     setting_a_threshold_sends_nothing_and_off_removes_it,
     a_threshold_may_be_zero_or_negative_and_can_be_given_at_opening,
@@ -109,7 +109,7 @@ async fn a_batch_with_more_events_than_one_transaction_holds_announces_them_all(
     assert_eq!(crossings(&app).await, Vec::from_iter((0..120).map(crossing)));
 }
 
-async fn a_replay_a_decline_and_a_released_hold_announce_nothing(app: TestApp) {
+async fn a_replay_a_decline_and_a_released_hold_cross_nothing(app: TestApp) {
     watched(&app, "alice", 100, 50).await;
     app.pay("too much", "alice", 101).await.expect(402);
     let hold = app.post("/api/holds", "hold", usd("alice", 90)).await.expect(201);

@@ -1,10 +1,12 @@
 //! Grants, through the API.
 
+mod cash;
 mod cost;
 mod expiry;
 mod races;
 mod requests;
 mod spending;
+mod streams;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -34,8 +36,8 @@ fn another_process(tap: &Arc<Tap>) -> TestApp {
 }
 
 impl Alice {
-    async fn with(app: TestApp, ordinary: i64) -> Self {
-        app.fund("alice", ordinary).await;
+    async fn with(app: TestApp, cash: i64) -> Self {
+        app.fund("alice", cash).await;
         Self { app }
     }
 
@@ -85,6 +87,14 @@ impl Alice {
     /// The id, balance and held sum of each grant, in spending order.
     async fn grants(&self) -> Value {
         rows(&self.app.account("alice").await["grants"], ["id", "balance", "held"])
+    }
+
+    /// What is in no grant.
+    async fn cash(&self) -> i64 {
+        let account = self.app.account("alice").await;
+        let granted =
+            account["grants"].as_array().unwrap().iter().map(|it| it["balance"].as_i64().unwrap());
+        account["balance"].as_i64().unwrap() - granted.sum::<i64>()
     }
 
     async fn amount_expired(&self, grant: &str) -> i64 {

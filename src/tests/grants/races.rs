@@ -112,7 +112,7 @@ async fn a_refund_cannot_revive_a_grant_that_is_ended_while_it_is_under_way() {
 
 /// The payment is planned in time. The sweep takes the grant before the payment's commit lands.
 #[tokio::test(start_paused = true)]
-async fn a_payment_that_loses_its_grant_to_the_sweep_pays_ordinary_money() {
+async fn a_payment_that_loses_its_grant_to_the_sweep_pays_cash() {
     let (app, tap) = TestApp::tapped().await;
     let alice = Alice::with(app, 20).await;
     let grant = alice.grant_for_an_hour(30).await;
@@ -156,7 +156,7 @@ async fn a_plan_that_a_payment_has_overtaken_is_made_again_on_the_refusals_rows(
     alice.expect_clean_audit().await;
 }
 
-/// The process remembers a smaller grant, and so takes more of the balance to be ordinary than is.
+/// The process remembers a smaller grant, and so takes more of the balance to be cash than is.
 #[tokio::test(start_paused = true)]
 async fn a_transfer_cannot_pass_on_what_another_process_has_freed_into_a_grant() {
     let (app, tap) = TestApp::tapped().await;

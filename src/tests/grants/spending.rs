@@ -80,7 +80,7 @@ async fn a_new_grant_pays_a_debt_once(app: TestApp) {
     alice.expect_clean_audit().await;
 }
 
-async fn an_adjustment_moves_ordinary_money_and_grants_pay_only_a_debt(app: TestApp) {
+async fn an_adjustment_moves_cash_and_grants_pay_only_its_overage(app: TestApp) {
     let alice = Alice::with(app, 10).await;
     let grant = alice.grant(50, json!({})).await;
     let hold = alice.hold(45).await;
@@ -98,7 +98,7 @@ async fn an_adjustment_moves_ordinary_money_and_grants_pay_only_a_debt(app: Test
     alice.expect_clean_audit().await;
 }
 
-async fn a_transfer_cannot_pass_a_grant_on_even_with_an_overdraft(app: TestApp) {
+async fn a_transfer_takes_cash_and_the_overdraft_and_no_grant(app: TestApp) {
     let alice = Alice::with(app, 20).await;
     alice.app.fund("bob", 0).await;
     alice.app.amend("alice", json!({"overdraft_limit": 500})).await.expect(200);
@@ -108,14 +108,12 @@ async fn a_transfer_cannot_pass_a_grant_on_even_with_an_overdraft(app: TestApp) 
         alice.post("/api/transfers", body)
     };
 
-    transfer(21).await.expect_problem(402, "insufficient_funds");
-    assert_eq!(changes(&transfer(20).await.expect(201)), json!([]));
-    transfer(1).await.expect_problem(402, "insufficient_funds");
+    let declined = transfer(521).await.expect_problem(402, "insufficient_funds").body;
+    assert!(declined["detail"].as_str().unwrap().contains("grants cannot leave the account"));
+    assert_eq!(declined["account"], "alice");
+    assert_eq!(changes(&transfer(520).await.expect(201)), json!([]));
 
-    // Once the grant has expired the overdraft is free again, and the grant pays none of it.
-    alice.app.clock.advance(HOUR);
-    transfer(501).await.expect_problem(402, "insufficient_funds");
-    transfer(500).await.expect(201);
+    assert_eq!(alice.sums().await, [-400, 0, 100]);
     assert_eq!(alice.grants().await, json!([[grant, 100, 0]]));
     alice.expect_clean_audit().await;
 }
@@ -190,7 +188,7 @@ on_every_store!(
     a_capture_takes_what_its_hold_reserved_and_spends_an_excess_in_order,
     a_refund_undoes_its_debit_from_the_end_and_brings_grants_back,
     a_new_grant_pays_a_debt_once,
-    an_adjustment_moves_ordinary_money_and_grants_pay_only_a_debt,
-    a_transfer_cannot_pass_a_grant_on_even_with_an_overdraft,
+    an_adjustment_moves_cash_and_grants_pay_only_its_overage,
+    a_transfer_takes_cash_and_the_overdraft_and_no_grant,
     the_fifty_first_grant_is_declined_but_a_refund_may_bring_more_back,
 );

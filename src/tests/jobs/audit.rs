@@ -190,11 +190,17 @@ async fn a_parent_that_disagrees_with_its_children_is_found() {
     );
     assert_eq!(
         set("open", &[("/status/S", "released"), ("/version/N", "1")]).await,
-        ["alice: it counts 1 posted record(s), but 0 exist"]
+        [
+            "alice: it counts 1 posted record(s), but 0 exist",
+            "alice: the change in what it holds is -4.00, but its records add up to 0.00"
+        ]
     );
     assert_eq!(
         set("open", &[("/status/S", "released")]).await,
-        ["alice: it cannot have gone from held to released in 0 step(s)"]
+        [
+            "alice: it cannot have gone from held to released in 0 step(s)",
+            "alice: the change in what it holds is -4.00, but its records add up to 0.00"
+        ]
     );
     assert_eq!(
         set("fund-carol", &[("/amount_refunded/N", "1")]).await,

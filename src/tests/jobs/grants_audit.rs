@@ -7,7 +7,7 @@ use crate::testing::{Tap, TestApp, on_every_store, usd};
 
 const CHANGES: &str = "/entry/M/details/M/grant_changes/L";
 
-/// Leaves alice with no ordinary money, and these grants in this order:
+/// Leaves alice with no cash, and these grants in this order:
 ///
 /// | grant | amount | balance | held | expired |
 /// |---|---|---|---|---|
@@ -275,7 +275,7 @@ async fn a_child_that_moves_another_grant_than_its_parent_did_is_found() {
 #[tokio::test(start_paused = true)]
 async fn a_list_of_grants_that_no_record_could_leave_is_found() {
     type Damage = fn(&mut Vec<Value>);
-    let cases: [(&str, Damage); 5] = [
+    let cases: [(&str, Damage); 4] = [
         ("its grants are not in spending order", |grants| grants.swap(1, 2)),
         ("it lists the grant pack twice", |grants| grants.push(grants[2].clone())),
         ("it lists the grant pack, which is empty", |grants| {
@@ -283,9 +283,6 @@ async fn a_list_of_grants_that_no_record_could_leave_is_found() {
         }),
         ("its grants hold 2.41, but it holds only 2.40", |grants| {
             grants[2]["M"]["held"]["N"] = "1".into()
-        }),
-        ("it owes 0.01, which the grant promo should pay", |grants| {
-            grants[1]["M"]["unheld"]["N"] = "431".into()
         }),
     ];
     for (problem, change) in cases {

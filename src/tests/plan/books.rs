@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::idempotency::unread_by;
 use crate::ledger::operations::Stamp;
-use crate::ledger::plan::{Capacity, Change, Commit, Verdict, plan};
+use crate::ledger::plan::{Capacity, Change, Commit, Unread, Verdict, plan};
 use crate::ledger::{Account, AccountId, ReadSet, Record, RecordId, RowKey, Versioned};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,11 +28,11 @@ impl Books {
     pub(crate) fn plan(&self, requests: &[Stamp<'_>], capacity: Capacity) -> Commit {
         let mut rows = ReadSet::default();
         for request in requests {
-            while let keys @ [_, ..] = unread_by(request, &rows, true).as_slice() {
-                rows.update(self.read(keys));
+            while let Err(Unread(keys)) = plan(&[*request], &rows, capacity) {
+                rows.update(self.read(&keys));
             }
         }
-        plan(requests, &rows, capacity)
+        plan(requests, &rows, capacity).unwrap()
     }
 
     /// The rows that are not as the commit needs them.

@@ -9,11 +9,13 @@ use super::books::Books;
 use crate::clock::Timestamp;
 use crate::input::{Fields, FromFields, Invalid};
 use crate::ledger::operations::{
-    Adjustment, AmendAccount, Capture, Debit, Deposit, Expiration, Hold, Opening, Operation,
-    Refund, Release, Request, Stamp, Transfer,
+    Adjustment, AmendAccount, Capture, Debit, Deposit, Expiration, Extension, Hold, Money, Opening,
+    Operation, Portion, Refund, Regained, Release, Report, Request, Return, Reversal, Stamp,
+    Transfer, Withdrawal, WithdrawalRefund,
 };
 use crate::ledger::{
-    Account, AccountId, Amendment, AmountOrZero, KeySpace, Kind, Minor, Note, RecordId, Threshold,
+    Account, AccountId, Amendment, AmountOrZero, Entry, KeySpace, Kind, Minor, Note, RecordId,
+    Threshold,
 };
 
 const MAX: i64 = Minor::MAX.get();
@@ -22,16 +24,24 @@ pub(super) const ACCOUNTS: [&str; 3] = ["main", "other", "late"];
 
 pub(super) struct Dice {
     pub(super) rng: Rng,
-    now: Timestamp,
+    pub(super) now: Timestamp,
     serial: u64,
     /// A third of the seeds keep their accounts without grants.
     gives_grants: bool,
+    /// It overdraws, and has deposits returned, far more often. No sum is near its limit.
+    pub(super) is_reckless: bool,
 }
 
 impl Dice {
     pub(super) fn new(seed: u64) -> Self {
         let now = "2026-12-25T09:30:00Z".parse().unwrap();
-        Self { rng: Rng::with_seed(seed), now, serial: 0, gives_grants: !seed.is_multiple_of(3) }
+        Self {
+            rng: Rng::with_seed(seed),
+            now,
+            serial: 0,
+            gives_grants: !seed.is_multiple_of(3),
+            is_reckless: false,
+        }
     }
 
     /// The last account is not open yet, and the second is sometimes in another currency.
@@ -43,7 +53,11 @@ impl Dice {
     }
 
     fn account(&mut self, id: &str, currency: &str) -> Account {
-        let edge = self.rng.choice([0, 0, 0, 0, 0, MAX - 9, 9 - MAX]).unwrap();
+        let edge = self
+            .rng
+            .choice([0, 0, 0, 0, 0, MAX - 9, 9 - MAX])
+            .filter(|_| !self.is_reckless)
+            .unwrap_or(0);
         let balance = Minor::try_from(edge + self.rng.i64(-3..=9)).unwrap();
         let empty = Account::empty(id.parse().unwrap(), currency.parse().unwrap(), self.now);
         let low_balance = self.threshold();
@@ -57,11 +71,17 @@ impl Dice {
 
     /// The request is leaked, which is the simplest way to let a test keep many.
     pub(super) fn request(&mut self, books: &Books) -> Stamp<'static> {
-        self.serial += 1;
         self.now = self.now.plus(Duration::from_secs(self.rng.u64(1..=3)));
+        let operation = self.operation(books);
+        self.stamp(operation)
+    }
+
+    pub(super) fn stamp(&mut self, operation: Box<dyn Operation>) -> Stamp<'static> {
+        self.serial += 1;
+        self.now = self.now.plus(Timestamp::TICK);
         let request = Request {
             key: KeySpace::api_default().key(self.serial.to_string()),
-            operation: Box::leak(self.operation(books)),
+            operation: Box::leak(operation),
             note: Note::default(),
             created_by: "test",
             request_id: "test",
@@ -77,14 +97,28 @@ impl Dice {
             body[name] = value;
             body
         };
-        let overdraw = self.rng.u8(..5) == 0;
+        let overdraw = self.rng.u8(..5) < if self.is_reckless { 4 } else { 1 };
         let part = self.rng.bool().then_some(amount);
-        let (debit, hold) = (self.recent(books, Kind::Debit), self.recent(books, Kind::Hold));
-        let part = json!({"hold": hold, "payment": debit, "amount": part, "overdraw": overdraw});
-        match self.rng.u8(..if self.gives_grants { 26 } else { 20 }) {
+        let spending = if self.rng.u8(..4) == 0 { Kind::Adjustment } else { Kind::Debit };
+        let (payment, hold) = (self.recent(books, spending), self.recent(books, Kind::Hold));
+        let is_escrow = books.records.get(&hold).is_some_and(|it| it.entry.details.cash_only);
+        let mut part = json!({
+            "hold": hold, "payment": payment, "withdrawal": self.recent(books, Kind::Withdrawal),
+            "amount": part, "overdraw": overdraw, "final": self.rng.u8(..3) > 0,
+            "expires_in": self.rng.u8(1..40),
+        });
+        if self.rng.u8(..10) < if self.is_reckless { 2 } else { 1 } {
+            return self.of_a_provider(books, amount);
+        }
+        match self.rng.u8(if self.gives_grants { 0..30 } else { 0..24 }) {
             0..5 => read(&with("overdraw", overdraw.into()), Debit::read),
             5..8 => read(&usd, Deposit::read),
             8..11 => read(&with("expires_in", self.rng.u8(1..40).into()), Hold::read),
+            11..13 if is_escrow => {
+                (part["amount"], part["legs"]) =
+                    (Value::Null, json!([{"to": ACCOUNTS[1], "amount": amount}]));
+                read(&part, Capture::read)
+            }
             11..13 => read(&part, Capture::read),
             13 => Box::new(Release { hold }),
             14..16 => read(&part, Refund::read),
@@ -99,7 +133,11 @@ impl Dice {
                 let (currency, balance) = ("USD".parse().unwrap(), amount.try_into().unwrap());
                 Box::new(Opening { account, currency, balance })
             }
-            20..24 => {
+            20 => read(&part, Extension::read),
+            21 => read(&with("cash_only", true.into()), Hold::read),
+            22 => read(&usd, Withdrawal::read),
+            23 => read(&part, WithdrawalRefund::read),
+            24..28 => {
                 let (priority, expires_in) = (self.rng.u8(..2), self.rng.u8(1..60));
                 let expires_in = (self.rng.u8(..4) > 0).then_some(expires_in);
                 let mut body =
@@ -107,8 +145,8 @@ impl Dice {
                 body["amount"] = amount.saturating_mul(self.rng.i64(1..4)).min(MAX).into();
                 read(&body, Deposit::read)
             }
-            24 => Box::new(Expiration::early(self.recent(books, Kind::Deposit))),
-            25 => {
+            28 => Box::new(Expiration::early(self.recent(books, Kind::Deposit))),
+            29 => {
                 let accounts = books.accounts.values();
                 let mut due =
                     accounts.flat_map(|it| Some((it, it.grants.due_by(self.now).next()?)));
@@ -131,12 +169,39 @@ impl Dice {
         }
     }
 
+    /// A return of a recent deposit, or the reversal of one. Either takes at most what is left.
+    fn of_a_provider(&mut self, books: &Books, amount: i64) -> Box<dyn Operation> {
+        let is_reversal = self.rng.u8(..3) == 0;
+        let parent = self.recent(books, if is_reversal { Kind::Chargeback } else { Kind::Deposit });
+        let children =
+            books.records.values().map(|it| &it.entry).filter(|it| it.parent == Some(parent));
+        let earlier = children.filter(|it| it.kind != Kind::Expiration).filter_map(Entry::share);
+        let after: i64 = earlier.map(Minor::get).sum();
+        let whole = books.records.get(&parent).and_then(|it| it.entry.share()).unwrap_or_default();
+        let [after, amount] = [after, (whole.get() - after).clamp(0, amount * 2).min(MAX)]
+            .map(|sum| Minor::try_from(sum).unwrap());
+
+        let (report, kind) = (Report { id: "dispute".into(), occurred_at: None }, Kind::Chargeback);
+        if is_reversal {
+            let undoes = KeySpace::system().key("unused");
+            let reversal = Reversal { report, undoes, kind, regained: Regained::All };
+            return Box::new(reversal.giving(Portion { after, amount }, None, parent));
+        }
+        let returned = Money { amount, currency: "USD".parse().unwrap() };
+        let said = Return { report, kind, deposit: Some(parent), returned, before_tax: None };
+        Box::new(said.taking(amount, parent))
+    }
+
     fn account_id(&mut self) -> AccountId {
         ACCOUNTS[self.rng.choice([0, 0, 0, 0, 0, 1, 2]).unwrap()].parse().unwrap()
     }
 
     fn amount(&mut self) -> i64 {
-        if self.rng.u8(..40) == 0 { MAX - self.rng.i64(0..3) } else { self.rng.i64(1..=6) }
+        if self.rng.u8(..40) == 0 && !self.is_reckless {
+            MAX - self.rng.i64(0..3)
+        } else {
+            self.rng.i64(1..=6)
+        }
     }
 
     /// One of the last few records of this kind, or an id that has no record.

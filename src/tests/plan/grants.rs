@@ -8,10 +8,6 @@ use crate::clock::Timestamp;
 use crate::ledger::plan::Verdict;
 use crate::ledger::{Account, AccountId, Entry, Grant, Kind, RecordId, Status};
 
-fn ordinary_balance(account: &Account) -> i64 {
-    account.balance.get() - account.grants.iter().map(Grant::balance).sum::<i64>()
-}
-
 fn unheld(account: &Account, grant: RecordId) -> i64 {
     account.grants.iter().find(|it| it.id == grant).map_or(0, |it| it.unheld.get())
 }
@@ -32,8 +28,6 @@ struct Units {
 #[derive(Default)]
 struct Accountant {
     grants: BTreeMap<RecordId, Units>,
-    /// What each debit has taken of each grant, less what its refunds have put back.
-    taken: BTreeMap<(RecordId, RecordId), i64>,
 }
 
 impl Accountant {
@@ -52,10 +46,6 @@ impl Accountant {
                 Kind::Expiration => units.expired -= by,
                 _ => units.spent -= by,
             }
-            let debit = if entry.kind == Kind::Refund { entry.parent.unwrap() } else { entry.id };
-            let taken = self.taken.entry((debit, change.id)).or_default();
-            *taken -= by;
-            assert!(entry.kind != Kind::Refund || *taken >= 0, "more came back than was taken");
         }
     }
 
@@ -73,11 +63,16 @@ impl Accountant {
 
 fn expect_rules_kept(before: &Account, entry: &Entry, after: &Account) {
     let (now, changes) = (entry.created_at, &entry.details.grant_changes);
-    assert!(ordinary_balance(after) >= 0 || usable(after, now).next().is_none(), "an unpaid debt");
+    assert!(
+        after.details.overage.get() == 0 || usable(after, now).next().is_none(),
+        "unpaid overage"
+    );
     assert!(after.grants.iter().all(|grant| grant.balance() > 0));
 
     match (entry.kind, entry.parent) {
-        (Kind::Debit | Kind::Hold, None) => {
+        (Kind::TransferOut | Kind::Withdrawal, _) => assert_eq!(changes[..], []),
+        _ if entry.details.cash_only => assert_eq!(changes[..], []),
+        (Kind::Debit, None) | (Kind::Hold | Kind::HoldExtension, _) => {
             let mut in_order: Vec<_> = usable(before, now).collect();
             in_order.sort_by_key(|grant| {
                 let expiry = grant.rules.expires_at.unwrap_or(Timestamp::MAX);
@@ -94,9 +89,8 @@ fn expect_rules_kept(before: &Account, entry: &Entry, after: &Account) {
         (Kind::Expiration, Some(grant)) => {
             assert_eq!(entry.movement.as_ref().unwrap().amount.get(), unheld(before, grant));
             assert_eq!((unheld(after, grant), after.held), (0, before.held));
-            assert_eq!(ordinary_balance(after), ordinary_balance(before));
+            assert_eq!(after.cash(), before.cash());
         }
-        (Kind::TransferOut, _) => assert_eq!(changes[..], []),
         _ => {}
     }
 }

@@ -102,11 +102,11 @@ async fn a_commit_is_written_if_and_only_if_every_row_that_it_used_is_as_it_was_
 #[tokio::test(start_paused = true)]
 async fn the_shortcut_writes_just_what_the_plan_would_or_nothing() {
     let (mut taken, mut shared, mut refused) = (0, 0, 0);
-    for seed in 0..45 {
+    for seed in 0..70 {
         let (store, dice) = (&*Tap::new().await.store(), &mut Dice::new(seed));
         let mut books = opened(store, dice.books()).await;
         for _ in 0..10 {
-            let (payments, others): (Vec<_>, Vec<_>) = requests(dice, &books, 6)
+            let (payments, others): (Vec<_>, Vec<_>) = requests(dice, &books, 9)
                 .into_iter()
                 .partition(|request| shortcut(&[*request], Capacity::UNLIMITED).is_some());
             commit_all(store, &mut books, &others[..others.len().min(2)]).await;

@@ -69,7 +69,7 @@ impl Run {
         let part = self.pick(&[json!({}), json!({"amount": amount / 2 + 1})]);
         let (hold, debit) = (self.record("hold"), self.record("debit"));
         let mut method = "POST";
-        let (path, body) = match self.rng.u8(..27) {
+        let (path, body) = match self.rng.u8(..33) {
             0 | 1 => ("accounts".into(), json!({"id": account, "currency": "USD"})),
             2..=4 => ("deposits".into(), with("metadata", metadata)),
             5..=7 => ("payments".into(), with("description", text.into())),
@@ -80,6 +80,12 @@ impl Run {
             9 | 10 | 21 => return self.new_grant(amount),
             22 | 23 => (format!("deposits/{}/expire", self.record("deposit")), json!({})),
             11 | 12 => (format!("holds/{hold}/capture"), part),
+            27 | 28 => {
+                (format!("holds/{hold}/extend"), json!({"amount": amount, "expires_in": 60}))
+            }
+            29 => (format!("holds/{hold}/capture"), json!({"amount": amount / 9, "final": false})),
+            30 | 31 => ("withdrawals".into(), money.clone()),
+            32 => (format!("withdrawals/{}/refunds", self.record("withdrawal")), part),
             13 => (format!("holds/{hold}/release"), json!({})),
             14 | 15 => (format!("payments/{debit}/refunds"), part),
             16 | 17 => {

@@ -2,6 +2,7 @@
 
 mod batches;
 mod cost;
+mod escrow;
 mod paying;
 mod races;
 mod refunding;

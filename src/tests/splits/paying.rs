@@ -124,11 +124,12 @@ async fn overdraw_skips_the_funds_check_but_no_freeze_and_spends_no_grant(app: T
     let limited = app.allowing(&["transfer"]);
     limited.post(TRANSFERS, "a", overdrawing("buyer")).await.expect_problem(403, "forbidden");
     app.post(TRANSFERS, "a", overdrawing("buyer")).await.expect(201);
-    app.post(TRANSFERS, "b", overdrawing("ann")).await.expect_problem(402, "insufficient_funds");
+    app.post(TRANSFERS, "b", overdrawing("ann")).await.expect(201);
     app.amend("buyer", json!({"frozen": true})).await.expect(200);
     app.post(TRANSFERS, "c", overdrawing("buyer")).await.expect_problem(402, "account_frozen");
 
-    assert_eq!(balances(&app).await, [-1, 5_000, 1_000, 1]);
+    assert_eq!(balances(&app).await, [-1, 3_999, 2_000, 2]);
+    assert_eq!(app.account("ann").await["grants"][0]["balance"], 5_000);
 }
 
 async fn one_leg_is_a_plain_transfer(app: TestApp) {

@@ -113,7 +113,7 @@ async fn a_refund_takes_from_a_payee_as_a_transfer_would(app: TestApp) {
     for frozen in ["bob", "buyer"] {
         app.amend(frozen, json!({"frozen": true})).await.expect(200);
     }
-    let of_leg = |place| json!({"legs": [{"id": leg_id(&paid, place)}], "overdraw": true});
+    let of_leg = |place| json!({"legs": [{"id": leg_id(&paid, place)}], "overdraw": place > 0});
 
     for (place, code, account) in [(0, "insufficient_funds", "ann"), (1, "account_frozen", "bob")] {
         let declined = refund(&app, &paid, code, of_leg(place)).await.expect_problem(402, code);

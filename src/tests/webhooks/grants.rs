@@ -81,7 +81,7 @@ async fn what_has_expired_counts_as_taken_once_and_again_after_a_reversal(app: T
     for (id, status, balance) in [
         ("re_1", "succeeded", 0),
         ("re_2", "succeeded", -400),
-        ("re_1", "failed", -400),
+        ("re_1", "failed", 0),
         ("re_3", "succeeded", -400),
         ("re_2", "failed", 0),
     ] {
@@ -90,7 +90,7 @@ async fn what_has_expired_counts_as_taken_once_and_again_after_a_reversal(app: T
     }
     let refunds = app.list("/api/payments?account=alice&kind=provider_refund").await;
     let shown = refunds.iter().map(|it| json!([it["amount"], it["amount_expired"]]));
-    assert_eq!(Value::from_iter(shown), json!([[0, 500], [400, 100], [0, 500]]));
+    assert_eq!(Value::from_iter(shown), json!([[400, 100], [400, 100], [0, 500]]));
     hook.expect_clean_audit().await;
 }
 
@@ -147,7 +147,7 @@ async fn the_audit_finds_a_wrong_expired_part_and_reversals_beyond_their_return(
     for (key, pointer, value, problem) in [
         ("paid:pi_1", "/amount_refunded/N", "400", "the amount refunded is 4.00"),
         ("paid:pi_1", "/amount_refunded/N", "601", "of 6.00 refundable"),
-        ("chargeback:dp_1", part, "99", "disagrees with its parent"),
+        ("chargeback:dp_1", part, "99", "the amount refunded is 5.00"),
         ("then:2:chargeback:dp_1", "/entry/M/movement/M/amount/N", "400", "more than it took"),
     ] {
         let has_key = |item: &Value| item["entry"]["M"]["key"]["M"]["name"]["S"] == key;

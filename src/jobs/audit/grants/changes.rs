@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::jobs::is_posted;
 use crate::ledger::{
-    Entry, ExpiredPart, GrantChange, Kind, Minor, Movement, Progress, Record, RecordId,
+    Entry, ExpiredPart, GrantChange, Kind, Minor, Movement, Progress, Record, RecordId, Source,
 };
 
 /// What is wrong with a record's grant changes, judged from the record alone.
@@ -50,24 +50,25 @@ fn fit_the_kind(entry: &Entry, moved: &Movement) -> bool {
 
     let gives = each(|balance, held| balance > 0 && held == 0) && balance <= whole_balance;
     let takes = each(|balance, held| balance < 0 && held == 0) && balance >= whole_balance.min(0);
-    // What is freed may pay a debt at once, on top of anything that the record itself takes.
-    let frees = each(|balance, held| balance <= 0 && held <= 0)
-        && held >= whole_held
-        && balance >= whole_balance + held;
+    // What is freed may pay overage at once, or refund a return, which gives to other grants.
+    let frees = each(|_, held| held <= 0) && held >= whole_held && balance >= whole_balance + held;
+    let reserves = each(|balance, held| balance == 0 && held > 0) && held <= whole_held;
     match entry.kind {
+        _ if entry.details.cash_only => changes.is_empty(),
         Kind::Deposit if entry.details.grant.is_some() => gives && only(Some(entry.id)),
         Kind::Refund | Kind::Reversal => gives,
-        Kind::Hold => each(|balance, held| balance == 0 && held > 0) && held <= whole_held,
+        Kind::Hold | Kind::HoldExtension => reserves,
         Kind::Debit if entry.parent.is_some() => frees,
         Kind::Release => frees,
         Kind::Expiration => takes && only(entry.parent) && balance == whole_balance,
-        // An adjustment reaches a grant only through the debt that it leaves.
+        // An adjustment reaches a grant only through the overage that it leaves.
         Kind::Debit | Kind::ProviderRefund | Kind::Chargeback | Kind::Adjustment => takes,
-        // A transfer leaves a debt only when no grant could pay one.
         Kind::TransferOut
         | Kind::TransferIn
         | Kind::TransferRefundIn
         | Kind::TransferRefundOut
+        | Kind::Withdrawal
+        | Kind::WithdrawalRefund
         | Kind::Deposit
         | Kind::Opening
         | Kind::Amendment => changes.is_empty(),
@@ -75,22 +76,30 @@ fn fit_the_kind(entry: &Entry, moved: &Movement) -> bool {
 }
 
 /// Whether a posted child does to grants what its parent allows.
-pub(in crate::jobs::audit) fn fit_the_parent(child: &Entry, parent: &Entry) -> bool {
-    let (ours, theirs) = (&child.details.grant_changes, &parent.details.grant_changes);
-    let in_parent = |id| theirs.iter().find(|change| change.id == id).map_or((0, 0), sums_of);
+pub(in crate::jobs::audit) fn fit_the_parent(child: &Entry, record: &Record) -> bool {
+    let (ours, parent) = (&child.details.grant_changes, &record.entry);
     match (child.kind, parent.kind) {
-        (Kind::Debit | Kind::Release, Kind::Hold) => {
-            let freed = ours.iter().filter(|change| change.held_change != Minor::ZERO);
-            freed.clone().count() == theirs.len()
-                && freed.into_iter().all(|change| sums_of(change).1 == -in_parent(change.id).1)
-        }
-        (Kind::Refund | Kind::Reversal, _) => {
-            let fits_theirs = |ours: ExpiredPart| {
-                let theirs = parent.details.expired_part;
-                theirs.is_some_and(|it| it.grant == ours.grant && it.amount >= ours.amount)
+        // A capture of a hold that has changed may be a partial one.
+        (Kind::Debit, Kind::Hold) if record.progress.details.reservation.is_some() => true,
+        (Kind::Debit | Kind::Release, Kind::Hold) => record.reservation().is_some_and(|reserved| {
+            let freed = ours.iter().map(|change| (change.id, -change.held_change));
+            reserved.grants == freed.filter(|(_, sum)| *sum != Minor::ZERO).collect()
+                && child.movement.as_ref().is_some_and(|it| it.held_change == -reserved.amount)
+        }),
+        (Kind::Refund, _) => {
+            let spent = parent.spending();
+            let was_spent = |change: &GrantChange| {
+                spent
+                    .iter()
+                    .any(|it| it.grant() == Some(change.id) && it.amount >= change.balance_change)
             };
-            ours.iter().all(|change| sums_of(change).0 <= -in_parent(change.id).0)
-                && child.details.expired_part.is_none_or(fits_theirs)
+            // In these two cases it can go back to any grant that has paid overage.
+            child.details.refunds_a_return
+                || spent.iter().any(|part| part.source == Source::Overage)
+                || ours.iter().all(was_spent)
+        }
+        (Kind::Reversal, _) => {
+            child.details.expired_part.is_none_or(|it| Some(it.grant) == parent.parent)
         }
         (Kind::ProviderRefund | Kind::Chargeback, _) => {
             let is_of_parent = |it: ExpiredPart| it.grant == parent.id;
@@ -115,7 +124,7 @@ pub(in crate::jobs::audit) fn wrong_expiry(Record { entry, progress }: &Record) 
     }
     match (rules, expired_at) {
         (None, Some(_)) => Some("it has expired, but is no grant".to_owned()),
-        (Some(_), None) if version > 0 => {
+        (Some(_), None) if version > progress.details.return_spending.changes => {
             Some("it counts an expiration, but does not say when it expired".to_owned())
         }
         (Some(_), Some(_)) if version == 0 => {

@@ -27,15 +27,14 @@ pub(in crate::jobs::audit) fn problems(account: &Account) -> Vec<String> {
         let (of_grants, of_all) = (major(held), major(account.held.get()));
         found.push(format!("its grants hold {of_grants}, but it holds only {of_all}"));
     }
-    let ordinary = account.balance.get() - grants.iter().map(Grant::balance).sum::<i64>();
+    let (overage, debt) = (account.details.overage.get(), (-account.cash()).max(0));
+    if !(0..=debt).contains(&overage) {
+        found.push(format!("its overage is {}, but it owes {}", major(overage), major(debt)));
+    }
     // The time is no help here: a grant that has expired since the last record could pay then.
     let could_pay = grants.iter().find(|grant| !grant.expired && grant.unheld > Minor::ZERO);
-    if let Some(grant) = could_pay.filter(|_| ordinary < 0) {
-        found.push(format!(
-            "it owes {}, which the grant {} should pay",
-            major(-ordinary),
-            grant.id
-        ));
+    if let Some(grant) = could_pay.filter(|_| overage > 0) {
+        found.push(format!("it owes {}, which the grant {} should pay", major(overage), grant.id));
     }
     found
 }

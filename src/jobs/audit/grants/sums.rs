@@ -36,7 +36,7 @@ impl Checksum {
         Self { balance, held: self.held.wrapping_add(other.held) }
     }
 
-    fn add_sums(&mut self, grant: RecordId, balance: i64, held: i64) {
+    pub(in crate::jobs::audit) fn add_sums(&mut self, grant: RecordId, balance: i64, held: i64) {
         let mut hasher = DefaultHasher::new();
         grant.hash(&mut hasher);
         // An odd weight cannot turn a wrong sum into zero, even when the product wraps.

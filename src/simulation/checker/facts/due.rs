@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use super::story::{Story, way_of};
-use crate::simulation::checker::grants::{Money, take};
 use crate::simulation::checker::model::{Line, Model};
 use crate::simulation::fact::{ALLOWANCE_PRIORITY, Fact, News, Return, Sale};
 use crate::simulation::history::{GrantRules, History, Record};
@@ -102,10 +101,10 @@ impl<'a> Case<'a> {
         Due { key: self.next_key(), provider_id: Some(self.fact.id()), parent, line }
     }
 
-    fn line(&self, kind: &'static str, amount: i64, money: Money<'_>) -> Line<'static> {
+    fn line(&self, kind: &'static str, amount: i64, parent: Option<&'a Record>) -> Line<'static> {
         let change = if matches!(kind, "deposit" | "reversal") { amount } else { -amount };
         let line = Line::new(kind, self.fact.payment.account, amount, change, 0);
-        self.story.model.funded(line, money, self.now)
+        self.story.model.funded(line, parent, self.now)
     }
 
     fn operators_amount(&self) -> Option<i64> {
@@ -165,14 +164,14 @@ impl<'a> Case<'a> {
         };
         let id = self.next_key().strip_prefix("paid:")?.to_owned();
         let amount = self.operators_amount().unwrap_or(payment.before_tax(payment.collected));
-        let mut line = self.line("deposit", amount, grant.map_or(Money::Ordinary, Money::NewGrant));
-        line.grant = grant;
+        let line = Line { grant, ..Line::new("deposit", payment.account, amount, amount, 0) };
+        let line = self.story.model.funded(line, None, self.now);
         (is_allowed && self.is_open())
             .then(|| Due { provider_id: Some(id), ..self.post(line, None) })
     }
 
     fn taking(&self, way: Return) -> Option<Due<'a>> {
-        let (payment, model) = (self.fact.payment, self.story.model);
+        let payment = self.fact.payment;
         let deposit = self.story.deposit().filter(|_| self.story.first(way).is_none())?;
         let (got, returned) = (deposit.movement.amount, payment.returned(way));
         let share = self.operators_amount().unwrap_or(match payment.sale {
@@ -181,16 +180,7 @@ impl<'a> Case<'a> {
             }
             _ => got * returned / payment.collected,
         });
-        let Some(grant) = model.accounts[payment.account].grants.find(&deposit.id) else {
-            return Some(self.post(self.line(kind_of(way), share, Money::Ordinary), Some(deposit)));
-        };
-        let mut rest = share;
-        let from_grant = [(grant.id, -take(&mut rest, grant.unheld()))];
-        let uncounted = model.total_of("expiration", deposit) - model.expired_and_returned(deposit);
-        let expired_part = take(&mut rest, uncounted);
-        let mut line = self.line(kind_of(way), share - expired_part, Money::Parts(&from_grant));
-        line.expired_part = expired_part;
-        Some(self.post(line, Some(deposit)))
+        Some(self.post(self.line(kind_of(way), share, Some(deposit)), Some(deposit)))
     }
 
     /// Of a warning and its chargeback, the later one takes nothing.
@@ -213,7 +203,7 @@ impl<'a> Case<'a> {
 
     fn by_hand(&self, kind: &'static str, amount: i64) -> Option<Due<'a>> {
         let is_allowed = self.operator_names_account() && self.is_open();
-        is_allowed.then(|| self.post(self.line(kind, amount, Money::Ordinary), None))
+        is_allowed.then(|| self.post(self.line(kind, amount, None), None))
     }
 
     /// What the event says has come back, and no reversal stands for yet.
@@ -234,27 +224,8 @@ impl<'a> Case<'a> {
         let regained = self.story.regained(way) + self.newly_regained(way);
         let in_all = undone.share() * regained / self.fact.payment.returned(way);
         let amount = self.operators_amount().unwrap_or((in_all - given).max(0));
-        let standing = (undone.share() - given).max(0);
-        if amount > standing {
-            return None;
-        }
-
-        // What stays taken is what a smaller return would have taken.
-        let (mut before, mut after) = (standing, standing - amount);
-        let mut back = |taken: i64| take(&mut before, taken) - take(&mut after, taken);
-        let changes = undone.details.grant_changes.iter().map(|it| (&*it.id, -it.balance_change));
-        let (own, others): (Vec<_>, Vec<_>) =
-            changes.partition(|(grant, _)| undone.parent.as_deref() == Some(grant));
-        let of_grants: i64 = own.iter().chain(&others).map(|(_, taken)| taken).sum();
-        let mut parts = Vec::from_iter(own.iter().map(|(grant, taken)| (*grant, back(*taken))));
-        let expired_part = back(undone.expired_part());
-        back(undone.movement.amount - of_grants);
-        parts.extend(others.iter().map(|(grant, taken)| (*grant, back(*taken))));
-        parts.reverse();
-
-        let mut line = self.line("reversal", amount - expired_part, Money::Parts(&parts));
-        line.expired_part = expired_part;
-        Some(self.post(line, Some(undone)))
+        let fits = amount <= (undone.share() - given).max(0);
+        fits.then(|| self.post(self.line("reversal", amount, Some(undone)), Some(undone)))
     }
 
     /// A whole reversal that is ahead of its return closes that one's key.

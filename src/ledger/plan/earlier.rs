@@ -1,0 +1,33 @@
+//! The earlier records that a plan finds it needs, only once it has looked at an account.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use crate::ledger::{AccountRefusal, Grants, ReadSet, Record, RecordId, RowKey};
+
+/// It notes each row that one request asks for. If any has not been read, the result is thrown away,
+/// and the request is planned again with it.
+pub(super) struct Earlier<'a> {
+    rows: &'a ReadSet,
+    asked_for: RefCell<BTreeSet<RowKey>>,
+}
+
+impl<'a> Earlier<'a> {
+    /// `declared` are the rows that the operation has named itself, with its parent.
+    pub(super) fn new(rows: &'a ReadSet, declared: BTreeSet<RowKey>) -> Self {
+        Self { rows, asked_for: RefCell::new(declared) }
+    }
+
+    pub(super) fn record(&self, id: RecordId) -> Result<&'a Record, AccountRefusal> {
+        let (key, mut asked_for) = (RowKey::Record(id), self.asked_for.borrow_mut());
+        if asked_for.len() > Grants::MOST_REFUNDED && !asked_for.contains(&key) {
+            return Err(AccountRefusal::RefundTooWide);
+        }
+        asked_for.insert(key);
+        self.rows.record(id).ok_or(AccountRefusal::Mismatch(id))
+    }
+
+    pub(super) fn into_keys(self) -> BTreeSet<RowKey> {
+        self.asked_for.into_inner()
+    }
+}

@@ -1,0 +1,173 @@
+//! Undoing spending, and a provider's returns of a grant, which are spending that undoes itself.
+
+use super::{Funds, Step};
+use crate::ledger::plan::grants::take;
+use crate::ledger::{
+    AccountRefusal, Entry, ExpiredPart, Grant, Grants, Minor, Movement, Part, Progress, Record,
+    RecordId, Source,
+};
+
+impl Funds<'_> {
+    pub(super) fn give_back(&mut self, parts: &[Part]) -> Step {
+        for Part { source, amount } in parts {
+            match *source {
+                Source::Cash => self.cash += amount.get(),
+                Source::Overage => self.refund_overage(amount.get())?,
+                Source::Grant(grant) => self.put_into(grant, amount.get())?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Cancels overage that is unpaid, and then goes back to whatever paid it, latest first.
+    fn refund_overage(&mut self, mut amount: i64) -> Step {
+        let cancelled = take(&mut amount, self.overage);
+        (self.overage, self.cash) = (self.overage - cancelled, self.cash + cancelled);
+        while let Some(rest) = Part::of(Source::Overage, amount) {
+            match (self.repayments.take_last(rest.amount), self.repayments.earlier) {
+                (Some(repaid), _) if repaid.source != Source::Overage => {
+                    amount -= repaid.amount.get().max(0);
+                    self.give_back(&[repaid])?;
+                }
+                (None, Some(id)) => {
+                    let kept = self.earlier.record(id)?.entry.details.repayments.clone();
+                    let kept = kept.filter(|kept| !kept.latest.is_empty());
+                    self.repayments = *kept.ok_or(AccountRefusal::Mismatch(id))?;
+                }
+                _ => return Err(AccountRefusal::RepaymentsMissing),
+            }
+        }
+        Ok(())
+    }
+
+    /// A grant that was used up comes back, with its expiry.
+    fn put_into(&mut self, grant: RecordId, amount: i64) -> Step {
+        if self.grants.find(grant).is_none() {
+            let empty = Grant::made_by(self.deposit(grant)?);
+            self.grants.list(empty.ok_or(AccountRefusal::Mismatch(grant))?)?;
+        }
+        self.grants.change(grant, amount, 0)?;
+        self.refund_returns(grant, amount)
+    }
+
+    /// Frees what a hold had reserved of a grant. Nothing may stop a hold from ending, so if a refund
+    /// of the grant's returns would pass a limit, the credit stays where it is.
+    pub(super) fn free(&mut self, grant: RecordId, amount: i64) -> Step {
+        self.grants.change(grant, 0, -amount)?;
+        if !self.has_return_spending(grant) {
+            return Ok(());
+        }
+        let mut refunded = self.clone();
+        match refunded.refund_returns(grant, amount) {
+            Ok(()) => *self = refunded,
+            Err(AccountRefusal::GrantLimit | AccountRefusal::RefundTooWide) => {}
+            Err(damage) => return Err(damage),
+        }
+        Ok(())
+    }
+
+    fn has_return_spending(&mut self, grant: RecordId) -> bool {
+        self.grants.find(grant).is_some_and(|listed| listed.has_return_spending)
+    }
+
+    /// This much has just come back into the grant. Its returns would have taken that if it had been
+    /// there, so they take it now, and give back what they spent in its place.
+    fn refund_returns(&mut self, grant: RecordId, mut amount: i64) -> Step {
+        if amount == 0 || !self.has_return_spending(grant) {
+            return Ok(());
+        }
+        // Two grants can each have paid for the other's return, so this can come round again.
+        self.returns_refunded += 1;
+        if self.returns_refunded > Grants::MOST_REFUNDED {
+            return Err(AccountRefusal::RefundTooWide);
+        }
+        let spent = self.deposit(grant)?.progress.details.return_spending;
+        let overage = take(&mut amount, spent.overage.get());
+        let cash = take(&mut amount, spent.cash.get());
+        self.grants.change(grant, -overage - cash, 0)?;
+        self.add_return_spending(grant, -cash, -overage)?;
+        self.cash += cash;
+        self.refund_overage(overage)
+    }
+
+    pub(super) fn take_return(
+        &mut self,
+        grant: RecordId,
+        asked: &Movement,
+        entry: &mut Entry,
+    ) -> Step<Movement> {
+        let mut rest = asked.amount.get();
+        let left = take(&mut rest, self.grants.find(grant).map_or(0, |it| it.unheld.get()));
+        self.grants.change(grant, -left, 0)?;
+        // Credit that has expired is off the balance already, and only one return may count it.
+        let Progress { amount_expired, amount_refunded, .. } = self.deposit(grant)?.progress;
+        let expired = take(&mut rest, amount_expired.get() - amount_refunded.get());
+        self.count_expired(grant, expired, entry)?;
+
+        let overage_before = self.overage;
+        self.spend_cash(rest);
+        let overage = self.overage - overage_before;
+        self.add_return_spending(grant, rest - overage, overage)?;
+        Ok(Movement::debit(&asked.account, sum_of(grant, left + rest)?, &asked.currency))
+    }
+
+    /// What stays taken is what smaller returns would have taken.
+    pub(super) fn reverse_return(
+        &mut self,
+        grant: RecordId,
+        amount: Minor,
+        asked: &Movement,
+        entry: &mut Entry,
+    ) -> Step<Movement> {
+        let progress = &self.deposit(grant)?.progress;
+        let mut beyond_spending = amount.get() - progress.details.return_spending.total();
+        let expired = take(&mut beyond_spending, progress.amount_refunded.get());
+        self.count_expired(grant, -expired, entry)?;
+        self.give_back(Part::of(Source::Grant(grant), amount.get() - expired).as_slice())?;
+        let given = sum_of(grant, asked.amount.get() - expired)?;
+        Ok(Movement::credit(&asked.account, given, &asked.currency))
+    }
+
+    fn count_expired(&mut self, grant: RecordId, change: i64, entry: &mut Entry) -> Step {
+        if change != 0 {
+            let amount = sum_of(grant, change.abs())?;
+            entry.details.expired_part = Some(ExpiredPart { grant, amount });
+            let counted = &mut self.progress_to_change(grant)?.amount_refunded;
+            *counted = sum_of(grant, counted.get() + change)?;
+        }
+        Ok(())
+    }
+
+    fn add_return_spending(&mut self, grant: RecordId, cash: i64, overage: i64) -> Step {
+        if (cash, overage) == (0, 0) {
+            return Ok(());
+        }
+        let add = |sum: Minor, change: i64| {
+            Minor::try_from(sum.get() + change).map_err(|_| AccountRefusal::BalanceLimit)
+        };
+        let spent = &mut self.progress_to_change(grant)?.details.return_spending;
+        (spent.cash, spent.overage) = (add(spent.cash, cash)?, add(spent.overage, overage)?);
+        spent.changes = spent.changes.saturating_add(1);
+        let has_any = spent.total() > 0;
+        if let Some(listed) = self.grants.find(grant) {
+            listed.has_return_spending = has_any;
+        }
+        Ok(())
+    }
+
+    fn deposit(&self, grant: RecordId) -> Step<&Record> {
+        self.deposits.get(&grant).map_or_else(|| self.earlier.record(grant), Ok)
+    }
+
+    fn progress_to_change(&mut self, grant: RecordId) -> Step<&mut Progress> {
+        let as_read = self.earlier.record(grant)?;
+        let progress = &mut self.deposits.entry(grant).or_insert_with(|| as_read.clone()).progress;
+        progress.version = progress.version.saturating_add(1);
+        Ok(progress)
+    }
+}
+
+/// For a sum that is within the grant's amount, unless its records are damaged.
+fn sum_of(grant: RecordId, sum: i64) -> Step<Minor> {
+    Minor::try_from(sum).map_err(|_| AccountRefusal::Mismatch(grant))
+}

@@ -1,0 +1,216 @@
+//! Where each unit of an account's money goes: the rules of `docs/cash.md`, written a second
+//! time. It forgets nothing, and so needs none of the product's ways of keeping an account small.
+
+use std::collections::BTreeMap;
+
+use super::grants::{Grants, take};
+use super::model::Line;
+use crate::simulation::history::Record;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Pocket<'a> {
+    Grant(&'a str),
+    Cash,
+    Overage,
+}
+
+type Parts<'a> = Vec<(Pocket<'a>, i64)>;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Purse<'a> {
+    pub(super) grants: Grants<'a>,
+    pub(super) cash: i64,
+    pub(super) overage: i64,
+    /// What has paid overage, oldest first.
+    repaid: Parts<'a>,
+    /// What each payment and negative adjustment has taken, and has not had refunded.
+    spent: BTreeMap<&'a str, Parts<'a>>,
+    /// What each hold has reserved of each grant.
+    reserved: BTreeMap<&'a str, BTreeMap<&'a str, i64>>,
+}
+
+/// What a record needs to know of those before it.
+#[derive(Clone, Copy)]
+pub(super) struct Lineage<'a> {
+    pub(super) parent: Option<&'a Record>,
+    /// If that is a hold: all that it reserves.
+    pub(super) amount_held: i64,
+}
+
+impl<'a> Purse<'a> {
+    pub(super) fn grants_of(&self, hold: &str) -> impl Iterator<Item = &'a str> {
+        let reserved = self.reserved.get(hold).into_iter().flatten();
+        reserved.filter(|(_, sum)| **sum > 0).map(|(grant, _)| *grant)
+    }
+
+    /// Moves the money of the line with this id. Returns the part of a return or a reversal that falls
+    /// on expired credit, and so is not moved.
+    pub(super) fn post(
+        &mut self,
+        id: &'a str,
+        line: &Line<'_>,
+        from: Lineage<'a>,
+        now: i64,
+    ) -> i64 {
+        let (amount, change) = (line.movement.amount, line.movement.balance_change);
+        let parent = from.parent.map(|parent| &*parent.id);
+        let returned = match line.kind {
+            "reversal" => from.parent.and_then(|undone| undone.parent.as_deref()),
+            _ => parent,
+        };
+        let returned = returned.filter(|deposit| self.grants.find(deposit).is_some());
+        let mut expired = 0;
+        match (line.kind, parent, returned, line.grant) {
+            ("deposit", _, _, Some(rules)) => self.grants.open(id, rules, amount, now),
+            ("debit", None, ..) => {
+                let parts = self.spend(Vec::new(), amount, 0, now);
+                self.spent.insert(id, parts);
+            }
+            ("adjustment", ..) if amount < 0 => {
+                let parts = self.spend_cash(-amount);
+                self.spent.insert(id, parts.to_vec());
+            }
+            ("hold" | "hold_extension", ..) if !line.cash_only => {
+                for (grant, share) in self.grants.shares_of(&mut { amount }, now) {
+                    self.grants.get(grant).held += share;
+                    let sums = self.reserved.entry(parent.unwrap_or(id)).or_default();
+                    *sums.entry(grant).or_default() += share;
+                }
+            }
+            ("debit" | "release", Some(hold), ..) => {
+                let parts = self.capture(hold, -change, from.amount_held, now);
+                self.spent.insert(id, parts);
+                if line.movement.held_change == -from.amount_held {
+                    self.release(hold);
+                }
+            }
+            ("refund", Some(payment), ..) => {
+                let mut rest = amount;
+                while rest > 0 {
+                    let (pocket, part) = pop(self.spent.get_mut(payment).unwrap(), &mut rest);
+                    self.give_back(pocket, part);
+                }
+            }
+            ("expiration", Some(grant), ..) => {
+                self.grants.get(grant).balance -= amount;
+                self.grants.get(grant).expired += amount;
+            }
+            ("provider_refund" | "chargeback", _, Some(grant), _) => {
+                expired = self.take_return(grant, amount + line.expired_part);
+            }
+            ("reversal", _, Some(grant), _) => {
+                expired = self.reverse(grant, amount + line.expired_part);
+            }
+            _ => self.cash += change,
+        }
+        self.pay_overage(now);
+        expired
+    }
+
+    fn spend(
+        &mut self,
+        mut parts: Parts<'a>,
+        mut amount: i64,
+        held_cash: i64,
+        now: i64,
+    ) -> Parts<'a> {
+        for (grant, share) in self.grants.shares_of(&mut amount, now) {
+            self.grants.get(grant).balance -= share;
+            match parts.iter_mut().find(|(pocket, _)| *pocket == Pocket::Grant(grant)) {
+                Some((_, part)) => *part += share,
+                None => parts.push((Pocket::Grant(grant), share)),
+            }
+        }
+        [parts, self.spend_cash(amount + held_cash).to_vec()].concat()
+    }
+
+    fn spend_cash(&mut self, amount: i64) -> [(Pocket<'a>, i64); 2] {
+        self.cash -= amount;
+        let below_zero = (-self.cash).clamp(0, amount);
+        self.overage += below_zero;
+        [(Pocket::Cash, amount - below_zero), (Pocket::Overage, below_zero)]
+    }
+
+    fn capture(&mut self, hold: &'a str, amount: i64, amount_held: i64, now: i64) -> Parts<'a> {
+        let (mut of_hold, mut parts) = (amount.min(amount_held), Vec::new());
+        for id in Vec::from_iter(self.grants.listed().map(|grant| grant.id)) {
+            let Some(sum) = self.reserved.get_mut(hold).and_then(|it| it.get_mut(id)) else {
+                continue;
+            };
+            let (part, grant) = (take(&mut of_hold, *sum), self.grants.get(id));
+            (*sum, grant.balance, grant.held) =
+                (*sum - part, grant.balance - part, grant.held - part);
+            parts.extend((part > 0).then_some((Pocket::Grant(id), part)));
+        }
+        self.spend(parts, (amount - amount_held).max(0), of_hold, now)
+    }
+
+    fn release(&mut self, hold: &str) {
+        let reserved = self.reserved.remove(hold).unwrap_or_default();
+        for id in Vec::from_iter(self.grants.listed().map(|grant| grant.id)) {
+            let (sum, grant) = (reserved.get(id).copied().unwrap_or(0), self.grants.get(id));
+            (grant.balance, grant.held) = (grant.balance - sum, grant.held - sum);
+            self.give_back(Pocket::Grant(id), sum);
+        }
+    }
+
+    fn give_back(&mut self, pocket: Pocket<'a>, mut amount: i64) {
+        match pocket {
+            Pocket::Cash => self.cash += amount,
+            Pocket::Overage => {
+                let unpaid = take(&mut amount, self.overage);
+                (self.overage, self.cash) = (self.overage - unpaid, self.cash + unpaid);
+                while amount > 0 {
+                    let (payer, part) = pop(&mut self.repaid, &mut amount);
+                    self.give_back(payer, part);
+                }
+            }
+            Pocket::Grant(id) => {
+                let grant = self.grants.get(id);
+                let overage = take(&mut grant.returned_overage, amount);
+                let cash = take(&mut grant.returned_cash, amount - overage);
+                grant.balance += amount - overage - cash;
+                self.give_back(Pocket::Overage, overage);
+                self.give_back(Pocket::Cash, cash);
+            }
+        }
+    }
+
+    fn take_return(&mut self, id: &'a str, mut share: i64) -> i64 {
+        let grant = self.grants.get(id);
+        grant.balance -= take(&mut share, grant.unheld());
+        let expired = take(&mut share, grant.expired - grant.counted);
+        grant.counted += expired;
+        let [(_, cash), (_, overage)] = self.spend_cash(share);
+        self.grants.get(id).returned_cash += cash;
+        self.grants.get(id).returned_overage += overage;
+        expired
+    }
+
+    fn reverse(&mut self, id: &'a str, share: i64) -> i64 {
+        let grant = self.grants.get(id);
+        let beyond_spending = (share - grant.returned_cash - grant.returned_overage).max(0);
+        let expired = take(&mut grant.counted, beyond_spending);
+        self.give_back(Pocket::Grant(id), share - expired);
+        expired
+    }
+
+    fn pay_overage(&mut self, now: i64) {
+        let cash_debt = -self.cash - self.overage;
+        self.repaid.push((Pocket::Cash, take(&mut self.overage, (-cash_debt).max(0))));
+        for (grant, share) in self.grants.shares_of(&mut self.overage, now) {
+            self.grants.get(grant).balance -= share;
+            self.cash += share;
+            self.repaid.push((Pocket::Grant(grant), share));
+        }
+        self.repaid.retain(|(_, sum)| *sum > 0);
+    }
+}
+
+/// Takes as much of `amount` as it can off the last part.
+fn pop<'a>(parts: &mut Parts<'a>, amount: &mut i64) -> (Pocket<'a>, i64) {
+    let (pocket, sum) = parts.pop().expect("more is refunded than was spent");
+    let taken = take(amount, sum);
+    parts.extend((taken < sum).then_some((pocket, sum - taken)));
+    (pocket, taken)
+}
