@@ -1,4 +1,4 @@
-"""Receives events, and tops an account up once for each `balance.low`.
+"""Receives events, and tops an account up once for each `top_up.due`.
 
     pip install standardwebhooks
     python3 examples/top_up.py [PORT]
@@ -53,7 +53,7 @@ class Receiver(BaseHTTPRequestHandler):
             event = Webhook(SECRET).verify(self.rfile.read(int(length)), dict(self.headers))
         except (WebhookVerificationError, ValueError):
             return 401
-        if event["type"] == "balance.low":
+        if event["type"] == "top_up.due":
             try:
                 top_up(self.headers["webhook-id"], event["data"])
             except (OSError, HTTPException) as error:
