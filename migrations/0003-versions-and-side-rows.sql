@@ -355,8 +355,14 @@ BEGIN ISOLATION LEVEL READ COMMITTED;
 SET LOCAL lock_timeout = '5s';
 SET LOCAL statement_timeout = 0;
 
--- By default psql goes on after an error, so this fails unless step 1 has been done.
-SELECT progress_details FROM payments LIMIT 0;
+-- By default psql goes on after an error.
+DO $step$
+BEGIN
+    IF NOT EXISTS (SELECT FROM payonce_migrations WHERE number = 3) THEN
+        RAISE 'an earlier step of migration 3 did not finish; run it again';
+    END IF;
+END
+$step$;
 ALTER TABLE payments
     VALIDATE CONSTRAINT payments_kind_is_known,
     VALIDATE CONSTRAINT payments_balance_change_follows_from_kind,

@@ -217,7 +217,7 @@ impl From<Rejection> for Problem {
                 Code::NotFound,
                 "No grant has this id. Give the id of a deposit that was made with `grant`.",
             ),
-            Rejection::NoPayment(kind) => {
+            Rejection::RefundedElsewhere(kind) => {
                 let name = if *kind == Kind::Withdrawal { "withdrawal" } else { "transfer" };
                 let detail = format!(
                     "This id is a {name}'s, and not a debit's. Refund it at \

@@ -7,7 +7,7 @@ use super::parts::{Cell, Table, Tone};
 use super::{parked_money, paths, words};
 use crate::clock::Timestamp;
 use crate::inbox::listing::ParkedEvent;
-use crate::ledger::{Account, AccountId, Currency, Entry, Minor, Record};
+use crate::ledger::{Account, AccountId, Currency, Entry, Record};
 use crate::store::{Delivery, DeliveryStatus, Outgoing};
 
 pub(super) const ROWS_PER_PAGE: usize = 50;
@@ -24,7 +24,7 @@ pub(super) fn account_badges(account: &Account) -> Vec<Cell> {
     let is_low = account.low_balance.is_some_and(|threshold| account.balance <= threshold);
     let states = [
         (account.frozen, Tone::Bad, "Frozen"),
-        (account.balance < Minor::ZERO, Tone::Warning, "Overdrawn"),
+        (account.cash() < 0, Tone::Warning, "Overdrawn"),
         (is_low, Tone::Warning, "Low balance"),
     ];
     states.into_iter().filter(|it| it.0).map(|(_, tone, text)| Cell::badge(tone, text)).collect()

@@ -223,6 +223,7 @@ struct Tally {
     movements: BTreeMap<Kind, i128>,
     /// At the end of the period.
     in_grants: i128,
+    overage: i128,
     /// Of all that were read, to compare with the account.
     posted: u64,
     balance: i128,
@@ -238,6 +239,7 @@ impl Tally {
             return;
         }
         self.in_grants += entry.details.grant_balance_change();
+        self.overage += i128::from(entry.details.overage_change.get());
         if entry.created_at < from {
             self.opening += change;
         } else if moved.balance_change != Minor::ZERO {
@@ -246,10 +248,12 @@ impl Tally {
     }
 
     fn into_figures(self) -> Figures {
-        let Self { opening, movements, in_grants, .. } = self;
+        let Self { opening, movements, in_grants, overage, .. } = self;
         let closing = opening + movements.values().sum::<i128>();
-        let (owed, overdrawn) = (closing.max(0), closing.min(0));
-        // A grant that is held or has expired can stand beside a debt, which it cannot pay.
-        Figures { opening, movements, closing, owed, overdrawn, granted: in_grants.clamp(0, owed) }
+        // No grant will pay a cash debt, so the two are not netted.
+        let cash_debt = (in_grants - closing - overage).max(0);
+        let owed = (closing + cash_debt).max(0);
+        let (overdrawn, granted) = (closing - owed, in_grants.clamp(0, owed));
+        Figures { opening, movements, closing, owed, overdrawn, granted }
     }
 }

@@ -82,6 +82,9 @@ pub(crate) struct AccountDetails {
     pub(crate) overage: Minor,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) repayments: Repayments,
+    /// The part of what is held that will leave as a transfer.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) escrow: Minor,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) top_ups: TopUps,
     /// Formats 1 and 2 let a grant pay any debt. The audit holds no record before this to today's rules.
@@ -152,7 +155,8 @@ impl Account {
     pub(crate) fn available_at(&self, now: Timestamp) -> i64 {
         let credit = self.credit_at(now);
         // No grant pays a cash debt. If it lowered what grants can pay, it would do so in every period.
-        let cash_debt = -self.cash() - self.details.overage.get();
+        // Escrow that has lost its cash is such a debt too, as soon as it is captured.
+        let cash_debt = self.details.escrow.get() - self.cash() - self.details.overage.get();
         let beyond_overdraft = (cash_debt - self.overdraft_limit.get()).max(0);
         self.transferable() + if credit > 0 { credit + beyond_overdraft } else { 0 }
     }

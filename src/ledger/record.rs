@@ -156,7 +156,7 @@ pub(crate) struct Details {
     /// Credit came back into a grant, and went on to refund what that grant's returns had spent.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) refunds_a_return: bool,
-    /// On a hold that is escrow, and on its extensions.
+    /// On a hold that is escrow, and on its children.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) cash_only: bool,
     /// On a decline for funds that could take only cash, from an account that had credit.

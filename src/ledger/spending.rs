@@ -90,13 +90,6 @@ impl Repayments {
         }
     }
 
-    /// Takes up to `most` off the last one. `None` if the account keeps no more of them.
-    pub(super) fn take_last(&mut self, most: Minor) -> Option<Part> {
-        let last = self.latest.pop()?;
-        self.latest.extend(Part::of(last.source, last.amount.get() - most.get()));
-        Some(Part { amount: last.amount.min(most), ..last })
-    }
-
     /// Hands the list over to this new record, if it has grown too long for the account.
     pub(super) fn shed_into(&mut self, entry: &mut Entry) {
         if self.latest.len() > Self::MOST_ON_ACCOUNT {

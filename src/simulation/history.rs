@@ -333,7 +333,7 @@ impl Record {
             _ if self.kind == "transfer_out" && self.parent.is_some() => {
                 "capture of escrow".to_owned()
             }
-            _ if self.details.cash_only => format!("{} in cash", self.kind),
+            _ if self.details.cash_only && self.kind == "hold" => "escrow".to_owned(),
             _ if self.kind == "transfer_out" && !self.details.legs.is_empty() => "split".to_owned(),
             _ if self.status == "void" => "void".to_owned(),
             (_, key) if self.kind == "expiration" && !key.starts_with("expire:") => {

@@ -47,7 +47,7 @@ const OUTCOMES: &[&str] = &[
     "capture",
     "capture of 0",
     "hold_extension",
-    "hold in cash",
+    "escrow",
     "capture of escrow",
     "withdrawal",
     "withdrawal_refund",

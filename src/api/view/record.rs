@@ -65,7 +65,8 @@ pub(crate) struct RecordView {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     cash_only: Option<bool>,
-    /// On a hold: when it expires, with its extensions. On an extension: that time just after it.
+    /// On a hold: when it expires, with its extensions. On an extension: that time just after it,
+    /// or if it is declined, the one that it asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(format = DateTime, nullable = false)]
     expires_at: Option<String>,

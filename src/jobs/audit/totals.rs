@@ -45,6 +45,7 @@ pub(super) struct Totals {
     balance: i128,
     held: i128,
     overage: i128,
+    escrow: i128,
     grants: Checksum,
     refunded: i128,
     expired: i128,
@@ -57,6 +58,7 @@ impl Totals {
             balance: self.balance + other.balance,
             held: self.held + other.held,
             overage: self.overage + other.overage,
+            escrow: self.escrow + other.escrow,
             grants: self.grants.plus(other.grants),
             refunded: self.refunded + other.refunded,
             expired: self.expired + other.expired,
@@ -70,6 +72,9 @@ impl Totals {
             Subject::Account(_) => {
                 self.balance += i128::from(moved.balance_change.get());
                 self.held += i128::from(moved.held_change.get());
+                if entry.details.cash_only {
+                    self.escrow += i128::from(moved.held_change.get());
+                }
                 self.overage += i128::from(entry.details.overage_change.get());
                 entry.details.grant_changes.iter().for_each(|change| self.grants.add(change));
             }
@@ -144,6 +149,7 @@ impl Snapshot {
                 balance: account.balance.get().into(),
                 held: account.held.get().into(),
                 overage: account.details.overage.get().into(),
+                escrow: account.details.escrow.get().into(),
                 grants: Checksum::of(&account.grants),
                 ..Totals::default()
             },
@@ -194,6 +200,7 @@ impl Snapshot {
                 stored.held,
                 found.held,
             ),
+            ("the escrow", stored.escrow, found.escrow),
             ("the overage", stored.overage, found.overage),
             ("the amount refunded", stored.refunded, found.refunded),
             ("the amount expired", stored.expired, found.expired),

@@ -101,7 +101,7 @@ impl Operation for Capture {
             ..Movement::debit(hold.account, amount, hold.currency)
         };
         let entry = match &self.legs {
-            Some(legs) => legs.outgoing(paid.clone(), stamp),
+            Some(legs) => hold.child(legs.outgoing(paid.clone(), stamp)),
             None => stamp.entry(Kind::Debit, paid.clone()),
         };
         if !hold.is_open(stamp) {

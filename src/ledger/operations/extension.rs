@@ -56,11 +56,10 @@ impl Operation for Extension {
     fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
         let hold = NamedHold::by(stamp, rows)?;
         let more = self.amount.map_or(Minor::ZERO, Amount::minor);
-        let mut entry =
-            stamp.entry(Kind::HoldExtension, reserving(hold.account, more, hold.currency));
+        let mut entry = hold
+            .child(stamp.entry(Kind::HoldExtension, reserving(hold.account, more, hold.currency)));
         let asked = self.expires_in.map(|it| stamp.at.plus(Duration::from_secs(it.0.into())));
         entry.expires_at = asked.max(Some(hold.reserved.expires_at));
-        entry.details.cash_only = hold.is_escrow();
         if !hold.is_open(stamp) {
             return Ok(hold.not_open(entry));
         }

@@ -100,6 +100,11 @@ impl<'a> NamedHold<'a> {
         self.is_held() && stamp.at < self.reserved.expires_at
     }
 
+    pub(super) fn child(&self, mut entry: Entry) -> Entry {
+        entry.details.cash_only = self.is_escrow();
+        entry
+    }
+
     /// Declines an attempt on a hold that is not open, and notes why it is not.
     pub(super) fn not_open(&self, mut attempt: Entry) -> Posting {
         let Record { entry, progress } = self.record;
@@ -115,7 +120,7 @@ impl<'a> NamedHold<'a> {
     /// The record that gives back all that it reserves.
     pub(super) fn freeing(&self, stamp: &Stamp<'_>) -> Entry {
         let held = reserving(self.account, self.reserved.amount, self.currency);
-        stamp.entry(Kind::Release, Movement { held_change: -held.amount, ..held })
+        self.child(stamp.entry(Kind::Release, Movement { held_change: -held.amount, ..held }))
     }
 
     /// Ends it and takes nothing, which nothing about the account can stop.

@@ -168,7 +168,7 @@ pub(crate) enum Rejection {
     #[error("there is no grant with that id")]
     GrantNotFound,
     #[error("a {0} is not refunded as a payment is")]
-    NoPayment(Kind),
+    RefundedElsewhere(Kind),
     /// It is called for by the kind of the parent, so only the plan can tell.
     #[error("this needs the permission `{0}`")]
     Lacks(Permission),

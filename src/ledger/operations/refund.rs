@@ -114,7 +114,7 @@ impl Operation for Refund {
         let (kind, needs) = match refundable.map(|record| record.entry.kind) {
             Some(Kind::Adjustment) => (Kind::Adjustment, Self::OF_ADJUSTMENT_NEEDS),
             Some(kind @ (Kind::TransferOut | Kind::Withdrawal)) => {
-                return Err(Rejection::NoPayment(kind));
+                return Err(Rejection::RefundedElsewhere(kind));
             }
             _ => (Kind::Debit, Self::NEEDS),
         };

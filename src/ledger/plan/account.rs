@@ -26,7 +26,7 @@ pub(super) fn apply(
         *account = Some(Account { created_by: Some(entry.created_by.clone()), ..empty });
     }
     let account = account.as_mut().ok_or_else(|| AccountRefusal::Missing(id.clone()))?;
-    account.details.audited_from.get_or_insert(entry.created_at);
+    account.adopt(entry.created_at);
     let mut updates = Vec::new();
     match (rule, entry.movement.clone()) {
         (Some(Rule::Amend(_, amendment)), _) => amend(account, entry, amendment),
@@ -81,7 +81,7 @@ fn post(
 ) -> Result<Vec<Record>, AccountRefusal> {
     let (mut funds, unheld_cash) = (Funds::new(account, entry, earlier), account.unheld_cash());
     let moved = funds.fund(asked, funding, entry)?;
-    add_to_sums(account, &moved).ok_or(AccountRefusal::BalanceLimit)?;
+    add_to_sums(account, &moved, entry.details.cash_only).ok_or(AccountRefusal::BalanceLimit)?;
     entry.movement = Some(moved);
     let updates = funds.finish(account, entry)?;
     // Grants can hide a cash debt in the balance, and must still be able to expire.
@@ -95,10 +95,13 @@ fn post(
 
 /// `None` if a sum would pass its limit. What is unheld is bounded like a balance, so that any open
 /// hold can still be captured.
-fn add_to_sums(account: &mut Account, moved: &Movement) -> Option<()> {
+fn add_to_sums(account: &mut Account, moved: &Movement, is_escrow: bool) -> Option<()> {
     let balance = account.balance.checked_add(moved.balance_change)?;
     let held = account.held.checked_add(moved.held_change)?;
     balance.checked_sub(held)?;
+    if is_escrow {
+        account.details.escrow = account.details.escrow.checked_add(moved.held_change)?;
+    }
     (account.balance, account.held) = (balance, held);
     Some(())
 }

@@ -19,12 +19,21 @@ impl<'a> Earlier<'a> {
     }
 
     pub(super) fn record(&self, id: RecordId) -> Result<&'a Record, AccountRefusal> {
-        let (key, mut asked_for) = (RowKey::Record(id), self.asked_for.borrow_mut());
-        if asked_for.len() > Grants::MOST_REFUNDED && !asked_for.contains(&key) {
+        self.ask_for([id]);
+        if !self.asked_for.borrow().contains(&RowKey::Record(id)) {
             return Err(AccountRefusal::RefundTooWide);
         }
-        asked_for.insert(key);
         self.rows.record(id).ok_or(AccountRefusal::Mismatch(id))
+    }
+
+    /// As many of them as one commit has room for.
+    pub(super) fn ask_for(&self, ids: impl IntoIterator<Item = RecordId>) {
+        let mut asked_for = self.asked_for.borrow_mut();
+        for id in ids {
+            if asked_for.len() <= Grants::MOST_REFUNDED {
+                asked_for.insert(RowKey::Record(id));
+            }
+        }
     }
 
     pub(super) fn into_keys(self) -> BTreeSet<RowKey> {

@@ -25,6 +25,10 @@ use super::{
     Versioned,
 };
 use crate::clock::Timestamp;
+use crate::input::Invalid;
+
+/// In the records and events of one request. A transaction on DynamoDB holds 4 MB.
+const MOST_TEXT_BYTES: usize = 3_500_000;
 
 /// Rows that must be read before the first request can be planned.
 #[derive(Debug)]
@@ -97,14 +101,23 @@ impl Step {
         Self { verdict, used, keyless: Vec::new(), events: Vec::new(), changed: Vec::new() }
     }
 
-    fn posting(posting: Posting, mut changed: Vec<Versioned>, used: BTreeSet<RowKey>) -> Self {
+    fn posting(posting: Posting, mut changed: Vec<Versioned>) -> Self {
         let events = posting.events().collect();
         let Posting { keyed, others, updates, side_rows } = posting;
         changed.extend(updates.into_iter().map(Versioned::from));
         let with_body = |(key, body)| Versioned::from(SideRow { key, version: 0, body });
         changed.extend(side_rows.into_iter().map(with_body));
         let keyless = others.into_iter().map(|line| line.entry).collect();
-        Self { verdict: Verdict::New(keyed.entry), keyless, events, used, changed }
+        Self { verdict: Verdict::New(keyed.entry), keyless, events, used: BTreeSet::new(), changed }
+    }
+
+    /// Only inherited metadata, copied into many legs, can get this far.
+    fn within_limit(self) -> Result<Self, Rejection> {
+        if self.text_bytes() > MOST_TEXT_BYTES {
+            let cause = "is too much to copy into every leg, with what they inherit; send less";
+            return Err(Invalid::new(cause).within("metadata").into());
+        }
+        Ok(self)
     }
 
     fn new_records(&self) -> impl Iterator<Item = &Entry> {
@@ -133,8 +146,9 @@ impl Planner {
         if !unread.is_empty() {
             return Err(Unread(unread));
         }
-        Ok(match outcome {
-            Ok((posting, accounts)) => Step::posting(posting, accounts, used),
+        let step = outcome.map(|(posting, accounts)| Step::posting(posting, accounts));
+        Ok(match step.and_then(Step::within_limit) {
+            Ok(step) => Step { used, ..step },
             Err(rejection) => {
                 // A rejection says that nothing has happened under the key, so that must be true.
                 used.insert(RowKey::Record(request.id));

@@ -75,6 +75,7 @@ impl<'a> Model<'a> {
         };
         let line =
             Line::new(kind, account, amount, -amount, if is_final { -held } else { -amount });
+        let line = Line { cash_only: hold.details.cash_only, ..line };
         if !self.is_open(hold, now) {
             return Ok(line.declined("hold_not_open"));
         }
@@ -93,6 +94,7 @@ impl<'a> Model<'a> {
         let hold = self.find(id, "hold")?;
         let held = self.reserved_by(hold);
         let line = Line::new("release", hold.account(), held, 0, -held);
+        let line = Line { cash_only: hold.details.cash_only, ..line };
         if self.status(hold) != "held" {
             return Ok(line.declined("hold_not_open"));
         }

@@ -25,6 +25,7 @@ pub(super) struct Account<'a> {
     pub(super) foreign: bool,
     pub(super) balance: i64,
     pub(super) held: i64,
+    pub(super) escrow: i64,
     pub(super) overdraft_limit: i64,
     pub(super) frozen: bool,
     pub(super) low_balance: Option<i64>,
@@ -37,7 +38,7 @@ pub(super) struct Account<'a> {
 
 impl Account<'_> {
     pub(super) fn available(&self, now: i64) -> i64 {
-        let cash_debt = (-self.purse.cash).max(0) - self.purse.overage;
+        let cash_debt = (self.escrow - self.purse.cash).max(0) - self.purse.overage;
         match self.purse.grants.usable(now) {
             0 => self.transferable(),
             usable => usable + self.transferable() + (cash_debt - self.overdraft_limit).max(0),
@@ -317,6 +318,7 @@ impl<'a> Model<'a> {
         let account = self.accounts.entry(record.account()).or_default();
         account.balance += record.movement.balance_change;
         account.held += record.movement.held_change;
+        account.escrow += if record.details.cash_only { record.movement.held_change } else { 0 };
         if let Some(Amended { frozen, overdraft_limit, low_balance, .. }) = record.details.amended {
             account.frozen = frozen.map_or(account.frozen, |it| it.new);
             account.overdraft_limit = overdraft_limit.map_or(account.overdraft_limit, |it| it.new);

@@ -53,7 +53,8 @@ async fn keeps_its_threshold_and_events(app: &TestApp) {
     app.post("/api/deposits", "recovers-again", usd("fay", 6)).await.expect(201);
 
     let listed = app.list("/api/events?account=fay").await;
-    let told = listed.iter().map(|it| {
+    // A fresh recording has this too.
+    let told = listed.iter().filter(|it| it["type"] != "top_up.due").map(|it| {
         let statuses = [0, 1].map(|n| &it["deliveries"][n]["status"]);
         json!([it["type"], it["data"]["sequence"], statuses])
     });

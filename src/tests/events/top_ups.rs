@@ -124,3 +124,22 @@ async fn racing_payments_and_declines_ask_once(app: TestApp) {
 
     assert_eq!((asked(&app).await.len(), app.balance("alice").await), (1, 94));
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_account_that_an_earlier_release_left_low_waits_for_a_purchase() {
+    let (app, tap) = TestApp::tapped().await;
+    watched(&app, "alice", 100, 500).await;
+    let mut item = tap.items("accounts").remove(0);
+    item.as_object_mut().unwrap().remove("details");
+    tap.put("accounts", &item);
+    let app = TestApp::on(tap.store());
+    app.clock.advance(DAY);
+
+    for (key, amount) in [("declined", 999), ("paid", 1)] {
+        app.pay(key, "alice", amount).await;
+    }
+    assert_eq!(asked(&app).await, [""; 0]);
+    app.post("/api/deposits", "purchase", usd("alice", 1)).await.expect(201);
+    app.pay("later", "alice", 1).await.expect(201);
+    assert_eq!(asked(&app).await.len(), 1);
+}

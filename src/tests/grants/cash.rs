@@ -19,7 +19,9 @@ on_every_store!(
     a_refund_of_overage_goes_back_to_whatever_paid_it_latest_first,
     a_refund_finds_repayments_that_the_account_no_longer_keeps,
     credit_that_comes_back_into_a_returned_pack_gives_back_the_cash_that_it_cost,
+    a_pack_that_has_paid_for_its_own_return_still_gives_back_a_small_sum,
     a_cash_debt_costs_nothing_of_a_year_of_grants,
+    escrow_that_has_lost_its_cash_costs_nothing_of_a_grant,
     overage_is_paid_once_in_a_year_of_grants,
 );
 
@@ -218,6 +220,35 @@ async fn credit_that_comes_back_into_a_returned_pack_gives_back_the_cash_that_it
 
     alice.sweep().await;
     assert_eq!((alice.sums().await, alice.grants().await), ([1_000, 0, 1_000], json!([])));
+    alice.expect_clean_audit().await;
+}
+
+async fn a_pack_that_has_paid_for_its_own_return_still_gives_back_a_small_sum(app: TestApp) {
+    let alice = Alice::with(app, 0).await;
+    let large = alice.overdraw(998).await;
+    let card = alice.card(json!({"grant": {}})).await;
+    let (small, hold) = (alice.pay(1).await, alice.hold(1).await);
+    alice.succeeds("/api/deposits", usd("alice", 2)).await;
+    card.expect(&refund("re_1", "pi_1", 1_000, "succeeded"), "applied").await;
+
+    alice.refund(&large, json!({})).await;
+    alice.succeeds(&format!("/api/holds/{hold}/release"), json!({})).await;
+    alice.refund(&small, json!({})).await;
+
+    assert_eq!((alice.cash().await, alice.grants().await), (2, json!([])));
+    alice.expect_clean_audit().await;
+}
+
+async fn escrow_that_has_lost_its_cash_costs_nothing_of_a_grant(app: TestApp) {
+    let alice = Alice::with(app, 0).await;
+    let card = alice.card(json!({})).await;
+    let escrow = alice.succeeds("/api/holds", with(usd("alice", 1_000), "/cash_only", true)).await;
+    card.expect(&dispute("dp_1", "pi_1", 1_000, "withdrawn"), "applied").await;
+
+    alice.grant(700, json!({})).await;
+    assert_eq!(alice.sums().await, [700, 1_000, 700]);
+    alice.succeeds(&format!("/api/holds/{escrow}/release"), json!({})).await;
+    assert_eq!(alice.sums().await, [700, 0, 700]);
     alice.expect_clean_audit().await;
 }
 

@@ -43,8 +43,12 @@ impl History {
             None => self.dice.request(&self.books),
         };
         let commit = self.books.plan(&[request], Capacity::UNLIMITED);
-        let is_damage = |it: &Verdict| format!("{it:?}").starts_with("Rejected(Damaged");
-        assert!(!commit.verdicts.iter().any(is_damage), "seed {}: {commit:?}", self.seed);
+        let is_damage_or_a_limit = |it: &Verdict| matches!(it, Verdict::Rejected(why) if ["audit", "grants"].iter().any(|word| why.to_string().contains(word)));
+        assert!(
+            !commit.verdicts.iter().any(is_damage_or_a_limit),
+            "seed {}: {commit:?}",
+            self.seed
+        );
         self.books.apply(&commit);
         for entry in commit.new_records() {
             let Some(moved) = &entry.movement else { continue };

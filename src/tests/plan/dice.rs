@@ -197,11 +197,11 @@ impl Dice {
     }
 
     fn amount(&mut self) -> i64 {
-        if self.rng.u8(..40) == 0 && !self.is_reckless {
-            MAX - self.rng.i64(0..3)
-        } else {
-            self.rng.i64(1..=6)
+        if self.is_reckless {
+            // Small sums must be able to undo large ones, a unit at a time.
+            return self.rng.i64(1..=6) * self.rng.choice([1, 1, 1, 2_000]).unwrap();
         }
+        if self.rng.u8(..40) == 0 { MAX - self.rng.i64(0..3) } else { self.rng.i64(1..=6) }
     }
 
     /// One of the last few records of this kind, or an id that has no record.

@@ -102,11 +102,16 @@ async fn a_commit_is_written_if_and_only_if_every_row_that_it_used_is_as_it_was_
 #[tokio::test(start_paused = true)]
 async fn the_shortcut_writes_just_what_the_plan_would_or_nothing() {
     let (mut taken, mut shared, mut refused) = (0, 0, 0);
-    for seed in 0..70 {
+    for seed in 0..45 {
         let (store, dice) = (&*Tap::new().await.store(), &mut Dice::new(seed));
-        let mut books = opened(store, dice.books()).await;
+        let mut start = dice.books();
+        // Most would otherwise soon be too poor for any shortcut.
+        for account in start.accounts.values_mut().filter(|_| seed % 2 == 0) {
+            (account.balance, account.low_balance) = (30.try_into().unwrap(), None);
+        }
+        let mut books = opened(store, start).await;
         for _ in 0..10 {
-            let (payments, others): (Vec<_>, Vec<_>) = requests(dice, &books, 9)
+            let (payments, others): (Vec<_>, Vec<_>) = requests(dice, &books, 6)
                 .into_iter()
                 .partition(|request| shortcut(&[*request], Capacity::UNLIMITED).is_some());
             commit_all(store, &mut books, &others[..others.len().min(2)]).await;

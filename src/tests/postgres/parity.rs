@@ -83,7 +83,7 @@ impl Run {
             27 | 28 => {
                 (format!("holds/{hold}/extend"), json!({"amount": amount, "expires_in": 60}))
             }
-            29 => (format!("holds/{hold}/capture"), json!({"amount": amount / 9, "final": false})),
+            29 => (format!("holds/{hold}/capture"), json!({"amount": amount, "final": false})),
             30 | 31 => ("withdrawals".into(), money.clone()),
             32 => (format!("withdrawals/{}/refunds", self.record("withdrawal")), part),
             13 => (format!("holds/{hold}/release"), json!({})),

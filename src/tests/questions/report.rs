@@ -165,6 +165,18 @@ async fn granted_credit_is_never_more_than_is_owed(app: TestApp) {
     assert_eq!((owed, granted), (40, 40));
 }
 
+async fn a_cash_debt_is_overdrawn_beside_grants_that_are_owed(app: TestApp) {
+    app.fund("alice", 0).await;
+    app.fund("bob", 0).await;
+    grant(&app, "alice", 100, 30).await;
+    let sent =
+        json!({"from": "alice", "to": "bob", "amount": 90, "currency": "USD", "overdraw": true});
+    app.settle("/api/transfers", "sent", sent).await.expect(201);
+
+    let Figures { owed, overdrawn, granted, .. } = december(&app).await.unwrap()[0].figures;
+    assert_eq!((owed, overdrawn, granted), (190, -90, 100));
+}
+
 async fn only_rows_that_are_summed_over_accounts_are_limited(app: TestApp) {
     for number in 0..=MOST_GROUPS {
         let id = number.to_string();
@@ -183,6 +195,7 @@ on_every_store!(
     a_period_that_has_ended_is_the_same_whatever_happens_later_or_meanwhile,
     a_record_at_the_boundary_is_in_the_later_period,
     granted_credit_is_never_more_than_is_owed,
+    a_cash_debt_is_overdrawn_beside_grants_that_are_owed,
     only_rows_that_are_summed_over_accounts_are_limited,
 );
 

@@ -116,3 +116,22 @@ async fn only_escrow_takes_legs_and_it_takes_nothing_else(app: TestApp) {
         ([1_000, 0, 0, 0], &json!(200))
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn more_inherited_metadata_than_a_transaction_holds_is_refused() {
+    let (app, _) = TestApp::tapped().await;
+    open_market(&app).await;
+    let largest = |name: &str| {
+        Value::from_iter((0..20).map(|number| (format!("{name}{number}"), "💶".repeat(500))))
+    };
+    let hold = app.post("/api/holds", "order", with(in_cash(20), "/metadata", largest("a"))).await;
+    let capture =
+        json!({"legs": vec![json!({"to": "ann", "amount": 1}); 20], "metadata": largest("b")});
+    let paid = on(&app, &hold, "capture", "ship", capture).await.expect(201);
+    let refunds = format!("/api/transfers/{}/refunds", paid.id());
+
+    let refused = app.post(&refunds, "return", json!({"metadata": largest("c")})).await;
+
+    assert_eq!(refused.expect(400).body["field"], "metadata");
+    app.post(&refunds, "return", json!({})).await.expect(201);
+}

@@ -1,10 +1,12 @@
 //! Undoing spending, and a provider's returns of a grant, which are spending that undoes itself.
 
+use std::collections::BTreeSet;
+
 use super::{Funds, Step};
 use crate::ledger::plan::grants::take;
 use crate::ledger::{
-    AccountRefusal, Entry, ExpiredPart, Grant, Grants, Minor, Movement, Part, Progress, Record,
-    RecordId, Source,
+    AccountRefusal, Entry, ExpiredPart, Grant, Minor, Movement, Part, Progress, Record, RecordId,
+    Source,
 };
 
 impl Funds<'_> {
@@ -23,21 +25,47 @@ impl Funds<'_> {
     fn refund_overage(&mut self, mut amount: i64) -> Step {
         let cancelled = take(&mut amount, self.overage);
         (self.overage, self.cash) = (self.overage - cancelled, self.cash + cancelled);
-        while let Some(rest) = Part::of(Source::Overage, amount) {
-            match (self.repayments.take_last(rest.amount), self.repayments.earlier) {
-                (Some(repaid), _) if repaid.source != Source::Overage => {
-                    amount -= repaid.amount.get().max(0);
-                    self.give_back(&[repaid])?;
+        let mut visited = BTreeSet::new();
+        while amount > 0 {
+            self.ask_for_deposits(amount);
+            match (self.repayments.latest.pop(), self.repayments.earlier) {
+                (Some(last), _) if last.source != Source::Overage && last.amount > Minor::ZERO => {
+                    let mut rest = last.amount.get() - self.cancel_against_returns(last)?;
+                    let undone = take(&mut rest, amount);
+                    self.repayments.latest.extend(Part::of(last.source, rest));
+                    self.give_back(Part::of(last.source, undone).as_slice())?;
+                    amount -= undone;
                 }
-                (None, Some(id)) => {
+                (None, Some(id)) if visited.insert(id) => {
                     let kept = self.earlier.record(id)?.entry.details.repayments.clone();
-                    let kept = kept.filter(|kept| !kept.latest.is_empty());
                     self.repayments = *kept.ok_or(AccountRefusal::Mismatch(id))?;
                 }
                 _ => return Err(AccountRefusal::RepaymentsMissing),
             }
         }
         Ok(())
+    }
+
+    /// So that they are read together, and not one after another.
+    fn ask_for_deposits(&mut self, amount: i64) {
+        let amount = Minor::try_from(amount).unwrap_or(Minor::MAX);
+        let next = Part::undoing(&self.repayments.latest, Minor::ZERO, amount);
+        let grants = next.iter().filter_map(Part::grant);
+        self.earlier.ask_for(grants.filter(|grant| self.grants.find(*grant).is_none()));
+    }
+
+    /// A grant that has paid overage may also have left some, by being returned. Each unit that went
+    /// back to it would refund that, and so go back to it again. This cancels the two at once.
+    fn cancel_against_returns(&mut self, repayment: Part) -> Step<i64> {
+        let Some(grant) = repayment.grant() else { return Ok(0) };
+        if self.grants.find(grant).is_some_and(|listed| !listed.has_return_spending) {
+            return Ok(0);
+        }
+        let spent = self.deposit(grant)?.progress.details.return_spending;
+        let cancelled = spent.overage.min(repayment.amount).get().max(0);
+        self.add_return_spending(grant, 0, -cancelled)?;
+        self.refunds_a_return |= cancelled > 0;
+        Ok(cancelled)
     }
 
     /// A grant that was used up comes back, with its expiry.
@@ -76,11 +104,7 @@ impl Funds<'_> {
         if amount == 0 || !self.has_return_spending(grant) {
             return Ok(());
         }
-        // Two grants can each have paid for the other's return, so this can come round again.
-        self.returns_refunded += 1;
-        if self.returns_refunded > Grants::MOST_REFUNDED {
-            return Err(AccountRefusal::RefundTooWide);
-        }
+        self.refunds_a_return = true;
         let spent = self.deposit(grant)?.progress.details.return_spending;
         let overage = take(&mut amount, spent.overage.get());
         let cash = take(&mut amount, spent.cash.get());

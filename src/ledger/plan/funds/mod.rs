@@ -29,8 +29,7 @@ pub(super) struct Funds<'a> {
     earlier: &'a Earlier<'a>,
     /// Those whose progress the line has changed.
     deposits: BTreeMap<RecordId, Record>,
-    /// How often it has refunded a return's spending.
-    returns_refunded: usize,
+    refunds_a_return: bool,
 }
 
 impl<'a> Funds<'a> {
@@ -43,7 +42,7 @@ impl<'a> Funds<'a> {
             spending: Vec::new(),
             earlier,
             deposits: BTreeMap::new(),
-            returns_refunded: 0,
+            refunds_a_return: false,
         }
     }
 
@@ -163,7 +162,7 @@ impl<'a> Funds<'a> {
         let sum = |sum: i64| Minor::try_from(sum).map_err(|_| AccountRefusal::BalanceLimit);
         entry.details.overage_change = sum(self.overage - account.details.overage.get())?;
         account.details.overage = sum(self.overage)?;
-        entry.details.refunds_a_return = self.returns_refunded > 0;
+        entry.details.refunds_a_return = self.refunds_a_return;
         self.repayments.shed_into(entry);
         account.details.repayments = self.repayments;
         (account.grants, entry.details.grant_changes) = self.grants.finish();
