@@ -17,7 +17,8 @@ RETURN jsonb_strip_nulls(jsonb_build_object(
     'id', p.id, 'kind', p.kind, 'status', p.first_status, 'parent', p.parent,
     'decline_code', p.decline_code, 'description', p.description,
     'created_by', p.created_by, 'request_id', p.request_id,
-    'created_at', micros(p.created_at), 'expires_at', micros(p.expires_at),
+    'created_at', micros(p.created_at),
+    'expires_at', micros(coalesce(p.first_expires_at, p.expires_at)),
     'key', CASE WHEN p.idempotency_key IS NOT NULL THEN
         jsonb_build_object('name', p.idempotency_key) END,
     'provider', CASE WHEN p.provider_id IS NOT NULL THEN
