@@ -532,10 +532,13 @@ CREATE TABLE IF NOT EXISTS parked (
     parked_at timestamptz NOT NULL,
     next_try  timestamptz NOT NULL,
     tries     bigint NOT NULL CHECK (tries >= 0),
-    format    smallint NOT NULL DEFAULT 1
+    format    smallint NOT NULL DEFAULT 1,
+    -- The account that it would change, which need not exist.
+    account   text COLLATE "C"
 );
 
 CREATE INDEX IF NOT EXISTS parked_by_next_try ON parked (next_try, id);
+CREATE INDEX IF NOT EXISTS parked_by_account ON parked (account, id) WHERE account IS NOT NULL;
 
 
 -- What the application is told, such as that a balance has run low. A row is written in the

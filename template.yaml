@@ -131,8 +131,10 @@ Resources:
       BillingMode: PAY_PER_REQUEST
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
       AttributeDefinitions:
+        - {AttributeName: account, AttributeType: S}
         - {AttributeName: due, AttributeType: S}
         - {AttributeName: id, AttributeType: S}
+        - {AttributeName: position, AttributeType: S}
         - {AttributeName: shard, AttributeType: "N"}
       KeySchema:
         - {AttributeName: id, KeyType: HASH}
@@ -141,6 +143,11 @@ Resources:
           KeySchema:
             - {AttributeName: shard, KeyType: HASH}
             - {AttributeName: due, KeyType: RANGE}
+          Projection: {ProjectionType: KEYS_ONLY}
+        - IndexName: by-account
+          KeySchema:
+            - {AttributeName: account, KeyType: HASH}
+            - {AttributeName: position, KeyType: RANGE}
           Projection: {ProjectionType: KEYS_ONLY}
 
   EventsTable:
@@ -312,17 +319,18 @@ Resources:
                   - dynamodb:GetItem
                   - dynamodb:PutItem
                 Resource: !GetAtt IdempotencyTable.Arn
-              - Sid: ParkEvents
-                Effect: Allow
-                Action: dynamodb:PutItem
-                Resource: !GetAtt ParkedTable.Arn
-              - Sid: FindAndClearParkedEvents
+              - Sid: KeepParkedEvents
                 Effect: Allow
                 Action:
                   - dynamodb:DeleteItem
                   - dynamodb:GetItem
+                  - dynamodb:PutItem
                   - dynamodb:Scan
                 Resource: !GetAtt ParkedTable.Arn
+              - Sid: ListParkedEventsOfAnAccount
+                Effect: Allow
+                Action: dynamodb:Query
+                Resource: !Sub ${ParkedTable.Arn}/index/by-account
               - Sid: WriteEventsOnlyInTransactions
                 Effect: Allow
                 Action: dynamodb:PutItem
@@ -440,13 +448,18 @@ Resources:
                   - dynamodb:GetItem
                   - dynamodb:PutItem
                 Resource: !GetAtt IdempotencyTable.Arn
-              - Sid: FindAndClearParkedEvents
+              - Sid: KeepParkedEvents
                 Effect: Allow
                 Action:
                   - dynamodb:DeleteItem
                   - dynamodb:GetItem
+                  - dynamodb:PutItem
                   - dynamodb:Scan
                 Resource: !GetAtt ParkedTable.Arn
+              - Sid: ListParkedEventsOfAnAccount
+                Effect: Allow
+                Action: dynamodb:Query
+                Resource: !Sub ${ParkedTable.Arn}/index/by-account
               - Sid: WriteEventsOnlyInTransactions
                 Effect: Allow
                 Action: dynamodb:PutItem
@@ -580,8 +593,14 @@ Resources:
                 Action:
                   - dynamodb:DeleteItem
                   - dynamodb:GetItem
-                  - dynamodb:UpdateItem
+                  - dynamodb:PutItem
                 Resource: !GetAtt ParkedTable.Arn
+              - Sid: ReadWhatEarlierReleasesPosted
+                Effect: Allow
+                Action: dynamodb:Query
+                Resource:
+                  - !Sub ${PaymentsTable.Arn}/index/by-account
+                  - !Sub ${PaymentsTable.Arn}/index/by-parent
               - Sid: WriteEventsOnlyInTransactions
                 Effect: Allow
                 Action: dynamodb:PutItem

@@ -50,6 +50,10 @@ BEGIN
         EXECUTE format('GRANT %s ON side_rows TO %s', privilege, writer);
     END LOOP;
 
+    -- The table is small, and no payment needs it.
+    ALTER TABLE parked ADD account text COLLATE "C";
+    CREATE INDEX parked_by_account ON parked (account, id) WHERE account IS NOT NULL;
+
     LOCK idempotency IN SHARE UPDATE EXCLUSIVE MODE;
     SET LOCAL lock_timeout = '150ms';
     -- In the order in which a payment takes them.

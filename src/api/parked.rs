@@ -1,6 +1,6 @@
 //! Routes by which an operator sees, retries and dismisses parked events.
 //!
-//! They take no idempotency key. What they post goes under the event's own, so it is posted once.
+//! They take no idempotency key. The event's payment knows what is posted, so that happens once.
 
 use axum::response::Response;
 use http::StatusCode;
@@ -17,7 +17,7 @@ use crate::inbox::operator::{self, Correction, Operator, OperatorError};
 use crate::input::schema::described;
 use crate::input::{limited, request};
 use crate::ledger::schemas::free_text;
-use crate::ledger::{AccountId, Permission, SignedAmount};
+use crate::ledger::{AccountId, Permission, ProviderId, SignedAmount};
 
 pub(super) const PARAMETERS: &[&str] = &["account", "provider_id", "limit", "cursor"];
 pub(crate) const PARKED_EVENTS_NEED: Permission = Permission::Operate;
@@ -30,6 +30,8 @@ request! {
         /// What the account gets or loses, in its own minor units. It is negative only to take
         /// money for an event whose direction is unknown.
         amount: Option<SignedAmount>,
+        /// The provider's id of its payment. An event that does not show its payment needs it.
+        provider_id: Option<ProviderId>,
         description: Option<Reason>,
         /// With `account` and `amount`: post it although it disagrees with a record.
         despite_conflict: bool = false,
@@ -72,9 +74,10 @@ pub(super) async fn get(call: ApiCall) -> Result<Response, Problem> {
 
 pub(super) async fn retry(call: ApiCall) -> Result<Response, Problem> {
     let id = call.path_id().ok_or_else(unknown)?;
-    let ParkedRetry { account, amount, description, despite_conflict } = call.fields()?.whole()?;
+    let ParkedRetry { account, amount, provider_id, description, despite_conflict } =
+        call.fields()?.whole()?;
     let (amount, reason) = (amount.map(|it| it.0), description.map(|it| it.0));
-    let correction = Correction { account, amount, reason, despite_conflict };
+    let correction = Correction { account, amount, provider_id, reason, despite_conflict };
     call.require(correction.is_an_adjustment().then_some(Permission::Adjust))?;
 
     let receipt = match operator::retry(&call.service, id, operator_of(&call), &correction).await {
@@ -94,7 +97,7 @@ pub(super) async fn dismiss(call: ApiCall) -> Result<Response, Problem> {
 }
 
 fn operator_of(call: &ApiCall) -> Operator<'_> {
-    Operator { name: &call.caller.client.name, request_id: &call.request_id }
+    Operator { name: &call.caller.client.name, request_id: &call.request_id, is_rehearsing: false }
 }
 
 fn unknown() -> Problem {

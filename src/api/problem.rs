@@ -241,9 +241,10 @@ impl From<Rejection> for Problem {
             .at(Some(field)),
             Rejection::Invalid(invalid) => invalid.clone().into(),
             // No operation that the API offers is rejected in these ways, unless data is damaged.
-            Rejection::AccountExists(_) | Rejection::NotApplicable(_) | Rejection::Damaged(_) => {
-                Self::internal(&rejection)
-            }
+            Rejection::AccountExists(_)
+            | Rejection::NotApplicable(_)
+            | Rejection::Outdated
+            | Rejection::Damaged(_) => Self::internal(&rejection),
         }
     }
 }

@@ -11,6 +11,7 @@ use super::problem::Problem;
 use super::query::{Query, cursor};
 use super::reply;
 use super::view::{RecordList, RecordView};
+use crate::inbox::lookup::records_under;
 use crate::input::Invalid;
 use crate::ledger::operations::Rejection;
 use crate::ledger::{IdempotencyKey, Kind, ProviderId, Record, RecordId};
@@ -75,7 +76,7 @@ async fn by_provider_id(call: &ApiCall, id: &ProviderId, mut query: Query) -> Fo
     let (limit, after) = (query.limit()?, query.cursor(&list)?);
     query.finish()?;
 
-    let page = call.service.records_of_provider_id(id, after, limit).await?;
+    let page = records_under(&call.service, id, after, limit).await?;
     Ok((page.items, page.next.map(|position| cursor(&list, position))))
 }
 

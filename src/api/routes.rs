@@ -83,7 +83,7 @@ pub(crate) fn all() -> Vec<Route> {
             .replies(&[(200, "ParkedEvent")])
             .problems(&[Code::NotFound]),
         Route::for_clients(PARKED_EVENTS_NEED, Post, "/api/parked/{id}/retry", parked::retry)
-            .named("retryParked", "Post a parked event now, under its own key")
+            .named("retryParked", "Post a parked event now")
             .takes(Input::Body(Body::of::<ParkedRetry>))
             .replies(&[(200, "WebhookResult")])
             .problems(&[Code::NotFound, Code::RequestInProgress]),

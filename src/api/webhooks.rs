@@ -40,7 +40,7 @@ pub(super) struct WebhookResult {
     /// `applied`, `duplicate`, `declined`, `parked` or `ignored`; and for an operator, `dismissed`.
     #[schema(value_type = String, example = "applied")]
     result: Handling,
-    /// The record that settles the event.
+    /// The record that settles the event. One that has moved no money may have none.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     payment: Option<RecordId>,
@@ -95,7 +95,7 @@ pub(super) async fn receive(
 impl WebhookResult {
     /// An operator's dismissal may find that something else has settled the event.
     pub(super) fn of_dismissal(settlement: Settlement) -> Self {
-        let is_dismissed = is_dismissal(&settlement.record);
+        let is_dismissed = settlement.record.as_ref().is_some_and(is_dismissal);
         let result = if is_dismissed { Handling::Dismissed } else { Handling::Duplicate };
         Self { result, ..Self::settled(settlement) }
     }
@@ -113,13 +113,15 @@ impl WebhookResult {
         format!("{}{id}{reason}", self.result)
     }
 
-    fn settled(Settlement { record, is_new }: Settlement) -> Self {
-        let result = match record.status {
-            Status::Declined => Handling::Declined,
+    fn settled(Settlement { record, is_new, .. }: Settlement) -> Self {
+        let result = match record.as_ref().map(|record| record.status) {
+            Some(Status::Declined) => Handling::Declined,
             _ if is_new => Handling::Applied,
             _ => Handling::Duplicate,
         };
-        Self { result, payment: Some(record.id), parked: None, reason: why_nothing_moved(&record) }
+        let reason =
+            record.as_ref().map_or(Some("it moves no money".to_owned()), why_nothing_moved);
+        Self { result, payment: record.map(|record| record.id), parked: None, reason }
     }
 }
 

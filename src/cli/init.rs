@@ -7,6 +7,7 @@ use clap::Args;
 
 use super::{Finished, Options, development, sample};
 use crate::app::{Readiness, StoreChoice};
+use crate::inbox::retry::index_earlier_events;
 
 /// Create the tables, or apply the schema. Safe to repeat
 #[derive(Args)]
@@ -29,6 +30,7 @@ impl Init {
                 .into());
         }
         let service = options.open(Readiness::Create).await?;
+        index_earlier_events(&service).await?;
         if self.sample {
             sample::fill(&service).await?;
             let next = "Run `payonce serve`, and open the console at the address that it prints.";

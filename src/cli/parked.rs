@@ -44,11 +44,11 @@ enum Action {
         /// Only those that would change this account
         #[arg(long)]
         account: Option<AccountId>,
-        /// Only those about this payment, refund or dispute of a provider's
+        /// Only those that carry this id of a provider's, such as a payment's or an event's
         #[arg(long, value_name = "ID")]
         provider_id: Option<ProviderId>,
     },
-    /// Post an event now, under its own key. Exits 1 if it stays parked or is declined
+    /// Post an event now. Exits 1 if it stays parked or is declined
     #[command(after_help = "Example:\n  payonce parked retry evt_… --account alice")]
     Retry {
         /// The event's id, from `payonce parked list`
@@ -60,6 +60,9 @@ enum Action {
         /// money for an event that is listed as just `unclear`
         #[arg(long, allow_negative_numbers = true)]
         amount: Option<Minor>,
+        /// The provider's id of its payment, if the event does not show that
+        #[arg(long, value_name = "ID")]
+        provider_id: Option<ProviderId>,
         /// Post it although it disagrees with a record, which may count the money twice
         #[arg(long, requires = "account", requires = "amount")]
         despite_conflict: bool,
@@ -100,16 +103,32 @@ impl Parked {
         let only_reads = matches!(self.action, Action::List { .. });
         let readiness = if only_reads { Readiness::Read } else { Readiness::Write };
         let service = options.open(readiness).await?;
-        let (Settlement { record, is_new }, is_as_asked) = match self.action {
+        let (Settlement { record, is_new, .. }, is_as_asked) = match self.action {
             Action::List { account, provider_id } => {
                 return list(&service, &ParkedFilter { account, provider_id }, self.json).await;
             }
-            Action::Retry { id, account, amount, despite_conflict, reason, who: Who { by } } => {
-                let correction = Correction { account, amount, reason, despite_conflict };
-                let by = Operator { name: &by, request_id: &service.new_request_id("retry") };
+            Action::Retry {
+                id,
+                account,
+                amount,
+                provider_id,
+                despite_conflict,
+                reason,
+                who: Who { by },
+            } => {
+                let correction =
+                    Correction { account, amount, provider_id, reason, despite_conflict };
+                let by = Operator {
+                    name: &by,
+                    request_id: &service.new_request_id("retry"),
+                    is_rehearsing: false,
+                };
                 match operator::retry(&service, id, by, &correction).await {
                     Ok(settlement) => {
-                        let is_declined = settlement.record.status == Status::Declined;
+                        let is_declined = settlement
+                            .record
+                            .as_ref()
+                            .is_some_and(|it| it.status == Status::Declined);
                         (settlement, !is_declined)
                     }
                     Err(OperatorError::StaysParked(reason)) => {
@@ -117,23 +136,31 @@ impl Parked {
                         return Ok(ExitCode::FAILURE);
                     }
                     Err(unfit @ OperatorError::Unfit(_)) => {
-                        return Err(format!("{unfit} (see --account and --amount)").into());
+                        return Err(
+                            format!("{unfit} (see --account, --amount and --provider-id)").into()
+                        );
                     }
                     Err(error) => return Err(error.into()),
                 }
             }
             Action::Dismiss { id, reason, who: Who { by } } => {
-                let by = Operator { name: &by, request_id: &service.new_request_id("dismiss") };
+                let by = Operator {
+                    name: &by,
+                    request_id: &service.new_request_id("dismiss"),
+                    is_rehearsing: false,
+                };
                 let settlement = operator::dismiss(&service, id, by, reason).await?;
-                let is_void = settlement.record.status == Status::Void;
+                let is_void = settlement.record.as_ref().is_none_or(|it| it.status == Status::Void);
                 (settlement, is_void)
             }
         };
-        let written = if self.json {
-            json_line(&mut stdout(), &RecordView::from(Record::from(record)))
-        } else {
-            let when = if is_new { "Settled by" } else { "Nothing changed. It was settled by" };
-            writeln!(stdout(), "{when} {}: {}.", record.id, describe(&record))
+        let when = if is_new { "Settled by" } else { "Nothing changed. It was settled by" };
+        let written = match record {
+            record if self.json => {
+                json_line(&mut stdout(), &record.map(|it| RecordView::from(Record::from(it))))
+            }
+            Some(record) => writeln!(stdout(), "{when} {}: {}.", record.id, describe(&record)),
+            None => writeln!(stdout(), "Settled. It moves no money."),
         };
         ending_with(u8::from(!is_as_asked), written)
     }

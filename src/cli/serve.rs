@@ -17,7 +17,7 @@ use super::{COULD_NOT_FINISH, Finished, Options, development, metrics};
 use crate::api::Api;
 use crate::app::{self, Readiness, StoreChoice};
 use crate::console::Console;
-use crate::jobs::sweep::{SweepReport, sweep};
+use crate::jobs::sweep::{SweepReport, sweep_under};
 use crate::outbox::deliver_for_ever;
 use crate::service::Service;
 use crate::settings::LiveSettings;
@@ -138,7 +138,10 @@ impl Server {
         let mut background = Background::default();
         background.spawn("the dispatcher", dispatcher);
         // A sweep that is cut short loses nothing: the next one carries on.
-        background.spawn("the sweeper", sweep_for_ever(service.clone(), Arc::clone(&exporter)));
+        background.spawn(
+            "the sweeper",
+            sweep_for_ever(service.clone(), settings.clone(), Arc::clone(&exporter)),
+        );
         // The development settings have no destination, and would route every event to nowhere.
         if !is_development {
             // A delivery that is cut short is made again when its lease has lapsed.
@@ -221,13 +224,14 @@ The console is at http://{address}/console, and the key `{key}` signs in.
     stdout().write_all(greeting.as_bytes())
 }
 
-async fn sweep_for_ever(service: Service, exporter: Arc<Exporter>) {
+async fn sweep_for_ever(service: Service, settings: LiveSettings, exporter: Arc<Exporter>) {
     let mut minutes = interval(SWEEP_INTERVAL);
     minutes.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
         minutes.tick().await;
         let started = Instant::now();
-        let report = sweep(&service).await;
+        let current = settings.current(service.clock(), service.metrics()).await;
+        let report = sweep_under(&service, Some(current)).await;
         service.metrics().add(Metric::SweepsUnfinished, report.unfinished.into());
         exporter.observe_sweep(started.elapsed(), service.clock().now());
         if report != SweepReport::default() {

@@ -123,7 +123,7 @@ impl Show {
             return Ok(vec![space.clone()]);
         }
         let mut spaces = vec![KeySpace::api_default(), KeySpace::system()];
-        spaces.extend(providers::keys_for(&self.id).into_iter().map(|key| key.space));
+        spaces.extend(providers::key_spaces());
         if options.settings.is_some() {
             spaces.extend(options.read_settings().await?.key_spaces());
         }
@@ -133,7 +133,9 @@ impl Show {
     }
 
     async fn keys_in(&self, spaces: &[KeySpace], service: &Service) -> Result<Vec<Key>, Failure> {
-        let mut keys = providers::keys_for(&self.id);
+        // A payment that is being posted has claimed its key, and has no record yet.
+        let mut keys =
+            Vec::from(providers::key_spaces().map(|space| providers::keys::paid(&space, &self.id)));
         if let Ok(id) = self.id.parse() {
             keys.extend(keys_of_provider_id(service, &id).await?);
         }

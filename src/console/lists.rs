@@ -103,7 +103,7 @@ pub(super) fn parked(events: &[ParkedEvent], now: Timestamp) -> Table {
                 .to(paths::parked(event.row.id))
                 .with_detail(Some(reason)),
             Cell::styled("prose", parked_money::way_out(event)),
-            event.account.as_ref().map(Cell::text).unwrap_or_default(),
+            event.row.account.as_ref().map(Cell::text).unwrap_or_default(),
             Cell::styled("quiet whole", relative(event.row.parked_at, now)),
         ]
     };

@@ -15,27 +15,16 @@ pub(super) const GONE: &str = "This event is not parked. If it was, it has been 
     dismissed since, so its money may have moved. Search for its provider’s id before you adjust \
     an account.";
 
-/// The most pages that one search asks for. Each page looks through about 500 events.
-const MOST_READS: usize = 10;
 const MOST_IN_A_WARNING: usize = 5;
 
-/// Goes on past empty pages while there is time, since a person takes one for "nothing is parked".
+/// One page, newest first.
 pub(super) async fn matching(
     visit: &Visit,
     filter: &ParkedFilter,
     after: Option<ParkedId>,
     limit: usize,
 ) -> Result<Page<ParkedEvent, ParkedId>, StoreError> {
-    let mut found = Page { items: Vec::new(), next: after };
-    for _ in 0..MOST_READS {
-        let wanted = limit.saturating_sub(found.items.len());
-        let page = listing::list(&visit.service, filter, found.next, wanted).await?;
-        found.items.extend(page.items);
-        found.next = page.next;
-        if found.next.is_none() || found.items.len() >= limit || visit.service.is_short_of_time() {
-            break;
-        }
-    }
+    let mut found = listing::list(&visit.service, filter, after, limit).await?;
     found.items.sort_by_key(|event| Reverse(event.row.parked_at));
     Ok(found)
 }
@@ -46,11 +35,10 @@ pub(super) async fn matching(
 pub(super) async fn warning(visit: &Visit, id: &AccountId) -> Result<Option<Notice>, StoreError> {
     let filter = ParkedFilter { account: Some(id.clone()), provider_id: None };
     let Page { items, next } = matching(visit, &filter, None, MOST_IN_A_WARNING).await?;
-    let title = match (items.is_empty(), next) {
-        (true, None) => return Ok(None),
-        (true, Some(_)) => "Too many events are parked to tell whether one names this account",
-        (false, _) => "Parked money names this account",
-    };
+    if items.is_empty() {
+        return Ok(None);
+    }
+    let title = "Parked money names this account";
     let risk = "A parked event is not in the balance yet, and may still be posted. Making up for \
         it by hand would move the money twice";
     if !visit.may(Permission::Operate) {
@@ -67,7 +55,8 @@ pub(super) async fn warning(visit: &Visit, id: &AccountId) -> Result<Option<Noti
     Ok(Some(Notice::new(Tone::Warning, title, text).with_links(links)))
 }
 
-pub(super) fn way_out(ParkedEvent { row, fact, account }: &ParkedEvent) -> &'static str {
+pub(super) fn way_out(ParkedEvent { row, fact, .. }: &ParkedEvent) -> &'static str {
+    let account = &row.account;
     let Some(fact) = fact else {
         return "A newer payonce parked it, or it is damaged. Ask whoever runs payonce.";
     };
@@ -75,6 +64,10 @@ pub(super) fn way_out(ParkedEvent { row, fact, account }: &ParkedEvent) -> &'sta
     match &fact.effect {
         _ if account.as_ref().map(lacks_account).as_ref() == Some(&row.reason) => {
             "Retry it with the right account, or have that account opened."
+        }
+        _ if row.reason.contains("`provider_id`") => {
+            "It clears when another event shows its payment. If none will, retry it with that \
+             payment’s id, or dismiss it."
         }
         Effect::Unclear { .. } => {
             "Look at the provider. If money moved, retry it with an account and an amount. If \
@@ -84,10 +77,10 @@ pub(super) fn way_out(ParkedEvent { row, fact, account }: &ParkedEvent) -> &'sta
         Effect::Instructed { .. } => {
             "Retry it, unless its sender has settled it in another way. Then dismiss it."
         }
-        Effect::Paid(_) | Effect::Invoiced { .. } if account.is_none() => {
+        Effect::Paid(_) if account.is_none() => {
             "Find out at the provider who paid, and retry it with their account."
         }
-        Effect::Returned { .. } | Effect::Undone { .. } if account.is_none() => {
+        Effect::Returned(_) if account.is_none() => {
             "It clears when its payment is posted. If that will never come, retry it with an \
              account, or dismiss it."
         }

@@ -36,6 +36,15 @@ impl Protocol {
         Ok(result)
     }
 
+    /// One try at a commit that has no key and no account. Says whether it was written.
+    pub(crate) async fn write_if_unchanged(&self, commit: &Commit) -> Result<bool, StoreError> {
+        match self.write(Proposal::of(commit), None).await? {
+            Ok(()) => Ok(true),
+            Err(Refusal::Stale { locks, .. }) => release(locks).await.map(|()| false),
+            Err(Refusal::KeysRunning(_) | Refusal::Contended(_)) => Err(StoreError::Busy),
+        }
+    }
+
     /// One try at a change that has no key and needs one account. Returns what `plan` gave, once that
     /// is written, or else the account for which it gave nothing.
     pub(crate) async fn change_account(

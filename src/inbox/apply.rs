@@ -1,227 +1,235 @@
-//! One try at a fact, whether it has just arrived or was parked: read, judge, write.
+//! One try at a fact, whether it has just arrived or was parked: read, merge, write the difference.
 
-use super::correction::Correction;
-use super::judge::{Found, Step, judge};
-use super::{Cause, Inbox, Obstacle, PATIENCE, Settlement, Stop, Unsettled, kept};
+use std::time::Duration;
+
+use super::case::{Case, Will};
+use super::merge::{Merged, merge};
+use super::obstacle::{Cause, Obstacle, Stop, Unsettled};
+use super::rows::Rows;
+use super::state::{Draft, Wait};
+use super::{Inbox, Settlement, earlier, finding};
 use crate::idempotency::Outcome;
-use crate::ledger::operations::{Explained, Operation, Rejection, Request, Void};
-use crate::ledger::{Entry, Key, Kind, Note, RecordId, Status};
-use crate::providers::{Effect, Fact, Stage, keys};
-use crate::store::StoreError;
-use crate::telemetry::Metric;
+use crate::ledger::operations::{Change, Judged, Operation, Premise, Report, Reported, Request};
+use crate::ledger::{Entry, Key, Kind, Note, RecordId, RowKey};
+use crate::providers::Effect;
 
-/// How often a try may read, judge and write. It starts again only after a write to one of the
-/// fact's own keys, and few of those can happen at once.
-pub(super) const MOST_TURNS: usize = 6;
+/// A try starts again only after another request has written one of its rows.
+const MOST_TURNS: usize = 32;
+/// How long an event waits for another request that holds its key. A provider often sends two
+/// events about one payment together: this outlasts the first one's commit, and still leaves the
+/// second time for its own.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 impl Inbox<'_> {
-    /// Finds or writes the record that settles the fact. `by` is `None` unless an operator asks.
-    pub(super) async fn apply(
-        &self,
-        fact: &Fact,
-        by: Option<&Correction>,
-    ) -> Result<Settlement, Stop> {
-        let fact = &self.with_its_payment(fact, by).await?;
+    pub(super) async fn apply(&self, case: &Case<'_>) -> Result<Settlement, Stop> {
+        let mut settlement = Settlement::default();
         for _ in 0..MOST_TURNS {
-            let found = self.find(fact).await?;
-            let step = judge(fact, &found);
-            if let Step::Settled(record) = step {
-                return Ok(Settlement::earlier(record.clone()));
-            }
-            if let Some(record) = self.under_a_spare_key(fact, &found).await? {
-                return Ok(Settlement::earlier(record));
-            }
-            if let Step::Remember(key) = &step {
-                self.void(key, Void::new(fact.kind(), fact.report()), Note::default()).await?;
-                continue;
-            }
-            let key = found.key_for(fact, &step);
-            match self.take(fact, step, &found, &key, by).await {
-                Ok(written) if written.is_new => {
-                    if written.record.status == Status::Declined && self.rehearsal.is_none() {
-                        self.service.metrics().count(Metric::InstructionsDeclined);
-                    }
-                    return Ok(written);
-                }
-                // Another request has used the key since it was read.
-                Ok(_) => {}
-                Err(stop) => return Err(stop.at(key)),
+            let turn = match case.fact.space.is_of_provider() {
+                true => self.follow_provider(case, &mut settlement).await,
+                false => self.follow_instruction(case, &mut settlement).await,
+            };
+            match turn {
+                Err(Stop::Outdated) => {}
+                turn => return turn.map(|()| settlement),
             }
         }
         Err(Unsettled::InProgress.into())
     }
 
-    async fn find(&self, fact: &Fact) -> Result<Found, StoreError> {
-        let key = match &fact.effect {
-            Effect::Undone { operation, .. } => &operation.undoes,
-            _ => &fact.key,
-        };
-        let mut found = Found { first: self.record(key).await?, ..Found::default() };
-        let (has_steps, minds_loss) = match &fact.effect {
-            Effect::Returned { stage, shares_key, .. } => {
-                if *shares_key && found.first.as_ref().is_some_and(|it| it.status == Status::Void) {
-                    found.claim = self.record(&keys::first(key)).await?;
+    async fn follow_provider(
+        &self,
+        case: &Case<'_>,
+        settlement: &mut Settlement,
+    ) -> Result<(), Stop> {
+        let mut rows = finding::rows_of(self.service, case).await?;
+        let was_parked = rows.waits().any(|(id, _)| *id == case.id);
+        let quiet = Vec::from_iter(
+            rows.waits().filter(|(id, it)| it.is_quiet && **id != case.id).map(|(id, _)| *id),
+        );
+        let ending = loop {
+            let mut next = rows.clone();
+            match self.step(case, &mut next, settlement).await {
+                Ok(true) if !self.is_rehearsal => rows = next,
+                Ok(_) => break Ok(()),
+                Err(Stop::Blocked(obstacle)) => {
+                    break Err(self.note_parked(case, &mut rows, obstacle).await?);
                 }
-                (found.first.is_some(), *stage == Stage::Lost)
-            }
-            Effect::Undone { operation, .. } => (true, operation.kind == Kind::Chargeback),
-            Effect::Unclear { gist, .. } => {
-                if let Some(object) = gist.as_ref().and_then(|gist| gist.key.as_ref()) {
-                    found.object = self.record(object).await?;
-                }
-                (false, false)
-            }
-            _ => (false, false),
-        };
-        while has_steps
-            && found.steps.len() < keys::MOST_STEPS
-            && let Some(step) = self.record(&keys::step(key, found.steps.len() + 1)).await?
-        {
-            found.steps.push(step);
-        }
-        if minds_loss && found.first.is_some() {
-            found.lost = self.record(&keys::lost(key)).await?;
-        }
-        Ok(found)
-    }
-
-    /// The record that an operator has written for the fact under a spare key. Those keys are used
-    /// only when the fact's own is taken, so otherwise they are not read.
-    async fn under_a_spare_key(
-        &self,
-        fact: &Fact,
-        found: &Found,
-    ) -> Result<Option<Entry>, StoreError> {
-        let is_taken = match fact.effect {
-            Effect::Undone { .. } => !found.steps.is_empty(),
-            _ => found.first.is_some(),
-        };
-        for key in [kept::spare_key(fact), kept::former_spare_key(fact)].iter().filter(|_| is_taken)
-        {
-            if let Some(record) = self.record(key).await? {
-                return Ok(Some(record));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Writes what the step calls for under `key`, unless something is in the way.
-    async fn take(
-        &self,
-        fact: &Fact,
-        step: Step<'_>,
-        found: &Found,
-        key: &Key,
-        by: Option<&Correction>,
-    ) -> Result<Settlement, Stop> {
-        let is_conflict = matches!(step, Step::Conflict(_));
-        if let Some(reason) = fact.awaits_operator.as_ref().filter(|_| by.is_none() && !is_conflict)
-        {
-            return Err(Obstacle::new(self.cause_of_waiting(fact).await?, reason).into());
-        }
-        let (report, money) = (fact.report(), fact.money());
-        let operation = match (step, &fact.effect) {
-            (Step::Post { doubt: Some(doubt) } | Step::Reverse { doubt: Some(doubt), .. }, _)
-                if by.is_none() =>
-            {
-                return Err(Obstacle::new(Cause::Doubt, doubt).into());
-            }
-            (Step::Forestall, Effect::Undone { operation, .. }) => {
-                return Ok(self
-                    .void(&operation.undoes, Void::new(operation.kind, report), fact.note())
-                    .await?);
-            }
-            (Step::Cover(other), _) => {
-                let void =
-                    Void { money, covered_by: Some(other.id), ..Void::new(fact.kind(), report) };
-                return Ok(self.void(key, void, fact.note()).await?);
-            }
-            (Step::Wait { reason, unposted }, _) => {
-                self.without_its_parent(fact, unposted, reason, by).await?
-            }
-            (Step::Conflict(reason), _) => self.despite(fact, reason, by).await?,
-            (Step::Reverse { undone, portion, regained, .. }, Effect::Undone { operation, .. }) => {
-                self.reversal(fact, operation, undone, portion, regained, by).await?
-            }
-            (_, Effect::Paid(payment)) => self.deposit(fact, payment, by).await?,
-            (_, Effect::Returned { operation, .. }) => self.taking(fact, operation, by).await?,
-            (_, Effect::Instructed { operation, .. }) => {
-                Box::new(Correction::applied_to(by, operation)?)
-            }
-            (_, Effect::Unclear { gist, .. }) => {
-                let key = found.key_of_object(gist.as_ref()).unwrap_or_else(|| key.clone());
-                return self.post(&key, fact, self.by_hand(fact, money, by).await?, by).await;
-            }
-            (_, Effect::Undone { .. } | Effect::Invoiced { .. }) => {
-                self.by_hand(fact, money, by).await?
+                Err(stop) => return Err(stop),
             }
         };
-        self.post(key, fact, operation, by).await
-    }
-
-    async fn post(
-        &self,
-        key: &Key,
-        fact: &Fact,
-        operation: Box<dyn Operation>,
-        by: Option<&Correction>,
-    ) -> Result<Settlement, Stop> {
-        let operation = match by.and_then(|by| by.reason.clone()) {
-            Some(reason) => Box::new(Explained { operation, reason }),
-            None => operation,
-        };
-        Ok(self.write(key, &*operation, fact.note()).await??)
-    }
-
-    pub(super) async fn void(
-        &self,
-        key: &Key,
-        void: Void,
-        note: Note,
-    ) -> Result<Settlement, Unsettled> {
-        let written = self.write(key, &void, note).await?;
-        written.map_err(|why| StoreError::Fatal(format!("a void was refused: {why}")).into())
-    }
-
-    pub(super) async fn record(&self, key: &Key) -> Result<Option<Entry>, StoreError> {
-        self.record_by_id(Some(key.record_id())).await
-    }
-
-    pub(super) async fn record_by_id(
-        &self,
-        id: Option<RecordId>,
-    ) -> Result<Option<Entry>, StoreError> {
-        let Some(id) = id else { return Ok(None) };
-        match self.rehearsal.and_then(|rehearsal| rehearsal.preview_of(id)) {
-            Some(preview) => Ok(Some(preview.record)),
-            None => Ok(self.service.record(id).await?.map(|record| record.entry)),
+        if !self.is_rehearsal && ending.as_ref().err().is_none_or(|it| it.cause != Cause::Foreign) {
+            self.wake(quiet).await?;
         }
+        if was_parked && case.parked_at.is_none() && ending.is_ok() {
+            self.service.unpark(case.id).await?;
+        }
+        Ok(ending?)
     }
 
-    /// Settles the operation under the key. If the key was already used, the record that comes
-    /// back may be that of another operation.
-    async fn write(
+    /// Writes one record and says so, or else saves what the rows have learned.
+    async fn step(
         &self,
-        key: &Key,
+        case: &Case<'_>,
+        rows: &mut Rows,
+        settlement: &mut Settlement,
+    ) -> Result<bool, Stop> {
+        let (fact, since) = (case.fact, rows.waiting_since(case.fact.kind()));
+        let merged = match earlier::settlement_of(rows, fact) {
+            Some(record) => Merged::Known(Some(record)),
+            None => merge(case, rows)?,
+        };
+        let is_accepted_now = !matches!(merged, Merged::Known(_));
+        let (draft, known, is_news) = match merged {
+            Merged::Post(draft) => (Some(draft), None, true),
+            Merged::Heard { is_news } => (next_record(case, rows)?, None, is_news),
+            Merged::Known(record) => (next_record(case, rows)?, record, false),
+        };
+        let Some(draft) = draft else {
+            let is_news = is_news || matches!(fact.effect, Effect::Linked(_)) && rows.has_new_link;
+            let own = fact.return_id().zip(rows.first_payment());
+            let record =
+                known.or(own.and_then(|(id, it)| it.record_of(id, fact.kind() == Kind::Reversal)));
+            note_settled(case, rows, record);
+            self.save(rows).await?;
+            if settlement.record.is_none() {
+                rows.read_more(self.service, record.map(RowKey::Record)).await?;
+                settlement.record = record.and_then(|id| rows.record(id)).cloned();
+            }
+            settlement.is_new |= is_news;
+            return Ok(false);
+        };
+
+        let mut premise = None;
+        if let Some(id) = draft.account.as_ref().filter(|_| is_accepted_now) {
+            let replaces =
+                matches!((&fact.effect, &draft.change), (Effect::Paid(_), Change::Return { .. }));
+            let since = since.into_iter().chain(case.parked_at).min();
+            if since.is_some() {
+                rows.read_more(self.service, [RowKey::Account(id.clone())]).await?;
+            }
+            if let Some(account) = rows.account(id).cloned() {
+                self.vet(case, &account, since).await?;
+                premise = Some(if replaces {
+                    Premise::NoRecord(account)
+                } else {
+                    Premise::NoAdjustment(account)
+                });
+            }
+        }
+        note_settled(case, rows, Some(draft.key.record_id()));
+        let (key, side_rows) = (draft.key.clone(), rows.changes()?);
+        let operation = Box::new(reported(case, rows, draft));
+        let judged =
+            Judged { operation, reason: case.reason(), side_rows: side_rows.clone(), premise };
+        self.write(case, key, &judged, settlement).await?;
+        rows.committed(side_rows);
+        Ok(true)
+    }
+
+    async fn save(&self, rows: &Rows) -> Result<(), Stop> {
+        let is_saved = self.is_rehearsal
+            || !rows.has_changed()?
+            || self.service.change_side_rows(rows.as_read(), rows.changes()?).await?;
+        if is_saved { Ok(()) } else { Err(Stop::Outdated) }
+    }
+
+    /// Lists the event under each of its ids. An operator's try changes nothing.
+    async fn note_parked(
+        &self,
+        case: &Case<'_>,
+        rows: &mut Rows,
+        mut obstacle: Obstacle,
+    ) -> Result<Obstacle, Stop> {
+        let fact = case.fact;
+        let holder = rows
+            .first_payment()
+            .and_then(|it| it.holder())
+            .filter(|_| fact.kind() != Kind::Deposit);
+        obstacle.account = holder.map(|it| it.account.clone()).or(fact.account.clone());
+        if fact.may_be_foreign && rows.may_be_foreign() {
+            obstacle.cause = Cause::Foreign;
+        }
+        if matches!(case.will, Will::Apply) {
+            let since = case.parked_at.unwrap_or_else(|| self.service.clock().now());
+            let wait =
+                Wait { since, kind: fact.kind(), is_quiet: obstacle.cause == Cause::Foreign };
+            let payments = rows.payments.clone();
+            rows.note_parked(case.id, wait, |id| {
+                case.ids().chain(payments.iter().map(String::as_str)).any(|own| own == id)
+            });
+            self.save(rows).await?;
+        }
+        Ok(obstacle)
+    }
+
+    /// Writes a record, or in a rehearsal works out what it would be.
+    pub(super) async fn write(
+        &self,
+        case: &Case<'_>,
+        key: Key,
         operation: &dyn Operation,
-        note: Note,
-    ) -> Result<Result<Settlement, Rejection>, Unsettled> {
-        let (created_by, request_id) = (self.created_by, self.request_id);
-        let request = Request { key: key.clone(), operation, note, created_by, request_id };
-        if let Some(rehearsal) = self.rehearsal {
-            if let Some(record) = self.record(key).await? {
-                return Ok(Ok(Settlement::earlier(record)));
+        settlement: &mut Settlement,
+    ) -> Result<(), Stop> {
+        let note =
+            if let Will::Dismiss(_) = case.will { Note::default() } else { case.fact.note() };
+        let request = Request {
+            key,
+            operation,
+            note,
+            created_by: self.created_by,
+            request_id: self.request_id,
+        };
+        let record: Entry = if self.is_rehearsal {
+            let preview =
+                settlement.preview.insert(Box::new(self.service.preview(&request).await??));
+            preview.record.clone()
+        } else {
+            match self.service.settle_waiting(&request, PATIENCE).await.outcome {
+                Outcome::Stored(record) => record,
+                Outcome::Replayed(_) | Outcome::Reused { .. } => return Err(Stop::Outdated),
+                Outcome::Rejected(rejection) => return Err(rejection.into()),
+                Outcome::InProgress => return Err(Unsettled::InProgress.into()),
+                Outcome::Failed(error) => return Err(error.into()),
             }
-            return Ok(rehearsal.write(self.service, &request).await?);
+        };
+        // Of several records, the first of the event's own kind stands for it.
+        if settlement.record.as_ref().is_none_or(|first| first.kind != case.fact.kind()) {
+            settlement.record = Some(record);
         }
-        match self.service.settle_waiting(&request, PATIENCE).await.outcome {
-            Outcome::Stored(record) => Ok(Ok(Settlement { record, is_new: true })),
-            Outcome::Replayed(record) | Outcome::Reused { stored: record, .. } => {
-                Ok(Ok(Settlement::earlier(record)))
-            }
-            Outcome::Rejected(rejection) => Ok(Err(rejection)),
-            Outcome::InProgress => Err(Unsettled::InProgress),
-            Outcome::Failed(error) => Err(error.into()),
+        settlement.is_new = true;
+        Ok(())
+    }
+}
+
+fn next_record(case: &Case<'_>, rows: &mut Rows) -> Result<Option<Draft>, Stop> {
+    let space = rows.space.clone();
+    for id in rows.payments.clone() {
+        if let Some(draft) =
+            rows.state_mut(&id).payment.next_record(&space, &id, case.fact.return_id())?
+        {
+            return Ok(Some(draft));
         }
     }
+    Ok(None)
+}
+
+/// A payment's id finds its deposits, and each return has an id of its own.
+fn note_settled(case: &Case<'_>, rows: &mut Rows, record: Option<RecordId>) {
+    let (payments, is_sale) = (rows.payments.clone(), case.fact.return_id().is_none());
+    rows.note_settled(case.id, record, |id| match payments.iter().any(|payment| payment == id) {
+        true => is_sale || id == case.fact.object_id(),
+        false => case.ids().chain(case.parked_id().as_deref()).any(|own| own == id),
+    });
+}
+
+fn reported(case: &Case<'_>, rows: &Rows, Draft { key, money, change, .. }: Draft) -> Reported {
+    let (fact, record) = (case.fact, key.record_id());
+    let has_it =
+        |id: &&String| rows.state(id).is_some_and(|it| it.payment.records.contains(&record));
+    let payment = rows.payments.iter().find(has_it).or(rows.payments.first());
+    // An invoice's or a session's deposit is known by its payment.
+    let id =
+        payment.filter(|_| fact.return_id().is_none()).map_or(fact.object_id(), String::as_str);
+    let report = Some(Report { id: id.to_owned(), occurred_at: fact.occurred_at() });
+    Reported { terms: fact.terms(), report, money, change }
 }

@@ -1,21 +1,32 @@
-//! Why a try at a fact ends without a record.
+//! Why a try at a fact ends without settling it.
 
-use super::Unsettled;
-use crate::ledger::Key;
+use crate::ledger::AccountId;
 use crate::ledger::operations::Rejection;
+use crate::store::StoreError;
+
+/// Only another try can tell what became of the event.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum Unsettled {
+    #[error("another request is working on this event; try again")]
+    InProgress,
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
 
 pub(super) enum Stop {
     Blocked(Obstacle),
     /// An operator's correction does not fit the event.
     Unfit(String),
+    /// Another request has changed the rows since they were read.
+    Outdated,
     Unsettled(Unsettled),
 }
 
 pub(super) struct Obstacle {
     pub(super) cause: Cause,
     pub(super) reason: String,
-    /// The key that the fact's record would have had.
-    pub(super) free_key: Option<Key>,
+    /// The account that the event would change, which need not exist.
+    pub(super) account: Option<AccountId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,24 +35,23 @@ pub(super) enum Cause {
     Waiting,
     /// Its payment is missing, and the source's settings expect that. It raises no alarm.
     Foreign,
-    /// It could be posted, but that may be wrong.
-    Doubt,
-    /// It contradicts a record.
+    /// It contradicts what is known.
     Conflict,
 }
 
 impl Obstacle {
     pub(super) fn new(cause: Cause, reason: impl Into<String>) -> Self {
-        Self { cause, reason: reason.into(), free_key: None }
+        Self { cause, reason: reason.into(), account: None }
     }
 }
 
 impl Stop {
-    pub(super) fn at(self, free_key: Key) -> Self {
-        match self {
-            Self::Blocked(obstacle) => Obstacle { free_key: Some(free_key), ..obstacle }.into(),
-            stop => stop,
-        }
+    pub(super) fn waiting(reason: impl Into<String>) -> Self {
+        Obstacle::new(Cause::Waiting, reason).into()
+    }
+
+    pub(super) fn conflict(reason: impl Into<String>) -> Self {
+        Obstacle::new(Cause::Conflict, reason).into()
     }
 
     /// For a try that no operator asked for.
@@ -49,6 +59,7 @@ impl Stop {
         match self {
             Self::Blocked(obstacle) => Ok(obstacle),
             Self::Unfit(why) => Ok(Obstacle::new(Cause::Waiting, why)),
+            Self::Outdated => Err(Unsettled::InProgress),
             Self::Unsettled(error) => Err(error),
         }
     }
@@ -62,7 +73,10 @@ impl From<Obstacle> for Stop {
 
 impl From<Rejection> for Stop {
     fn from(rejection: Rejection) -> Self {
-        Obstacle::new(Cause::Waiting, rejection.to_string()).into()
+        match rejection {
+            Rejection::Outdated => Self::Outdated,
+            rejection => Self::waiting(rejection.to_string()),
+        }
     }
 }
 

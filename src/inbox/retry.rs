@@ -1,18 +1,23 @@
 //! The sweep's try at one parked event.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::{Cause, Inbox, Obstacle, Stop, Unsettled, fact_in};
-use crate::clock::Timestamp;
+use super::case::{Case, Will};
+use super::kept::Kept;
+use super::obstacle::{Cause, Obstacle, Stop};
+use super::{Inbox, Unsettled};
 use crate::idempotency::Budget;
-use crate::ledger::{AccountId, ParkedId};
-use crate::providers::Effect;
+use crate::ledger::{KeySpace, ParkedId};
+use crate::providers::{Effect, Event, Fact};
 use crate::service::Service;
-use crate::store::{Parked, StoreError};
+use crate::settings::Settings;
+use crate::store::{FORMAT, Parked, StoreError};
 
-const HOUR: Duration = Duration::from_secs(60 * 60);
 /// What a parked event waits for, such as a refund's payment, normally arrives within seconds.
 const STUCK_AFTER: Duration = Duration::from_secs(15 * 60);
+/// There may be thousands of foreign returns, which must not hold up the events that matter.
+const FOREIGN_SLEEPS_AFTER: Duration = Duration::from_secs(60 * 60);
 /// The longest that any provider offers to send a payment again.
 const FOREIGN_LIFETIME: Duration = Duration::from_secs(90 * 24 * 60 * 60);
 
@@ -23,98 +28,140 @@ pub(crate) enum Retried {
     Waiting,
     /// It has waited for so long that an operator should look.
     Stuck,
-    /// It is the return of a payment that never came, from a source that expects such.
+    /// It is none of this ledger's business, by its source's settings.
     Dropped,
     /// Someone else has dealt with it, or is doing so.
     Skipped,
 }
 
-/// The account that a try would change. `None` if the event does not say, or if it depends on a
-/// record that does not exist yet, which another parked event may be about to write.
-pub(crate) async fn account_of(
-    service: &Service,
-    row: &Parked,
-) -> Result<Option<AccountId>, StoreError> {
-    // The try itself reports an event that cannot be read.
-    let Ok(fact) = fact_in(row) else { return Ok(None) };
-    let required = match &fact.requires {
-        Some(key) => match service.record(key.record_id()).await? {
-            None => return Ok(None),
-            found => found,
-        },
-        None => None,
-    };
-    let parent = match &fact.effect {
-        Effect::Returned { operation, .. } => {
-            operation.deposit.or(required.and_then(|earlier| earlier.entry.parent))
-        }
-        Effect::Undone { operation, .. } => Some(operation.undoes.record_id()),
-        _ => return Ok(fact.account().cloned()),
-    };
-    let Some(parent) = parent else { return Ok(None) };
-    let moved = service.record(parent).await?.and_then(|parent| parent.entry.movement);
-    Ok(moved.map(|moved| moved.account))
-}
-
-/// An event that stays goes to the back of the queue, even after an error. A sweep lists only the
-/// front of a very long queue, so this is what gives the others their try.
+/// Without `settings`, the event is judged as it was last read. Its row is written only if it changes.
 pub(crate) async fn retry(
     service: &Service,
+    settings: Option<&Settings>,
     id: ParkedId,
     request_id: &str,
 ) -> Result<Retried, Unsettled> {
-    let Some(mut row) = service.parked_event(id).await? else {
-        return Ok(Retried::Skipped);
+    let Some(row) = service.parked_event(id).await? else { return Ok(Retried::Skipped) };
+    let Some(kept) = read_again(&row, settings)? else {
+        return drop_row(service, &row, "its source now ignores it").await;
     };
-    let obstacle = try_again(service, &row, request_id).await;
+    let mut fact = kept.fact.clone();
+    // An instruction is never applied late without an operator, because by now its sender may have
+    // charged the customer in some other way.
+    if let Effect::Instructed { .. } = fact.effect {
+        fact.awaits_operator = Some(row.reason.clone());
+    }
+    let Obstacle { cause, reason, account } =
+        match try_again(service, &row, &fact, request_id).await {
+            Ok(Some(obstacle)) => obstacle,
+            Ok(None) => return Ok(service.unpark(id).await.map(|()| Retried::Cleared)?),
+            Err(Unsettled::InProgress) => return Ok(Retried::Skipped),
+            Err(error) => return Err(error),
+        };
     let now = service.clock().now();
-    let age = now.since(row.parked_at);
-    row.next_try = now.plus(Timestamp::TICK);
-    row.tries = row.tries.saturating_add(1);
+    let (age, is_foreign) = (now.since(row.parked_at), cause == Cause::Foreign);
+    if is_foreign && age >= FOREIGN_LIFETIME {
+        return drop_row(service, &row, "its payment did not come in 90 days").await;
+    }
+    let sleeps = is_foreign && age >= FOREIGN_SLEEPS_AFTER;
+    let next_try = if sleeps { row.parked_at.plus(FOREIGN_LIFETIME) } else { row.next_try };
+    let changed = Parked { reason, account, event: kept.write()?, next_try, ..row.clone() };
+    if changed != row {
+        service.repark(changed).await?;
+    }
+    // Its payment may have come just now, and have found it still awake.
+    if sleeps
+        && try_again(service, &row, &fact, request_id)
+            .await?
+            .is_none_or(|it| it.cause != Cause::Foreign)
+    {
+        Inbox::new(service, &row.source, request_id).wake([id]).await?;
+    }
+    Ok(if !is_foreign && age >= STUCK_AFTER { Retried::Stuck } else { Retried::Waiting })
+}
 
-    let retried = match obstacle {
-        Ok(None) => Ok(Retried::Cleared),
-        Ok(Some(obstacle)) => {
-            row.reason = obstacle.reason;
-            Ok(match obstacle.cause == Cause::Foreign {
-                true if age >= FOREIGN_LIFETIME => Retried::Dropped,
-                // There may be thousands, which must not hold up the events that matter.
-                true if age >= HOUR => {
-                    row.next_try = now.plus(HOUR);
-                    Retried::Waiting
-                }
-                false if age >= STUCK_AFTER => Retried::Stuck,
-                _ => Retried::Waiting,
-            })
+/// Lists the events that an earlier release parked under their accounts and ids, as a sweep would,
+/// but posts none.
+pub(crate) async fn index_earlier_events(service: &Service) -> Result<(), Unsettled> {
+    let (mut pages, request_id) = (service.parked_events(), service.new_request_id("init"));
+    while let Some(rows) = pages.next().await? {
+        for row in rows {
+            // The sweep reports a row that cannot be read.
+            let Some(kept) = Kept::read(&row).ok().filter(|kept| kept.version < FORMAT) else {
+                continue;
+            };
+            let held = Fact { awaits_operator: Some(row.reason.clone()), ..kept.fact.clone() };
+            if let Some(Obstacle { account, .. }) =
+                try_again(service, &row, &held, &request_id).await?
+            {
+                service.repark(Parked { account, event: kept.write()?, ..row }).await?;
+            }
         }
-        Err(Unsettled::InProgress) => Ok(Retried::Skipped),
-        Err(error) => Err(error),
+    }
+    Ok(())
+}
+
+/// What today's settings make of the event. `None` if they ignore it, and it names no account.
+fn read_again(row: &Parked, settings: Option<&Settings>) -> Result<Option<Kept>, StoreError> {
+    let mut kept = Kept::read(row)?;
+    let source = settings.and_then(|settings| settings.sources.get(&row.source));
+    // A source's name may since have gone to another provider.
+    let is_its_own = |space: &KeySpace| {
+        kept.fact.space == *space
+            || kept.fact.key() == kept.fact.key_of_text() && !kept.fact.space.is_of_provider()
     };
-    if let Ok(Retried::Cleared | Retried::Dropped) = retried {
-        service.unpark(id).await?;
-    } else {
-        service.reschedule(&row).await?;
+    match source
+        .filter(|source| is_its_own(source.key_space()))
+        .and_then(|it| it.read_again(&row.body))
+    {
+        None => {}
+        Some(Event::Ignored(_)) if kept.fact.account.is_none() => return Ok(None),
+        Some(Event::Ignored(why)) => {
+            kept.fact.awaits_operator = Some(format!("its source would now ignore it: {why}"));
+        }
+        Some(Event::Fact(fact)) => {
+            let earlier_reason =
+                kept.fact.awaits_operator.take().filter(|_| kept.is_left_for_operator);
+            kept.fact =
+                Fact { awaits_operator: fact.awaits_operator.clone().or(earlier_reason), ..*fact };
+        }
     }
-    if let Ok(Retried::Dropped) = retried {
-        let (source, key) = (&row.source, fact_in(&row)?.key.name);
-        tracing::warn!(%id, source, key, "dropped a return whose payment did not come in 90 days");
-    }
-    retried
+    Ok(Some(kept))
 }
 
 /// `None` if the event is now settled.
 async fn try_again(
     service: &Service,
     row: &Parked,
+    fact: &Fact,
     request_id: &str,
 ) -> Result<Option<Obstacle>, Unsettled> {
-    let mut fact = fact_in(row)?;
-    // An instruction is never applied late without an operator, because by now its sender may have
-    // charged the customer in some other way.
-    if let Effect::Instructed { .. } = fact.effect {
-        fact.awaits_operator = Some(row.reason.clone());
-    }
+    let case = Case { fact, id: row.id, parked_at: Some(row.parked_at), will: Will::Apply };
     let one_try = &service.within(Budget::request());
-    let tried = Inbox::new(one_try, &row.source, request_id).apply(&fact, None).await;
+    let tried = Inbox::new(one_try, &row.source, request_id).apply(&case).await;
     tried.err().map(Stop::into_obstacle).transpose()
+}
+
+async fn drop_row(service: &Service, row: &Parked, why: &str) -> Result<Retried, Unsettled> {
+    let key = Kept::read(row)?.fact.key().name;
+    service.unpark(row.id).await?;
+    tracing::warn!(id = %row.id, source = row.source, key, "dropped a parked event: {why}");
+    Ok(Retried::Dropped)
+}
+
+impl Inbox<'_> {
+    /// Makes the sweep try these events again, if it had stopped.
+    pub(super) async fn wake(
+        &self,
+        ids: impl IntoIterator<Item = ParkedId>,
+    ) -> Result<(), StoreError> {
+        let now = self.service.clock().now();
+        for id in BTreeSet::from_iter(ids) {
+            if let Some(row) = self.service.parked_event(id).await?.filter(|row| row.next_try > now)
+            {
+                self.service.repark(Parked { next_try: now, ..row }).await?;
+            }
+        }
+        Ok(())
+    }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::concurrently;
 use super::labels::{Labelled, Labels};
+use crate::inbox::lookup::records_under;
 use crate::ledger::{Grant, Key, ProviderId, Record, RecordId};
 use crate::service::{KeyLookup, Service};
 use crate::store::StoreError;
@@ -57,7 +58,7 @@ pub(crate) async fn keys_of_provider_id(
 ) -> Result<Vec<Key>, StoreError> {
     let (mut keys, mut after) = (Vec::new(), None);
     loop {
-        let page = service.records_of_provider_id(id, after, RECORDS_PER_READ).await?;
+        let page = records_under(service, id, after, RECORDS_PER_READ).await?;
         keys.extend(page.items.into_iter().filter_map(|record| record.entry.key));
         after = page.next;
         if after.is_none() {

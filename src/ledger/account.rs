@@ -87,6 +87,9 @@ pub(crate) struct AccountDetails {
     pub(crate) escrow: Minor,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) top_ups: TopUps,
+    /// It may have made up for a provider's event that was parked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) last_adjustment: Option<Position>,
     /// Formats 1 and 2 let a grant pay any debt. The audit holds no record before this to today's rules.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) audited_from: Option<Timestamp>,

@@ -61,8 +61,8 @@ impl KeySpace {
         Self("system".to_owned())
     }
 
-    pub(crate) fn is_api(&self) -> bool {
-        self.0.starts_with("api:")
+    pub(crate) fn is_of_provider(&self) -> bool {
+        self.0.starts_with("provider:")
     }
 
     pub(crate) fn as_str(&self) -> &str {

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::input::{Fields, FromFields, FromJson, Invalid, limited, request};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Note {
     pub(crate) description: Option<String>,
     pub(crate) metadata: Metadata,

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::input::Invalid;
+use crate::input::{Invalid, Text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct ProviderId(String);
@@ -33,3 +33,5 @@ impl fmt::Display for ProviderId {
         f.write_str(&self.0)
     }
 }
+
+impl Text for ProviderId {}

@@ -139,7 +139,7 @@ pub(crate) struct Details {
     /// On a provider's return or its reversal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) expired_part: Option<ExpiredPart>,
-    /// On the void of a provider's event whose money another record has moved: that record.
+    /// On a void of format 2, for a provider's event whose money another record had moved: that record.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) covered_by: Option<RecordId>,
     /// Only if its changes to grants do not show it. Read it through [`Entry::spending`].

@@ -6,15 +6,13 @@
 use http::HeaderMap;
 use serde_json::Value;
 
-use super::fact::quoted;
+use super::event::quoted;
 use super::json::{Id, Json, Scalar};
-use super::keys::Returned;
-use super::payments::{OfPayment, Payments, Scales};
+use super::payments::{Payments, Scales};
 use super::reference::Reference;
 use super::signature::{Delivery, Draft, Encoding, Hmac, Scheme, Secrets, SignatureError};
-use super::{Event, Provider};
+use super::{Credit, Event, Gist, Provider, Says, Way};
 use crate::input::{Fields, Invalid};
-use crate::ledger::operations::{Credit, Regained};
 use crate::ledger::{KeySpace, Kind, Minor};
 
 const SCALES: Scales = Scales(&[("CLP", 2), ("ISK", 2), ("CVE", 0), ("IDR", 0)]);
@@ -55,67 +53,88 @@ impl Provider for Adyen {
         wrapped.iter().map(|wrapper| wrapper.member("NotificationRequestItem")).collect()
     }
 
+    fn id_pointers(&self) -> &'static [&'static str] {
+        &["/pspReference"]
+    }
+
     fn read(&self, item: &Json<'_>, _: &HeaderMap) -> Result<Event, Invalid> {
         let code = signed(item, "/eventCode")?;
-        // It closes nothing: the same reference may still succeed.
-        if signed(item, "/success")? == "false" {
-            return Ok(Event::Ignored(format!("the {} did not succeed", quoted(&code))));
-        }
-        let subject = || match signed(item, "/success")?.as_str() {
-            "true" => Ok(self.0.about(item.required("/pspReference")?, item.time("/eventDate"))),
-            _ => Err(item.fault("/success", Invalid::new("must be true or false"))),
-        };
-        let money = || SCALES.money(item, "/amount/value", "/amount/currency");
-        let original = Some(signed(item, "/originalReference")?).filter(|id| !id.is_empty());
-        let reference = signed(item, MERCHANT_REFERENCE)?;
-        let account = reference.split('/').next().unwrap_or_default();
-        let account = Reference::new(account, "merchantReference");
-        let returned = |how| {
-            let id = original.clone().map(Id::try_from).transpose()?;
-            let payment = OfPayment { id, reference: Some(account.clone()) };
-            Ok::<_, Invalid>(match item.at("/amount/value")?.is_absent() {
-                true => {
-                    Event::unclear("its `amount` is missing").about(subject()?.gist_of_return(how))
+        let event = match signed(item, "/success")?.as_str() {
+            "false" if code == "CAPTURE" => self.notified("CAPTURE_FAILED", item)?.awaiting_operator(
+                "its capture was refused; retry it to take the money back, unless it was captured \
+                 all the same",
+            ),
+            // It closes nothing: the same reference may still succeed.
+            "false" => Event::Ignored(format!("the {} did not succeed", quoted(&code))),
+            success => match self.notified(&code, item)? {
+                Event::Fact(_) if success != "true" => {
+                    return Err(item.fault("/success", Invalid::new("must be true or false")));
                 }
-                false => subject()?.returned(how, payment, money()?),
-            })
+                event => event,
+            },
         };
-        let undone_if_matched = |how| {
-            let is_stated = item.optional("/amount/value")?.is_some_and(|sum| Minor::ZERO != sum);
-            let regained = if is_stated { Regained::Part(money()?) } else { Regained::All };
-            Ok::<_, Invalid>(subject()?.undone_if_matched(how, regained))
-        };
-        Ok(match code.as_str() {
-            "AUTHORISATION" => subject()?.paid(account.clone(), money()?, Credit::Whole),
-            "REFUND" | "CANCELLATION" | "TECHNICAL_CANCEL" | "CANCEL_OR_REFUND" => {
-                returned(Returned::Refund)?
-            }
-            "REFUND_FAILED" => subject()?.undone(Returned::Refund),
-            "REFUNDED_REVERSED" => undone_if_matched(Returned::Refund)?,
-            "CHARGEBACK" => returned(Returned::Chargeback)?,
-            "CHARGEBACK_REVERSED" => undone_if_matched(Returned::Chargeback)?,
-            // It has the first one's reference, and may name no payment.
-            "SECOND_CHARGEBACK" => returned(Returned::SecondChargeback)?
-                .requiring(subject()?.key(Returned::Chargeback)),
-            "CAPTURE_FAILED" | "EXPIRE" => {
-                // An `EXPIRE` can come under the payment's own reference.
-                let payment = quoted(&original.clone().unwrap_or(signed(item, "/pspReference")?));
-                let reason =
-                    format!("after `{code}`, the payment {payment} may never be collected");
-                Event::unclear(reason).about(subject()?.gist(Kind::ProviderRefund, None))
-            }
-            "REFUND_WITH_DATA" | "VOID_PENDING_REFUND" => {
-                let is_refund = code == "REFUND_WITH_DATA";
-                let kind = if is_refund { Kind::ProviderRefund } else { Kind::Reversal };
-                Event::unclear(format!("a `{code}` moves money, and need not name its payment"))
-                    .about(subject()?.gist(kind, None))
-            }
-            other => Event::no_money("event code", other),
-        })
+        Ok(event.with_statement(|statement| statement.is_dated = false))
     }
 
     fn acknowledgement(&self) -> Option<&'static str> {
         Some("[accepted]")
+    }
+}
+
+impl Adyen {
+    fn notified(&self, code: &str, item: &Json<'_>) -> Result<Event, Invalid> {
+        let way = match code {
+            "AUTHORISATION" => None,
+            "CAPTURE" | "CAPTURE_FAILED" | "EXPIRE" => Some(Way::Uncaptured),
+            "CANCELLATION" | "TECHNICAL_CANCEL" => Some(Way::Cancellation),
+            "REFUND" | "CANCEL_OR_REFUND" | "REFUND_FAILED" | "REFUNDED_REVERSED" => {
+                Some(Way::Refund)
+            }
+            "REFUND_WITH_DATA" | "VOID_PENDING_REFUND" => Some(Way::Refund),
+            "CHARGEBACK" | "CHARGEBACK_REVERSED" => Some(Way::Chargeback),
+            "SECOND_CHARGEBACK" => Some(Way::SecondChargeback),
+            other => return Ok(Event::no_money("event code", other)),
+        };
+        let own = self.0.about(item.required("/pspReference")?, item.time("/eventDate"));
+        let reference = signed(item, MERCHANT_REFERENCE)?;
+        let account = reference.split('/').next().unwrap_or_default();
+        let account = Reference::new(account, "merchantReference");
+        let money = || SCALES.money(item, "/amount/value", "/amount/currency");
+        let Some(way) = way else {
+            return Ok(own.being_a_payment().paid(account, money()?, Credit::Whole));
+        };
+
+        let original = Some(signed(item, "/originalReference")?).filter(|id| !id.is_empty());
+        let own = match original.map(Id::try_from).transpose()? {
+            // An `EXPIRE` can come under the payment's own reference.
+            None if code == "EXPIRE" => own.being_a_payment(),
+            original => own.of_payment(original),
+        };
+        let own =
+            if way == Way::Uncaptured { own.known_by_its_payment() } else { own }.naming(account);
+        let is_stated = item.optional("/amount/value")?.is_some_and(|sum| Minor::ZERO != sum);
+        let stated = is_stated.then(money).transpose()?;
+        let unmatched = || format!("a `{code}` moves money, and need not name its payment");
+        Ok(match (code, stated) {
+            ("REFUND_WITH_DATA", _) => own.unclear_return(way, unmatched()),
+            ("VOID_PENDING_REFUND", _) => {
+                let gist = Gist { is_part: true, ..own.gist(way, Kind::Reversal) };
+                own.unclear(gist, unmatched())
+            }
+            ("REFUND_FAILED", whole) => own.says(way, Says::Undone { whole }),
+            ("REFUNDED_REVERSED" | "CHARGEBACK_REVERSED", Some(part)) => {
+                own.says(way, Says::Part(part))
+            }
+            // Its reference is not known to be its return's, so it must wait for one that has it.
+            ("REFUNDED_REVERSED" | "CHARGEBACK_REVERSED", None) => own
+                .says(way, Says::Undone { whole: None })
+                .with_statement(|it| it.needs_its_return = true),
+            ("CAPTURE", Some(sum)) => own.says(way, Says::Captured(sum)),
+            (_, Some(sum)) => own.says(way, Says::taken(sum)),
+            (_, None) => {
+                own.unclear_return(way, format!("the `{code}` does not say how much it moved"))
+            }
+        })
     }
 }
 

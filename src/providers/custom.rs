@@ -13,6 +13,9 @@ use crate::input::{Fields, FromJson, Invalid, Text, one_of};
 use crate::ledger::operations::DebitOrDeposit;
 use crate::ledger::{Amount, Currency, IdempotencyKey, KeySpace, Kind, Note};
 
+/// Where senders keep an event's time.
+const USUAL_TIMES: [&str; 4] = ["/timestamp", "/occurred_at", "/created_at", "/created"];
+
 /// Each name starts keys, and so is permanent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[derive(strum::Display, strum::EnumString, strum::VariantArray)]
@@ -63,6 +66,7 @@ struct Layout {
     account: Pointer,
     amount: Pointer,
     currency: Place<Currency>,
+    time: Option<Pointer>,
 }
 
 #[derive(Debug)]
@@ -123,6 +127,7 @@ impl FromJson<'_> for Layout {
             account: fields.required("account")?,
             amount: fields.required("amount")?,
             currency: fields.required("currency")?,
+            time: fields.optional("time")?,
         };
         fields.finish()?;
         Ok(layout)
@@ -193,10 +198,10 @@ impl Provider for Custom {
         let key = format!("{action}:{id}").parse::<IdempotencyKey>();
         let key = key.map_err(|why| event.fault(&self.layout.key.0, why))?;
         let instruction = self.order(action, event).map(|order| (order, Note::default()));
-        Ok(self.instructions.event(
-            self.key_space().key(key.to_string()),
-            action.kind(),
-            instruction,
-        ))
+        let sent_at = match &self.layout.time {
+            Some(Pointer(pointer)) => event.time(pointer),
+            None => USUAL_TIMES.into_iter().find_map(|pointer| event.time(pointer)),
+        };
+        Ok(self.instructions.event(key.to_string(), action.kind(), sent_at, instruction))
     }
 }

@@ -1,286 +1,220 @@
 //! What an event means for the ledger.
+//!
+//! A parked event is stored in its `serde` form, so these names are permanent.
 
 use std::fmt;
 
-use sha2::{Digest, Sha256};
+use serde::{Deserialize, Serialize};
 
-use crate::ledger::operations::{
-    Credit, Instruction, Money, Operation, ProviderPayment, Report, Return, Reversal,
-};
+use super::keys;
+use super::statement::{ReturnId, Says, Statement, Way};
+use crate::clock::Timestamp;
+use crate::ledger::operations::{Instruction, Money, Operation, Report};
 use crate::ledger::{
-    AccountId, Entry, Fingerprint, Key, KeySpace, Kind, Metadata, Note, RecordId, Terms,
+    AccountId, Amount, Fingerprint, GrantRequest, Key, KeySpace, Kind, Metadata, Minor, Note,
+    Terms, is_default,
 };
 
 /// The metadata that marks the records of a chargeback warning and of its reversal.
-const WARNING: (&str, &str) = ("stage", "warning");
+pub(crate) const WARNING: (&str, &str) = ("stage", "warning");
 
-#[derive(Clone, Debug)]
-pub(crate) enum Event {
-    /// It moves no money, for this reason.
-    Ignored(String),
-    /// It may move money, but does not say how.
-    Unclear {
-        reason: String,
-        key: Option<Key>,
-        gist: Option<Box<Gist>>,
-    },
-    /// It says which payment paid an invoice, and moves no money itself.
-    Link(Box<Link>),
-    Fact(Box<Fact>),
+#[serde_with::apply(
+    Option => #[serde(default, skip_serializing_if = "is_default")],
+    Vec => #[serde(default, skip_serializing_if = "is_default")],
+    bool => #[serde(default, skip_serializing_if = "is_default")],
+)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Fact {
+    pub(crate) space: KeySpace,
+    pub(crate) effect: Effect,
+    /// The payment, invoice, refund or dispute that it is about.
+    pub(crate) report: Option<Report>,
+    /// The id of its payment, if it shows that.
+    pub(crate) payment: Option<String>,
+    /// The invoice whose part of a payment it is about.
+    pub(crate) invoice: Option<String>,
+    /// Every other id that it carries, such as its own.
+    pub(crate) ids: Vec<String>,
+    /// The one that it names. For a return that decides nothing, since the deposit's account pays.
+    pub(crate) account: Option<AccountId>,
+    /// Why only an operator may post it.
+    pub(crate) awaits_operator: Option<String>,
+    /// The operator must also say what it is worth.
+    pub(crate) needs_amount: bool,
+    /// Its payment may be none of this ledger's business, and so may never come.
+    pub(crate) may_be_foreign: bool,
+    /// The SHA-256 of its text.
+    pub(crate) digest: String,
+    /// The name of a key under which an earlier release posted or dismissed such an event.
+    pub(crate) former_key: Option<String>,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Link {
-    /// The invoice's.
-    pub(crate) key: Key,
-    pub(crate) payment: Report,
-    pub(crate) paid: Money,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Effect {
+    Paid(Sale),
+    /// Its payment has paid this much of its invoice.
+    Linked(Money),
+    /// Its payment was never captured, so a refund of it takes nothing.
+    Uncollected,
+    Returned(Statement),
+    Instructed {
+        key: String,
+        instruction: Instruction,
+        note: Note,
+        sent_at: Option<Timestamp>,
+    },
+    /// It may move money, but does not say how. Without a `key` it is known by its text.
+    Unclear {
+        key: Option<String>,
+        gist: Gist,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Sale {
+    pub(crate) collected: Money,
+    pub(crate) credit: Credit,
+    /// It comes from the source's settings, which may change, and so is in no fingerprint.
+    pub(crate) grant: Option<GrantRequest>,
+    #[serde(default)]
+    pub(crate) details: SaleDetails,
+}
+
+/// What only some events say of a payment.
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct SaleDetails {
+    /// What an account in the seller's currency gets, if the buyer paid in another.
+    pub(crate) converted: Option<Money>,
+    /// What was collected, less a tip or a fee that the buyer bore.
+    pub(crate) price: Option<Minor>,
+    /// What was authorised beside what was collected.
+    pub(crate) uncaptured: Minor,
+    /// An invoice that it pays, and that has events of its own.
+    pub(crate) pays_invoice: Option<String>,
+    /// The event is the invoice's own, which alone knows its period.
+    pub(crate) is_invoice: bool,
+}
+
+/// What the account gets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Credit {
+    /// All that was collected.
+    Whole,
+    /// This much of it, in the provider's units.
+    Part(Amount),
+    /// This much in the account's own units, whatever was collected.
+    Named(Amount),
 }
 
 /// As much as is known of an unclear event, for an operator who posts it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Gist {
+    /// An adjustment, if not even its direction is known.
     pub(crate) kind: Kind,
-    pub(crate) report: Option<Report>,
-    /// The key that a clear event about the same object would have.
-    pub(crate) key: Option<Key>,
-    /// It says nothing that the clear event does not, so that event's record settles it.
+    pub(crate) of: Option<ReturnId>,
+    /// It says nothing that a clear event would not, so such an event settles it.
     pub(crate) is_repeat: bool,
+    /// A reversal from this provider is a part of its own, and no running total.
+    pub(crate) is_part: bool,
 }
 
 impl Gist {
     pub(crate) fn of_kind(kind: Kind) -> Self {
-        Self { kind, report: None, key: None, is_repeat: false }
+        Self { kind, of: None, is_repeat: false, is_part: false }
     }
-}
-
-/// Holds all that another try needs, because the sweep has no settings.
-#[derive(Clone, Debug)]
-pub(crate) struct Fact {
-    pub(crate) key: Key,
-    pub(crate) effect: Effect,
-    /// The key of a record that must exist first.
-    pub(crate) requires: Option<Key>,
-    /// Why only an operator may post it.
-    pub(crate) awaits_operator: Option<String>,
-    /// The operator must also say what the account gets.
-    pub(crate) needs_amount: bool,
-    pub(crate) formerly: Option<Formerly>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Effect {
-    Paid(ProviderPayment),
-    /// A payment that is known by its invoice. The fact's key is the invoice's, and the record
-    /// under that key names the payment, whose key the deposit gets.
-    Invoiced {
-        payment: ProviderPayment,
-        /// The id of the payment, if the event gives it.
-        paid_by: Option<String>,
-    },
-    Returned {
-        operation: Return,
-        stage: Stage,
-        /// The account that the event names, which decides nothing: the deposit's account pays.
-        account: Option<AccountId>,
-        /// Its payment may be none of this ledger's business, and so may never come.
-        may_be_foreign: bool,
-        /// Its key is not made from its own id, so a second return could have the same one.
-        shares_key: bool,
-    },
-    Undone {
-        operation: Reversal,
-        is_of_warning: bool,
-        /// Set if its payment may be none of this ledger's business. The reversal then counts as
-        /// foreign for as long as this deposit does not exist.
-        foreign_without: Option<RecordId>,
-    },
-    Instructed {
-        operation: Instruction,
-        note: Note,
-    },
-    Unclear {
-        /// The SHA-256 of its text.
-        digest: String,
-        gist: Option<Gist>,
-    },
-}
-
-/// How far a return has got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stage {
-    /// The payer got the money back to head off a chargeback, which may still follow.
-    Warning,
-    /// It may yet fail or be won.
-    Open,
-    /// The dispute is lost.
-    Lost,
-}
-
-/// How payonce 0.1 read an event that it could not post, or posted under another key. An operator
-/// may have dealt with it in that form.
-#[derive(Clone, Debug)]
-pub(crate) enum Formerly {
-    /// It read a payment under the same key, which named this account or none.
-    Naming(Option<AccountId>),
-    /// It posted or parked the event under this key.
-    Under(Key),
-    /// It ignored this invoice, but credited its Checkout Session, since both were free.
-    FreeSession,
-    /// It ignored this invoice, but parked its Checkout Session and its PaymentIntent.
-    PaidSession,
-}
-
-impl Event {
-    pub(super) fn unclear(reason: impl Into<String>) -> Self {
-        Self::Unclear { reason: reason.into(), key: None, gist: None }
-    }
-
-    /// `what` is the name of a field, such as a type or a status.
-    pub(super) fn no_money(what: &str, value: &str) -> Self {
-        Self::Ignored(format!("the {what} {} moves no money", quoted(value)))
-    }
-
-    /// For a value that the provider added later, on an event that is about money.
-    pub(super) fn unknown(what: &str, value: &str) -> Self {
-        let value = quoted(value);
-        Self::unclear(format!(
-            "it has the unknown {what} {value}; see at the provider whether money moved"
-        ))
-    }
-
-    /// Says what an unclear event is about.
-    pub(super) fn about(self, gist: Gist) -> Self {
-        match self {
-            Self::Unclear { reason, key, .. } => {
-                Self::Unclear { reason, key, gist: Some(Box::new(gist)) }
-            }
-            event => event,
-        }
-    }
-
-    /// Leaves a fact for an operator to post.
-    pub(super) fn awaiting_operator(self, reason: impl fmt::Display) -> Self {
-        self.changed(|fact| {
-            fact.awaits_operator = Some(match &fact.awaits_operator {
-                Some(earlier) => format!("{earlier}; also, {reason}"),
-                None => reason.to_string(),
-            });
-        })
-    }
-
-    /// Leaves a fact for an operator, who must say what it is worth.
-    pub(super) fn awaiting_amount(self, reason: impl fmt::Display) -> Self {
-        self.awaiting_operator(reason).changed(|fact| fact.needs_amount = true)
-    }
-
-    pub(super) fn requiring(self, key: Key) -> Self {
-        self.changed(|fact| fact.requires = Some(key))
-    }
-
-    pub(super) fn formerly(self, formerly: Formerly) -> Self {
-        self.changed(|fact| fact.formerly = Some(formerly))
-    }
-
-    /// Sets the stage of a return. For a reversal, it is the stage of the return that it undoes.
-    pub(super) fn at_stage(self, reached: Stage) -> Self {
-        self.changed(|fact| match &mut fact.effect {
-            Effect::Returned { stage, .. } => *stage = reached,
-            Effect::Undone { is_of_warning, .. } => *is_of_warning = reached == Stage::Warning,
-            _ => {}
-        })
-    }
-
-    /// Anything but a fact stays as it is.
-    pub(super) fn changed(mut self, change: impl FnOnce(&mut Fact)) -> Self {
-        if let Self::Fact(fact) = &mut self {
-            change(fact);
-        }
-        self
-    }
-}
-
-/// A sender's text, fit for a reason.
-pub(super) fn quoted(text: &str) -> String {
-    const MAX_CHARS: usize = 80;
-    format!("`{}`", text.chars().take(MAX_CHARS).collect::<String>().escape_debug())
-}
-
-/// Whether the record is of a chargeback warning, or of a warning's reversal.
-pub(crate) fn is_of_warning(record: &Entry) -> bool {
-    record.metadata.get(WARNING.0) == Some(WARNING.1)
 }
 
 impl Fact {
-    pub(crate) fn new(key: Key, effect: Effect) -> Self {
-        let (requires, awaits_operator, formerly) = (None, None, None);
-        Self { key, effect, requires, awaits_operator, needs_amount: false, formerly }
+    /// Its source fills in the key space, the ids and the digest.
+    pub(crate) fn new(effect: Effect) -> Self {
+        Self {
+            space: KeySpace::system(),
+            effect,
+            report: None,
+            payment: None,
+            invoice: None,
+            ids: Vec::new(),
+            account: None,
+            awaits_operator: None,
+            needs_amount: false,
+            may_be_foreign: false,
+            digest: String::new(),
+            former_key: None,
+        }
     }
 
-    /// With no key of its own, it has one made from its text, for a dismissal to close.
-    pub(crate) fn unclear(
-        reason: String,
-        key: Option<Key>,
-        gist: Option<Gist>,
-        text: &[u8],
-    ) -> Self {
-        let digest = hex::encode(Sha256::digest(text));
-        let key = key.unwrap_or_else(|| KeySpace::system().key(format!("unclear:{digest}")));
-        Self { awaits_operator: Some(reason), ..Self::new(key, Effect::Unclear { digest, gist }) }
+    /// The key of its record, if that is the first of its kind and its payment is known.
+    pub(crate) fn key(&self) -> Key {
+        let space = &self.space;
+        match (&self.effect, &self.invoice) {
+            (Effect::Returned(said), _) if said.is_reversal() => keys::undo(&said.of.key(space)),
+            (Effect::Returned(said), _) => said.of.key(space),
+            (Effect::Instructed { key, .. } | Effect::Unclear { key: Some(key), .. }, _) => {
+                space.key(key)
+            }
+            (Effect::Unclear { key: None, .. }, _) => self.key_of_text(),
+            (_, Some(invoice)) => keys::invoice(space, invoice),
+            (_, None) => keys::paid(space, self.object_id()),
+        }
+    }
+
+    pub(crate) fn key_of_text(&self) -> Key {
+        KeySpace::system().key(format!("unclear:{}", self.digest))
+    }
+
+    /// An event that cannot be read at all stands for itself.
+    pub(crate) fn object_id(&self) -> &str {
+        let own = self.report.as_ref().map(|report| &report.id);
+        own.or(self.ids.first()).unwrap_or(&self.digest)
+    }
+
+    pub(crate) fn occurred_at(&self) -> Option<Timestamp> {
+        match &self.effect {
+            Effect::Instructed { sent_at, .. } => *sent_at,
+            _ => self.report.as_ref()?.occurred_at,
+        }
+    }
+
+    /// The refund or dispute that it is about.
+    pub(crate) fn return_id(&self) -> Option<&ReturnId> {
+        match &self.effect {
+            Effect::Returned(said) => Some(&said.of),
+            Effect::Unclear { gist, .. } => gist.of.as_ref(),
+            _ => None,
+        }
     }
 
     /// Of the record that it would write.
     pub(crate) fn kind(&self) -> Kind {
         match &self.effect {
-            Effect::Paid(_) | Effect::Invoiced { .. } => Kind::Deposit,
-            Effect::Returned { operation, .. } => operation.kind,
-            Effect::Undone { .. } => Kind::Reversal,
-            Effect::Instructed { operation, .. } => operation.asked.kind,
-            Effect::Unclear { gist, .. } => gist.as_ref().map_or(Kind::Adjustment, |it| it.kind),
-        }
-    }
-
-    /// The one that the event names.
-    pub(crate) fn account(&self) -> Option<&AccountId> {
-        match &self.effect {
-            Effect::Paid(payment) | Effect::Invoiced { payment, .. } => payment.account.as_ref(),
-            Effect::Returned { account, .. } => account.as_ref(),
-            Effect::Instructed { operation, .. } => Some(&operation.run.account),
-            Effect::Undone { .. } | Effect::Unclear { .. } => None,
-        }
-    }
-
-    /// The provider's object that it is about.
-    pub(crate) fn report(&self) -> Option<&Report> {
-        match &self.effect {
-            Effect::Paid(payment) | Effect::Invoiced { payment, .. } => Some(&payment.report),
-            Effect::Returned { operation, .. } => Some(&operation.report),
-            Effect::Undone { operation, .. } => Some(&operation.report),
-            Effect::Instructed { .. } => None,
-            Effect::Unclear { gist, .. } => gist.as_ref()?.report.as_ref(),
+            Effect::Paid(_) | Effect::Linked(_) => Kind::Deposit,
+            Effect::Uncollected => Kind::ProviderRefund,
+            Effect::Returned(said) if said.is_reversal() => Kind::Reversal,
+            Effect::Returned(said) => said.of.way.kind(),
+            Effect::Instructed { instruction, .. } => instruction.asked.kind,
+            Effect::Unclear { gist, .. } => gist.kind,
         }
     }
 
     /// The sum that the event states.
     pub(crate) fn money(&self) -> Option<Money> {
         match &self.effect {
-            Effect::Paid(payment) | Effect::Invoiced { payment, .. } => {
-                Some(payment.collected.clone())
-            }
-            Effect::Returned { operation, .. } => Some(operation.returned.clone()),
-            Effect::Undone { operation, .. } => operation.regained.money().cloned(),
-            Effect::Instructed { operation: Instruction { asked, .. }, .. } => {
+            Effect::Paid(Sale { collected: sum, .. }) | Effect::Linked(sum) => Some(sum.clone()),
+            Effect::Returned(said) => said.says.money().cloned(),
+            Effect::Instructed { instruction: Instruction { asked, .. }, .. } => {
                 Some(Money { amount: asked.amount.minor(), currency: asked.currency.clone() })
             }
-            Effect::Unclear { .. } => None,
+            Effect::Uncollected | Effect::Unclear { .. } => None,
         }
     }
 
     pub(crate) fn note(&self) -> Note {
         match &self.effect {
             Effect::Instructed { note, .. } => note.clone(),
-            Effect::Returned { stage: Stage::Warning, .. }
-            | Effect::Undone { is_of_warning: true, .. } => {
+            Effect::Returned(said) if said.of.way == Way::Warning => {
                 Note { description: None, metadata: Metadata::of_one(WARNING.0, WARNING.1) }
             }
             _ => Note::default(),
@@ -289,35 +223,43 @@ impl Fact {
 
     /// Without the note.
     pub(crate) fn terms(&self) -> Terms {
+        let kind = self.kind();
         match &self.effect {
-            Effect::Paid(payment) | Effect::Invoiced { payment, .. } => payment.terms(),
-            Effect::Returned { operation, .. } => operation.terms(),
-            Effect::Undone { operation, .. } => operation.terms(),
-            Effect::Instructed { operation, .. } => operation.terms(),
-            Effect::Unclear { digest, .. } => {
-                Terms::new("unclear", self.kind()).with("digest", digest)
+            Effect::Paid(Sale { collected, credit, .. }) => {
+                let terms =
+                    Terms::new("collection", kind).with_some("account", self.account.as_ref());
+                collected.added_to(match credit {
+                    Credit::Whole => terms,
+                    Credit::Part(part) => terms.with("part", part),
+                    Credit::Named(credit) => terms.with("credit", credit),
+                })
             }
+            Effect::Linked(paid) => {
+                paid.added_to(Terms::new("link", kind).with("provider_id", self.object_id()))
+            }
+            Effect::Uncollected => Terms::new("uncollected", kind),
+            Effect::Returned(said) => self.terms_of(said).with("provider_id", self.object_id()),
+            Effect::Instructed { instruction, .. } => instruction.terms(),
+            Effect::Unclear { .. } => Terms::new("unclear", kind).with("digest", &self.digest),
+        }
+    }
+
+    fn terms_of(&self, Statement { of, says, .. }: &Statement) -> Terms {
+        let deposit = self.payment.as_ref().map(|id| keys::paid(&self.space, id).record_id());
+        let of_return = Terms::new("return", self.kind()).with_some("id", deposit);
+        let of_reversal =
+            Terms::new("reversal", self.kind()).with("id", of.key(&self.space).record_id());
+        match says {
+            Says::Taken { sum, .. } | Says::Total(sum) => sum.added_to(of_return),
+            Says::Captured(sum) => sum.added_to(of_return.with_flag("captured", true)),
+            Says::SoFar(sum) => sum.added_to(of_reversal),
+            // Format 1 had these without their amount, and a fingerprint never changes.
+            Says::Undone { .. } | Says::Part(_) => of_reversal,
         }
     }
 
     pub(crate) fn fingerprint(&self) -> Fingerprint {
         self.terms().with_note(&self.note()).fingerprint()
-    }
-
-    /// The ways in which payonce 0.1 may have read a payment, if it found another account in it or
-    /// none. It did not always find what the account gets, either.
-    pub(crate) fn as_formerly_named(&self) -> Vec<Self> {
-        let (Effect::Paid(payment), Some(Formerly::Naming(account))) =
-            (&self.effect, &self.formerly)
-        else {
-            return Vec::new();
-        };
-        let credits = [payment.credit].into_iter().filter(|credit| *credit != Credit::Whole);
-        let with = |credit| {
-            let payment = ProviderPayment { account: account.clone(), credit, ..payment.clone() };
-            Self::new(self.key.clone(), Effect::Paid(payment))
-        };
-        credits.chain([Credit::Whole]).map(with).collect()
     }
 }
 
@@ -326,26 +268,27 @@ impl fmt::Display for Fact {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sum = self.money().map(|money| format!(" of {money}")).unwrap_or_default();
         match &self.effect {
-            Effect::Paid(payment) | Effect::Invoiced { payment, .. } => {
+            Effect::Paid(sale) => {
                 write!(f, "payment{sum}")?;
-                if let Credit::Part(units) | Credit::Named(units) = payment.credit {
+                if let Credit::Part(units) | Credit::Named(units) = sale.credit {
                     write!(f, ", worth {units} minor units")?;
                 }
-                payment.account.iter().try_for_each(|account| write!(f, " to {account}"))
+                self.account.iter().try_for_each(|account| write!(f, " to {account}"))
             }
-            Effect::Returned { operation, .. } => write!(f, "{}{sum}", operation.kind),
-            Effect::Undone { operation, .. } => write!(f, "reversal{sum} of a {}", operation.kind),
-            Effect::Instructed { operation: Instruction { asked, .. }, .. } => {
+            Effect::Linked(_) => write!(f, "payment{sum} for an invoice"),
+            Effect::Uncollected => f.write_str("payment that was never captured"),
+            Effect::Returned(Statement { says: Says::Captured(_), .. }) => {
+                write!(f, "capture{sum}")
+            }
+            Effect::Returned(said) if said.is_reversal() => {
+                write!(f, "reversal{sum} of a {}", said.of.way.kind())
+            }
+            Effect::Returned(_) => write!(f, "{}{sum}", self.kind()),
+            Effect::Instructed { instruction: Instruction { asked, .. }, .. } => {
                 write!(f, "{}{sum} on {}", asked.kind, asked.account)
             }
-            Effect::Unclear { gist: Some(gist), .. } => write!(f, "unclear {}", gist.kind),
-            Effect::Unclear { gist: None, .. } => f.write_str("unclear"),
+            Effect::Unclear { gist, .. } if gist.kind == Kind::Adjustment => f.write_str("unclear"),
+            Effect::Unclear { gist, .. } => write!(f, "unclear {}", gist.kind),
         }
-    }
-}
-
-impl From<Fact> for Event {
-    fn from(fact: Fact) -> Self {
-        Self::Fact(Box::new(fact))
     }
 }

@@ -1,9 +1,11 @@
 //! What the sources of instructions share: their key space and what they may do.
 
-use super::fact::{Effect, Event, Fact, Gist};
+use super::event::Event;
+use super::fact::{Effect, Fact, Gist};
+use crate::clock::Timestamp;
 use crate::input::{Fields, Invalid, Text, one_of};
 use crate::ledger::operations::{DebitOrDeposit, Instruction};
-use crate::ledger::{Key, KeySpace, Kind, Note};
+use crate::ledger::{KeySpace, Kind, Note};
 
 /// What a source may ask for. The names are those of a client's permissions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,15 +38,17 @@ impl Instructions {
     /// An invalid instruction keeps its key, so that dismissing it also stops a corrected copy.
     pub(super) fn event(
         &self,
-        key: Key,
+        key: String,
         kind: Kind,
+        sent_at: Option<Timestamp>,
         read: Result<(DebitOrDeposit, Note), Invalid>,
     ) -> Event {
         let (asked, note) = match read {
             Ok(instruction) => instruction,
             Err(why) => {
-                let (reason, gist) = (format!("it is invalid: {why}"), Gist::of_kind(kind));
-                return Event::Unclear { reason, key: Some(key), gist: Some(Box::new(gist)) };
+                let effect = Effect::Unclear { key: Some(key), gist: Gist::of_kind(kind) };
+                return Event::from(Fact::new(effect))
+                    .awaiting_operator(format!("it is invalid: {why}"));
             }
         };
         let is_debit = kind == Kind::Debit;
@@ -60,7 +64,8 @@ impl Instructions {
             overdraw: asked.overdraw || (is_debit && self.overdraw),
             ..asked.clone()
         };
-        let operation = Instruction { asked, run };
-        Fact { awaits_operator, ..Fact::new(key, Effect::Instructed { operation, note }) }.into()
+        let (account, instruction) = (Some(asked.account.clone()), Instruction { asked, run });
+        let fact = Fact::new(Effect::Instructed { key, instruction, note, sent_at });
+        Fact { account, awaits_operator, ..fact }.into()
     }
 }

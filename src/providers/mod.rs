@@ -3,6 +3,7 @@
 
 mod adyen;
 mod custom;
+mod event;
 mod fact;
 mod instructions;
 mod json;
@@ -14,20 +15,23 @@ mod reference;
 mod signature;
 mod square;
 mod standard;
+mod statement;
 mod stripe;
 
 use std::fmt;
 
 use http::HeaderMap;
+use sha2::{Digest, Sha256};
 
-pub(crate) use fact::{Effect, Event, Fact, Formerly, Gist, Link, Stage, is_of_warning};
-pub(crate) use paddle::warning_in;
+pub(crate) use event::{Event, quoted};
+pub(crate) use fact::{Credit, Effect, Fact, Gist, Sale, WARNING};
 pub(crate) use signature::{Delivery, Draft, SignatureError, Signer};
+pub(crate) use statement::{ReturnId, Says, Statement, Way};
 
-use self::json::Json;
+use self::json::{Id, Json};
 use self::signature::{Scheme, Secrets};
 use crate::input::{Blanks, Fields, Invalid};
-use crate::ledger::{Key, KeySpace};
+use crate::ledger::KeySpace;
 
 /// Reads the settings that are particular to one provider, whose name it is given.
 type Setup = fn(&str, &mut Fields<'_>) -> Result<Box<dyn Provider>, Invalid>;
@@ -51,6 +55,11 @@ trait Provider: fmt::Debug + Send + Sync {
     /// The events in one delivery.
     fn split<'a>(&self, body: Json<'a>) -> Result<Vec<Json<'a>>, Invalid> {
         Ok(vec![body])
+    }
+
+    /// Where an event has ids by which someone may look for it. The event's own comes first.
+    fn id_pointers(&self) -> &'static [&'static str] {
+        &[]
     }
 
     /// An error parks the event, since it may be about money.
@@ -101,15 +110,46 @@ impl Source {
     ) -> Result<Vec<Reading<'a>>, SignatureError> {
         let secrets = self.secrets.as_ref().ok_or(SignatureError::NoSecrets)?;
         self.provider.scheme().verify(delivery, secrets)?;
-        let unreadable = |why| Event::unclear(format!("it cannot be read: {why}"));
         let read = |json: Json<'a>| Reading {
-            event: self.provider.read(&json, delivery.headers).unwrap_or_else(unreadable),
+            event: self.read_event(&json, delivery.headers),
             text: json.text().as_bytes(),
         };
         Ok(match Json::parse(delivery.body).and_then(|body| self.provider.split(body)) {
             Ok(events) => events.into_iter().map(read).collect(),
-            Err(why) => vec![Reading { event: unreadable(why), text: delivery.body }],
+            Err(why) => {
+                let event = unreadable(&why).changed(|fact| self.stamp(fact, delivery.body));
+                vec![Reading { event, text: delivery.body }]
+            }
         })
+    }
+
+    /// A parked event of a payment provider, under today's settings. `None` if the text is not a
+    /// whole event, or the source sends instructions, whose keys can come from headers.
+    pub(crate) fn read_again(&self, text: &str) -> Option<Event> {
+        let json =
+            Json::parse(text.as_bytes()).ok().filter(|_| self.key_space().is_of_provider())?;
+        Some(self.read_event(&json, &HeaderMap::new()))
+    }
+
+    fn read_event(&self, json: &Json<'_>, headers: &HeaderMap) -> Event {
+        let event = self.provider.read(json, headers).unwrap_or_else(|why| unreadable(&why));
+        event.changed(|fact| {
+            self.stamp(fact, json.text().as_bytes());
+            // Whatever is not an id there, such as an expanded object, only cannot be searched for.
+            let id_at = |pointer: &&str| json.optional(pointer).ok().flatten().map(|Id(id)| id);
+            fact.ids = self.provider.id_pointers().iter().filter_map(id_at).collect();
+            if let (Effect::Unclear { key: key @ None, .. }, Some(id), Ok(data)) =
+                (&mut fact.effect, fact.ids.first(), json.member("data"))
+                && !data.is_absent()
+            {
+                // What lies around its data can change from one delivery to the next.
+                *key = Some(format!("unclear:{id}:{}", digest_of(data.text().as_bytes())));
+            }
+        })
+    }
+
+    fn stamp(&self, fact: &mut Fact, text: &[u8]) {
+        (fact.space, fact.digest) = (self.key_space().clone(), digest_of(text));
     }
 
     /// Signs as the provider would, with the first secret.
@@ -132,8 +172,21 @@ impl Source {
     }
 }
 
-/// Every key that a record about the provider's object `id` could have.
-pub(crate) fn keys_for(id: &str) -> Vec<Key> {
-    let spaces = COLLECTING.map(|(name, _)| KeySpace::provider(name));
-    spaces.iter().flat_map(|space| keys::all_for(space, id)).collect()
+fn unreadable(why: &Invalid) -> Event {
+    Event::unclear(format!("it cannot be read: {why}"))
+}
+
+fn digest_of(text: &[u8]) -> String {
+    hex::encode(Sha256::digest(text))
+}
+
+/// Those of the payment providers.
+pub(crate) fn key_spaces() -> [KeySpace; COLLECTING.len()] {
+    COLLECTING.map(|(name, _)| KeySpace::provider(name))
+}
+
+/// Refuses the ids of the objects that an operator may take for a payment.
+pub(crate) fn can_be_a_payment(space: &KeySpace, id: &str) -> bool {
+    let others = ["cs_", "in_", "evt_", "sub_", "cus_", "inpay_"];
+    *space != KeySpace::provider("stripe") || !others.iter().any(|start| id.starts_with(start))
 }

@@ -2,15 +2,14 @@
 
 use http::HeaderMap;
 
-use super::fact::{Formerly, Stage};
+use super::event::unknown;
 use super::json::{Id, Json};
-use super::keys::Returned;
-use super::payments::{Basis, OfPayment, Payments, Scales, Subject};
+use super::payments::{Basis, Payments, Scales, Subject};
 use super::reference::AccountField;
 use super::signature::{Scheme, TimedHmac};
-use super::{Effect, Event, Provider};
+use super::{Credit, Event, Gist, Provider, Sale, Says, Way};
 use crate::input::{Fields, Invalid};
-use crate::ledger::operations::{Credit, Regained};
+use crate::ledger::operations::Money;
 use crate::ledger::{KeySpace, Kind, Minor};
 
 const SIGNATURE: TimedHmac = TimedHmac {
@@ -36,14 +35,6 @@ pub(super) fn setup(name: &str, fields: &mut Fields<'_>) -> Result<Box<dyn Provi
     }))
 }
 
-/// Reads a warning or its reversal from the body that payonce 0.1 parked, which it did not read.
-/// The source's settings are not at hand, so an operator must say what the account loses or gets.
-pub(crate) fn warning_in(body: &[u8]) -> Result<Event, Invalid> {
-    let paddle = setup("paddle", &mut Fields::parse(br#"{"amount": "total"}"#)?)?;
-    let event = paddle.read(&Json::parse(body)?, &HeaderMap::new())?;
-    Ok(event.awaiting_amount("payonce 0.1 left it for an operator"))
-}
-
 impl Provider for Paddle {
     fn scheme(&self) -> &dyn Scheme {
         &SIGNATURE
@@ -51,6 +42,10 @@ impl Provider for Paddle {
 
     fn key_space(&self) -> &KeySpace {
         &self.payments.key_space
+    }
+
+    fn id_pointers(&self) -> &'static [&'static str] {
+        &["/event_id", "/data/id", "/data/transaction_id", "/data/invoice_id"]
     }
 
     fn read(&self, event: &Json<'_>, _: &HeaderMap) -> Result<Event, Invalid> {
@@ -68,58 +63,62 @@ impl Provider for Paddle {
 impl Paddle {
     fn transaction(&self, subject: Subject<'_>, data: &Json<'_>) -> Result<Event, Invalid> {
         let attempts = data.member("payments")?.items_if_any()?;
-        let subject = subject.dated(attempts.iter().filter_map(|it| it.time("/captured_at")).max());
+        let paid_at = attempts.iter().filter_map(|it| it.time("/captured_at")).max();
+        let subject = subject.being_a_payment().dated(paid_at);
         let status = data.optional::<String>("/status")?;
         if let Some(status) = status.filter(|it| !matches!(it.as_str(), "paid" | "completed")) {
-            return Ok(Event::unknown("status", &status).about(subject.gist_of_payment()));
+            return Ok(subject.unclear_payment(unknown("status", &status)));
         }
         let collected = Scales::ISO.money(data, "/details/totals/grand_total", "/currency_code")?;
         let reference = self.account_field.on_or_in(data)?;
-        Ok(match self.basis {
+        let event = match self.basis {
             Basis::Total => subject.paid(reference, collected, Credit::Whole),
             Basis::BeforeTax => {
                 subject.paid_before_tax(reference, collected, tax(&data.at("/details/totals")?))
             }
-        })
+        };
+        Ok(event.with_sale(|sale| sale.details.converted = in_sellers_currency(sale, data)))
     }
 
     fn adjustment(&self, own: Subject<'_>, data: &Json<'_>) -> Result<Event, Invalid> {
         let action: String = data.required("/action")?;
         let status: String = data.required("/status")?;
         let transaction: Id = data.required("/transaction_id")?;
+        let former_key = format!("unclear:warning:{}", own.id());
+        let own = own.of_payment(Some(transaction)).naming(self.account_field.on_or_in(data)?);
+        let (taking, is_reversal) = action
+            .strip_suffix("_reverse")
+            .map_or((action.as_str(), false), |taking| (taking, true));
+        // A reversal is a new adjustment, which names the transaction and not what it reverses.
+        let (own, way) = match taking {
+            "credit" => return Ok(Event::no_money("action", &action)),
+            _ if matches!(status.as_str(), "pending_approval" | "rejected") => {
+                return Ok(Event::no_money("status", &status));
+            }
+            "refund" if !is_reversal => (own, Way::Refund),
+            "chargeback" => (own.known_by_its_payment(), Way::Chargeback),
+            "chargeback_warning" => (own.known_by_its_payment(), Way::Warning),
+            _ => {
+                return Ok(own.unclear(Gist::of_kind(Kind::Adjustment), unknown("action", &action)));
+            }
+        };
         let total = || Scales::ISO.money(data, "/totals/total", "/currency_code");
-        let reference = Some(self.account_field.on_or_in(data)?);
-        let payment = OfPayment { id: Some(transaction.clone()), reference };
-        // A reversal is a new adjustment, which names the transaction and not what it reverses. A
-        // warning has the chargeback's key, so that only one of the two can take the money.
-        let dispute = own.clone().keyed_by(transaction);
-        let event = match (action.as_str(), status.as_str()) {
-            ("credit" | "credit_reverse", _) => Event::no_money("action", &action),
-            (_, "pending_approval" | "rejected") => Event::no_money("status", &status),
-            ("refund", "approved") => own.clone().returned(Returned::Refund, payment, total()?),
-            ("chargeback" | "chargeback_warning", "approved" | "reversed") => {
-                dispute.returned(Returned::Chargeback, payment, total()?)
+        let event = match status.as_str() {
+            "approved" if is_reversal => own.says(way, Says::Part(total()?)),
+            "approved" => own.says(way, self.taken(total()?, data)?),
+            "reversed" if !is_reversal && way != Way::Refund => {
+                own.says(way, self.taken(total()?, data)?)
             }
-            ("chargeback_reverse" | "chargeback_warning_reverse", "approved") => {
-                dispute.undone_by(Returned::Chargeback, payment, Regained::Part(total()?))
+            _ => {
+                let kind = if is_reversal { Kind::Reversal } else { way.kind() };
+                let gist = Gist { is_part: true, ..own.gist(way, kind) };
+                own.unclear(gist, unknown("status", &status))
             }
-            ("refund", _) => {
-                Event::unknown("status", &status).about(own.gist_of_return(Returned::Refund))
-            }
-            ("chargeback" | "chargeback_warning", _) => {
-                Event::unknown("status", &status).about(own.gist(Kind::Chargeback, None))
-            }
-            ("chargeback_reverse" | "chargeback_warning_reverse", _) => {
-                Event::unknown("status", &status).about(own.gist(Kind::Reversal, None))
-            }
-            _ => Event::unknown("action", &action),
         };
-        let event = match action.starts_with("chargeback_warning") {
-            true => {
-                event.at_stage(Stage::Warning).formerly(Formerly::Under(own.unclear_key("warning")))
-            }
-            false => event,
-        };
+        Ok(if way == Way::Warning { event.formerly_under(former_key) } else { event })
+    }
+
+    fn taken(&self, sum: Money, data: &Json<'_>) -> Result<Says, Invalid> {
         let before_tax = match self.basis {
             Basis::Total => None,
             Basis::BeforeTax => data.optional::<Minor>("/totals/subtotal")?,
@@ -127,12 +126,46 @@ impl Paddle {
         if before_tax.is_some_and(|part| part < Minor::ZERO) {
             return Err(data.fault("/totals/subtotal", Invalid::new("must not be negative")));
         }
-        Ok(event.changed(|fact| {
-            if let Effect::Returned { operation, .. } = &mut fact.effect {
-                operation.before_tax = before_tax.map(|part| part.min(operation.returned.amount));
-            }
-        }))
+        Ok(Says::Taken {
+            before_tax: before_tax.map(|part| part.min(sum.amount)),
+            sum,
+            is_lost: false,
+        })
     }
+}
+
+/// Under automatic conversion only the items' prices are in the seller's currency. The account gets
+/// the same share of those as it would of the subtotal. `None` if anything leaves that in doubt.
+fn in_sellers_currency(sale: &Sale, data: &Json<'_>) -> Option<Money> {
+    let (mut listed, mut tax_modes) = (None::<Money>, Vec::new());
+    for item in data.member("items").ok()?.items().ok()? {
+        let overrides = item.at("/price/unit_price_overrides").ok()?.items_if_any().ok()?;
+        let price = item.at("/price/unit_price").ok()?;
+        let price = Scales::ISO.money(&price, "/amount", "/currency_code").ok()?;
+        let sum = listed.get_or_insert(price.part(Minor::ZERO));
+        let is_plain = overrides.is_empty() && item.member("proration").ok()?.is_absent();
+        if !is_plain || price.currency != sum.currency {
+            return None;
+        }
+        let quantity: Minor = item.required("/quantity").ok()?;
+        sum.amount = sum
+            .amount
+            .checked_add(price.amount.get().checked_mul(quantity.get())?.try_into().ok()?)?;
+        tax_modes.push(item.optional::<String>("/price/tax_mode").ok()?);
+    }
+    let listed = listed.filter(|listed| listed.currency != sale.collected.currency)?;
+    let total = |name| data.at("/details/totals").ok()?.required::<Minor>(name).ok();
+    let part =
+        if let Credit::Part(part) = sale.credit { part.minor() } else { sale.collected.amount };
+    let all_are = |mode| tax_modes.iter().all(|it| it.as_deref().unwrap_or("external") == mode);
+    let base = match all_are("internal") {
+        true => total("/subtotal")?.checked_add(total("/tax")?)?,
+        false => total("/subtotal")?,
+    };
+    let gets = listed.amount.times(part, base)?;
+    // Where the prices may include the tax, adding it would credit it twice.
+    let gets = if all_are("external") { gets } else { gets.min(listed.amount) };
+    (gets > Minor::ZERO).then(|| listed.part(gets))
 }
 
 fn tax(totals: &Json<'_>) -> Result<Minor, Invalid> {

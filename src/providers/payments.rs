@@ -1,15 +1,14 @@
-//! What the payment providers share: their common settings, and how they make their three facts.
+//! What the payment providers share: their common settings, and how they make their facts.
 
-use super::fact::{Effect, Event, Fact, Formerly, Gist, Stage, quoted};
+use super::event::{Event, quoted};
+use super::fact::{Credit, Effect, Fact, Gist, Sale, SaleDetails};
 use super::json::{Id, Json};
-use super::keys::{self, Returned};
 use super::reference::Reference;
+use super::statement::{ReturnId, Says, Statement, Way};
 use crate::clock::Timestamp;
 use crate::input::{Fields, Invalid, Text, one_of};
-use crate::ledger::operations::{
-    Credit, Money, ProviderPayment, Regained, Report, Return, Reversal,
-};
-use crate::ledger::{Amount, Currency, GrantRequest, Key, KeySpace, Kind, Minor};
+use crate::ledger::operations::{Money, Report};
+use crate::ledger::{Amount, Currency, GrantRequest, KeySpace, Kind, Minor};
 
 pub(super) const SUBSCRIPTIONS_ARE_OFF: &str =
     "it pays for a subscription; set `subscriptions` to credit each paid period";
@@ -81,7 +80,8 @@ impl Payments {
     }
 
     pub(super) fn about(&self, Id(id): Id, occurred_at: Option<Timestamp>) -> Subject<'_> {
-        Subject { payments: self, report: Report { id: id.clone(), occurred_at }, key_id: id }
+        let report = Report { id: id.clone(), occurred_at };
+        Subject { payments: self, report, return_id: id, payment: None, reference: None }
     }
 
     /// Whether an event that says this about its account may be about somebody else's payment.
@@ -90,35 +90,43 @@ impl Payments {
     }
 }
 
-/// A payment, refund or dispute of the provider's.
+/// A payment, invoice, refund or dispute of the provider's.
 #[derive(Clone)]
 pub(super) struct Subject<'a> {
     payments: &'a Payments,
     report: Report,
-    key_id: String,
-}
-
-/// What a return or a reversal says about its payment.
-#[derive(Clone)]
-pub(super) struct OfPayment {
-    pub(super) id: Option<Id>,
+    return_id: String,
+    payment: Option<String>,
     /// `None` from a provider whose returns cannot name an account.
-    pub(super) reference: Option<Reference>,
+    reference: Option<Reference>,
 }
 
 impl Subject<'_> {
-    /// For a return whose reversal will name only its payment.
-    pub(super) fn keyed_by(self, Id(key_id): Id) -> Self {
-        Self { key_id, ..self }
+    pub(super) fn id(&self) -> &str {
+        &self.report.id
+    }
+
+    /// Says that this object is itself a payment.
+    pub(super) fn being_a_payment(self) -> Self {
+        Self { payment: Some(self.report.id.clone()), ..self }
+    }
+
+    pub(super) fn of_payment(self, id: Option<Id>) -> Self {
+        Self { payment: id.map(|Id(id)| id), ..self }
+    }
+
+    pub(super) fn naming(self, reference: Reference) -> Self {
+        Self { reference: Some(reference), ..self }
+    }
+
+    /// For a return of which some events name only the payment.
+    pub(super) fn known_by_its_payment(self) -> Self {
+        Self { return_id: self.payment.clone().unwrap_or(self.return_id), ..self }
     }
 
     /// Another object of the same event.
     pub(super) fn renamed(self, id: Id) -> Self {
         self.payments.about(id, self.report.occurred_at)
-    }
-
-    pub(super) fn into_report(self) -> Report {
-        self.report
     }
 
     /// Takes the object's own time, where it has one, in place of the event's.
@@ -127,38 +135,31 @@ impl Subject<'_> {
         self
     }
 
-    pub(super) fn key(&self, how: Returned) -> Key {
-        how.key(&self.payments.key_space, &self.key_id)
-    }
-
-    pub(super) fn paid_key(&self) -> Key {
-        keys::paid(&self.payments.key_space, &self.key_id)
-    }
-
-    pub(super) fn unclear_key(&self, topic: &str) -> Key {
-        keys::unclear(&self.payments.key_space, topic, &self.report.id)
+    pub(super) fn fact(self, effect: Effect) -> Event {
+        let reference = self.reference.as_ref();
+        let is_return = matches!(effect, Effect::Returned(_));
+        Event::from(Fact {
+            may_be_foreign: is_return && self.payments.may_be_foreign(reference),
+            account: reference.and_then(|reference| reference.account().ok()),
+            report: Some(self.report),
+            payment: self.payment,
+            ..Fact::new(effect)
+        })
     }
 
     pub(super) fn paid(self, reference: Reference, collected: Money, credit: Credit) -> Event {
         if collected.amount == Minor::ZERO && credit == Credit::Whole {
             return Event::Ignored("nothing was collected".to_owned());
         }
-        let (key, grant) = (self.paid_key(), self.payments.grant.clone());
-        let (report, named) = (self.report, reference.account());
-        let payment =
-            ProviderPayment { report, account: named.clone().ok(), collected, credit, grant };
-        let event = Event::from(Fact::new(key, Effect::Paid(payment)));
-        match (named, &reference) {
-            (Err(why), _) if self.payments.may_be_foreign(Some(&reference)) => Event::Ignored(why),
+        let (payments, details) = (self.payments, SaleDetails::default());
+        let sale = Sale { collected, credit, grant: payments.grant.clone(), details };
+        let event = self.naming(reference.clone()).fact(Effect::Paid(sale));
+        match (reference.account(), &reference) {
+            (Err(why), _) if payments.may_be_foreign(Some(&reference)) => Event::Ignored(why),
             (Err(why), _) => event.awaiting_operator(why),
             (Ok(_), Reference::Elsewhere { place, .. }) => {
                 let reason = "names the account; name it on the payment itself";
-                let reason = format!("only the object at {} {reason}", quoted(place));
-                event.awaiting_operator(reason).formerly(Formerly::Naming(None))
-            }
-            // payonce 0.1 did not take it for an account's id.
-            (Ok(id), _) if id.as_str().contains(['|', '+']) => {
-                event.formerly(Formerly::Naming(None))
+                event.awaiting_operator(format!("only the object at {} {reason}", quoted(place)))
             }
             (Ok(_), _) => event,
         }
@@ -171,89 +172,74 @@ impl Subject<'_> {
         collected: Money,
         tax: Result<Minor, Invalid>,
     ) -> Event {
-        let part = tax.and_then(|tax| {
-            let part = collected.amount.checked_sub(tax).filter(|part| *part <= collected.amount);
+        self.paid_less("tax", tax, reference, collected)
+    }
+
+    /// The account gets what was collected, less a tip or a fee that is not the buyer's to spend.
+    pub(super) fn paid_with_extra(
+        self,
+        reference: Reference,
+        collected: Money,
+        (name, extra): (&str, Result<Minor, Invalid>),
+    ) -> Event {
+        if matches!(extra, Ok(Minor::ZERO)) {
+            return self.paid(reference, collected, Credit::Whole);
+        }
+        self.paid_less(name, extra, reference, collected).with_sale(|sale| {
+            if let Credit::Part(price) = sale.credit {
+                sale.details.price = Some(price.minor());
+            }
+        })
+    }
+
+    fn paid_less(
+        self,
+        name: &str,
+        less: Result<Minor, Invalid>,
+        reference: Reference,
+        collected: Money,
+    ) -> Event {
+        let part = less.and_then(|less| {
+            let part = collected.amount.checked_sub(less).filter(|part| *part <= collected.amount);
             let part = part.and_then(|part| Amount::try_from(part).ok());
-            part.ok_or_else(|| Invalid::new("the tax is not a part of the total"))
+            part.ok_or_else(|| Invalid::new(format!("the {name} is not a part of the total")))
         });
         match part {
             Ok(part) => self.paid(reference, collected, Credit::Part(part)),
             Err(why) => self
                 .paid(reference, collected, Credit::Whole)
-                .awaiting_amount(format!("its amount before tax is unknown: {why}")),
+                .awaiting_amount(format!("its amount before {name} is unknown: {why}")),
         }
     }
 
-    pub(super) fn returned(self, how: Returned, payment: OfPayment, returned: Money) -> Event {
-        if Amount::try_from(returned.amount).is_err() {
-            let reason = format!("it does not say how much the {} took", how.kind());
-            return Event::unclear(reason).about(self.gist_of_return(how));
+    pub(super) fn says(self, way: Way, says: Says) -> Event {
+        if matches!(&says, Says::Taken { sum, .. } if sum.amount == Minor::ZERO) {
+            return self
+                .unclear_return(way, format!("it does not say how much the {} took", way.kind()));
         }
-        let (key, space) = (self.key(how), &self.payments.key_space);
-        let effect = Effect::Returned {
-            stage: Stage::Open,
-            may_be_foreign: self.payments.may_be_foreign(payment.reference.as_ref()),
-            account: payment.reference.and_then(|reference| reference.account().ok()),
-            shares_key: self.key_id != self.report.id,
-            operation: Return {
-                report: self.report,
-                kind: how.kind(),
-                deposit: payment.id.map(|Id(id)| keys::paid(space, &id).record_id()),
-                returned,
-                before_tax: None,
-            },
-        };
-        Fact::new(key, effect).into()
+        let of = self.return_of(way);
+        self.fact(Effect::Returned(Statement::new(of, says)))
     }
 
-    /// If the return has not arrived, this closes its key.
-    pub(super) fn undone(self, how: Returned) -> Event {
-        self.reversal(how, Regained::All, None)
+    pub(super) fn return_of(&self, way: Way) -> ReturnId {
+        ReturnId { way, id: self.return_id.clone() }
     }
 
-    /// For a reversal that says how much came back. That may be only a part, so it waits for its
-    /// return.
-    pub(super) fn undone_by(self, how: Returned, payment: OfPayment, regained: Regained) -> Event {
-        let (payments, returned) = (self.payments, self.key(how));
-        let id = payment.id.filter(|_| payments.may_be_foreign(payment.reference.as_ref()));
-        let deposit = id.map(|Id(id)| keys::paid(&payments.key_space, &id));
-        self.reversal(how, regained, deposit).requiring(returned)
+    pub(super) fn unclear(self, gist: Gist, reason: String) -> Event {
+        self.fact(Effect::Unclear { key: None, gist }).awaiting_operator(reason)
     }
 
-    /// For a reversal whose id is not known to be its return's. A void could close the wrong key
-    /// and lose the money, so it waits for a return with that id.
-    pub(super) fn undone_if_matched(self, how: Returned, regained: Regained) -> Event {
-        self.undone_by(how, OfPayment { id: None, reference: None }, regained)
+    pub(super) fn unclear_payment(self, reason: String) -> Event {
+        self.unclear(Gist::of_kind(Kind::Deposit), reason)
     }
 
-    fn reversal(self, how: Returned, regained: Regained, foreign_without: Option<Key>) -> Event {
-        let undoes = self.key(how);
-        let key = keys::step(&undoes, 1);
-        let operation = Reversal { report: self.report, undoes, kind: how.kind(), regained };
-        let foreign_without = foreign_without.map(|deposit| deposit.record_id());
-        Fact::new(key, Effect::Undone { operation, is_of_warning: false, foreign_without }).into()
+    pub(super) fn unclear_return(self, way: Way, reason: String) -> Event {
+        let gist = self.gist(way, way.kind());
+        self.unclear(gist, reason)
     }
 
-    /// Keyed by the object, so that a dismissal also covers a redelivery whose bytes differ.
-    pub(super) fn unclear(self, topic: &str, kind: Kind, reason: &str) -> Event {
-        let reason = format!("{reason} ({})", quoted(&self.report.id));
-        let (key, gist) = (Some(self.unclear_key(topic)), Some(Box::new(self.gist(kind, None))));
-        Event::Unclear { reason, key, gist }
-    }
-
-    pub(super) fn gist_of_payment(&self) -> Gist {
-        self.gist(Kind::Deposit, Some(self.paid_key()))
-    }
-
-    pub(super) fn gist_of_return(&self, how: Returned) -> Gist {
-        self.gist(how.kind(), Some(self.key(how)))
-    }
-
-    pub(super) fn gist_of_reversal(&self, how: Returned) -> Gist {
-        self.gist(Kind::Reversal, Some(keys::step(&self.key(how), 1)))
-    }
-
-    pub(super) fn gist(&self, kind: Kind, key: Option<Key>) -> Gist {
-        Gist { report: Some(self.report.clone()), key, ..Gist::of_kind(kind) }
+    /// Of an event about a return, which would write a record of this kind.
+    pub(super) fn gist(&self, way: Way, kind: Kind) -> Gist {
+        Gist { of: Some(self.return_of(way)), ..Gist::of_kind(kind) }
     }
 }

@@ -2,15 +2,13 @@
 
 use http::HeaderMap;
 
-use super::fact::{Formerly, Stage, quoted};
+use super::event::{quoted, unknown};
 use super::json::Json;
-use super::keys::Returned;
-use super::payments::{OfPayment, Payments, SUBSCRIPTIONS_ARE_OFF, Scales, Subject};
+use super::payments::{Payments, SUBSCRIPTIONS_ARE_OFF, Scales, Subject};
 use super::reference::{AccountField, Reference};
 use super::signature::{BodyHmac, Hmac, Scheme};
-use super::{Event, Provider};
+use super::{Effect, Event, Provider, Says, Way};
 use crate::input::{Fields, Invalid, Text, one_of};
-use crate::ledger::operations::Credit;
 use crate::ledger::{KeySpace, Minor};
 
 /// A way of taking payments that keeps the notes on an object of its own.
@@ -54,6 +52,16 @@ impl Provider for Razorpay {
         &self.payments.key_space
     }
 
+    fn id_pointers(&self) -> &'static [&'static str] {
+        &[
+            "/payload/refund/entity/id",
+            "/payload/dispute/entity/id",
+            "/payload/payment/entity/id",
+            "/payload/payment/entity/order_id",
+            "/payload/payment/entity/invoice_id",
+        ]
+    }
+
     fn read(&self, event: &Json<'_>, _: &HeaderMap) -> Result<Event, Invalid> {
         let name: String = event.required("/event")?;
         match name.rsplit_once('.').unwrap_or_default() {
@@ -88,16 +96,17 @@ impl Razorpay {
             return Ok(Event::Ignored("it repeats `payment.captured`".to_owned()));
         }
         let (subject, payment) = self.subject(event, "payment")?;
+        let subject = subject.being_a_payment();
         let status = payment.optional::<String>("/status")?;
         if let Some(status) = status.filter(|it| !matches!(it.as_str(), "captured" | "refunded")) {
-            return Ok(Event::unknown("status", &status).about(subject.gist_of_payment()));
+            return Ok(subject.unclear_payment(unknown("status", &status)));
         }
         let is_product_named = matches!(reference, Reference::Names(_));
         let collected = Scales::ISO.money(&payment, "/amount", "/currency")?;
-        let paid = subject.paid(reference, collected, Credit::Whole);
+        let fee = fee_of_customer(&payment, &entity(event, "order")?, collected.amount);
+        let paid = subject.paid_with_extra(reference, collected, ("fee", fee));
         let Some(product) = by_product.filter(|_| is_product_named) else { return Ok(paid) };
 
-        let paid = paid.formerly(Formerly::Naming(None));
         let is_of_subscription = product == "subscription"
             || !entity(event, product)?.member("subscription_id")?.is_absent();
         Ok(match is_of_subscription {
@@ -112,35 +121,34 @@ impl Razorpay {
     }
 
     fn refund(&self, event: &Json<'_>, has_failed: bool) -> Result<Event, Invalid> {
-        let (subject, refund) = self.subject(event, "refund")?;
-        let status: Option<String> = refund.optional("/status")?;
-        match if has_failed { Some("failed") } else { status.as_deref() } {
-            Some("failed") => Ok(subject.undone(Returned::Refund)),
-            None | Some("created" | "pending" | "processed") => {
-                let returned = Scales::ISO.money(&refund, "/amount", "/currency")?;
-                Ok(subject.returned(Returned::Refund, self.payment_of(&refund, event)?, returned))
-            }
-            Some(status) => {
-                Ok(Event::unknown("status", status).about(subject.gist_of_return(Returned::Refund)))
-            }
+        let (subject, refund) = self.returned(event, "refund")?;
+        // Razorpay itself refunds a payment that is authorised and never captured.
+        if entity(event, "payment")?.optional("/captured")? == Some(false) {
+            return Ok(subject.fact(Effect::Uncollected));
         }
+        let status: Option<String> = refund.optional("/status")?;
+        let sum = Scales::ISO.money(&refund, "/amount", "/currency");
+        Ok(match if has_failed { Some("failed") } else { status.as_deref() } {
+            Some("failed") => subject.says(Way::Refund, Says::Undone { whole: sum.ok() }),
+            None | Some("created" | "pending" | "processed") => {
+                subject.says(Way::Refund, Says::taken(sum?))
+            }
+            Some(status) => subject.unclear_return(Way::Refund, unknown("status", status)),
+        })
     }
 
     /// Razorpay takes a dispute's money only at its end.
     fn dispute(&self, event: &Json<'_>, outcome: &str) -> Result<Event, Invalid> {
-        let (subject, dispute) = self.subject(event, "dispute")?;
+        let (subject, dispute) = self.returned(event, "dispute")?;
         let deducted = dispute.optional("/amount_deducted")?.unwrap_or(Minor::ZERO);
-        match outcome {
-            "won" if deducted == Minor::ZERO => return Ok(subject.undone(Returned::Chargeback)),
-            "closed" if deducted == Minor::ZERO => return Ok(Event::no_money("outcome", outcome)),
-            _ => {}
-        }
-        let deducted = Scales::ISO.money(&dispute, "/amount_deducted", "/currency")?;
-        let taken =
-            subject.returned(Returned::Chargeback, self.payment_of(&dispute, event)?, deducted);
+        let sum = || Scales::ISO.money(&dispute, "/amount_deducted", "/currency");
         Ok(match outcome {
-            "lost" => taken.at_stage(Stage::Lost),
-            _ => taken.awaiting_operator(format!(
+            "lost" => subject.says(Way::Chargeback, Says::lost(sum()?)),
+            "won" if deducted == Minor::ZERO => {
+                subject.says(Way::Chargeback, Says::Undone { whole: None })
+            }
+            _ if deducted == Minor::ZERO => Event::no_money("outcome", outcome),
+            _ => subject.says(Way::Chargeback, Says::taken(sum()?)).awaiting_operator(format!(
                 "the dispute is {outcome}, yet has an `amount_deducted`; see whether that was taken"
             )),
         })
@@ -155,10 +163,29 @@ impl Razorpay {
         Ok((self.payments.about(entity.required("/id")?, event.time("/created_at")), entity))
     }
 
-    fn payment_of(&self, entity: &Json<'_>, event: &Json<'_>) -> Result<OfPayment, Invalid> {
-        let reference = Some(self.account_field.on_or_in(&event.member("payload")?)?);
-        Ok(OfPayment { id: entity.optional("/payment_id")?, reference })
+    fn returned<'a>(
+        &self,
+        event: &Json<'a>,
+        name: &str,
+    ) -> Result<(Subject<'_>, Json<'a>), Invalid> {
+        let (subject, entity) = self.subject(event, name)?;
+        let reference = self.account_field.on_or_in(&event.member("payload")?)?;
+        Ok((subject.of_payment(entity.optional("/payment_id")?).naming(reference), entity))
     }
+}
+
+/// A fee that the customer bears is in the payment's amount, and not in its order's.
+fn fee_of_customer(
+    payment: &Json<'_>,
+    order: &Json<'_>,
+    collected: Minor,
+) -> Result<Minor, Invalid> {
+    if payment.optional::<String>("/fee_bearer")?.as_deref() == Some("customer") {
+        return payment.required("/fee");
+    }
+    let (fee, price) = (payment.optional::<Minor>("/fee")?, order.optional::<Minor>("/amount")?);
+    let is_added = |fee: &Minor| price.and_then(|price| price.checked_add(*fee)) == Some(collected);
+    Ok(fee.filter(is_added).unwrap_or_default())
 }
 
 fn entity<'a>(event: &Json<'a>, name: &str) -> Result<Json<'a>, Invalid> {

@@ -1,6 +1,6 @@
 //! Finding the account that an event names.
 
-use super::fact::quoted;
+use super::event::quoted;
 use super::json::{Json, Scalar};
 use crate::input::{Fields, Invalid};
 use crate::ledger::AccountId;

@@ -2,16 +2,15 @@
 
 use http::{HeaderMap, Uri};
 
-use super::fact::{Formerly, Stage, quoted};
+use super::event::{quoted, unknown};
 use super::json::Json;
-use super::keys::Returned;
-use super::payments::{OfPayment, Payments, Scales, Subject};
+use super::payments::{Payments, Scales, Subject};
 use super::reference::Reference;
 use super::signature::{BodyHmac, Hmac, Scheme};
-use super::{Event, Provider};
+use super::{Event, Provider, Says, Way};
 use crate::input::{Fields, Invalid, Text, one_of};
-use crate::ledger::KeySpace;
-use crate::ledger::operations::{Credit, Money};
+use crate::ledger::operations::Money;
+use crate::ledger::{KeySpace, Minor};
 
 /// The field of a payment that names the account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,6 +53,16 @@ impl Provider for Square {
         &self.payments.key_space
     }
 
+    fn id_pointers(&self) -> &'static [&'static str] {
+        &[
+            "/event_id",
+            "/data/object/payment/id",
+            "/data/object/payment/order_id",
+            "/data/object/refund/id",
+            "/data/object/dispute/id",
+        ]
+    }
+
     fn read(&self, event: &Json<'_>, _: &HeaderMap) -> Result<Event, Invalid> {
         let object = |name| {
             let object = event.at("/data/object")?.member(name)?;
@@ -73,61 +82,52 @@ impl Square {
     fn payment(&self, (subject, payment): (Subject<'_>, Json<'_>)) -> Result<Event, Invalid> {
         // A refund sends its payment again, however old, so the event's time says nothing.
         let captured_at = payment.time("/card_details/card_payment_timeline/captured_at");
-        let subject = subject.dated(captured_at.or(payment.time("/created_at")));
+        let subject = subject.being_a_payment().dated(captured_at.or(payment.time("/created_at")));
         match payment.required::<String>("/status")?.as_str() {
             "COMPLETED" => {}
             status @ ("APPROVED" | "PENDING" | "CANCELED" | "FAILED") => {
                 return Ok(Event::no_money("status", status));
             }
-            status => return Ok(Event::unknown("status", status).about(subject.gist_of_payment())),
+            status => return Ok(subject.unclear_payment(unknown("status", status))),
         }
-        let named_in = |field: AccountField| {
-            Reference::at(&payment.member(field.into_str())?, field.into_str())
-        };
-        let reference = named_in(self.account_field)?;
-        // With the tip, which a refund can include.
-        let collected = money(&payment, "total_money")?;
-        let event = match payment.optional::<String>("/source_type")?.as_deref() {
-            Some(source @ ("CASH" | "EXTERNAL")) if reference.is_named() => subject
-                .paid(reference, collected, Credit::Whole)
-                .awaiting_operator(format!("Square only recorded this {} payment", quoted(source))),
-            Some(source @ ("CASH" | "EXTERNAL")) => Event::no_money("source type", source),
-            _ => subject.paid(reference, collected, Credit::Whole),
-        };
-        Ok(match self.account_field {
-            AccountField::ReferenceId => event,
-            AccountField::Note => event
-                .formerly(Formerly::Naming(named_in(AccountField::ReferenceId)?.account().ok())),
-        })
+        let field = self.account_field.into_str();
+        let reference = Reference::at(&payment.member(field)?, field)?;
+        let source = payment.optional::<String>("/source_type")?;
+        let recorded = source.filter(|source| matches!(source.as_str(), "CASH" | "EXTERNAL"));
+        if let Some(source) = recorded.as_ref().filter(|_| !reference.is_named()) {
+            return Ok(Event::no_money("source type", source));
+        }
+        let tip = payment.optional::<Minor>("/tip_money/amount").map(Option::unwrap_or_default);
+        let event =
+            subject.paid_with_extra(reference, money(&payment, "total_money")?, ("tip", tip));
+        let reason =
+            recorded.map(|it| format!("Square only recorded this {} payment", quoted(&it)));
+        Ok(reason.into_iter().fold(event, Event::awaiting_operator))
     }
 }
 
 fn refund((subject, refund): (Subject<'_>, Json<'_>)) -> Result<Event, Invalid> {
+    let subject = subject.of_payment(refund.optional("/payment_id")?);
+    let sum = money(&refund, "amount_money");
     Ok(match refund.required::<String>("/status")?.as_str() {
-        "COMPLETED" => {
-            let payment = OfPayment { id: refund.optional("/payment_id")?, reference: None };
-            subject.returned(Returned::Refund, payment, money(&refund, "amount_money")?)
-        }
-        "FAILED" | "REJECTED" => subject.undone(Returned::Refund),
+        "COMPLETED" => subject.says(Way::Refund, Says::taken(sum?)),
+        "FAILED" | "REJECTED" => subject.says(Way::Refund, Says::Undone { whole: sum.ok() }),
         status @ "PENDING" => Event::no_money("status", status),
-        status => Event::unknown("status", status).about(subject.gist_of_return(Returned::Refund)),
+        status => subject.unclear_return(Way::Refund, unknown("status", status)),
     })
 }
 
 fn dispute((subject, dispute): (Subject<'_>, Json<'_>)) -> Result<Event, Invalid> {
-    let stage = match dispute.required::<String>("/state")?.as_str() {
-        "EVIDENCE_REQUIRED" | "PROCESSING" => Stage::Open,
-        "LOST" | "ACCEPTED" => Stage::Lost,
-        "WON" => return Ok(subject.undone(Returned::Chargeback)),
+    let subject = subject.of_payment(dispute.optional("/disputed_payment/payment_id")?);
+    let sum = money(&dispute, "amount_money");
+    let says = match dispute.required::<String>("/state")?.as_str() {
+        "EVIDENCE_REQUIRED" | "PROCESSING" => Says::taken(sum?),
+        "LOST" | "ACCEPTED" => Says::lost(sum?),
+        "WON" => Says::Undone { whole: sum.ok() },
         state if state.starts_with("INQUIRY_") => return Ok(Event::no_money("state", state)),
-        state => {
-            let gist = subject.gist_of_return(Returned::Chargeback);
-            return Ok(Event::unknown("state", state).about(gist));
-        }
+        state => return Ok(subject.unclear_return(Way::Chargeback, unknown("state", state))),
     };
-    let id = dispute.optional("/disputed_payment/payment_id")?;
-    let (payment, disputed) = (OfPayment { id, reference: None }, money(&dispute, "amount_money")?);
-    Ok(subject.returned(Returned::Chargeback, payment, disputed).at_stage(stage))
+    Ok(subject.says(Way::Chargeback, says))
 }
 
 fn money(object: &Json<'_>, name: &str) -> Result<Money, Invalid> {

@@ -44,7 +44,7 @@ impl Provider for Standard {
             let mut data: Fields<'_> = event.required("/data")?;
             read(&mut data).map_err(|why| why.within("data"))
         });
-        Ok(self.0.event(self.0.key_space.key(key), kind, instruction))
+        Ok(self.0.event(key, kind, event.time("/timestamp"), instruction))
     }
 }
 

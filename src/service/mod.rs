@@ -9,9 +9,9 @@ mod keys;
 mod pages;
 mod parking;
 mod preview;
-mod provider_ids;
 mod records;
 mod rows;
+mod side_rows;
 mod totals;
 
 use std::collections::BTreeSet;
@@ -144,7 +144,10 @@ impl Service {
     }
 
     /// The rows are not read at one instant.
-    async fn read(&self, keys: impl IntoIterator<Item = RowKey>) -> Result<ReadSet, StoreError> {
+    pub(crate) async fn read(
+        &self,
+        keys: impl IntoIterator<Item = RowKey>,
+    ) -> Result<ReadSet, StoreError> {
         let keys = Vec::from_iter(BTreeSet::from_iter(keys));
         if keys.is_empty() {
             return Ok(ReadSet::default());

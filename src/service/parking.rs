@@ -2,10 +2,10 @@
 
 use super::pages::DUE_IDS_PER_PAGE;
 use super::{Pages, Service};
-use crate::ledger::{ParkedId, Position};
-use crate::store::{Parked, StoreError};
+use crate::ledger::{AccountId, ParkedId, Position};
+use crate::store::{Page, Parked, StoreError};
 
-/// Fewer than of other items, because a parked event holds up to about 50 KB.
+/// Fewer than of other items, because a parked event holds up to about 100 KB.
 const EVENTS_PER_PAGE: usize = 100;
 
 impl Service {
@@ -14,9 +14,10 @@ impl Service {
         self.ask(|store| store.park(event)).await
     }
 
-    /// Notes a try that failed, unless the event has been unparked meanwhile.
-    pub(crate) async fn reschedule(&self, event: &Parked) -> Result<(), StoreError> {
-        self.ask(|store| store.reschedule(event)).await
+    /// Writes a changed event, unless it has been unparked meanwhile.
+    pub(crate) async fn repark(&self, mut event: Parked) -> Result<(), StoreError> {
+        event.tries = event.tries.saturating_add(1);
+        self.ask(|store| store.repark(&event)).await
     }
 
     pub(crate) async fn unpark(&self, id: ParkedId) -> Result<(), StoreError> {
@@ -31,6 +32,16 @@ impl Service {
     pub(crate) fn parked_events(&self) -> Pages<Parked, ParkedId> {
         Pages::new(self, |store, after, size| store.all_parked(after, size))
             .of_size(EVENTS_PER_PAGE)
+    }
+
+    /// One page of the events that would change an account. May lag.
+    pub(crate) async fn parked_on(
+        &self,
+        account: &AccountId,
+        after: Option<ParkedId>,
+        limit: usize,
+    ) -> Result<Page<ParkedId, ParkedId>, StoreError> {
+        self.ask(|store| store.parked_on(account, after, limit)).await
     }
 
     /// The parked events whose next try is due now, earliest first. May lag.

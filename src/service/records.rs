@@ -4,9 +4,7 @@ use strum::VariantArray;
 
 use super::pages::DUE_IDS_PER_PAGE;
 use super::{Pages, Service};
-use crate::ledger::{
-    Kind, Position, Record, RecordId, RowKey, SideKey, SideRow, Status, Versioned,
-};
+use crate::ledger::{Kind, Position, ProviderId, Record, RecordId, RowKey, Status, Versioned};
 use crate::store::{History, Page, StoreError};
 
 /// A filter may drop most of what is read, so it reads this many records whatever the limit.
@@ -70,13 +68,6 @@ impl Service {
         Pages::new(self, |store, after, size| store.all_records(after, size))
     }
 
-    /// Every side row, in the store's own order.
-    pub(crate) fn side_rows(&self) -> Pages<SideRow, SideKey> {
-        Pages::new(self, |store, after: Option<SideKey>, size| {
-            Box::pin(async move { store.all_side_rows(after.as_ref(), size).await })
-        })
-    }
-
     /// One account's records. May lag.
     pub(crate) fn history(&self, history: History) -> Pages<Record, Position> {
         Pages::new(self, move |store, after, size| {
@@ -101,6 +92,16 @@ impl Service {
         let exists =
             !page.items.is_empty() || self.record(parent).await?.is_some_and(|it| is_listed(&it));
         Ok(exists.then_some(page))
+    }
+
+    /// One page of the records that name a provider's id, oldest first. May lag.
+    pub(crate) async fn records_naming(
+        &self,
+        id: &ProviderId,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<Record, Position>, StoreError> {
+        self.ask(|store| store.records_of_provider_id(id, after, limit)).await
     }
 
     /// The open holds that have expired by now, earliest first. May lag, and so offer closed ones.

@@ -18,6 +18,7 @@ pub(super) enum Table {
     Idempotency,
     Parked,
     Events,
+    SideRows,
 }
 
 /// payonce as a job runs it: a sweep, a sender, an import, an audit or an operator's command.

@@ -63,6 +63,10 @@ pub(super) enum News {
     Warned,
     /// A Stripe refund failed, or a Stripe dispute was won.
     Undone(Return),
+    /// All that Stripe has refunded, before any of it failed.
+    RefundedSoFar(i64),
+    /// A Stripe dispute that was won is withdrawn again.
+    Appealed,
     /// A part of a dispute came back, after an earlier one or 0.
     Regained {
         earlier: i64,
@@ -99,6 +103,13 @@ impl Payment {
     }
 }
 
+impl News {
+    /// Whether it says that the payment was made, and not that money has gone back.
+    pub(super) fn is_of_sale(self) -> bool {
+        matches!(self, Self::Paid | Self::CheckedOut | Self::Invoiced | Self::Linked)
+    }
+}
+
 impl Fact {
     /// The provider's id of the payment, return or reversal.
     pub(super) fn id(&self) -> String {
@@ -108,6 +119,7 @@ impl Fact {
             News::Returned(Return::Refund(_)) | News::Undone(Return::Refund(_)) => {
                 format!("re_{number}")
             }
+            News::RefundedSoFar(_) => format!("ch_{number}"),
             News::Warned => format!("warning_{number}"),
             News::Regained { earlier, .. } if self.payment.source() == "paddle" => {
                 format!("reverse_{number}_{earlier}")
@@ -120,8 +132,9 @@ impl Fact {
     fn occurred_at(&self) -> i64 {
         let later = match self.news {
             News::Paid | News::CheckedOut | News::Invoiced | News::Linked => 0,
-            News::Returned(_) | News::Warned => 1,
+            News::Returned(_) | News::RefundedSoFar(_) | News::Warned => 1,
             News::Undone(_) | News::Regained { .. } => 2,
+            News::Appealed => 3,
         };
         self.payment.paid_at + later
     }
@@ -140,7 +153,8 @@ impl Fact {
             (format!("ts={now};h1={}", sign(format!("{now}:{body}"))), body)
         } else {
             let (kind, object) = self.by_stripe();
-            let body = json!({"id": format!("evt_{now}"), "type": kind, "livemode": true,
+            let body = json!({"id": format!("evt_{}_{:?}", self.payment.number, self.news), "type": kind,
+                "pending_webhooks": now, "livemode": true,
                 "created": at, "data": {"object": object}});
             (format!("t={now},v1={}", sign(format!("{now}.{body}"))), body)
         };
@@ -211,6 +225,17 @@ impl Fact {
                     moved.map(|sum| json!({"amount": sum, "currency": "usd"})).collect();
                 ("charge.dispute.funds_reinstated", dispute)
             }
+            (News::Appealed, _) => {
+                let mut dispute = returned(Return::Dispute, "lost");
+                let moved = [-collected, collected, -collected];
+                dispute["balance_transactions"] =
+                    moved.map(|sum| json!({"amount": sum, "currency": "usd"})).into();
+                ("charge.dispute.funds_withdrawn", dispute)
+            }
+            (News::RefundedSoFar(total), _) => (
+                "charge.refunded",
+                json!({"id": self.id(), "payment_intent": intent, "currency": "usd", "amount_refunded": total}),
+            ),
             (News::Invoiced | News::Warned, _) => panic!("Stripe cannot tell {self:?}"),
         }
     }
@@ -230,7 +255,7 @@ impl Fact {
             News::Returned(Return::Dispute) => ("chargeback", collected),
             News::Warned => ("chargeback_warning", collected),
             News::Regained { part, .. } => ("chargeback_reverse", part),
-            News::Invoiced | News::Linked | News::Undone(_) => {
+            _ => {
                 panic!("Paddle cannot tell {self:?}")
             }
         };

@@ -15,16 +15,18 @@ pub(super) const OPERATOR: &str = "ops";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Deed {
-    /// The account, if one is named, is the payment's own.
+    /// The account and the payment's id, if they are named, are the right ones.
     Retry {
         names_account: bool,
+        names_payment: bool,
         amount: Option<i64>,
     },
     Dismiss,
 }
 
 impl Deed {
-    pub(super) const AS_IT_IS: Self = Self::Retry { names_account: false, amount: None };
+    pub(super) const AS_IT_IS: Self =
+        Self::Retry { names_account: false, names_payment: false, amount: None };
 }
 
 /// One command. Its reason is its index in the history, so that its record shows whose it is.
@@ -78,14 +80,16 @@ pub(super) async fn clear_parked(fleet: &Fleet) -> Result<(), Violation> {
     left.sort_by_key(|(fact, _)| match fact.news {
         News::Invoiced => 0,
         News::Paid | News::CheckedOut | News::Linked => 1,
-        News::Returned(_) | News::Warned => 2,
-        News::Undone(_) | News::Regained { .. } => 3,
+        News::Returned(_) | News::RefundedSoFar(_) | News::Warned => 2,
+        News::Undone(_) | News::Regained { .. } | News::Appealed => 3,
     });
     'events: for (fact, id) in &left {
         let first = if fleet.world.percent(60) { Deed::AS_IT_IS } else { any_deed(fleet) };
         // Only a spelt-out retry overrules a conflict, and a reversal may have nothing to give.
-        let spelt_out = Deed::Retry { names_account: true, amount: Some(1) };
-        for deed in [first, spelt_out, Deed::AS_IT_IS] {
+        let spelt_out = Deed::Retry { names_account: true, names_payment: true, amount: Some(1) };
+        // A period that an operator credited as cash stays so, once some of it is spent.
+        let last = if fact.news == News::Invoiced { Deed::Dismiss } else { Deed::AS_IT_IS };
+        for deed in [first, spelt_out, Deed::AS_IT_IS, last] {
             if let Ending::Settled { .. } = act(fleet, id, *fact, deed, true).await {
                 continue 'events;
             }
@@ -110,7 +114,7 @@ fn any_deed(fleet: &Fleet) -> Deed {
     if world.percent(35) {
         Deed::Dismiss
     } else {
-        Deed::Retry { names_account: world.percent(75), amount }
+        Deed::Retry { names_account: world.percent(75), names_payment: world.percent(70), amount }
     }
 }
 
@@ -126,13 +130,18 @@ async fn act(fleet: &Fleet, id: &str, fact: Fact, deed: Deed, is_last_resort: bo
 
     let service = fleet.any_process().app.service;
     let (id, reason) = (id.parse().unwrap(), format!("act {index}"));
-    let by = Operator { name: OPERATOR, request_id: &service.new_request_id("act") };
+    let by = Operator {
+        name: OPERATOR,
+        request_id: &service.new_request_id("act"),
+        is_rehearsing: false,
+    };
     let result = match deed {
         Deed::Dismiss => dismiss(&service, id, by, reason).await,
-        Deed::Retry { names_account, amount } => {
+        Deed::Retry { names_account, names_payment, amount } => {
             let correction = Correction {
                 account: names_account.then(|| fact.payment.account.parse().unwrap()),
                 amount: amount.map(|units| units.try_into().unwrap()),
+                provider_id: names_payment.then(|| fact.payment.id().parse().unwrap()),
                 reason: Some(reason),
                 despite_conflict: names_account && amount.is_some(),
             };
@@ -144,7 +153,8 @@ async fn act(fleet: &Fleet, id: &str, fact: Fact, deed: Deed, is_last_resort: bo
         Err(OperatorError::Unsettled(_) | OperatorError::Store(_)) => Ending::Unknown,
         Err(_) => Ending::Refused,
     };
-    let told = result.map_or_else(|why| why.to_string(), |it| it.record.id.to_string());
+    let told =
+        result.map_or_else(|why| why.to_string(), |it| format!("{:?}", it.record.map(|it| it.id)));
     world.log(Logged::Note(format!("act {index} ends: {told}")));
     world.history().acts[index].ending = ending;
     ending

@@ -38,7 +38,7 @@ pub(super) fn invent(number: u64, world: &World) -> Vec<Fact> {
     story.into_iter().map(|news| Fact { payment, news }).collect()
 }
 
-/// A dispute, of which half comes back, for each period of a subscription that has had none. Told
+/// A dispute, which half comes back or is appealed, for each period of a subscription that has had none. Told
 /// after the periods have ended, these meet expired credit, as few do during the faults.
 pub(super) fn late_disputes(history: &History) -> Vec<Fact> {
     let told = history.exchanges.iter().filter_map(|exchange| match exchange.request {
@@ -49,8 +49,13 @@ pub(super) fn late_disputes(history: &History) -> Vec<Fact> {
     for &Fact { payment, .. } in told.iter().filter(|fact| fact.news == News::Invoiced) {
         let taken = Fact { payment, news: News::Returned(Return::Dispute) };
         if !told.contains(&taken) && !late.contains(&taken) {
-            let news = News::Regained { earlier: 0, part: payment.collected / 2 };
-            late.extend([taken, Fact { payment, news }]);
+            let then = match payment.number % 2 {
+                0 => vec![News::Regained { earlier: 0, part: payment.collected / 2 }],
+                _ => vec![News::Undone(Return::Dispute), News::Appealed],
+            };
+            late.extend(
+                [taken].into_iter().chain(then.into_iter().map(|news| Fact { payment, news })),
+            );
         }
     }
     late
@@ -58,11 +63,16 @@ pub(super) fn late_disputes(history: &History) -> Vec<Fact> {
 
 fn refund(payment: &Payment, world: &World) -> Vec<News> {
     let half = Return::Refund(payment.collected / 2);
-    match (payment.sale, world.percent(50)) {
-        (Sale::Paddle { tax }, true) => vec![News::Returned(Return::Refund(tax))],
-        (_, true) => vec![News::Returned(half), News::Undone(half)],
-        (_, false) => vec![News::Returned(half)],
+    let fails = world.percent(50);
+    if let Sale::Paddle { tax } = payment.sale {
+        return vec![News::Returned(if fails { Return::Refund(tax) } else { half })];
     }
+    let total = News::RefundedSoFar(payment.collected / 2);
+    let mut told = world
+        .pick(&[vec![News::Returned(half)], vec![total], vec![News::Returned(half), total]])
+        .unwrap();
+    told.extend(fails.then_some(News::Undone(half)));
+    told
 }
 
 fn dispute(payment: &Payment, world: &World) -> Vec<News> {
@@ -76,6 +86,7 @@ fn dispute(payment: &Payment, world: &World) -> Vec<News> {
         (2..5, _) => vec![taken, first, News::Regained { earlier: part, part: rest }],
         (5, Sale::Paddle { .. }) => vec![News::Warned],
         (_, Sale::Paddle { .. }) => vec![News::Warned, taken],
-        _ => vec![taken, News::Undone(Return::Dispute)],
+        (5, _) => vec![taken, News::Undone(Return::Dispute)],
+        _ => vec![taken, News::Undone(Return::Dispute), News::Appealed],
     }
 }

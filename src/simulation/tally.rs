@@ -96,9 +96,6 @@ const CASES: &[Case] = &[
     ("a refund that cancels overage", |it| it.kind == "refund" && it.details.overage_change < 0),
     ("a record that keeps its account's repayments", |it| it.details.repayments.is_some()),
     ("a subscription's period", |it| it.provider.is_some() && it.details.grant.is_some()),
-    ("an invoice's link to its payment", |it| {
-        it.key().starts_with("invoice:") && !it.is_dismissal()
-    }),
     ("a payment through Paddle", |it| it.is_posted() && it.key().starts_with("paid:txn_")),
     ("a refund of tax alone", |it| {
         it.is_posted()
@@ -106,12 +103,11 @@ const CASES: &[Case] = &[
             && it.kind == "provider_refund"
             && it.share() == 0
     }),
-    ("a later part of a reversal", |it| {
-        it.is_posted() && it.kind == "reversal" && it.key().starts_with("then:")
+    ("a later part of a reversal", |it| it.kind == "reversal" && it.key().starts_with("later:")),
+    ("a dispute that is lost after it was won", |it| {
+        it.kind == "chargeback" && it.key().starts_with("later:")
     }),
-    ("a warning beside its chargeback", |it| {
-        it.is_return() && !it.is_dismissal() && !it.is_posted() && it.key().starts_with("undo:")
-    }),
+    ("a refund that only its charge has reported", |it| it.key().starts_with("refunded:")),
     ("a return from its own grant", |it| {
         let mut changes = it.details.grant_changes.iter();
         it.is_return() && changes.any(|change| it.parent.as_ref() == Some(&change.id))

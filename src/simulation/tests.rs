@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::checker::{Promise, check_cash, check_deliveries, check_writes};
 use super::dynamo::Guard;
-use super::fact::{Fact, News, Sale};
+use super::fact::{Fact, News, Return, Sale};
 use super::history::{History, Record, Write};
 use super::operators::Deed;
 use super::outgoing::Post;
@@ -252,6 +252,13 @@ fn a_record_that_is_not_what_its_provider_or_operator_said_is_caught() {
             in_each_fact(history, |fact| {
                 if let News::Regained { part, .. } = &mut fact.news {
                     *part /= 2;
+                }
+            })
+        }),
+        ("an appeal that was never made", |history| {
+            in_each_fact(history, |fact| {
+                if fact.news == News::Appealed {
+                    fact.news = News::Undone(Return::Dispute);
                 }
             })
         }),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Page, StoreError};
 use crate::clock::Timestamp;
-use crate::ledger::{ParkedId, Position};
+use crate::ledger::{AccountId, ParkedId, Position};
 
 /// No text here holds a NUL.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,12 +15,16 @@ pub(crate) struct Parked {
     pub(crate) source: String,
     /// Why the last try failed.
     pub(crate) reason: String,
+    /// The account that it would change, which need not exist.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) account: Option<AccountId>,
     /// What the inbox needs for another try, as JSON that no store looks into.
     pub(crate) event: String,
     /// The start of the delivery's body, for an operator to read.
     pub(crate) body: String,
     pub(crate) parked_at: Timestamp,
     pub(crate) next_try: Timestamp,
+    /// How often the row has been written again.
     pub(crate) tries: u32,
 }
 
@@ -29,8 +33,8 @@ pub(crate) trait Parking {
     /// Stores the event, unless its id is parked already. Says whether it was new.
     async fn park(&self, parked: &Parked) -> Result<bool, StoreError>;
 
-    /// Writes `reason`, `next_try` and `tries`, unless the event has left meanwhile.
-    async fn reschedule(&self, parked: &Parked) -> Result<(), StoreError>;
+    /// Writes all that a try can change, unless the event has left meanwhile.
+    async fn repark(&self, parked: &Parked) -> Result<(), StoreError>;
 
     /// Deletes the event, if it is there.
     async fn unpark(&self, id: ParkedId) -> Result<(), StoreError>;
@@ -44,6 +48,14 @@ pub(crate) trait Parking {
         after: Option<ParkedId>,
         limit: usize,
     ) -> Result<Page<Parked, ParkedId>, StoreError>;
+
+    /// The events with this `account`, by id. May lag.
+    async fn parked_on(
+        &self,
+        account: &AccountId,
+        after: Option<ParkedId>,
+        limit: usize,
+    ) -> Result<Page<ParkedId, ParkedId>, StoreError>;
 
     /// Events whose next try is due by `now`, earliest first. May lag.
     async fn due_parked(

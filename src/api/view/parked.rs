@@ -28,6 +28,9 @@ pub(crate) struct ParkedView {
     pub(crate) event: Option<String>,
     #[schema(required)]
     provider_id: Option<String>,
+    /// The same for all events of one payment: the provider's id for that, once it is known.
+    #[schema(required, examples("pi_1"))]
+    payment: Option<String>,
     /// The account that it would change, which need not exist.
     #[schema(required)]
     account: Option<AccountId>,
@@ -38,7 +41,7 @@ pub(crate) struct ParkedView {
     currency: Option<String>,
     #[schema(format = DateTime)]
     pub(crate) parked_at: String,
-    /// How often the sweep has tried it.
+    /// How many of the sweep's tries have changed it, such as its reason.
     tries: u32,
     /// The first 8 KiB of the delivery. It can hold a customer's details, so lists leave it out.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -51,7 +54,7 @@ impl ParkedView {
         Self { body: Some(event.row.body.clone()), ..Self::without_body(event) }
     }
 
-    pub(crate) fn without_body(ParkedEvent { row, fact, account }: ParkedEvent) -> Self {
+    pub(crate) fn without_body(ParkedEvent { row, fact, payment }: ParkedEvent) -> Self {
         let fact = fact.as_ref();
         let money = fact.and_then(Fact::money);
         Self {
@@ -59,11 +62,12 @@ impl ParkedView {
             source: row.source,
             reason: row.reason,
             kind: fact.map(Fact::kind),
-            key_space: fact.map(|fact| fact.key.space.as_str().to_owned()),
-            idempotency_key: fact.map(|fact| fact.key.name.clone()),
+            key_space: fact.map(|fact| fact.key().space.as_str().to_owned()),
+            idempotency_key: fact.map(|fact| fact.key().name),
             event: fact.map(Fact::to_string),
-            provider_id: fact.and_then(Fact::report).map(|report| report.id.clone()),
-            account,
+            provider_id: fact.and_then(|fact| fact.report.as_ref()).map(|report| report.id.clone()),
+            payment,
+            account: row.account,
             amount: money.as_ref().map(|money| money.amount),
             currency: money.map(|money| money.currency.to_string()),
             parked_at: row.parked_at.to_string(),

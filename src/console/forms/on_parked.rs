@@ -1,6 +1,6 @@
 //! The forms that retry and dismiss a parked event.
 //!
-//! What they post goes under the event's own key and not the form's, so that it is posted once
+//! They use no key of the form's. The event's payment knows what is posted, so that happens once
 //! whoever asks, the sweep and the provider included.
 
 use async_trait::async_trait;
@@ -16,14 +16,14 @@ use crate::console::values::Values;
 use crate::console::visit::Visit;
 use crate::console::{parked_money, paths, words};
 use crate::inbox::listing::{self, ParkedEvent};
-use crate::inbox::operator::{
-    self, Correction, Foreseen, HINT_AT_CONFLICT, Operator, OperatorError,
-};
+use crate::inbox::lookup::records_under;
+use crate::inbox::operator::{self, Correction, HINT_AT_CONFLICT, Operator, OperatorError};
 use crate::inbox::{Settlement, Unsettled};
 use crate::input::Invalid;
-use crate::ledger::{Entry, ParkedId, Permission, RecordId};
+use crate::ledger::{Entry, ParkedId, Permission, Record, RecordId};
 use crate::store::StoreError;
 
+const NO_RECORD: &str = "none";
 const DESPITE: &str = "Post it even if it disagrees with a record";
 
 pub(super) struct OnParked {
@@ -51,7 +51,7 @@ impl OnParked {
         let (account, mut amount) = (typed.optional("account")?, None);
         if typed.has("amount") {
             // The amount is in the units of the account that it goes to.
-            let named = self.event.as_ref().and_then(|event| event.account.as_ref());
+            let named = self.event.as_ref().and_then(|event| event.row.account.as_ref());
             let found = match account.as_ref().or(named) {
                 Some(id) => visit.service.account(id).await?,
                 None => None,
@@ -60,11 +60,31 @@ impl OnParked {
             amount = typed.sum("amount", &found.ok_or_else(missing)?.currency)?;
         }
         let (reason, despite_conflict) = (Some(typed.reason()?), typed.has("despite"));
-        Ok(Correction { account, amount, reason, despite_conflict })
+        let provider_id = typed.optional("provider_id")?;
+        Ok(Correction { account, amount, provider_id, reason, despite_conflict })
     }
 
-    async fn settle(&self, visit: &Visit, typed: &Values) -> Result<Option<Settlement>, Setback> {
-        let (service, by) = (&visit.service, operator_of(visit));
+    /// For an event that has gone since its review.
+    async fn settled_by(&self, visit: &Visit, typed: &Values) -> Result<Option<Record>, Setback> {
+        let found = records_under(&visit.service, &self.id.to_string().parse()?, None, 1)
+            .await?
+            .items
+            .pop();
+        Ok(match (found, id_in(typed.text(EXPECTED))) {
+            (None, Some(reviewed)) => visit.service.record(reviewed).await?,
+            (found, _) => found,
+        })
+    }
+
+    async fn settle(
+        &self,
+        visit: &Visit,
+        typed: &Values,
+        is_rehearsing: bool,
+    ) -> Result<Option<Settlement>, Setback> {
+        let by =
+            Operator { name: &visit.client.name, request_id: &visit.request_id, is_rehearsing };
+        let service = &visit.service;
         let settled = match (&self.event, self.dismisses) {
             (None, _) => return Ok(None),
             (_, true) => operator::dismiss(service, self.id, by, typed.reason()?).await,
@@ -77,10 +97,6 @@ impl OnParked {
             settled => Ok(Some(settled?)),
         }
     }
-}
-
-fn operator_of(visit: &Visit) -> Operator<'_> {
-    Operator { name: &visit.client.name, request_id: &visit.request_id }
 }
 
 /// A record's id and what it moves. The id alone would not show that a record is the one that was
@@ -149,7 +165,14 @@ impl Task for OnParked {
             format!("{} {}", words::sentence(&event.row.reason), parked_money::way_out(event))
         };
         let summary = self.event.as_ref().map(why).unwrap_or_default();
-        let fields = if self.may_correct { corrections.into() } else { Vec::new() };
+        let fact = self.event.as_ref().and_then(|event| event.fact.as_ref());
+        let may_lack_payment =
+            fact.is_some_and(|it| it.space.is_of_provider() && it.payment.is_none());
+        let payment = Field::new("provider_id", "Payment", Control::Text)
+            .hinting("The provider’s id of its payment, such as pi_…, unless another event has shown it.")
+            .optional();
+        let corrections = corrections.into_iter().filter(|_| self.may_correct);
+        let fields = may_lack_payment.then_some(payment).into_iter().chain(corrections).collect();
         Form { title: "Retry the event", subject, summary, fields }
     }
 
@@ -159,49 +182,49 @@ impl Task for OnParked {
     }
 
     async fn review(&self, visit: &Visit, _: FormKey, typed: &Values) -> Result<Review, Setback> {
-        let (service, by, verb) = (&visit.service, operator_of(visit), self.form().title);
-        let foreseen = if self.dismisses {
-            operator::foresee_dismissal(service, self.id, by, typed.reason()?).await?
-        } else {
-            operator::foresee_retry(service, self.id, by, &self.correction(visit, typed).await?)
-                .await?
-        };
-        let (review, record) = match foreseen {
-            Foreseen::Writes(preview) => {
+        let (settlement, verb) = (self.settle(visit, typed, true).await?, self.form().title);
+        let Settlement { record, preview, .. } =
+            settlement.ok_or(Trouble::NotFound(parked_money::GONE))?;
+        let review = match preview {
+            Some(preview) => {
                 refuse_decline(&preview.record)?;
-                (Review::of(visit, &preview, verb).await?, preview.record)
+                Review::of(visit, &preview, verb).await?
             }
-            Foreseen::Settled(record) => {
-                let title = "A record has settled this event already";
-                let link = Link::new(words::title_of(&record), paths::record(record.id));
-                let link = Some(link).filter(|_| visit.may(Permission::Read));
-                let notices = vec![Notice::new(Tone::Warning, title, "").with_links(link)];
+            None => {
+                let link = |it: &Entry| Link::new(words::title_of(it), paths::record(it.id));
+                let notice = |it| {
+                    let link = Some(link(it)).filter(|_| visit.may(Permission::Read));
+                    Notice::new(Tone::Warning, "A record has settled this event already", "")
+                        .with_links(link)
+                };
                 let summary = "It only leaves the list. No more money moves.";
-                (Review { notices, ..Review::without_figures(summary, verb) }, record)
+                Review {
+                    notices: record.iter().map(notice).collect(),
+                    ..Review::without_figures(summary, verb)
+                }
             }
         };
-        Ok(Review { expected: gist(&record), ..review })
+        Ok(Review { expected: record.as_ref().map_or(NO_RECORD.to_owned(), gist), ..review })
     }
 
     async fn confirm(&self, visit: &Visit, _: FormKey, typed: &Values) -> Result<String, Setback> {
-        let settlement = match (self.settle(visit, typed).await?, id_in(typed.text(EXPECTED))) {
-            (Some(settlement), _) => Some(settlement),
-            (None, Some(expected)) => {
-                let record = visit.service.record(expected).await?;
-                record.map(|record| Settlement { record: record.entry, is_new: false })
-            }
-            (None, None) => None,
+        let settlement = match self.settle(visit, typed, false).await? {
+            Some(settlement) => Some(settlement),
+            None => self
+                .settled_by(visit, typed)
+                .await?
+                .map(|it| Settlement { record: Some(it.entry), ..Settlement::default() }),
         };
-        let Settlement { record, is_new } =
+        let Settlement { record, is_new, .. } =
             settlement.ok_or(Trouble::NotFound(parked_money::GONE))?;
         let sent = match is_new {
             true => Sent::Now,
-            false if is_own(&record, visit, typed) => Sent::Before,
+            false if record.as_ref().is_some_and(|it| is_own(it, visit, typed)) => Sent::Before,
             false => Sent::Settled,
         };
-        Ok(match visit.may(Permission::Read) {
-            true => sent.leading_to(&paths::record(record.id)),
-            false => sent.leading_to(paths::PARKED),
+        Ok(match record.filter(|_| visit.may(Permission::Read)) {
+            Some(record) => sent.leading_to(&paths::record(record.id)),
+            None => sent.leading_to(paths::PARKED),
         })
     }
 }

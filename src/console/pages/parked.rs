@@ -12,8 +12,8 @@ use crate::console::trouble::Trouble;
 use crate::console::visit::Visit;
 use crate::console::{parked_money, paths, words};
 use crate::inbox::listing::{self, ParkedFilter};
+use crate::inbox::lookup::records_under;
 use crate::ledger::Permission;
-use crate::providers::Fact;
 
 #[derive(Template)]
 #[template(path = "console/parked.html")]
@@ -56,12 +56,12 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
     let gone = || Trouble::NotFound(parked_money::GONE);
     let event = listing::find(service, visit.id().ok_or_else(gone)?).await?.ok_or_else(gone)?;
     let (row, fact) = (&event.row, event.fact.as_ref());
-    let provider_id = fact.and_then(Fact::report).map(|report| &report.id);
+    let provider_id = fact.and_then(|fact| fact.report.as_ref()).map(|report| &report.id);
     let records = match provider_id.and_then(|id| id.parse().ok()).filter(|_| may_read) {
-        Some(id) => service.records_of_provider_id(&id, None, ROWS_PER_PAGE).await?.items,
+        Some(id) => records_under(service, &id, None, ROWS_PER_PAGE).await?.items,
         None => Vec::new(),
     };
-    let account = match &event.account {
+    let account = match &row.account {
         Some(id) if may_read && service.account(id).await?.is_some() => lists::account_link(id),
         Some(id) => Cell::text(id),
         None => Cell::styled("quiet", "Unknown"),
@@ -79,8 +79,11 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
     let facts = Facts::default()
         .with("Account", account)
         .with("Provider’s id", provider_id.map(Cell::code))
+        .with(
+            "Payment",
+            event.payment.as_ref().filter(|id| provider_id != Some(id)).map(Cell::code),
+        )
         .with("Parked on", Cell::text(second(row.parked_at)))
-        .with("Automatic tries", Cell::text(row.tries))
         .with("Event id", Cell::code(row.id));
     let page = ParkedPage { facts, records: lists::records(&records, None), body: &row.body };
     Ok(Reply::page(heading.under(Link::new("Parked events", paths::PARKED)), &page))

@@ -12,6 +12,7 @@ use crate::console::trouble::Trouble;
 use crate::console::visit::Visit;
 use crate::console::{parked_money, paths};
 use crate::inbox::listing::{self, ParkedEvent, ParkedFilter};
+use crate::inbox::lookup::records_under;
 use crate::ledger::{Account, KeySpace, Permission, Record};
 use crate::service::KeyLookup;
 use crate::store::{Outgoing, StoreError};
@@ -110,13 +111,13 @@ impl Matches {
         }
         // The account's own page warns of its parked events, so they are not listed here too.
         if let Some(account) = self.accounts.first() {
-            self.parked.retain(|event| event.account.as_ref() != Some(&account.id));
+            self.parked.retain(|event| event.row.account.as_ref() != Some(&account.id));
         }
         if let Ok(id) = text.parse() {
             self.events.extend(service.event(id).await?);
         }
         if let Ok(id) = text.parse() {
-            self.records = service.records_of_provider_id(&id, None, ROWS_PER_PAGE).await?.items;
+            self.records = records_under(service, &id, None, ROWS_PER_PAGE).await?.items;
         }
 
         let spaces = [KeySpace::api_default(), KeySpace::system()];

@@ -37,6 +37,7 @@ use self::settling::TIME_TO_SETTLE;
 use self::tally::{Tally, Verdict};
 use self::totals::{Snapshot, Subject};
 use super::{Tick, concurrently};
+use crate::inbox::audit::problem_of;
 use crate::ledger::{Account, AccountId, Currency, Record, RecordId};
 use crate::service::{Service, is_listed};
 use crate::store::{Inspected, StoreError};
@@ -56,7 +57,7 @@ pub(crate) async fn audit(service: &Service, tick: Tick<'_>) -> Result<AuditRepo
     };
     audit.check_accounts().await?;
     audit.check_records().await?;
-    audit.read_side_rows().await?;
+    audit.check_side_rows().await?;
     audit.confirm_links().await?;
     audit.report.discrepancies.extend(deposits::confirm(service, &audit.suspect_grants).await?);
     confirm::resolve(service, audit.doubts, &mut audit.report, tick).await?;
@@ -124,9 +125,13 @@ impl Audit<'_> {
     }
 
     /// One that is damaged or too new ends the audit, as any unreadable row does.
-    async fn read_side_rows(&self) -> Result<(), StoreError> {
+    async fn check_side_rows(&mut self) -> Result<(), StoreError> {
         let mut pages = self.service.side_rows();
-        while pages.next().await?.is_some() {}
+        while let Some(rows) = pages.next().await? {
+            let problems = concurrently::each(&rows, |row| problem_of(self.service, row)).await?;
+            let in_no_record = |problem| Discrepancy { account: None, record: None, problem };
+            self.report.discrepancies.extend(problems.into_iter().flatten().map(in_no_record));
+        }
         Ok(())
     }
 

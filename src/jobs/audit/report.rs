@@ -25,7 +25,7 @@ impl AuditReport {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub(crate) struct Discrepancy {
-    /// Absent only where the record at fault names none.
+    /// Absent where the record at fault names none, and for a provider's payment.
     pub(crate) account: Option<AccountId>,
     pub(crate) record: Option<RecordId>,
     pub(crate) problem: String,

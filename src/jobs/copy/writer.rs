@@ -121,6 +121,7 @@ mod tests {
             id: ParkedId::of(&[]),
             source: String::new(),
             reason: String::new(),
+            account: None,
             event: String::new(),
             body: "x".repeat(bytes),
             parked_at: Timestamp::EPOCH,

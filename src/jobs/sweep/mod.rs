@@ -41,6 +41,7 @@ const WORKING_TIME: Duration = Duration::from_secs(55);
 /// What every step of one sweep needs.
 struct Sweep {
     service: Service,
+    settings: Option<Arc<Settings>>,
     request_id: String,
 }
 
@@ -52,19 +53,26 @@ pub(crate) async fn sweep_and_deliver(
 ) -> SweepReport {
     let mut round = Round::new(outbox);
     // Side by side, so that a long sweep does not use up the senders' time.
-    let (mut report, ()) = tokio::join!(sweep(service), round.start_due(settings));
+    let (mut report, ()) =
+        tokio::join!(sweep_under(service, Some(Arc::clone(settings))), round.start_due(settings));
     let delivered = round.finish_all_due(settings).await;
     service.metrics().add(Metric::SweepErrors, delivered.errors);
     report += delivered.into();
     report
 }
 
-/// Works until nothing is due or the minute is nearly over. No failure stops it. It writes events,
-/// and leaves sending them to whoever has the settings.
+/// A sweep without the settings, which judges parked events as they were last read.
 pub(crate) async fn sweep(service: &Service) -> SweepReport {
+    sweep_under(service, None).await
+}
+
+/// Works until nothing is due or the minute is nearly over. No failure stops it. It writes events,
+/// and does not send them.
+pub(crate) async fn sweep_under(service: &Service, settings: Option<Arc<Settings>>) -> SweepReport {
     let sweep = &Sweep {
         // A request's short budget, so that a call which hangs soon makes way for another.
         service: service.each_call_within(Budget::request),
+        settings,
         request_id: service.new_request_id("sweep"),
     };
     let stop = Instant::now() + WORKING_TIME;

@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 
 use super::queue::{Due, Found, Listing};
 use super::turn::Task;
-use crate::inbox::retry::account_of;
+use crate::inbox::lookup::account_of;
 use crate::ledger::ParkedId;
 use crate::service::Service;
 use crate::store::StoreError;

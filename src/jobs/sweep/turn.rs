@@ -104,7 +104,7 @@ async fn remind(sweep: &Sweep, account: &AccountId, report: &mut SweepReport) {
 }
 
 async fn retry_event(sweep: &Sweep, event: ParkedId, report: &mut SweepReport) {
-    match retry(&sweep.service, event, &sweep.request_id).await {
+    match retry(&sweep.service, sweep.settings.as_deref(), event, &sweep.request_id).await {
         Ok(Retried::Cleared) => report.events_cleared += 1,
         Ok(Retried::Dropped) => report.events_dropped += 1,
         Ok(retried @ (Retried::Waiting | Retried::Stuck)) => {

@@ -36,8 +36,8 @@ request! {
 /// Up to a hundred years.
 type Lifetime = Seconds<{ 100 * 365 * 24 * 60 * 60 }>;
 
-/// A parked event keeps it in its `serde` form, so these names are permanent.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// The inbox keeps it in its `serde` form, so these names are permanent.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct GrantRequest {
     label: Option<Label>,
     priority: Priority,
@@ -45,7 +45,7 @@ pub(crate) struct GrantRequest {
     remind_at: Option<Timestamp>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Deadline {
     At(Timestamp),

@@ -1,9 +1,11 @@
 //! An instruction: a payment or a deposit that a webhook asks for, in place of an API call.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Debit, Deposit, Operation, Rejection, Stamp};
 use crate::ledger::{AccountId, Amount, Currency, GrantRequest, Kind, Posting, ReadSet, Terms};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Instruction {
     /// As it was sent. It alone gives the terms, which are those of the same API call.
     pub(crate) asked: DebitOrDeposit,
@@ -11,7 +13,7 @@ pub(crate) struct Instruction {
     pub(crate) run: DebitOrDeposit,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct DebitOrDeposit {
     /// A debit or a deposit.
     pub(crate) kind: Kind,

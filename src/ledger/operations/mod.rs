@@ -2,34 +2,29 @@
 
 mod adjustment;
 mod amend_account;
-mod by_hand;
 mod capture;
 mod debit;
 mod declared;
 mod deposit;
 mod expiration;
 mod expiry;
-mod explained;
 mod extension;
 mod hold;
 mod instruction;
+mod judged;
 mod legs;
 mod opening;
-mod provider_payment;
-mod provider_return;
 mod refund;
 mod release;
 mod report;
-mod reversal;
+mod reported;
 mod transfer;
 mod transfer_refund;
-mod void;
 mod withdrawal;
 mod withdrawal_refund;
 
 pub(crate) use adjustment::Adjustment;
 pub(crate) use amend_account::AmendAccount;
-pub(crate) use by_hand::ByHand;
 pub(crate) use capture::Capture;
 pub(crate) use debit::Debit;
 pub(crate) use declared::Declared;
@@ -37,21 +32,18 @@ use declared::SPENDING;
 pub(crate) use deposit::Deposit;
 pub(crate) use expiration::Expiration;
 pub(crate) use expiry::Expiry;
-pub(crate) use explained::Explained;
 pub(crate) use extension::Extension;
 pub(crate) use hold::Hold;
 pub(crate) use instruction::{DebitOrDeposit, Instruction};
+pub(crate) use judged::{Judged, Premise, SideChange};
 pub(crate) use legs::Legs;
 pub(crate) use opening::Opening;
-pub(crate) use provider_payment::{Credit, ProviderPayment};
-pub(crate) use provider_return::Return;
 pub(crate) use refund::Refund;
 pub(crate) use release::Release;
 pub(crate) use report::{Money, Report};
-pub(crate) use reversal::{Portion, Regained, Reversal};
+pub(crate) use reported::{Change, Reported, is_dismissal};
 pub(crate) use transfer::Transfer;
 pub(crate) use transfer_refund::{RefundedLeg, TransferRefund};
-pub(crate) use void::{Void, is_dismissal};
 pub(crate) use withdrawal::Withdrawal;
 pub(crate) use withdrawal_refund::WithdrawalRefund;
 
@@ -181,6 +173,8 @@ pub(crate) enum Rejection {
     /// For work that nobody waits on, and that therefore stores no decline.
     #[error("{0}")]
     NotApplicable(String),
+    #[error("what it was worked out from has changed")]
+    Outdated,
     #[error("{0}; run `payonce audit`")]
     Damaged(String),
 }

@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::Rejection;
 use crate::clock::Timestamp;
 use crate::ledger::{Account, Currency, Entry, Minor, ProviderDetails, Terms};
 
 /// A sum at the scale that its provider counts in, which need not be ISO 4217's.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Money {
     pub(crate) amount: Minor,
     pub(crate) currency: Currency,
@@ -20,18 +22,13 @@ impl Money {
         Some(Self { amount: provider.amount?, currency: provider.currency.clone()? })
     }
 
-    /// Whether the record reports this same money, or none.
-    pub(crate) fn fits(&self, entry: &Entry) -> bool {
-        Self::reported_in(entry).is_none_or(|reported| reported == *self)
-    }
-
     /// Another sum in the same currency and scale.
     pub(crate) fn part(&self, amount: Minor) -> Self {
         Self { amount, currency: self.currency.clone() }
     }
 
     /// The same money at the scale of `currency`. Nothing is rounded or exchanged.
-    pub(super) fn exactly_in(&self, currency: &Currency) -> Option<Minor> {
+    pub(crate) fn exactly_in(&self, currency: &Currency) -> Option<Minor> {
         let scaled = currency.parse_major_units(&self.currency.in_major_units(self.amount.get()));
         scaled.ok().filter(|_| self.currency.code() == currency.code())
     }
@@ -45,7 +42,7 @@ impl Money {
         })
     }
 
-    pub(super) fn added_to(&self, terms: Terms) -> Terms {
+    pub(crate) fn added_to(&self, terms: Terms) -> Terms {
         terms
             .with("provider_amount", self.amount)
             .with("provider_currency", self.currency.with_scale())
@@ -59,7 +56,7 @@ impl fmt::Display for Money {
 }
 
 /// The provider's object that an event is about.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Report {
     pub(crate) id: String,
     /// In no fingerprint, since the events about one object each have their own.
@@ -67,10 +64,6 @@ pub(crate) struct Report {
 }
 
 impl Report {
-    pub(crate) fn caused(&self, entry: &Entry) -> bool {
-        entry.provider.as_ref().is_some_and(|provider| provider.id == self.id)
-    }
-
     pub(super) fn added_to(&self, entry: Entry, money: Option<&Money>) -> Entry {
         let provider = ProviderDetails {
             id: self.id.clone(),

@@ -3,8 +3,8 @@
 use super::earlier::Earlier;
 use super::funds::Funds;
 use crate::ledger::{
-    Account, AccountId, AccountRefusal, Amended, Amendment, Crossing, Entry, Funding, Line, Minor,
-    Movement, OldAndNew, Record, Rule,
+    Account, AccountId, AccountRefusal, Amended, Amendment, Crossing, Entry, Funding, Kind, Line,
+    Minor, Movement, OldAndNew, Record, Rule,
 };
 
 /// Changes the account by the line, and completes the line with whatever depends on the account.
@@ -90,6 +90,9 @@ fn post(
     }
     account.posted = account.posted.saturating_add(1);
     account.last_posted = Some(entry.position());
+    if entry.kind == Kind::Adjustment {
+        account.details.last_adjustment = account.details.last_adjustment.max(account.last_posted);
+    }
     Ok(updates)
 }
 

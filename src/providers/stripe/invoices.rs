@@ -3,21 +3,20 @@
 //! Refunds and disputes name only the PaymentIntent, so an invoice's deposit gets that key. Before
 //! API version 2025-03-31 the invoice names it. Since then only `invoice_payment.paid` does.
 
-use super::payments::Sale;
+use super::payments::Purchase;
 use super::{SCALES, Stripe};
 use crate::clock::Timestamp;
 use crate::input::Invalid;
 use crate::ledger::Minor;
-use crate::providers::fact::{Formerly, Link, quoted};
+use crate::providers::event::{quoted, unknown};
 use crate::providers::json::{Id, Json};
 use crate::providers::payments::{SUBSCRIPTIONS_ARE_OFF, Subject};
-use crate::providers::{Effect, Event, keys};
+use crate::providers::{Effect, Event};
 
 /// What an invoice is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Billing {
-    FirstPeriod,
-    NextPeriod,
+    Period,
     /// A change of plan within a period.
     Proration,
     Other,
@@ -34,26 +33,27 @@ impl Stripe {
     pub(super) fn invoice(&self, own: Subject<'_>, invoice: &Json<'_>) -> Result<Event, Invalid> {
         let reason = invoice.optional::<String>("/billing_reason")?.unwrap_or_default();
         let billing = match reason.as_str() {
-            "subscription_create" => Billing::FirstPeriod,
-            "subscription_cycle" => Billing::NextPeriod,
+            "subscription_create" | "subscription_cycle" => Billing::Period,
             "subscription_update" => Billing::Proration,
             _ => Billing::Other,
         };
         let is_credited = self.subscriptions && billing != Billing::Other;
-        let mut sale = self.sale_of(invoice)?;
-        if !is_credited && !sale.reference.is_named() {
+        let mut purchase = self.purchase_of(invoice)?;
+        if !is_credited && !purchase.reference.is_named() {
             return Ok(Event::Ignored("the invoice names no account".to_owned()));
         }
-        let status = invoice.optional::<String>("/status")?;
+        let (id, status) = (Some(own.id().to_owned()), invoice.optional::<String>("/status")?);
         if let Some(status) = status.filter(|status| status != "paid") {
-            return Ok(Event::unknown("status", &status));
+            return Ok(own
+                .unclear_payment(unknown("status", &status))
+                .changed(|fact| fact.invoice = id));
         }
 
-        let due = invoice.optional("/amount_due")?.unwrap_or(sale.collected.amount);
+        let due = invoice.optional("/amount_due")?.unwrap_or(purchase.collected.amount);
         let is_paid_outside =
-            invoice.optional("/paid_out_of_band")? == Some(true) || sale.collected.amount < due;
-        sale.collected.amount = sale.collected.amount.max(due);
-        let (lines, is_free) = (lines_of(invoice)?, sale.collected.amount == Minor::ZERO);
+            invoice.optional("/paid_out_of_band")? == Some(true) || purchase.collected.amount < due;
+        purchase.collected.amount = purchase.collected.amount.max(due);
+        let (lines, is_free) = (lines_of(invoice)?, purchase.collected.amount == Minor::ZERO);
         if is_free && (!is_credited || billing == Billing::Proration || is_trial(invoice, &lines)?)
         {
             return Ok(Event::Ignored("nothing was collected".to_owned()));
@@ -63,13 +63,9 @@ impl Stripe {
             false => invoice.optional("/payment_intent")?,
         };
 
-        let own = own.dated(invoice.time("/status_transitions/paid_at"));
-        let mut event = self.invoiced(self.paid(own, sale)?, paid_by);
-        event = event.formerly(match billing {
-            Billing::FirstPeriod if is_free => Formerly::FreeSession,
-            Billing::FirstPeriod => Formerly::PaidSession,
-            _ => Formerly::Naming(None),
-        });
+        let own = own.of_payment(paid_by).dated(invoice.time("/status_transitions/paid_at"));
+        let event = self.paid(own, purchase)?.changed(|fact| fact.invoice = id);
+        let mut event = event.with_sale(|sale| sale.details.is_invoice = true);
         if is_paid_outside {
             event = event.awaiting_operator("it was paid outside Stripe, wholly or in part");
         }
@@ -83,7 +79,7 @@ impl Stripe {
         })
     }
 
-    fn sale_of<'a>(&self, invoice: &Json<'a>) -> Result<Sale<'a>, Invalid> {
+    fn purchase_of<'a>(&self, invoice: &Json<'a>) -> Result<Purchase<'a>, Invalid> {
         let (mut described_by, mut reference) = (invoice.clone(), None);
         for pointer in ["/parent/subscription_details", "/subscription_details"] {
             let subscription = invoice.at(pointer)?;
@@ -95,7 +91,7 @@ impl Stripe {
         }
         let reference = reference.map_or_else(|| self.account_field.on_or_in(invoice), Ok)?;
         let collected = SCALES.money(invoice, "/amount_paid", "/currency")?;
-        Ok(Sale { described_by, reference, tax: tax_of(invoice), collected })
+        Ok(Purchase { described_by, reference, tax: tax_of(invoice), collected })
     }
 
     fn for_its_period(
@@ -126,25 +122,9 @@ impl Stripe {
         }
     }
 
-    /// Turns a payment that was made under an invoice's id into one that waits for its own.
-    pub(super) fn invoiced(&self, event: Event, paid_by: Option<Id>) -> Event {
-        event.changed(|fact| {
-            if let Effect::Paid(payment) = &fact.effect {
-                fact.key = keys::invoice(&self.payments.key_space, &payment.report.id);
-                let paid_by = paid_by.map(|Id(id)| id);
-                fact.effect = Effect::Invoiced { payment: payment.clone(), paid_by };
-            }
-        })
-    }
-
     pub(super) fn granted_until(&self, period_end: Option<Timestamp>, event: Event) -> Event {
-        event.changed(|fact| {
-            if let (Effect::Invoiced { payment, .. }, Some(grant)) =
-                (&mut fact.effect, &self.subscription_grant)
-            {
-                payment.grant = Some(grant.clone().or_expiring_at(period_end));
-            }
-        })
+        let Some(grant) = self.subscription_grant.clone() else { return event };
+        event.with_sale(|sale| sale.grant = Some(grant.or_expiring_at(period_end)))
     }
 
     pub(super) fn invoice_payment(
@@ -152,20 +132,21 @@ impl Stripe {
         own: Subject<'_>,
         paid: &Json<'_>,
     ) -> Result<Event, Invalid> {
-        let status = paid.optional::<String>("/status")?;
-        if let Some(status) = status.filter(|status| status != "paid") {
-            return Ok(Event::unknown("status", &status));
-        }
-        // Its invoice then stays parked.
-        let Some(intent) = paid.optional("/payment/payment_intent")? else {
-            return Ok(Event::Ignored("it names no PaymentIntent".to_owned()));
-        };
         let Id(invoice) = paid.required("/invoice")?;
-        Ok(Event::Link(Box::new(Link {
-            key: keys::invoice(&self.payments.key_space, &invoice),
-            payment: own.renamed(intent).into_report(),
-            paid: SCALES.money(paid, "/amount_paid", "/currency")?,
-        })))
+        let intent: Option<Id> = paid.optional("/payment/payment_intent")?;
+        let status = paid.optional::<String>("/status")?.filter(|status| status != "paid");
+        let event = match (status, intent) {
+            (Some(status), intent) => {
+                own.of_payment(intent).unclear_payment(unknown("status", &status))
+            }
+            // Its invoice then stays parked.
+            (None, None) => Event::Ignored("it names no PaymentIntent".to_owned()),
+            (None, Some(intent)) => {
+                let sum = SCALES.money(paid, "/amount_paid", "/currency")?;
+                own.renamed(intent).being_a_payment().fact(Effect::Linked(sum))
+            }
+        };
+        Ok(event.changed(|fact| fact.invoice = Some(invoice)))
     }
 }
 

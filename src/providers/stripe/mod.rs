@@ -6,13 +6,12 @@ mod returns;
 
 use http::HeaderMap;
 
-use super::fact::{Gist, quoted};
+use super::event::quoted;
 use super::json::{Id, Json};
-use super::keys::{self, Returned};
 use super::payments::{Basis, Payments, Scales, Subject};
 use super::reference::{AccountField, metadata_key};
 use super::signature::{Scheme, TimedHmac};
-use super::{Event, Provider};
+use super::{Effect, Event, Gist, Provider, Way};
 use crate::input::{Fields, Invalid};
 use crate::ledger::{GrantRequest, KeySpace, Kind};
 
@@ -62,6 +61,9 @@ pub(super) fn setup(name: &str, fields: &mut Fields<'_>) -> Result<Box<dyn Provi
 /// Reads an event's object.
 type Read = fn(&Stripe, Subject<'_>, &Json<'_>) -> Result<Event, Invalid>;
 
+/// Before this API version, what is not captured of a payment comes as a refund.
+const RELEASES_ARE_NO_REFUNDS: &str = "2025-03-31";
+
 fn reader_of(event_type: &str) -> Option<Read> {
     Some(match event_type {
         "payment_intent.succeeded" => Stripe::intent,
@@ -74,6 +76,7 @@ fn reader_of(event_type: &str) -> Option<Read> {
         "refund.created" | "refund.updated" | "refund.failed" | "charge.refund.updated" => {
             Stripe::refund
         }
+        "charge.refunded" => Stripe::refunded_charge,
         "charge.dispute.funds_withdrawn" => Stripe::withdrawal,
         "charge.dispute.funds_reinstated" => Stripe::reinstatement,
         _ => return None,
@@ -89,23 +92,46 @@ impl Provider for Stripe {
         &self.payments.key_space
     }
 
+    fn id_pointers(&self) -> &'static [&'static str] {
+        &[
+            "/id",
+            "/data/object/id",
+            "/data/object/payment_intent",
+            "/data/object/charge",
+            "/data/object/latest_charge",
+            "/data/object/latest_charge/id",
+            "/data/object/charges/data/0/id",
+            "/data/object/payment/charge",
+        ]
+    }
+
     fn read(&self, event: &Json<'_>, _: &HeaderMap) -> Result<Event, Invalid> {
         let full_type: String = event.required("/type")?;
         let event_type = full_type.strip_prefix("v1.").unwrap_or(&full_type);
         let Some(read) = reader_of(event_type) else {
             return Ok(Event::no_money("type", &full_type));
         };
-        if event.required::<bool>("/livemode")? != self.live {
-            let (mode, live) = (if self.live { "test" } else { "live" }, self.live);
-            let reason = format!("it is a {mode}-mode event, and the source has `live`: {live}");
-            return Ok(Event::Ignored(reason));
+        let is_live: bool = event.required("/livemode")?;
+        if self.live && !is_live {
+            return Ok(Event::Ignored(
+                "it is a test-mode event, and the source has `live`: true".to_owned(),
+            ));
         }
         let (object, at) = (event.at("/data/object")?, event.time("/created"));
-        if object.is_absent() && !event.at("/related_object")?.is_absent() {
+        let mut read = if object.is_absent() && !event.at("/related_object")?.is_absent() {
             let subject = self.payments.about(event.required("/related_object/id")?, at);
-            return Ok(self.thin(event_type, &subject, event.required("/id")?));
+            thin(event_type, subject, event.required("/id")?)
+        } else {
+            read(self, self.payments.about(object.required("/id")?, at), &object)?
+        };
+        let version = event.optional::<String>("/api_version")?;
+        if version.is_none_or(|version| version.as_str() < RELEASES_ARE_NO_REFUNDS) {
+            read = returns::without_releases(read, &object)?;
         }
-        let read = read(self, self.payments.about(object.required("/id")?, at), &object)?;
+        if is_live && !self.live {
+            read =
+                read.awaiting_operator("it is a live-mode event, and the source has `live`: false");
+        }
         Ok(match event.optional::<String>("/account")? {
             Some(other) if !self.connected_accounts.contains(&other) => {
                 read.awaiting_operator(format!(
@@ -118,28 +144,31 @@ impl Provider for Stripe {
     }
 }
 
-impl Stripe {
-    /// A thin event has only the id of its object. Its key is its own, so that dismissing it does
-    /// not shut out the snapshot event that says the same.
-    fn thin(&self, event_type: &str, subject: &Subject<'_>, Id(event_id): Id) -> Event {
-        let repeating = |gist| Gist { is_repeat: true, ..gist };
-        let gist = match event_type {
-            "payment_intent.succeeded" => repeating(subject.gist_of_payment()),
-            "refund.created" => repeating(subject.gist_of_return(Returned::Refund)),
-            "charge.dispute.funds_withdrawn" => {
-                repeating(subject.gist_of_return(Returned::Chargeback))
-            }
-            "refund.failed" => repeating(subject.gist_of_reversal(Returned::Refund)),
-            // It may be a further part, so an earlier reversal does not settle it.
-            "charge.dispute.funds_reinstated" => subject.gist_of_reversal(Returned::Chargeback),
-            "refund.updated" | "charge.refund.updated" => subject.gist(Kind::Adjustment, None),
-            _ => subject.gist(Kind::Deposit, None),
-        };
-        let reason = format!(
+/// A thin event has only the id of its object.
+fn thin(event_type: &str, subject: Subject<'_>, Id(event_id): Id) -> Event {
+    let repeating = |gist| Gist { is_repeat: true, ..gist };
+    let gist = match event_type {
+        "refund.created" => repeating(subject.gist(Way::Refund, Kind::ProviderRefund)),
+        "refund.failed" => repeating(subject.gist(Way::Refund, Kind::Reversal)),
+        "refund.updated" | "charge.refund.updated" => subject.gist(Way::Refund, Kind::Adjustment),
+        "charge.refunded" => Gist::of_kind(Kind::Adjustment),
+        "charge.dispute.funds_withdrawn" => {
+            repeating(subject.gist(Way::Chargeback, Kind::Chargeback))
+        }
+        "charge.dispute.funds_reinstated" => {
+            repeating(subject.gist(Way::Chargeback, Kind::Reversal))
+        }
+        _ => repeating(Gist::of_kind(Kind::Deposit)),
+    };
+    let invoice = (event_type == "invoice.paid").then(|| subject.id().to_owned());
+    let subject =
+        if event_type == "payment_intent.succeeded" { subject.being_a_payment() } else { subject };
+    let key = Some(format!("unclear:thin:{event_id}"));
+    subject
+        .fact(Effect::Unclear { key, gist })
+        .changed(|fact| fact.invoice = invoice)
+        .awaiting_operator(format!(
             "it is a thin {} event, which has no amount; have the endpoint send snapshot events",
             quoted(event_type)
-        );
-        let key = keys::unclear(&self.payments.key_space, "thin", &event_id);
-        Event::Unclear { reason, key: Some(key), gist: Some(Box::new(gist)) }
-    }
+        ))
 }

@@ -2,19 +2,19 @@
 
 use super::{SCALES, Stripe};
 use crate::input::Invalid;
-use crate::ledger::operations::{Credit, Money};
-use crate::ledger::{Kind, Minor};
-use crate::providers::Event;
-use crate::providers::fact::{Formerly, quoted};
+use crate::ledger::Minor;
+use crate::ledger::operations::Money;
+use crate::providers::event::{quoted, unknown};
 use crate::providers::json::{Id, Json};
 use crate::providers::payments::{Basis, SUBSCRIPTIONS_ARE_OFF, Subject};
 use crate::providers::reference::Reference;
+use crate::providers::{Credit, Event, Sale};
 
 /// The one `account_field` that a Checkout Session has outside its metadata.
 const CLIENT_REFERENCE: &str = "client_reference_id";
 
 /// What one of Stripe's objects says of a payment.
-pub(super) struct Sale<'a> {
+pub(super) struct Purchase<'a> {
     /// The object whose metadata says what the account gets.
     pub(super) described_by: Json<'a>,
     pub(super) reference: Reference,
@@ -24,9 +24,9 @@ pub(super) struct Sale<'a> {
 
 impl Stripe {
     pub(super) fn intent(&self, subject: Subject<'_>, intent: &Json<'_>) -> Result<Event, Invalid> {
-        let status = intent.optional::<String>("/status")?;
+        let (subject, status) = (subject.being_a_payment(), intent.optional::<String>("/status")?);
         if let Some(status) = status.filter(|status| status != "succeeded") {
-            return Ok(Event::unknown("status", &status).about(subject.gist_of_payment()));
+            return Ok(subject.unclear_payment(unknown("status", &status)));
         }
         self.paid_without_session(subject, intent, "/amount_received")
     }
@@ -44,9 +44,10 @@ impl Stripe {
         }
         let is_old = charge.at("/amount_captured")?.is_absent();
         let collected = if is_old { "/amount" } else { "/amount_captured" };
-        let reason = "the charge has no PaymentIntent, so its refunds will not find it; take \
-                      payments through PaymentIntents";
-        Ok(self.paid_without_session(subject, charge, collected)?.awaiting_operator(reason))
+        let reason = "the charge has no PaymentIntent; take payments through PaymentIntents";
+        Ok(self
+            .paid_without_session(subject.being_a_payment(), charge, collected)?
+            .awaiting_operator(reason))
     }
 
     fn paid_without_session(
@@ -56,35 +57,37 @@ impl Stripe {
         collected: &str,
     ) -> Result<Event, Invalid> {
         let collected = SCALES.money(object, collected, "/currency")?;
-        let price = match self.credit_field {
-            Some(_) => object.optional::<Minor>("/amount")?,
-            None => None,
-        };
+        let authorised = object.optional::<Minor>("/amount")?;
+        let uncaptured =
+            authorised.and_then(|sum| sum.checked_sub(collected.amount)).unwrap_or_default();
+        let price = authorised.filter(|_| self.credit_field.is_some());
         let shortfall = price.filter(|price| *price > collected.amount).map(|price| {
             format!("only {collected} of the pack's {} was collected", collected.part(price))
         });
         let tax = Err(Invalid::new("only its Checkout Session or its invoice shows the tax"));
         let reference = self.account_field.on_or_in(object)?;
-        let event =
-            self.paid(subject, Sale { described_by: object.clone(), reference, collected, tax })?;
+        let event = self
+            .paid(subject, Purchase { described_by: object.clone(), reference, collected, tax })?;
+        let event = paying_its_invoice(event, object)?
+            .with_sale(|sale| sale.details.uncaptured = uncaptured);
         Ok(shortfall.into_iter().fold(event, Event::awaiting_amount))
     }
 
     pub(super) fn session(&self, own: Subject<'_>, session: &Json<'_>) -> Result<Event, Invalid> {
         let is_free = session.optional("/amount_total")? == Some(Minor::ZERO);
         let intent: Option<Id> = session.optional("/payment_intent")?;
-        let subject = intent.clone().map_or(own.clone(), |intent| own.clone().renamed(intent));
+        let subject = match intent.clone() {
+            Some(intent) => own.clone().renamed(intent).being_a_payment(),
+            None if is_free => own.clone().being_a_payment(),
+            None => own.clone(),
+        };
         match session.required::<String>("/payment_status")?.as_str() {
             "paid" => {}
             "no_payment_required" if is_free => {}
             status @ ("unpaid" | "no_payment_required") => {
                 return Ok(Event::no_money("payment status", status));
             }
-            status => {
-                return Ok(
-                    Event::unknown("payment status", status).about(subject.gist_of_payment())
-                );
-            }
+            status => return Ok(subject.unclear_payment(unknown("payment status", status))),
         }
         let mut reference = self.account_field.on_or_in(session)?;
         if self.account_field.name == CLIENT_REFERENCE {
@@ -94,7 +97,7 @@ impl Stripe {
         if intent.is_none() && !is_free && !reference.is_named() {
             return Ok(Event::Ignored("the session has no `payment_intent`".to_owned()));
         }
-        let sale = Sale {
+        let purchase = Purchase {
             described_by: session.clone(),
             reference,
             collected: SCALES.money(session, "/amount_total", "/currency")?,
@@ -102,11 +105,27 @@ impl Stripe {
         };
         let starts_subscription = !session.at("/subscription")?.is_absent()
             || session.optional::<String>("/mode")?.as_deref() == Some("subscription");
-        match intent {
-            None if starts_subscription => self.subscribed(own, session, sale),
-            None if !is_free => Ok(without_payment(own)),
-            _ => self.paid(subject, sale),
-        }
+        let event = match intent {
+            None if starts_subscription => self.subscribed(own, session, purchase)?,
+            None if !is_free => self.without_payment(own, purchase)?,
+            _ => paying_its_invoice(self.paid(subject, purchase)?, session)?,
+        };
+        let sellers = session.member("currency_conversion")?;
+        let sellers = (!sellers.is_absent())
+            .then(|| SCALES.money(&sellers, "/amount_total", "/source_currency"));
+        let sellers = sellers.transpose()?;
+        Ok(event
+            .with_sale(|sale| sale.details.converted = sellers.and_then(|it| share_of(&it, sale))))
+    }
+
+    fn without_payment(
+        &self,
+        session: Subject<'_>,
+        purchase: Purchase<'_>,
+    ) -> Result<Event, Invalid> {
+        let former_key = format!("unclear:session:{}", session.id());
+        let reason = "the session names an account but no `payment_intent`";
+        Ok(self.paid(session, purchase)?.awaiting_operator(reason).formerly_under(former_key))
     }
 
     /// The session of a subscription, whose money comes in a payment that does not name it.
@@ -114,26 +133,26 @@ impl Stripe {
         &self,
         own: Subject<'_>,
         session: &Json<'_>,
-        sale: Sale<'_>,
+        purchase: Purchase<'_>,
     ) -> Result<Event, Invalid> {
-        let is_free = sale.collected.amount == Minor::ZERO;
+        let is_free = purchase.collected.amount == Minor::ZERO;
         let has_price = session.optional("/amount_subtotal")?.is_some_and(|it| Minor::ZERO < it);
         let has_no_coupon =
             session.optional("/total_details/amount_discount")? == Some(Minor::ZERO);
         let is_trial = is_free && (!has_price || has_no_coupon);
-        if is_trial && self.subscriptions || !sale.reference.is_named() {
+        if is_trial && self.subscriptions || !purchase.reference.is_named() {
             return Ok(Event::Ignored("the subscription's invoices say what it pays".to_owned()));
         }
         if is_trial {
             let reason = "it starts a free trial, which has paid for nothing; set `subscriptions` \
                           to credit each paid period";
-            return Ok(self.paid(own, sale)?.awaiting_operator(reason));
+            return Ok(self.paid(own.being_a_payment(), purchase)?.awaiting_operator(reason));
         }
         if is_free && !self.subscriptions {
-            return self.paid(own, sale);
+            return self.paid(own.being_a_payment(), purchase);
         }
         let Some(invoice) = session.optional::<Id>("/invoice")? else {
-            return Ok(without_payment(own));
+            return self.without_payment(own, purchase);
         };
         // Only the invoice is credited. The session stays parked until then, so that a
         // subscription which names no account does not go unnoticed.
@@ -143,15 +162,19 @@ impl Stripe {
             }
             false => SUBSCRIPTIONS_ARE_OFF,
         };
-        let former_key = if is_free { own.paid_key() } else { own.unclear_key("session") };
-        let paid_by = is_free.then(|| invoice.clone());
-        let event = self.paid(own.renamed(invoice), sale)?;
-        let event = self.granted_until(None, self.invoiced(event, paid_by));
-        Ok(event.awaiting_operator(reason).formerly(Formerly::Under(former_key)))
+        let former_key =
+            format!("{}:{}", if is_free { "paid" } else { "unclear:session" }, own.id());
+        let subject = own.renamed(invoice.clone()).of_payment(is_free.then(|| invoice.clone()));
+        let event = self.paid(subject, purchase)?.changed(|fact| fact.invoice = Some(invoice.0));
+        Ok(self.granted_until(None, event).awaiting_operator(reason).formerly_under(former_key))
     }
 
-    pub(super) fn paid(&self, subject: Subject<'_>, sale: Sale<'_>) -> Result<Event, Invalid> {
-        let Sale { described_by, reference, collected, tax } = sale;
+    pub(super) fn paid(
+        &self,
+        subject: Subject<'_>,
+        purchase: Purchase<'_>,
+    ) -> Result<Event, Invalid> {
+        let Purchase { described_by, reference, collected, tax } = purchase;
         let Some(field) = &self.credit_field else {
             return Ok(match self.basis {
                 Basis::Total => subject.paid(reference, collected, Credit::Whole),
@@ -163,15 +186,24 @@ impl Stripe {
             Ok(None) if !reference.is_named() => subject.paid(reference, collected, Credit::Whole),
             Ok(None) => subject
                 .paid(reference, collected, Credit::Whole)
-                .awaiting_amount(format!("it has no {} to say what it is worth", quoted(field)))
-                .formerly(Formerly::Naming(None)),
+                .awaiting_amount(format!("it has no {} to say what it is worth", quoted(field))),
             Err(why) if collected.amount == Minor::ZERO => return Err(why),
             Err(why) => subject.paid(reference, collected, Credit::Whole).awaiting_amount(why),
         })
     }
 }
 
-fn without_payment(session: Subject<'_>) -> Event {
-    let reason = "the session names an account but no `payment_intent`";
-    session.unclear("session", Kind::Deposit, reason)
+fn paying_its_invoice(event: Event, object: &Json<'_>) -> Result<Event, Invalid> {
+    let invoice = object.optional("/invoice")?.map(|Id(id)| id);
+    Ok(event.with_sale(|sale| sale.details.pays_invoice = invoice))
+}
+
+/// The account's part of a total in the seller's currency.
+fn share_of(total: &Money, sale: &Sale) -> Option<Money> {
+    match sale.credit {
+        Credit::Part(part) => {
+            total.amount.times(part.minor(), sale.collected.amount).map(|it| total.part(it))
+        }
+        Credit::Whole | Credit::Named(_) => Some(total.clone()),
+    }
 }

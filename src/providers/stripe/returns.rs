@@ -2,17 +2,18 @@
 
 use super::{SCALES, Stripe};
 use crate::input::Invalid;
-use crate::ledger::operations::{Money, Regained};
+use crate::ledger::operations::Money;
 use crate::ledger::{Kind, Minor};
-use crate::providers::Event;
-use crate::providers::fact::{Formerly, Stage};
-use crate::providers::json::Json;
-use crate::providers::keys::Returned;
-use crate::providers::payments::{OfPayment, Subject};
+use crate::providers::event::unknown;
+use crate::providers::json::{Id, Json};
+use crate::providers::payments::Subject;
+use crate::providers::{Effect, Event, Says, Way};
 
 /// What a dispute's balance transactions add up to.
+#[derive(Default)]
 struct Transactions {
-    /// By the last withdrawal.
+    withdrawals: u8,
+    /// By the largest withdrawal.
     withdrawn: Minor,
     /// All that was withdrawn, less what has come back.
     still_out: Minor,
@@ -27,16 +28,27 @@ impl Stripe {
         if let Some(reason @ "expired_uncaptured_charge") = reason.as_deref() {
             return Ok(Event::no_money("reason", reason));
         }
+        let (subject, sum) = (self.of_its_payment(subject, refund, "/charge")?, amount_of(refund));
         Ok(match refund.required::<String>("/status")?.as_str() {
-            "pending" | "succeeded" => {
-                subject.returned(Returned::Refund, self.payment_of(refund)?, amount_of(refund)?)
-            }
-            "failed" | "canceled" => subject.undone(Returned::Refund),
+            "pending" | "succeeded" => subject.says(Way::Refund, Says::taken(sum?)),
+            "failed" | "canceled" => subject.says(Way::Refund, Says::Undone { whole: sum.ok() }),
             status @ "requires_action" => Event::no_money("status", status),
-            status => {
-                Event::unknown("status", status).about(subject.gist_of_return(Returned::Refund))
-            }
+            status => subject.unclear_return(Way::Refund, unknown("status", status)),
         })
+    }
+
+    /// Before API version 2024-10-28, this can be the only word of a refund.
+    pub(super) fn refunded_charge(
+        &self,
+        subject: Subject<'_>,
+        charge: &Json<'_>,
+    ) -> Result<Event, Invalid> {
+        let subject = self.of_its_payment(subject, charge, "/id")?.known_by_its_payment();
+        if charge.optional("/captured")? == Some(false) {
+            return Ok(subject.fact(Effect::Uncollected));
+        }
+        let total = SCALES.money(charge, "/amount_refunded", "/currency")?;
+        Ok(subject.says(Way::RefundTotal, Says::Total(total)))
     }
 
     pub(super) fn withdrawal(
@@ -44,17 +56,13 @@ impl Stripe {
         subject: Subject<'_>,
         dispute: &Json<'_>,
     ) -> Result<Event, Invalid> {
-        let mut withdrawals = 0;
-        for transaction in dispute.at("/balance_transactions")?.items_if_any()? {
-            let amount: Minor = transaction.optional("/amount")?.unwrap_or_default();
-            withdrawals += usize::from(amount < Minor::ZERO);
-        }
-        // A second withdrawal follows a reinstatement, and so is never an old event come late.
+        let disputed = amount_of(dispute)?;
+        let appeals = Transactions::of(dispute, &disputed)?.appeals();
         let is_lost =
-            withdrawals > 1 || dispute.optional::<String>("/status")?.as_deref() == Some("lost");
-        let event =
-            subject.returned(Returned::Chargeback, self.payment_of(dispute)?, amount_of(dispute)?);
-        Ok(event.at_stage(if is_lost { Stage::Lost } else { Stage::Open }))
+            appeals > 0 || dispute.optional::<String>("/status")?.as_deref() == Some("lost");
+        let says = if is_lost { Says::lost(disputed) } else { Says::taken(disputed) };
+        let event = self.of_its_payment(subject, dispute, "/charge")?.says(Way::Chargeback, says);
+        Ok(event.with_statement(|statement| statement.appeals = appeals))
     }
 
     /// Even a lost dispute can have one, for what had been refunded before it was raised.
@@ -63,36 +71,69 @@ impl Stripe {
         subject: Subject<'_>,
         dispute: &Json<'_>,
     ) -> Result<Event, Invalid> {
-        let is_won = dispute.required::<String>("/status")? == "won";
-        if is_won && dispute.at("/balance_transactions")?.is_absent() {
-            return Ok(subject.undone(Returned::Chargeback));
-        }
-        let disputed = amount_of(dispute)?;
+        let former_key = format!("unclear:reinstated:{}", subject.id());
+        let subject = self.of_its_payment(subject, dispute, "/charge")?;
+        let (is_won, disputed) =
+            (dispute.required::<String>("/status")? == "won", amount_of(dispute)?);
         let moved = Transactions::of(dispute, &disputed)?;
         let part = moved.regained_of(disputed.amount);
         // After an exchange, even a dispute that came back whole does not add up to nothing.
-        if is_won && (moved.are_exchanged || part.is_none_or(|part| part >= disputed.amount)) {
-            return Ok(subject.undone(Returned::Chargeback));
-        }
-        let Some(part) = part else {
-            let reason = "the dispute is not won, so only a part of it came back, and its \
-                          `balance_transactions` do not say which";
-            return Ok(subject.unclear("reinstated", Kind::Reversal, reason));
+        let is_whole =
+            is_won && (moved.are_exchanged || part.is_none_or(|part| part >= disputed.amount));
+        let event = match part {
+            _ if is_whole => subject.says(Way::Chargeback, Says::Undone { whole: Some(disputed) }),
+            Some(part) => {
+                let regained = disputed.part(part.min(disputed.amount));
+                let doubt =
+                    moved.are_exchanged.then_some("only a part came back, and in another currency");
+                let event = subject.says(Way::Chargeback, Says::SoFar(regained));
+                doubt.into_iter().fold(event, Event::awaiting_amount)
+            }
+            None => {
+                let reason = "the dispute is not won, so only a part of it came back, and its \
+                              `balance_transactions` do not say which";
+                let gist = subject.gist(Way::Chargeback, Kind::Reversal);
+                subject.unclear(gist, reason.to_owned())
+            }
         };
-        let formerly = Formerly::Under(subject.unclear_key("reinstated"));
-        let regained = Regained::SoFar(disputed.part(part.min(disputed.amount)));
-        let event = subject.undone_by(Returned::Chargeback, self.payment_of(dispute)?, regained);
-        Ok(match moved.are_exchanged {
-            true => event.awaiting_amount("only a part came back, and in another currency"),
-            false => event,
-        }
-        .formerly(formerly))
+        Ok(event.with_statement(|it| it.appeals = moved.appeals()).formerly_under(former_key))
     }
 
-    fn payment_of(&self, object: &Json<'_>) -> Result<OfPayment, Invalid> {
-        let reference = Some(self.account_field.on_or_in(object)?);
-        Ok(OfPayment { id: object.optional("/payment_intent")?, reference })
+    /// A payment without a PaymentIntent goes by its charge, whose id is at `charge`.
+    fn of_its_payment<'a>(
+        &self,
+        subject: Subject<'a>,
+        object: &Json<'_>,
+        charge: &str,
+    ) -> Result<Subject<'a>, Invalid> {
+        let payment = match object.optional::<Id>("/payment_intent")? {
+            None => object.optional(charge)?,
+            intent => intent,
+        };
+        Ok(subject.of_payment(payment).naming(self.account_field.on_or_in(object)?))
     }
+}
+
+/// For an API version that reports the uncaptured rest of a payment as a refund. That moves no money,
+/// and so has no balance transaction.
+pub(super) fn without_releases(event: Event, object: &Json<'_>) -> Result<Event, Invalid> {
+    let Event::Fact(mut fact) = event else { return Ok(event) };
+    if let Effect::Returned(statement) = &mut fact.effect {
+        statement.may_be_uncaptured =
+            statement.of.way == Way::Refund && object.member("balance_transaction")?.is_absent();
+        if let Says::Total(total) = &mut statement.says {
+            let captured = object.optional::<Minor>("/amount_captured")?;
+            let sums = object.optional::<Minor>("/amount")?.zip(captured);
+            let released = sums.and_then(|(authorised, captured)| authorised.checked_sub(captured));
+            let refunded = released.and_then(|released| total.amount.checked_sub(released));
+            let is_possible = |sum: &Minor| (Minor::ZERO..=total.amount).contains(sum);
+            total.amount = refunded.filter(is_possible).unwrap_or(total.amount);
+            if total.amount == Minor::ZERO {
+                return Ok(Event::Ignored("it only releases what was not captured".to_owned()));
+            }
+        }
+    }
+    Ok(Event::Fact(fact))
 }
 
 fn amount_of(object: &Json<'_>) -> Result<Money, Invalid> {
@@ -101,19 +142,22 @@ fn amount_of(object: &Json<'_>) -> Result<Money, Invalid> {
 
 impl Transactions {
     fn of(dispute: &Json<'_>, disputed: &Money) -> Result<Self, Invalid> {
-        let (withdrawn, still_out) = (Minor::ZERO, Minor::ZERO);
-        let mut sums = Self { withdrawn, still_out, are_exchanged: false };
+        let mut sums = Self::default();
         for transaction in dispute.at("/balance_transactions")?.items_if_any()? {
             let amount: Minor = transaction.required("/amount")?;
-            let currency: String = transaction.required("/currency")?;
+            let currency = transaction.optional::<String>("/currency")?;
             let too_large = || transaction.fault("/amount", Invalid::new("is too large"));
-            sums.are_exchanged |= !currency.eq_ignore_ascii_case(disputed.currency.code());
+            sums.are_exchanged |=
+                currency.is_some_and(|it| !it.eq_ignore_ascii_case(disputed.currency.code()));
             sums.still_out = sums.still_out.checked_sub(amount).ok_or_else(too_large)?;
-            if amount < Minor::ZERO {
-                sums.withdrawn = -amount;
-            }
+            sums.withdrawals = sums.withdrawals.saturating_add((amount < Minor::ZERO).into());
+            sums.withdrawn = sums.withdrawn.max(-amount);
         }
         Ok(sums)
+    }
+
+    fn appeals(&self) -> u8 {
+        self.withdrawals.saturating_sub(1)
     }
 
     /// In the dispute's currency. `None` if they show nothing as having come back.

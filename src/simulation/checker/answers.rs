@@ -165,10 +165,16 @@ impl<'a> Case<'a> {
 
     /// That a parked event is not lost shows in the end, since it is never delivered again.
     fn acknowledgement(&self, fact: &Fact) -> Judgement {
-        let story = facts::Story::new(self.history, self.at_answer(), fact.payment);
+        let story = facts::Story::new(
+            self.history,
+            self.at_answer(),
+            fact.payment,
+            self.answer.writes_before,
+        );
         match self.answer.body["result"].as_str() {
             Some("parked") => Ok(()),
-            Some("applied" | "duplicate") => truthful(story.settles(fact.news), "it has no record"),
+            Some("applied" | "duplicate") => Promise::FollowsProvider
+                .demands(story.settles(fact.news), || "it is not posted".to_owned()),
             _ => truthful(false, "an event that moves money was dropped"),
         }
     }

@@ -50,6 +50,8 @@ pub(super) enum Promise {
     AccountedFor,
     /// No account gets more cash than came in, or loses its cash to credit.
     NotCash,
+    /// What is posted for a provider's payment depends only on which events have come.
+    FollowsProvider,
     /// A batch's operations on one account take effect in the order given.
     InOrder,
     /// An event is stored if and only if its cause is, and reaches each destination at least once
@@ -84,6 +86,7 @@ fn replay(history: &History) -> Result<writes::Replay<'_>, Violation> {
     amendments::check(history)?;
     let replay = writes::replay(history)?;
     cash::check(history)?;
+    facts::check_writes(history, &replay.states)?;
     events::check(history, &replay.states)?;
     deliveries::check_writes(history)?;
     posts::check(history)?;

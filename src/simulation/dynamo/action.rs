@@ -17,11 +17,19 @@ impl Table {
             Self::Idempotency => "payonce-idempotency",
             Self::Parked => "payonce-parked",
             Self::Events => "payonce-events",
+            Self::SideRows => "payonce-side-rows",
         }
     }
 
     pub(super) fn of(request: &Value) -> Self {
-        let all = [Self::Accounts, Self::Payments, Self::Idempotency, Self::Parked, Self::Events];
+        let all = [
+            Self::Accounts,
+            Self::Payments,
+            Self::Idempotency,
+            Self::Parked,
+            Self::Events,
+            Self::SideRows,
+        ];
         all.into_iter().find(|table| request["TableName"] == table.name()).unwrap()
     }
 }

@@ -227,7 +227,7 @@ impl Dynamo {
     fn follow(&self, action: &Action<'_>) {
         match (action.table, action.put_item()) {
             // A check, or the shortcut, which changes no key of an index.
-            (Table::Accounts | Table::Payments, None) => {}
+            (Table::Accounts | Table::Payments, None) | (Table::SideRows, _) => {}
             (Table::Idempotency, None) => drop(self.rows.lock().unwrap().remove(action.id())),
             (Table::Idempotency, Some(_)) => {
                 if !self.rows.lock().unwrap().insert(action.id().to_owned()) {

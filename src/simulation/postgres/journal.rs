@@ -95,6 +95,7 @@ impl Journal {
             }
             Table::Idempotency => panic!("PostgreSQL keeps no claims"),
             Table::Parked => "SELECT to_jsonb(p) FROM parked p",
+            Table::SideRows => "SELECT to_jsonb(s) FROM side_rows s",
             Table::Events => "SELECT jsonb_build_object('due', due_at) FROM outgoing_events",
         };
         let rows = self.query(&mut *self.reader.lock().await, sql, &[]).await;

@@ -13,7 +13,9 @@ use aws_sdk_dynamodb::types::{
 
 use super::DynamoStore;
 use super::items::{ID, SORT, TTL, key as item_key, number, side_key, text};
-use super::tables::{BY_ACCOUNT, BY_DUE, BY_PARENT, BY_PROVIDER_ID, BY_TIME, Index};
+use super::tables::{
+    BY_ACCOUNT, BY_DUE, BY_PARENT, BY_PROVIDER_ID, BY_TIME, Index, PARKED_BY_ACCOUNT,
+};
 use crate::ledger::SideKey;
 use crate::store::StoreError;
 
@@ -28,7 +30,7 @@ impl DynamoStore {
         let tables: [(&str, &[Index]); 6] = [
             (&self.tables.payments, &[BY_ACCOUNT, BY_PARENT, BY_DUE, BY_PROVIDER_ID]),
             (&self.tables.idempotency, &[]),
-            (&self.tables.parked, &[BY_DUE]),
+            (&self.tables.parked, &[BY_DUE, PARKED_BY_ACCOUNT]),
             (&self.tables.events, &[BY_ACCOUNT, BY_TIME, BY_DUE]),
             (&self.tables.accounts, &[BY_DUE]),
             // Last, because `check_tables` takes it as the sign that all are up to date.
@@ -239,7 +241,6 @@ fn keys_of(index: &Index) -> Result<Vec<KeySchemaElement>, StoreError> {
 }
 
 fn projection_of(index: &Index) -> Projection {
-    let keys_only = index.name == BY_DUE.name;
-    let projected = if keys_only { ProjectionType::KeysOnly } else { ProjectionType::All };
+    let projected = if index.has_items { ProjectionType::All } else { ProjectionType::KeysOnly };
     Projection::builder().projection_type(projected).build()
 }

@@ -310,7 +310,10 @@ pub(super) fn read_lease(item: Item) -> Result<Lease, StoreError> {
 pub(super) fn parked_item(parked: &Parked) -> Result<Item, StoreError> {
     let due = parked.id.at(parked.next_try);
     let mut item = encode(parked)?;
-    item.extend([("shard".to_owned(), number(due.shard())), ("due".to_owned(), text(due))]);
+    let position =
+        parked.account.as_ref().map(|_| ("position", text(parked.id.at(Timestamp::EPOCH))));
+    let keys = [("shard", number(due.shard())), ("due", text(due))].into_iter().chain(position);
+    item.extend(keys.map(|(name, value)| (name.to_owned(), value)));
     Ok(item)
 }
 

@@ -82,7 +82,7 @@ impl DynamoStore {
         let Some(positions) = span.positions else {
             return Ok(Page { items: Vec::new(), next: None });
         };
-        let Index { name, partition, sort } = span.index;
+        let Index { name, partition, sort, .. } = span.index;
         let condition = format!("#{partition} = :partition AND #{sort} BETWEEN :first AND :last");
         let query = self
             .client

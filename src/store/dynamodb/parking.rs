@@ -4,44 +4,35 @@ use async_trait::async_trait;
 
 use super::DynamoStore;
 use super::errors::{Conditional, conditional};
-use super::expression::{IS_ABSENT, names_in, values};
-use super::items::{ID, number, parked_item, read_parked, text};
+use super::expression::{IS_ABSENT, names_in};
+use super::items::{ID, parked_item, read_attribute, read_parked, text};
+use super::lists::{Span, between};
+use super::tables::PARKED_BY_ACCOUNT;
 use crate::clock::Timestamp;
-use crate::ledger::{ParkedId, Position};
-use crate::store::{Page, Parked, Parking, StoreError};
+use crate::ledger::{AccountId, ParkedId, Position};
+use crate::store::{Direction, Page, Parked, Parking, StoreError};
 
-#[async_trait]
-impl Parking for DynamoStore {
-    async fn park(&self, parked: &Parked) -> Result<bool, StoreError> {
+impl DynamoStore {
+    async fn put_parked(&self, parked: &Parked, condition: &str) -> Result<bool, StoreError> {
         let put = self
             .client
             .put_item()
             .table_name(&self.tables.parked)
             .set_item(Some(parked_item(parked)?))
-            .condition_expression(IS_ABSENT)
-            .set_expression_attribute_names(names_in(&[IS_ABSENT]));
+            .condition_expression(condition)
+            .set_expression_attribute_names(names_in(&[condition]));
         Ok(matches!(conditional(put.send().await)?, Conditional::Written(_)))
     }
+}
 
-    async fn reschedule(&self, parked: &Parked) -> Result<(), StoreError> {
-        const IS_PRESENT: &str = "attribute_exists(#id)";
-        const RESCHEDULE: &str =
-            "SET #reason = :reason, #tries = :tries, #next_try = :next_try, #due = :due";
-        let update = self
-            .client
-            .update_item()
-            .table_name(&self.tables.parked)
-            .key(ID, text(parked.id))
-            .update_expression(RESCHEDULE)
-            .condition_expression(IS_PRESENT)
-            .set_expression_attribute_names(names_in(&[RESCHEDULE, IS_PRESENT]))
-            .set_expression_attribute_values(values([
-                (":reason", text(&parked.reason)),
-                (":tries", number(parked.tries)),
-                (":next_try", number(parked.next_try.micros())),
-                (":due", text(parked.id.at(parked.next_try))),
-            ]));
-        conditional(update.send().await).map(drop)
+#[async_trait]
+impl Parking for DynamoStore {
+    async fn park(&self, parked: &Parked) -> Result<bool, StoreError> {
+        self.put_parked(parked, IS_ABSENT).await
+    }
+
+    async fn repark(&self, parked: &Parked) -> Result<(), StoreError> {
+        self.put_parked(parked, "attribute_exists(#id)").await.map(drop)
     }
 
     async fn unpark(&self, id: ParkedId) -> Result<(), StoreError> {
@@ -59,6 +50,24 @@ impl Parking for DynamoStore {
         limit: usize,
     ) -> Result<Page<Parked, ParkedId>, StoreError> {
         self.scan(&self.tables.parked, after, limit, read_parked).await
+    }
+
+    async fn parked_on(
+        &self,
+        account: &AccountId,
+        after: Option<ParkedId>,
+        limit: usize,
+    ) -> Result<Page<ParkedId, ParkedId>, StoreError> {
+        let span = Span {
+            table: &self.tables.parked,
+            index: &PARKED_BY_ACCOUNT,
+            partition: text(account),
+            positions: between(after.map(|id| id.at(Timestamp::EPOCH)), Timestamp::EPOCH),
+            direction: Direction::OldestFirst,
+        };
+        let Page { items, next } =
+            self.query(span, limit, |item| read_attribute(&item, ID)).await?;
+        Ok(Page { items, next: next.map(ParkedId::from) })
     }
 
     async fn due_parked(

@@ -72,20 +72,25 @@ pub(super) struct Index {
     pub(super) name: &'static str,
     pub(super) partition: &'static str,
     pub(super) sort: &'static str,
+    /// Otherwise it holds only their keys.
+    pub(super) has_items: bool,
 }
 
 pub(super) const BY_ACCOUNT: Index =
-    Index { name: "by-account", partition: "account", sort: "position" };
+    Index { name: "by-account", partition: "account", sort: "position", has_items: true };
+/// A parked event's position has no time, so that its id alone can be a cursor.
+pub(super) const PARKED_BY_ACCOUNT: Index = Index { has_items: false, ..BY_ACCOUNT };
 pub(super) const BY_PARENT: Index =
-    Index { name: "by-parent", partition: "parent", sort: "position" };
+    Index { name: "by-parent", partition: "parent", sort: "position", has_items: true };
 /// The records of providers' events, except those in format 1.
 pub(super) const BY_PROVIDER_ID: Index =
-    Index { name: "by-provider-id", partition: "provider_id", sort: "position" };
+    Index { name: "by-provider-id", partition: "provider_id", sort: "position", has_items: true };
 /// Every outgoing event, by when it was made.
-pub(super) const BY_TIME: Index = Index { name: "by-time", partition: "shard", sort: "position" };
-/// What must be looked at, by when: open holds, accounts, and parked and outgoing events. It holds
-/// keys only.
-pub(super) const BY_DUE: Index = Index { name: "by-due", partition: "shard", sort: "due" };
+pub(super) const BY_TIME: Index =
+    Index { name: "by-time", partition: "shard", sort: "position", has_items: true };
+/// What must be looked at, by when: open holds, accounts, and parked and outgoing events.
+pub(super) const BY_DUE: Index =
+    Index { name: "by-due", partition: "shard", sort: "due", has_items: false };
 
 /// While a copy is unfinished, its receipt is in the accounts table under this id, and is the lock.
 /// No account can have the id, and every function may read it. Tables can be restored one by one,

@@ -12,8 +12,8 @@ use tokio_postgres::types::{FromSql, Json, Type};
 
 use crate::clock::Timestamp;
 use crate::ledger::{
-    Account, AccountId, Currency, Entry, Key, Minor, Movement, Position, Progress, ProviderDetails,
-    Record, RecordId, SideKey, SideRow,
+    Account, AccountId, Currency, Entry, Key, Minor, Movement, ParkedId, Position, Progress,
+    ProviderDetails, Record, RecordId, SideKey, SideRow,
 };
 use crate::store::{Inspected, Outgoing, Parked, StoreError};
 
@@ -216,12 +216,17 @@ pub(super) fn ids<Id: Ord + FromStr<Err: Display>>(row: &Row) -> Read<BTreeSet<I
     row.get::<Vec<&str>>("ids")?.into_iter().map(parse).collect()
 }
 
+pub(super) fn parked_id(row: &Row) -> Read<ParkedId> {
+    Columns { row, what: "parked event", id_column: "id" }.text("id")
+}
+
 pub(super) fn parked(row: &Row) -> Read<Parked> {
     let row = Columns::of("parked event", row)?;
     Ok(Parked {
         id: row.text("id")?,
         source: row.get("source")?,
         reason: row.get("reason")?,
+        account: row.optional("account", Columns::text)?,
         event: row.get("event")?,
         body: row.get("body")?,
         parked_at: row.time("parked_at")?,

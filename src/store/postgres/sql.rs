@@ -103,13 +103,17 @@ pub(crate) const DUE_ACCOUNTS: &str = "
     ORDER BY due_at, due_grant LIMIT $4";
 
 pub(crate) const PARK: &str = "
-    INSERT INTO parked (id, reason, next_try, tries, source, event, body, parked_at, format)
-    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+    INSERT INTO parked (id, reason, next_try, tries, account, event, format, source, body, parked_at)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
     ON CONFLICT (id) DO NOTHING
     RETURNING true";
 
-pub(crate) const RESCHEDULE: &str =
-    "UPDATE parked SET reason = $2, next_try = $3, tries = $4 WHERE id = $1";
+pub(crate) const REPARK: &str = "
+    UPDATE parked SET (reason, next_try, tries, account, event, format) = ($2, $3, $4, $5, $6, $7)
+    WHERE id = $1";
+
+pub(crate) const PARKED_ON: &str =
+    "SELECT id FROM parked WHERE account = $1 AND id > $2 ORDER BY id LIMIT $3";
 
 pub(crate) const UNPARK: &str = "DELETE FROM parked WHERE id = $1";
 

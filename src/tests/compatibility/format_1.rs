@@ -44,7 +44,7 @@ pub(super) async fn serves_for_forty_days(ledger: &Recorded) {
 
     // The hold that was left open expires, and the parked events find their account.
     app.fund("carol", 0).await;
-    let hook = Hook::on(app, "stripe", json!({}));
+    let hook = Hook::on(app, "stripe", json!({"subscriptions": true}));
     assert_eq!(hook.sweep().await.holds_expired, 1);
     hook.sweep().await;
     assert_eq!(app.balance("carol").await, 900 - 150);

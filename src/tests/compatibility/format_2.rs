@@ -4,7 +4,6 @@
 use serde_json::{Value, json};
 
 use super::{Recorded, format_1};
-use crate::inbox::fact_in;
 use crate::testing::{TestApp, usd};
 use crate::tests::webhooks::payloads::{paddle, stripe};
 use crate::tests::webhooks::support::Hook;
@@ -30,8 +29,7 @@ pub(super) async fn carries_on(ledger: Recorded) {
     assert_eq!(record(&ledger, "welcome").await["amount_expired"], 400);
     assert_eq!(app.balance("gil").await, 900 + 1_000, "the parked invoice has found its payment");
     let parked = Hook::on(app, "standard", json!({})).parked().await;
-    let with_a_grant =
-        parked.iter().filter(|row| fact_in(row).is_ok() && row.event.contains(r#""grant":{"#));
+    let with_a_grant = parked.iter().filter(|row| row.event.contains(r#""grant":{"#));
     assert_eq!(with_a_grant.count(), 1);
 }
 

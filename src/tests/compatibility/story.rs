@@ -104,7 +104,7 @@ impl Story {
         self.deliver("stripe", stripe::payment("pi_2", None, 800), "duplicate").await;
         let parked = Hook::on(&self.app, "stripe", json!({})).parked().await;
         let why = "Settled by hand".to_owned();
-        let root = Operator { name: "root", request_id: "dismiss" };
+        let root = Operator { name: "root", request_id: "dismiss", is_rehearsing: false };
         dismiss(&self.app.service, parked[0].id, root, why).await.unwrap();
 
         self.deliver("stripe", stripe::payment("pi_3", Some("carol"), 900), "parked").await;

@@ -112,7 +112,7 @@ async fn an_amount_is_typed_at_its_accounts_scale() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn reviewing_a_parked_event_writes_nothing_even_where_a_retry_writes_twice() {
+async fn reviewing_a_parked_event_writes_nothing() {
     let (app, tap) = TestApp::tapped().await;
     let hook = Hook::for_alice(&app, "stripe", json!({"subscriptions": true})).await;
     let invoice = stripe::invoice("in_1", json!({"account": "alice"}), 900, 1_900_000_000);
@@ -122,9 +122,9 @@ async fn reviewing_a_parked_event_writes_nothing_even_where_a_retry_writes_twice
     tap.take_calls();
     for (action, effect) in [("retry", "alice gets 9.00 USD"), ("dismiss", "No money moves")] {
         let form = person.open(&format!("{page}/{action}")).await;
-        person.review(&form, &[REASON]).await.expect(200).says(&[effect]);
+        person.review(&form, &[("provider_id", "pi_1"), REASON]).await.expect(200).says(&[effect]);
     }
-    let reads = ["GetItem", "Query", "Scan"];
+    let reads = ["BatchGetItem", "GetItem", "Query", "Scan"];
     assert!(tap.take_operations().iter().all(|call| reads.contains(&call.as_str())));
 
     person.carry_out(&format!("{page}/dismiss"), &[]).await.1.says(&["Dismissal", "Ticket 812"]);

@@ -193,7 +193,7 @@ async fn a_store_that_fails_gives_a_page_with_the_request_id_and_not_the_cause()
     app.fund("alice", 0).await;
     let person = Person::with_everything(&app).await;
     // An account must never look as if nothing were parked.
-    tap.always("Scan", Fault::error(500, "InternalServerError"));
+    tap.always_with("Query", "payonce-parked", Fault::error(500, "InternalServerError"));
     let page = person.get(ALICE).await.expect(503).lacks(&["injected"]);
     let id = page.header("x-request-id").to_owned();
     page.says(&["cannot be read", &id]);

@@ -13,7 +13,7 @@ use crate::testing::{Tap, TestApp};
 
 async fn a_second_copy_brings_just_what_has_changed(from: End, to: End) {
     fill(&from.app).await;
-    let rows = Counts { accounts: 1, records: 3, changes: 1, side_rows: 0, parked: 1, events: 2 };
+    let rows = Counts { accounts: 1, records: 3, changes: 1, side_rows: 2, parked: 1, events: 2 };
     let first = from.copy_to(&to).await;
     assert_eq!((first.rows, first.written), (rows, Written { added: rows, ..Written::default() }));
     assert_eq!(from.copy_to(&to).await.written, Written::default());
@@ -25,7 +25,7 @@ async fn a_second_copy_brings_just_what_has_changed(from: End, to: End) {
 
     let Written { added, updated, deleted } = from.copy_to(&to).await.written;
     assert_eq!(added, Counts { records: 1, changes: 1, ..Counts::default() });
-    assert_eq!(updated, Counts { accounts: 1, records: 1, parked: 1, ..Counts::default() });
+    assert_eq!(updated, Counts { accounts: 1, records: 1, ..Counts::default() });
     assert_eq!(deleted, Counts::default());
     assert!(to.app.pay("order-1", "alice", 400).await.expect(201).is_replay());
     to.app.pay("order-2", "alice", 1).await.expect_problem(402, "account_frozen");
@@ -51,7 +51,7 @@ async fn what_the_source_has_settled_leaves_the_copy_too(from: End, to: End) {
     from.copy_to(&to).await;
     // Serving the copy for a moment only tries the event in vain.
     sweep(&to.app.service).await;
-    assert_eq!(to.contents().await.parked[0].tries, 1);
+    assert_eq!(to.contents().await.parked[0].tries, 0);
     from.app.fund("carol", 0).await;
     assert_eq!(sweep(&from.app.service).await.events_cleared, 1);
 
@@ -152,11 +152,11 @@ async fn progress_counts_each_row_once_in_each_stage() {
     let mut stages = log.0.into_inner().unwrap();
     assert!(matches!(stages.remove(4), (Stage::Auditing, None, 1..)));
     let expected = [
-        (Stage::Surveying, None, 8),
+        (Stage::Surveying, None, 10),
         (Stage::Updating, Some(1), 1),
-        (Stage::Adding, None, 9),
-        (Stage::Verifying, Some(9), 9),
-        (Stage::Rereading, Some(9), 9),
+        (Stage::Adding, None, 11),
+        (Stage::Verifying, Some(11), 11),
+        (Stage::Rereading, Some(11), 11),
     ];
     assert_eq!(stages, expected);
 }

@@ -56,7 +56,7 @@ async fn so_does_an_event_that_only_the_destination_has_parked(from: End, to: En
     copied_and_outrun(&from, &to).await;
     park(&to.app, "erin").await;
 
-    assert!(expect_refusal(&from, &to).await.contains("parked event evt_"));
+    assert!(expect_refusal(&from, &to).await.contains("pi_erin"));
 }
 
 async fn so_does_a_delivery_that_is_further_on(from: End, to: End) {
@@ -74,7 +74,7 @@ async fn an_older_backup_does_not_replace_a_newer_one(live: End, newer: End) {
     park(&live.app, "erin").await;
     live.copy_to(&newer).await;
 
-    assert!(expect_refusal(&older, &newer).await.contains("parked event evt_"));
+    assert!(expect_refusal(&older, &newer).await.contains("pi_erin"));
 }
 
 async fn a_destination_that_goes_live_during_the_survey_is_left_as_it_is(from: End, to: End) {

@@ -36,13 +36,13 @@ async fn a_copy_carries_on_from_wherever_it_stopped(from: End, to: End) {
     for key in ["refund-1", "refund-2", "refund-3"] {
         from.app.post(&refunds, key, json!({"amount": 1})).await.expect(201);
     }
-    assert_eq!(copy_a_row_at_a_time(&from, &to).await, 11);
+    assert_eq!(copy_a_row_at_a_time(&from, &to).await, 13);
 
     // Now some rows must be replaced, and the settled event deleted.
     from.app.fund("carol", 0).await;
     from.app.amend("alice", json!({"frozen": true})).await.expect(200);
     sweep(&from.app.service).await;
-    assert_eq!(copy_a_row_at_a_time(&from, &to).await, 6);
+    assert_eq!(copy_a_row_at_a_time(&from, &to).await, 9);
 }
 
 async fn an_unfinished_copy_is_no_source_until_it_is_unlocked(from: End, to: End) {
@@ -70,7 +70,7 @@ async fn an_event_that_is_parked_on_an_unfinished_copy_is_not_taken_for_settled(
     copy_until(&from, &to, 2).await.unwrap_err();
     park(&to.app, "erin").await;
 
-    assert!(matches!(from.try_copy_to(&to).await, Err(CopyError::InDoubt(_))));
+    assert!(from.try_copy_to(&to).await.unwrap_err().to_string().contains("pi_erin"));
 }
 
 /// As when the other tables are restored to a time during a copy.

@@ -27,6 +27,7 @@ impl Fixture {
         let payment = pay(&app).await.expect(201).id().parse().unwrap();
         let (event, now) = (ParkedId::of(&[b"event"]), app.clock.now());
         let parked = Parked {
+            account: None,
             id: event,
             source: "shop".to_owned(),
             reason: "no account".to_owned(),

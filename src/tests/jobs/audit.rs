@@ -26,12 +26,12 @@ async fn returns_beyond_their_deposit_and_reversals_and_voids_are_clean(app: Tes
         stripe::payment("pi_1", Some("alice"), 1_000),
         stripe::refund("re_1", "pi_1", 1_000, "succeeded"),
         stripe::dispute("dp_1", "pi_1", 1_000, "withdrawn"),
-        stripe::refund("re_2", "pi_1", 300, "succeeded"),
-        stripe::refund("re_2", "pi_1", 300, "failed"),
-        stripe::dispute("dp_2", "pi_unseen", 500, "reinstated"),
+        stripe::dispute("dp_2", "pi_1", 300, "withdrawn"),
+        stripe::dispute("dp_2", "pi_1", 300, "reinstated"),
     ] {
         hook.outcome(&event).await;
     }
+    hook.dismiss(&hook.expect_parked(&stripe::payment("pi_2", None, 5), "").await).await;
 
     let report = audited(&app).await;
 

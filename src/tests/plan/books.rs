@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 
 use crate::ledger::operations::Stamp;
 use crate::ledger::plan::{Capacity, Change, Commit, Unread, Verdict, plan};
-use crate::ledger::{Account, AccountId, ReadSet, Record, RecordId, RowKey, Versioned};
+use crate::ledger::{
+    Account, AccountId, ReadSet, Record, RecordId, RowKey, SideKey, SideRow, Versioned,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Books {
     pub(crate) accounts: BTreeMap<AccountId, Account>,
     pub(crate) records: BTreeMap<RecordId, Record>,
+    pub(crate) side_rows: BTreeMap<SideKey, SideRow>,
 }
 
 impl Books {
@@ -17,7 +20,7 @@ impl Books {
         match key {
             RowKey::Account(id) => self.accounts.get(id).cloned().map(Versioned::from),
             RowKey::Record(id) => self.records.get(id).cloned().map(Versioned::from),
-            RowKey::Side(_) => None,
+            RowKey::Side(key) => self.side_rows.get(key).cloned().map(Versioned::from),
         }
     }
 
@@ -47,6 +50,8 @@ impl Books {
         assert_eq!((self.stale_for(commit), commit.plain_payments.len()), (vec![], 0));
         let accounts = commit.written().filter_map(Versioned::account);
         self.accounts.extend(accounts.map(|account| (account.id.clone(), account.clone())));
+        let side_rows = commit.written().filter_map(Versioned::side_row);
+        self.side_rows.extend(side_rows.map(|row| (row.key.clone(), row.clone())));
         let new = commit.new_records().cloned().map(Record::from);
         let records = commit.written().filter_map(Versioned::record).cloned().chain(new);
         self.records.extend(records.map(|record| (record.entry.id, record)));

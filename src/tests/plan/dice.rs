@@ -9,13 +9,13 @@ use super::books::Books;
 use crate::clock::Timestamp;
 use crate::input::{Fields, FromFields, Invalid};
 use crate::ledger::operations::{
-    Adjustment, AmendAccount, Capture, Debit, Deposit, Expiration, Extension, Hold, Money, Opening,
-    Operation, Portion, Refund, Regained, Release, Report, Request, Return, Reversal, Stamp,
-    Transfer, Withdrawal, WithdrawalRefund,
+    Adjustment, AmendAccount, Capture, Change, Debit, Deposit, Expiration, Extension, Hold,
+    Opening, Operation, Refund, Release, Report, Reported, Request, Stamp, Transfer, Withdrawal,
+    WithdrawalRefund,
 };
 use crate::ledger::{
     Account, AccountId, Amendment, AmountOrZero, Entry, KeySpace, Kind, Minor, Note, RecordId,
-    Threshold,
+    Terms, Threshold,
 };
 
 const MAX: i64 = Minor::MAX.get();
@@ -181,15 +181,13 @@ impl Dice {
         let [after, amount] = [after, (whole.get() - after).clamp(0, amount * 2).min(MAX)]
             .map(|sum| Minor::try_from(sum).unwrap());
 
-        let (report, kind) = (Report { id: "dispute".into(), occurred_at: None }, Kind::Chargeback);
-        if is_reversal {
-            let undoes = KeySpace::system().key("unused");
-            let reversal = Reversal { report, undoes, kind, regained: Regained::All };
-            return Box::new(reversal.giving(Portion { after, amount }, None, parent));
-        }
-        let returned = Money { amount, currency: "USD".parse().unwrap() };
-        let said = Return { report, kind, deposit: Some(parent), returned, before_tax: None };
-        Box::new(said.taking(amount, parent))
+        let (report, kind) =
+            (Some(Report { id: "dispute".into(), occurred_at: None }), Kind::Chargeback);
+        let change = match is_reversal {
+            true => Change::Reversal { kind, undone: parent, after, amount },
+            false => Change::Return { kind, deposit: parent, share: amount },
+        };
+        Box::new(Reported { terms: Terms::new("return", kind), report, money: None, change })
     }
 
     fn account_id(&mut self) -> AccountId {

@@ -38,6 +38,7 @@ async fn stored(store: &dyn Store) -> Books {
     Books {
         accounts: accounts.map(|account| (account.id.clone(), account)).collect(),
         records: records.map(|record| (record.entry.id, record)).collect(),
+        ..Books::default()
     }
 }
 

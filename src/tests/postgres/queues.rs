@@ -13,6 +13,7 @@ fn event(number: u8) -> Parked {
         id: ParkedId::of(&[&[number]]),
         source: "source".to_owned(),
         reason: "'; --".to_owned(),
+        account: None,
         event: r#"{"z": 1.0, "a": "\u0000"}"#.to_owned(),
         body: "é 💶".to_owned(),
         parked_at: Timestamp::MAX,
@@ -30,7 +31,7 @@ async fn parked_events_come_back_whole_and_once_each_however_pages_split_a_tie(a
     }
     let gone = events.remove(4);
     store.unpark(gone.id).await.unwrap();
-    store.reschedule(&gone).await.unwrap();
+    store.repark(&gone).await.unwrap();
     events.sort_by_key(|event| event.id.at(event.next_try));
 
     let now = event(8).next_try;

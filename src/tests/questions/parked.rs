@@ -53,7 +53,7 @@ async fn a_payment_for_an_account_that_was_missing_is_found_and_credited_once(ap
 
     let listed = support.list("/api/parked?provider_id=pi_1").await;
     let mut expected = json!({"id": row.id, "source": "hook", "reason": "there is no account `alice`",
-        "kind": "deposit", "account": "alice", "provider_id": "pi_1", "amount": 1_000,
+        "kind": "deposit", "account": "alice", "provider_id": "pi_1", "payment": "pi_1", "amount": 1_000,
         "currency": "USD", "key_space": "provider:stripe", "idempotency_key": "paid:pi_1",
         "event": "payment of 10.00 USD to alice", "parked_at": row.parked_at.to_string(), "tries": 0});
     assert_eq!(listed, [expected.clone()]);
@@ -97,8 +97,8 @@ async fn a_list_finds_an_accounts_events_through_any_size_of_page(app: TestApp) 
     assert_eq!(ids(&app, "account=a+b").await.len(), 43);
     assert_eq!(ids(&app, "account=a+b&provider_id=pi_4").await, ["pi_4"]);
     assert_eq!(ids(&app, "account=alice&provider_id=pi_4").await, [""; 0]);
-    let bounded = app.get("/api/parked?account=nobody").await.expect(200).body;
-    assert!(bounded["data"] == json!([]) && bounded["next_cursor"].is_string(), "{bounded}");
+    let nothing = app.get("/api/parked?account=nobody").await.expect(200).body;
+    assert_eq!(nothing, json!({"data": [], "next_cursor": null}));
 }
 
 /// Support that found nothing would adjust the account, and the sweep would then credit it again.
@@ -280,6 +280,8 @@ async fn an_event_of_any_shape_is_posted_once_however_often_an_operator_insists(
     ] {
         let hook = Hook::on(&app, provider, json!({}));
         let (before, row) = (hook.balance().await, hook.expect_parked(&event, "").await);
+        let payment = row.reason.contains("`provider_id`").then(|| format!("of_{}", row.id));
+        let insisting = with(insisting.clone(), "/provider_id", payment);
 
         for applied in [1, 0] {
             app.service.park(&row).await.unwrap();
@@ -313,7 +315,7 @@ async fn a_retry_that_fails_at_any_step_ends_in_time_and_its_repeat_credits_once
         (COMMIT, "", Fault::LoseReply, None),
         ("DeleteItem", "payonce-parked", Fault::LoseRequest, Some("duplicate")),
         ("DeleteItem", "payonce-parked", Fault::LoseReply, None),
-        ("*", "", Fault::Delay(Duration::from_millis(900)), Some("applied")),
+        ("*", "", Fault::Delay(Duration::from_millis(1_300)), Some("applied")),
     ] {
         let (app, tap) = TestApp::tapped().await;
         let hook = Hook::for_alice(&app, "stripe", json!({})).await;

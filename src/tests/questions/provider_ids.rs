@@ -6,7 +6,7 @@ use crate::jobs::Period;
 use crate::jobs::export::{Dating, Export};
 use crate::store::embedded::Reply;
 use crate::testing::{Fault, TestApp, on_every_store, usd};
-use crate::tests::webhooks::payloads::{adyen, dated, paddle, stripe};
+use crate::tests::webhooks::payloads::{adyen, dated, paddle, stripe, with};
 use crate::tests::webhooks::support::Hook;
 
 const ALICE: Option<&str> = Some("alice");
@@ -47,7 +47,7 @@ async fn a_record_whose_key_is_not_made_from_its_id_is_found(app: TestApp) {
         .await;
     let hook = Hook::on(&app, "adyen", json!({}));
     let row = hook.expect_parked(&adyen::event("REFUND_WITH_DATA", "R1", "", 300), "").await;
-    hook.retry(&row, ALICE, Some(70)).await.unwrap();
+    hook.retry_under("R1", &row, ALICE, Some(70)).await.unwrap();
 
     assert_eq!(found(&app, "provider_id=txn_1").await, ["deposit succeeded"]);
     assert_eq!(found(&app, "provider_id=adj_1").await, ["chargeback succeeded"]);
@@ -62,7 +62,7 @@ async fn an_invoice_finds_its_deposit_and_a_dismissed_payment_its_dismissal(app:
 
     for id in ["in_1", "pi_1"] {
         let records = found(&app, &format!("provider_id={id}")).await;
-        assert_eq!(records, ["deposit void", "deposit succeeded"], "{id}");
+        assert_eq!(records, ["deposit succeeded"], "{id}");
     }
     assert_eq!(found(&app, "provider_id=pi_2").await, ["deposit void"]);
 }
@@ -104,7 +104,43 @@ async fn an_export_can_go_by_the_providers_time(app: TestApp) {
     assert_eq!(kinds("2026-12-01", "2027-01-01", Dating::Created).await, ["debit", "deposit"]);
 }
 
+async fn every_id_of_an_event_finds_it_while_it_is_parked_and_then_its_record(app: TestApp) {
+    let hook = Hook::on(&app, "stripe", json!({"subscriptions": true}));
+    for (number, settled_as) in [(1, "deposit void"), (2, "deposit succeeded")] {
+        let [intent, charge, invoice, session, event] =
+            ["pi", "ch", "in", "cs", "evt"].map(|it| format!("{it}_{number}"));
+        let period = stripe::invoice(&invoice, json!({"account": "alice"}), 900, 1_900_000_000);
+        let row = hook.expect_parked(&with(period, "/id", &*event), "").await;
+        for event in [
+            stripe::subscribed(&session, &invoice, json!({"account": "alice"}), 900),
+            with(stripe::payment(&intent, None, 900), "/data/object/latest_charge", &*charge),
+            stripe::invoice_payment(&invoice, &intent, 900),
+        ] {
+            hook.outcome(&event).await;
+        }
+        let ids = [(&intent, 3), (&invoice, 3), (&charge, 1), (&session, 1), (&event, 1)];
+        for (id, count) in ids {
+            let parked = app.list(&format!("/api/parked?limit=2&provider_id={id}")).await;
+            assert_eq!(
+                Vec::from_iter(parked.iter().map(|it| &it["payment"])),
+                vec![&json!(intent); count],
+                "{id}"
+            );
+        }
+
+        match number {
+            1 => drop(hook.dismiss(&row).await),
+            _ => app.fund("alice", 0).await,
+        }
+        hook.settle([]).await;
+        for (id, _) in ids {
+            assert_eq!(found(&app, &format!("provider_id={id}")).await, [settled_as], "{id}");
+        }
+    }
+}
+
 on_every_store!(
+    every_id_of_an_event_finds_it_while_it_is_parked_and_then_its_record,
     a_providers_id_finds_its_records_oldest_first,
     a_record_whose_key_is_not_made_from_its_id_is_found,
     an_invoice_finds_its_deposit_and_a_dismissed_payment_its_dismissal,

@@ -217,7 +217,7 @@ impl Parking for Memory {
         Ok(is_new)
     }
 
-    async fn reschedule(&self, event: &Parked) -> Result<(), StoreError> {
+    async fn repark(&self, event: &Parked) -> Result<(), StoreError> {
         self.call().await.parked.entry(event.id).and_modify(|row| *row = event.clone());
         Ok(())
     }
@@ -229,6 +229,15 @@ impl Parking for Memory {
 
     async fn parked(&self, id: ParkedId) -> Result<Option<Parked>, StoreError> {
         Ok(self.call_unless(|hangs| hangs.reads_of_parked_events).await.parked.get(&id).cloned())
+    }
+
+    async fn parked_on(
+        &self,
+        _: &AccountId,
+        _: Option<ParkedId>,
+        _: usize,
+    ) -> Result<Page<ParkedId, ParkedId>, StoreError> {
+        unreachable!()
     }
 
     async fn due_parked(

@@ -86,7 +86,7 @@ async fn a_capture_or_a_failed_attempt_adds_nothing_to_an_authorisation(app: Tes
 
     hook.expect(&failed, "ignored").await;
     hook.expect(&event("AUTHORISATION", "P1", "", 1_000), "applied").await;
-    hook.expect(&event("CAPTURE", "C1", "P1", 1_000), "ignored").await;
+    hook.expect(&event("CAPTURE", "C1", "P1", 1_000), "applied: it moves no money").await;
     hook.expect(&failed, "ignored").await;
     assert_eq!(hook.balance().await, 1_000);
 }
@@ -116,14 +116,13 @@ async fn what_is_in_doubt_is_parked(app: TestApp) {
     hook.expect(&event("AUTHORISATION", "P1", "", 1_000), "applied").await;
     hook.expect(&event("CHARGEBACK", "D1", "P1", 400), "applied").await;
     let cases = [
-        (event("CAPTURE_FAILED", "C1", "P1", 1_000), "may never be collected"),
-        (event("EXPIRE", "E1", "P1", 1_000), "may never be collected"),
-        (event("EXPIRE", "P1", "", 1_000), "the payment `P1` may never"),
+        (event("CAPTURE_FAILED", "C1", "P9", 1_000), "has not been applied"),
+        (event("EXPIRE", "P8", "", 1_000), "has not been applied"),
         (event("CANCELLATION", "X1", "P1", 0), "how much"),
-        (batch([with(item("CANCELLATION", "X2", "P1", 0), "/amount", ())]), "is missing"),
-        (event("REFUNDED_REVERSED", "R9", "P1", 100), "matches no record"),
-        (event("CHARGEBACK_REVERSED", "D9", "", 100), "matches no record"),
-        (event("SECOND_CHARGEBACK", "D9", "P1", 100), "matches no record"),
+        (batch([with(item("CANCELLATION", "X2", "P1", 0), "/amount", ())]), "how much"),
+        (event("REFUNDED_REVERSED", "R9", "P1", 100), "matches no provider_refund"),
+        (event("REFUNDED_REVERSED", "R7", "P1", 0), "matches no provider_refund"),
+        (event("CHARGEBACK_REVERSED", "D9", "", 100), "names no payment"),
         (event("CHARGEBACK_REVERSED", "D1", "", 500), "5.00 USD came back of the 4.00 USD"),
         (event("REFUND_WITH_DATA", "R8", "", 100), "need not name its payment"),
     ];

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::payloads::{adyen, dated, razorpay, square, stripe, with};
+use super::payloads::{adyen, dated, razorpay, square, stripe};
 use super::support::Hook;
 use crate::testing::{TestApp, on_every_store};
 
@@ -63,24 +63,24 @@ async fn a_return_that_is_dated_before_its_undoing_has_only_come_late(app: TestA
     }
 }
 
-async fn a_return_that_is_dated_after_its_undoing_is_parked_and_can_be_posted(app: TestApp) {
+async fn a_return_that_is_dated_after_its_undoing_takes_the_money_again(app: TestApp) {
     app.fund("alice", 0).await;
     for (provider, [paid, taken, undone]) in stories() {
         let hook = Hook::on(&app, provider, json!({}));
-        let before = hook.balance().await;
+        // Adyen signs no time, so anyone could date an old event anew.
+        let left = if provider == "adyen" { 1_000 } else { 600 };
         let story = [paid, dated(taken.clone(), 1), dated(undone, 2), dated(taken, 3)];
-        hook.settle(&story[..3]).await;
-
-        let row = hook.expect_parked(&story[3], "has undone this").await;
-        assert_eq!((hook.sweep().await.events_waiting, hook.balance().await - before), (1, 1_000));
-        hook.retry(&row, None, None).await.unwrap();
-
-        hook.settle(&story).await;
-        assert_eq!(
-            (hook.balance().await - before, hook.parked().await),
-            (600, vec![]),
-            "{provider}"
-        );
+        for order in [[0, 1, 2, 3], [0, 3, 2, 1], [0, 2, 1, 3]] {
+            let (before, tag) = (hook.balance().await, format!("{order:?}"));
+            let tagged =
+                |place: usize| story[place].to_string().replace('#', &tag).parse().unwrap();
+            hook.settle(&order.map(tagged)).await;
+            assert_eq!(
+                (hook.balance().await - before, hook.parked().await),
+                (left, vec![]),
+                "{provider}"
+            );
+        }
     }
     Hook::on(&app, "stripe", json!({})).expect_clean_audit().await;
 }
@@ -92,16 +92,17 @@ async fn a_loss_after_a_win_is_no_duplicate_even_at_the_same_time(app: TestApp) 
         .await;
 
     hook.expect(&at("PROCESSING"), "duplicate").await;
-    hook.dismiss(&hook.expect_parked(&at("LOST"), "has undone this").await).await;
+    hook.dismiss(&hook.expect_parked(&at("LOST"), "the same time").await).await;
     hook.expect(&at("LOST"), "duplicate: an operator dismissed it").await;
     assert_eq!(hook.balance().await, 1_000);
 
-    let hook = Hook::on(&app, "stripe", json!({}));
-    let [paid, withdrawn, reinstated] = stories()[1].1.clone();
-    hook.settle([&paid, &withdrawn, &reinstated]).await;
-    let moved = json!([{"amount": -400}, {"amount": 400}, {"amount": -400}]);
-    let again = with(withdrawn, "/data/object/balance_transactions", moved);
-    hook.expect_parked(&again, "has undone this").await;
+    let other = |state| square::dispute("d2", "p1", 400, state);
+    hook.expect(&other("WON"), "applied").await;
+    hook.retry(&hook.expect_parked(&other("LOST"), "the same time").await, None, None)
+        .await
+        .unwrap();
+    hook.settle(&[other("WON"), other("LOST")]).await;
+    assert_eq!((hook.balance().await, hook.parked().await), (600, vec![]));
 }
 
 async fn a_win_that_comes_after_the_loss_which_followed_it_gives_nothing_back(app: TestApp) {
@@ -110,7 +111,7 @@ async fn a_win_that_comes_after_the_loss_which_followed_it_gives_nothing_back(ap
     hook.settle(&[square::payment("p1", ALICE, 1_000, "COMPLETED"), at("PROCESSING", 1)]).await;
 
     hook.expect(&at("LOST", 3), "duplicate").await;
-    hook.expect_parked(&at("WON", 2), "dates it before").await;
+    hook.expect(&at("WON", 2), "duplicate").await;
     assert_eq!(hook.balance().await, 600);
 }
 
@@ -129,7 +130,7 @@ async fn a_dispute_that_took_nothing_until_its_appeal_was_lost_takes_it_then(app
 
 on_every_store!(
     a_return_that_is_dated_before_its_undoing_has_only_come_late,
-    a_return_that_is_dated_after_its_undoing_is_parked_and_can_be_posted,
+    a_return_that_is_dated_after_its_undoing_takes_the_money_again,
     a_loss_after_a_win_is_no_duplicate_even_at_the_same_time,
     a_win_that_comes_after_the_loss_which_followed_it_gives_nothing_back,
     a_dispute_that_took_nothing_until_its_appeal_was_lost_takes_it_then,

@@ -8,6 +8,7 @@ use super::payloads::stripe::{dispute, partly_reinstated, payment, refund};
 use super::payloads::{adyen, paddle, razorpay, square, with};
 use super::support::Hook;
 use crate::jobs::audit::audit;
+use crate::jobs::sweep::sweep;
 use crate::ledger::Grants;
 use crate::testing::{TestApp, on_every_store, usd};
 
@@ -35,7 +36,9 @@ async fn give_promo(app: &TestApp, key: &str, amount: i64) {
     app.settle("/api/deposits", key, promo).await.expect(201);
 }
 
-async fn every_providers_deposit_can_be_a_grant_and_a_sweep_keeps_its_rules(app: TestApp) {
+async fn every_providers_deposit_can_be_a_grant_and_a_sweep_without_settings_keeps_its_rules(
+    app: TestApp,
+) {
     let events = [
         ("stripe", payment("pi_1", ALICE, 100)),
         ("adyen", adyen::event("AUTHORISATION", "P1", "", 100)),
@@ -47,7 +50,8 @@ async fn every_providers_deposit_can_be_a_grant_and_a_sweep_keeps_its_rules(app:
         let hook = Hook::on(&app, provider, json!({"grant": {"label": provider}}));
         hook.expect_parked(event, "no account").await;
     }
-    Hook::for_alice(&app, "stripe", json!({})).await.sweep().await;
+    app.fund("alice", 0).await;
+    sweep(&app.service).await;
 
     let each = json!({"stripe": 100, "adyen": 100, "square": 100, "razorpay": 100, "paddle": 100});
     assert_eq!(money(&app).await, json!([500, each]));
@@ -148,12 +152,13 @@ async fn the_audit_finds_a_wrong_expired_part_and_reversals_beyond_their_return(
         ("paid:pi_1", "/amount_refunded/N", "400", "the amount refunded is 4.00"),
         ("paid:pi_1", "/amount_refunded/N", "601", "of 6.00 refundable"),
         ("chargeback:dp_1", part, "99", "the amount refunded is 5.00"),
-        ("then:2:chargeback:dp_1", "/entry/M/movement/M/amount/N", "400", "more than it took"),
+        ("chargeback:dp_1", part, "99", "its records come to"),
+        ("later:3:pi_1", "/entry/M/movement/M/amount/N", "400", "more than it took"),
     ] {
         let has_key = |item: &Value| item["entry"]["M"]["key"]["M"]["name"]["S"] == key;
         let sound = tap.items("payments").into_iter().find(has_key).unwrap();
         let mut damaged = with(sound.clone(), pointer, value);
-        if key.starts_with("then") {
+        if key.starts_with("later") {
             damaged = with(damaged, part, "600");
         }
         tap.put("payments", &damaged);
@@ -164,7 +169,7 @@ async fn the_audit_finds_a_wrong_expired_part_and_reversals_beyond_their_return(
 }
 
 on_every_store!(
-    every_providers_deposit_can_be_a_grant_and_a_sweep_keeps_its_rules,
+    every_providers_deposit_can_be_a_grant_and_a_sweep_without_settings_keeps_its_rules,
     a_return_takes_its_own_grant_first_and_a_reversal_undoes_it_from_the_end,
     what_has_expired_counts_as_taken_once_and_again_after_a_reversal,
     returns_that_race_each_other_and_the_sweep_take_what_was_spent,

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::payloads::{adyen, dated, paddle, razorpay, square, stripe, with};
+use super::payloads::{adyen, dated, instruction, paddle, razorpay, square, stripe, with};
 use super::support::Hook;
 use crate::idempotency::Outcome;
 use crate::ledger::Note;
@@ -76,7 +76,50 @@ async fn refunding_an_old_square_payment_takes_the_refund_and_adds_nothing(app: 
     hook.expect_clean_audit().await;
 }
 
+async fn a_return_that_was_open_at_the_import_is_parked_when_it_is_undone(app: TestApp) {
+    open_alice(&app, Opening::BY_IMPORT).await;
+    for (provider, undone) in [
+        ("stripe", stripe::refund("re_1", "pi_1", 100, "failed")),
+        ("stripe", stripe::dispute("dp_2", "pi_2", 100, "reinstated")),
+        ("adyen", adyen::event("REFUND_FAILED", "R1", "P1", 100)),
+        ("square", square::dispute("d1", "p1", 100, "WON")),
+        ("razorpay", razorpay::refund("rfnd_1", "pay_1", 100, "failed")),
+    ] {
+        let hook = Hook::on(&app, provider, json!({}));
+        hook.retry(&hook.expect_parked(&undone, "not been applied").await, ALICE, None)
+            .await
+            .unwrap();
+        hook.expect(&undone, "duplicate").await;
+    }
+    assert_eq!(app.balance("alice").await, 10_500);
+
+    // This refund was not open after all, so its own event is still due.
+    let hook = Hook::on(&app, "stripe", json!({}));
+    let row = hook.expect_parked(&stripe::refund("re_1", "pi_1", 100, "pending"), "").await;
+    hook.retry(&row, None, None).await.unwrap();
+    assert_eq!(hook.balance().await, 10_400);
+    hook.expect_clean_audit().await;
+}
+
+async fn an_instruction_that_is_dated_before_the_import_is_parked(app: TestApp) {
+    open_alice(&app, Opening::BY_IMPORT).await;
+    let charge = |key| instruction("payment", key, "alice", 100);
+    let invoice = |id| json!({"event_type": "invoice.due", "data": {"id": id, "customer": "alice", "total": 100}});
+    for (provider, old, new) in
+        [("standard", charge("old"), charge("new")), ("custom", invoice(1), invoice(2))]
+    {
+        let (hook, old) =
+            (Hook::on(&app, provider, json!({})), with(old, "/timestamp", "2026-12-01T00:00:00Z"));
+        hook.dismiss(&hook.expect_parked(&old, "before the import").await).await;
+        hook.expect(&old, "duplicate").await;
+        hook.expect(&with(new, "/timestamp", "2026-12-26T00:00:00Z"), "applied").await;
+    }
+    assert_eq!(app.balance("alice").await, 9_800);
+}
+
 on_every_store!(
+    a_return_that_was_open_at_the_import_is_parked_when_it_is_undone,
+    an_instruction_that_is_dated_before_the_import_is_parked,
     only_a_payment_that_is_dated_before_the_import_is_parked,
     an_opening_that_no_import_made_holds_no_payment,
     a_payment_that_was_waiting_for_its_account_does_not_follow_the_import,

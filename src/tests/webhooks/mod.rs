@@ -1,10 +1,14 @@
 //! Webhooks, from signed bytes to balances.
 
 mod adyen;
+mod captures;
+mod cost;
 mod disputes;
 mod grants;
 mod import;
 mod instructions;
+mod late_news;
+mod once;
 mod operator;
 mod paddle;
 mod parking;
@@ -19,4 +23,5 @@ mod square;
 mod stories;
 mod stripe;
 mod subscriptions;
+mod sums;
 pub(crate) mod support;

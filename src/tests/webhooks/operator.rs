@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::payloads::stripe::{dispute, payment, refund, session, thin};
 use super::payloads::{adyen, instruction, paddle, razorpay, square, with};
-use super::support::Hook;
-use crate::inbox::Settlement;
+use super::support::{Hook, SAM};
 use crate::inbox::operator::OperatorError::{NotParked, StaysParked, Unfit};
+use crate::inbox::{Settlement, operator};
 use crate::ledger::Status;
 use crate::testing::{TestApp, on_every_store, usd};
 
@@ -20,7 +20,7 @@ async fn a_corrected_payment_is_found_by_its_refunds_and_its_redeliveries(app: T
     hook.expect(&half, "parked").await;
 
     assert!(matches!(hook.retry(&row, ALICE, None).await, Err(StaysParked(_))));
-    let posted = hook.retry(&row, ALICE, Some(1_100)).await.unwrap().record;
+    let posted = hook.retry(&row, ALICE, Some(1_100)).await.unwrap().record.unwrap();
     assert_eq!(posted.created_by, "operator:sam");
     assert_eq!(posted.description.as_deref(), Some("Checked at the provider"));
     assert!(matches!(hook.retry(&row, ALICE, None).await, Err(NotParked(_))));
@@ -71,7 +71,7 @@ async fn a_dismissed_payment_stays_out_and_its_refund_waits_for_an_operator(app:
     let hook = Hook::for_alice(&app, "stripe", json!({"unreferenced": "ignore"})).await;
     let row = hook.expect_parked(&payment("pi_1", Some("bob"), 1_000), "no account").await;
 
-    let void = hook.dismiss(&row).await.record;
+    let void = hook.dismiss(&row).await.record.unwrap();
     assert_eq!((void.status, void.created_by.as_str()), (Status::Void, "operator:sam"));
     assert_eq!(void.description.as_deref(), Some("Done by hand"));
 
@@ -108,8 +108,11 @@ async fn dismissing_what_a_sibling_has_applied_says_so_and_writes_nothing(app: T
     let row = hook.expect_parked(&payment("pi_1", None, 1_000), "names no account").await;
     hook.expect(&session("pi_1", ALICE, 1_000), "applied").await;
 
-    let Settlement { record, is_new } = hook.dismiss(&row).await;
-    assert_eq!((record.status, is_new, hook.parked().await), (Status::Succeeded, false, vec![]));
+    let Settlement { record, is_new, .. } = hook.dismiss(&row).await;
+    assert_eq!(
+        (record.unwrap().status, is_new, hook.parked().await),
+        (Status::Succeeded, false, vec![])
+    );
 }
 
 async fn dismissing_one_chargeback_does_not_hide_a_second_under_its_key(app: TestApp) {
@@ -117,7 +120,7 @@ async fn dismissing_one_chargeback_does_not_hide_a_second_under_its_key(app: Tes
     let chargeback = |id| paddle::adjustment("chargeback", id, "txn_1", 100, "approved");
     hook.dismiss(&hook.expect_parked(&chargeback("adj_1"), "not been applied").await).await;
 
-    hook.expect_parked(&chargeback("adj_2"), "a dismissal").await;
+    hook.expect_parked(&chargeback("adj_2"), "was dismissed").await;
     hook.expect(&chargeback("adj_1"), "duplicate").await;
 }
 
@@ -137,7 +140,7 @@ async fn any_parked_event_can_be_posted_once_with_an_account_and_an_amount(app: 
         ("stripe", thin("evt_1", "payment_intent.succeeded", "pi_1"), "deposit", 70),
         ("stripe", json!({"type": "refund.created"}), "adjustment", 70),
         ("adyen", adyen::event("EXPIRE", "P1", "", 300), "provider_refund", -70),
-        ("adyen", adyen::event("CANCELLATION", "X1", "P1", 0), "provider_refund", -70),
+        ("adyen", adyen::event("CANCELLATION", "X1", "P2", 0), "provider_refund", -70),
         ("adyen", adyen::event("REFUND_WITH_DATA", "R1", "", 300), "provider_refund", -70),
         ("adyen", adyen::event("CHARGEBACK_REVERSED", "D1", "", 300), "reversal", 70),
         ("adyen", adyen::event("SECOND_CHARGEBACK", "D2", "", 300), "chargeback", -70),
@@ -155,8 +158,14 @@ async fn any_parked_event_can_be_posted_once_with_an_account_and_an_amount(app: 
     for (provider, event, kind, change) in cases {
         let hook = Hook::on(&app, provider, json!({}));
         let (before, row) = (hook.balance().await, hook.expect_parked(&event, "").await);
+        let payment = if row.reason.contains("`provider_id`") {
+            format!("of_{}", row.id)
+        } else {
+            String::new()
+        };
 
-        let posted = hook.retry(&row, ALICE, Some(70)).await.unwrap().record;
+        let posted =
+            hook.retry_under(&payment, &row, ALICE, Some(70)).await.unwrap().record.unwrap();
 
         assert_eq!((posted.kind.into_str(), posted.created_by.as_str()), (kind, "operator:sam"));
         hook.expect(&event, "duplicate").await;
@@ -174,7 +183,7 @@ async fn only_an_event_of_unknown_direction_takes_a_negative_amount(app: TestApp
     let unreadable = hook.expect_parked(&json!({"type": "refund.created"}), "cannot be read").await;
     let orphan = hook.expect_parked(&refund("re_1", "pi_1", 300, "pending"), "").await;
 
-    hook.retry(&unreadable, ALICE, Some(-70)).await.unwrap();
+    hook.retry_under("pi_2", &unreadable, ALICE, Some(-70)).await.unwrap();
     assert!(matches!(hook.retry(&orphan, ALICE, Some(-300)).await, Err(Unfit(_))));
     hook.retry(&orphan, ALICE, None).await.unwrap();
     assert_eq!(hook.balance().await, -370);
@@ -192,10 +201,10 @@ async fn what_is_posted_for_an_unclear_event_is_found_by_the_clear_one(app: Test
     ] {
         hook.retry(&hook.expect_parked(&event, "").await, ALICE, Some(amount)).await.unwrap();
     }
+    hook.expect_parked(&refund("re_2", "pi_1", 1, "succeeded"), "what was collected").await;
     hook.expect(&payment("pi_1", ALICE, 1_000), "duplicate").await;
     hook.expect(&refund("re_1", "pi_1", 300, "succeeded"), "duplicate").await;
-    hook.expect_parked(&refund("re_2", "pi_1", 1, "succeeded"), "what was collected").await;
-    assert_eq!(hook.balance().await, 700);
+    assert_eq!((hook.sweep().await.events_cleared, hook.balance().await), (1, 699));
 }
 
 async fn posting_beside_a_record_that_disagrees_takes_a_second_look(app: TestApp) {
@@ -222,7 +231,7 @@ async fn an_instruction_keeps_its_description_and_still_replays_as_an_api_call(a
     let event = with(instruction("deposit", "gift", "alice", 500), "/data/description", "Gift");
     let row = hook.expect_parked(&event, "not allowed").await;
 
-    let posted = hook.retry(&row, None, None).await.unwrap().record;
+    let posted = hook.retry(&row, None, None).await.unwrap().record.unwrap();
 
     assert_eq!(posted.description.as_deref(), Some("Gift (Checked at the provider)"));
     let call = with(usd("alice", 500), "/description", "Gift");
@@ -232,13 +241,13 @@ async fn an_instruction_keeps_its_description_and_still_replays_as_an_api_call(a
 async fn of_a_retry_and_a_dismissal_at_once_only_one_succeeds(app: TestApp) {
     let hook = Hook::for_alice(&app, "paddle", json!({})).await;
     let part = paddle::adjustment("chargeback_reverse", "a1", "txn_1", 400, "approved");
-    let row = hook.expect_parked(&part, "matches no record").await;
+    let row = hook.expect_parked(&part, "not been applied").await;
 
-    let (retried, dismissed) = tokio::join!(hook.retry(&row, ALICE, None), hook.dismiss(&row));
+    let dismissal = operator::dismiss(&app.service, row.id, SAM, "By hand".to_owned());
+    let (retried, dismissed) = tokio::join!(hook.retry(&row, ALICE, None), dismissal);
 
-    let retried = retried.unwrap();
-    assert_eq!((retried.record.id, retried.is_new), (dismissed.record.id, !dismissed.is_new));
-    assert_eq!(hook.balance().await, if retried.is_new { 400 } else { 0 });
+    let [retried, dismissed] = [retried, dismissed].map(|it| it.is_ok_and(|it| it.is_new));
+    assert_eq!((dismissed, hook.balance().await), (!retried, if retried { 400 } else { 0 }));
 }
 
 async fn an_unclear_event_whose_object_has_since_been_posted_takes_a_second_look(app: TestApp) {
@@ -266,16 +275,13 @@ async fn what_is_given_back_for_a_thin_event_is_not_given_again_for_its_snapshot
     for ([taken, undone], kind, id, amount, result) in [
         (failed, "refund.failed", "re_1", 300, "duplicate"),
         (won, "charge.dispute.funds_reinstated", "dp_1", 300, "duplicate"),
-        (partly_won, "charge.dispute.funds_reinstated", "dp_2", 100, "parked"),
+        (partly_won, "charge.dispute.funds_reinstated", "dp_2", 100, "applied"),
     ] {
         hook.expect(&taken, "applied").await;
         let row = hook.expect_parked(&thin(id, kind, id), "thin").await;
         hook.retry(&row, ALICE, Some(amount)).await.unwrap();
         hook.expect(&undone, result).await;
     }
-    assert_eq!(hook.balance().await, 800);
-
-    hook.retry_despite_conflict(true, &hook.parked().await[0], ALICE, Some(200)).await.unwrap();
     hook.expect(&dispute("dp_2", "pi_1", 300, "reinstated"), "duplicate").await;
     assert_eq!(hook.balance().await, 1_000);
     hook.expect_clean_audit().await;

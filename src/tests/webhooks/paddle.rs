@@ -33,7 +33,7 @@ async fn the_tax_on_the_whole_total_will_do_only_without_credits(app: TestApp) {
     assert_eq!(hook.balance().await, 1_000);
 }
 
-async fn a_reversal_cancels_one_chargeback_in_either_order_and_a_second_is_parked(app: TestApp) {
+async fn a_reversal_cancels_one_chargeback_in_either_order_and_a_second_counts_too(app: TestApp) {
     let hook = Hook::for_alice(&app, "paddle", json!({})).await;
     for (count, reversal_first) in [(1, false), (2, true)] {
         let id = format!("txn_{count}");
@@ -47,10 +47,10 @@ async fn a_reversal_cancels_one_chargeback_in_either_order_and_a_second_is_parke
         hook.expect(&of("chargeback", "a1", "reversed"), "duplicate").await;
         assert_eq!(hook.balance().await, count * 1_200);
 
-        hook.expect_parked(&of("chargeback", "a3", "approved"), "disagrees").await;
-        hook.expect_parked(&of("chargeback_reverse", "a4", "approved"), "disagrees").await;
+        hook.expect_parked(&of("chargeback_reverse", "a4", "approved"), "that is left").await;
+        hook.expect(&of("chargeback", "a3", "approved"), "applied").await;
+        assert_eq!((hook.sweep().await.events_cleared, hook.balance().await), (1, count * 1_200));
     }
-    assert_eq!(hook.sweep().await.events_waiting, 4);
     hook.expect_clean_audit().await;
 }
 
@@ -100,11 +100,11 @@ async fn a_warning_and_its_chargeback_take_the_money_once(app: TestApp) {
     let all = [paid, warning, chargeback, unwarning];
     hook.in_every_order(&all, 300, 0).await;
 
-    // The chargeback's reversal waits for as long as the warning stands.
+    // The money stays taken for as long as either stands.
+    let won = [&all[..3], &[of("chargeback_reverse")]].concat();
+    hook.in_every_order(&won, 300, 0).await;
     let before = hook.balance().await;
-    hook.settle(&all[..3]).await;
-    hook.expect_parked(&of("chargeback_reverse"), "both stand").await;
-    hook.settle(&all[3..]).await;
+    hook.settle(won.iter().chain(&all)).await;
     assert_eq!((hook.balance().await - before, hook.parked().await), (1_000, vec![]));
     hook.expect_clean_audit().await;
 }
@@ -121,6 +121,7 @@ async fn parked_by_first_release(hook: &Hook, warning: &Value, body_bytes: usize
         id: ParkedId::of(&[name.as_bytes()]),
         source: "hook".to_owned(),
         reason: reason.to_owned(),
+        account: None,
         event: json!({"version": 1, "fact": fact}).to_string(),
         body: warning.to_string().chars().take(body_bytes).collect(),
         parked_at: hook.app.clock.now(),
@@ -139,28 +140,23 @@ async fn a_warning_from_before_the_upgrade_and_its_chargeback_take_the_money_onc
         let warning = of("chargeback_warning");
         (parked_by_first_release(&hook, &warning, body_bytes).await, [warning, of("chargeback")])
     };
-    let post = async |row| hook.retry(&row, Some("alice"), Some(700)).await.unwrap();
+    let post = async |row, id| hook.retry_under(id, &row, Some("alice"), Some(700)).await.unwrap();
 
     let (row, events) = disputed("posted_first", usize::MAX).await;
-    post(row).await;
+    assert_eq!((hook.sweep().await.events_waiting, hook.balance().await), (1, 1_000));
+    post(row, "posted_first").await;
     hook.settle(&events).await;
     assert_eq!(hook.balance().await, 300);
 
-    let (row, events) = disputed("posted_last", usize::MAX).await;
+    let (_, events) = disputed("posted_last", usize::MAX).await;
     hook.settle(&events).await;
-    post(row).await;
-    assert_eq!(hook.balance().await, 600);
+    assert_eq!((hook.balance().await, hook.parked().await), (600, vec![]));
 
-    let (row, [warning, _]) = disputed("cut_short", 20).await;
-    post(row).await;
-    hook.expect(&warning, "duplicate").await;
-    assert_eq!((hook.balance().await, hook.parked().await), (900, vec![]));
-
-    let (row, [warning, chargeback]) = disputed("dismissed", usize::MAX).await;
-    hook.dismiss(&row).await;
-    hook.expect(&warning, "duplicate").await;
-    hook.expect(&chargeback, "applied").await;
-    assert_eq!(hook.balance().await, 1_200);
+    // Only the start of its body was kept, so nothing says that it is the chargeback's warning.
+    let (row, [_, chargeback]) = disputed("cut_short", 20).await;
+    hook.retry_under("cut_short", &row, Some("alice"), Some(-700)).await.unwrap();
+    hook.expect_parked(&chargeback, "posted by hand").await;
+    assert_eq!(hook.balance().await, 900);
     hook.expect_clean_audit().await;
 }
 
@@ -170,6 +166,6 @@ on_every_store!(
     a_warning_and_its_chargeback_take_the_money_once,
     before_tax_a_refund_takes_its_share_of_what_the_account_got,
     the_tax_on_the_whole_total_will_do_only_without_credits,
-    a_reversal_cancels_one_chargeback_in_either_order_and_a_second_is_parked,
+    a_reversal_cancels_one_chargeback_in_either_order_and_a_second_counts_too,
     credits_are_ignored_and_unknown_actions_are_parked,
 );

@@ -9,7 +9,7 @@ use super::payloads::with;
 use super::support::Hook;
 use crate::clock::Clock;
 use crate::jobs::sweep::sweep;
-use crate::ledger::ParkedId;
+use crate::ledger::{KeySpace, ParkedId};
 use crate::store::FORMAT;
 use crate::store::Parked;
 use crate::telemetry::Metric;
@@ -24,6 +24,7 @@ fn row(app: &TestApp, number: u32, event: &Value) -> Parked {
         id: ParkedId::of(&[&number.to_be_bytes()]),
         source: "hook".to_owned(),
         reason: "it's \"é\"".to_owned(),
+        account: None,
         event: event.to_string(),
         body: String::new(),
         parked_at: now,
@@ -36,7 +37,7 @@ fn counted(app: &TestApp, metric: Metric) -> u64 {
     app.protocol.metrics.drain().get(&metric).copied().unwrap_or(0)
 }
 
-async fn a_row_is_parked_once_and_cannot_be_rescheduled_back_to_life(app: TestApp) {
+async fn a_row_is_parked_once_and_cannot_be_written_back_to_life(app: TestApp) {
     let (store, first) = (&app.protocol.store, row(&app, 1, &json!({})));
     let later =
         Parked { reason: "new".to_owned(), next_try: app.clock.now(), tries: 1, ..first.clone() };
@@ -45,12 +46,12 @@ async fn a_row_is_parked_once_and_cannot_be_rescheduled_back_to_life(app: TestAp
     assert!(!store.park(&later).await.unwrap());
     assert_eq!(store.parked(first.id).await.unwrap().as_ref(), Some(&first));
 
-    store.reschedule(&later).await.unwrap();
+    store.repark(&later).await.unwrap();
     assert_eq!(store.parked(first.id).await.unwrap().as_ref(), Some(&later));
 
     for _ in 0..2 {
         store.unpark(first.id).await.unwrap();
-        store.reschedule(&later).await.unwrap();
+        store.repark(&later).await.unwrap();
     }
     assert_eq!(store.parked(first.id).await.unwrap(), None);
 }
@@ -64,7 +65,7 @@ async fn due_rows_come_earliest_first_through_every_page(app: TestApp) {
     rows[0].next_try = app.clock.now();
     rows[1].next_try = app.clock.now().plus(DAY);
     for row in &rows[..2] {
-        store.reschedule(row).await.unwrap();
+        store.repark(row).await.unwrap();
     }
 
     let (mut due, mut after) = (Vec::new(), None);
@@ -118,7 +119,7 @@ async fn a_row_of_version_1_is_applied_and_a_later_version_is_kept(app: TestApp)
     let key = |name: &str| json!({"space": "provider:stripe", "name": name});
     let report = |id| json!({"id": id, "occurred_at": 1_700_000_000_000_000_i64});
     let usd = |amount| json!({"amount": amount, "currency": "USD/2"});
-    let deposit = crate::providers::keys_for("pi_1")[0].record_id();
+    let deposit = KeySpace::provider("stripe").key("paid:pi_1").record_id();
     let returned = |id, amount| {
         let operation = json!({"report": report(id), "kind": "provider_refund",
             "deposit": deposit, "returned": usd(amount)});
@@ -141,13 +142,18 @@ async fn a_row_of_version_1_is_applied_and_a_later_version_is_kept(app: TestApp)
     for (number, (name, effect)) in (0..).zip(facts) {
         let fact = json!({"key": key(name), "effect": effect, "requires": null, "held": null});
         let stored = row(&app, number, &json!({"version": 1, "fact": fact}));
+        let stored = Parked {
+            body: r#"{"payment_intent": "pi_1", "and then it is cut"#.to_owned(),
+            ..stored
+        };
         app.protocol.store.park(&stored).await.unwrap();
     }
     let newer = row(&app, 9, &json!({"version": FORMAT + 1, "fact": "anything"}));
     app.protocol.store.park(&newer).await.unwrap();
 
-    let report = sweep(&app.service).await;
-    assert_eq!((report.events_cleared, report.errors, hook.balance().await), (4, 1, 500));
+    let reports = [sweep(&app.service).await, sweep(&app.service).await, sweep(&app.service).await];
+    let cleared: u64 = reports.iter().map(|report| report.events_cleared).sum();
+    assert_eq!((cleared, reports[0].errors, hook.balance().await), (4, 1, 500));
     assert_eq!(hook.parked().await[0].event, newer.event);
 }
 
@@ -161,7 +167,7 @@ async fn an_event_that_cannot_be_parked_gets_a_5xx() {
 }
 
 on_every_store!(
-    a_row_is_parked_once_and_cannot_be_rescheduled_back_to_life,
+    a_row_is_parked_once_and_cannot_be_written_back_to_life,
     due_rows_come_earliest_first_through_every_page,
     an_event_is_stuck_after_a_quarter_of_an_hour_until_its_account_opens,
     under_ignore_only_a_return_without_its_payment_is_quiet_and_is_dropped,

@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::payloads::{adyen, paddle, razorpay, square, stripe, with};
 use super::support::Hook;
-use crate::providers::keys::MOST_STEPS;
 use crate::testing::{TestApp, on_every_store};
 
 fn paddles(action: &str, id: &str, total: i64) -> serde_json::Value {
@@ -19,8 +18,7 @@ async fn each_part_of_a_reversal_gives_back_its_share_in_any_order(app: TestApp)
         paddles("chargeback_reverse", "a2", 400),
         paddles("chargeback_reverse", "a3", 600),
     ];
-    hook.in_every_order(&story[..3], 399, 0).await;
-    // Each share by itself would round down, and lose a unit.
+    hook.in_every_order(&story[..3], 400, 0).await;
     hook.in_every_order(&story, 999, 0).await;
     hook.expect_clean_audit().await;
 }
@@ -32,7 +30,7 @@ async fn adyens_parts_share_a_reference_and_never_exceed_their_chargeback(app: T
     hook.expect(&adyen::event("CHARGEBACK", "C1", "P1", 1_000), "applied").await;
 
     hook.expect(&reversed(400), "applied").await;
-    hook.expect_parked(&reversed(1_000), "10.00 USD came back of the 6.00 USD left").await;
+    hook.expect_parked(&reversed(1_000), "10.00 USD came back of the 6.00 USD that is left").await;
     tokio::join!(async { hook.outcome(&reversed(600)).await }, async {
         hook.outcome(&reversed(500)).await
     });
@@ -102,17 +100,17 @@ async fn a_part_that_came_back_in_another_currency_needs_an_amount(app: TestApp)
 async fn a_running_total_that_was_posted_without_its_dispute_hides_no_later_one(app: TestApp) {
     let hook = Hook::for_alice(&app, "stripe", json!({})).await;
     let so_far = |parts| stripe::partly_reinstated("dp_1", "pi_old", 1_000, parts);
-    for (event, balance) in [(so_far(&[300]), 300), (so_far(&[300, 150]), 450)] {
-        let row = hook.expect_parked(&event, "matches no record").await;
-        hook.retry(&row, Some("alice"), None).await.unwrap();
-        hook.expect(&event, "duplicate").await;
-        assert_eq!(hook.balance().await, balance);
-    }
-    hook.expect_parked(&stripe::dispute("dp_1", "pi_old", 1_000, "reinstated"), "no record").await;
+    hook.retry(&hook.expect_parked(&so_far(&[300]), "not been applied").await, Some("alice"), None)
+        .await
+        .unwrap();
+    hook.expect(&so_far(&[300]), "duplicate").await;
+    hook.expect(&so_far(&[300, 150]), "applied").await;
+    assert_eq!(hook.balance().await, 450);
 
     let withdrawn = stripe::dispute("dp_1", "pi_old", 1_000, "withdrawn");
-    hook.retry(&hook.expect_parked(&withdrawn, "").await, Some("alice"), None).await.unwrap();
-    hook.sweep().await;
+    hook.retry(&hook.expect_parked(&withdrawn, "taken elsewhere").await, None, None).await.unwrap();
+    assert_eq!(hook.balance().await, -550);
+    hook.expect(&stripe::dispute("dp_1", "pi_old", 1_000, "reinstated"), "applied").await;
     assert_eq!((hook.balance().await, hook.parked().await), (0, vec![]));
     hook.expect_clean_audit().await;
 }
@@ -122,7 +120,7 @@ async fn dismissing_one_part_does_not_hide_the_other(app: TestApp) {
     let (first, rest) =
         (paddles("chargeback_reverse", "a2", 400), paddles("chargeback_reverse", "a3", 600));
     hook.expect(&paddle::transaction("paid", "txn_#", 1_000, 0), "applied").await;
-    hook.dismiss(&hook.expect_parked(&first, "matches no record").await).await;
+    hook.dismiss(&hook.expect_parked(&first, "matches no chargeback").await).await;
     hook.expect(&paddles("chargeback", "a1", 1_000), "applied").await;
 
     hook.expect(&first, "duplicate: an operator dismissed it").await;
@@ -131,22 +129,17 @@ async fn dismissing_one_part_does_not_hide_the_other(app: TestApp) {
     assert_eq!(hook.balance().await, 600);
 }
 
-async fn a_return_has_only_so_many_steps_and_an_operator_can_post_the_rest(app: TestApp) {
+async fn a_chargeback_can_come_back_in_many_parts(app: TestApp) {
     let hook = Hook::for_alice(&app, "paddle", json!({})).await;
-    let part = |number| paddles("chargeback_reverse", &format!("a{number}"), 10);
     hook.settle(&[
         paddle::transaction("paid", "txn_#", 1_000, 0),
         paddles("chargeback", "a", 1_000),
     ])
     .await;
-    for number in 0..MOST_STEPS {
-        hook.expect(&part(number), "applied").await;
+    for number in 0..20 {
+        hook.expect(&paddles("chargeback_reverse", &format!("a{number}"), 10), "applied").await;
     }
-    let row = hook.expect_parked(&part(MOST_STEPS), "too many").await;
-
-    hook.retry_despite_conflict(true, &row, Some("alice"), Some(10)).await.unwrap();
-    hook.expect(&part(MOST_STEPS), "duplicate").await;
-    assert_eq!(hook.balance().await, 130);
+    assert_eq!(hook.balance().await, 200);
 }
 
 async fn a_return_above_its_payment_is_parked_whatever_the_provider(app: TestApp) {
@@ -204,7 +197,7 @@ async fn a_dismissed_partial_reinstatement_stays_dismissed_when_its_bytes_change
     let hook = Hook::for_alice(&app, "stripe", json!({})).await;
     let event = stripe::dispute("dp_1", "pi_1", 700, "reinstated");
     let mut event = with(event, "/data/object/status", json!("lost"));
-    let row = hook.expect_parked(&event, "dp_1").await;
+    let row = hook.expect_parked(&event, "only a part").await;
     hook.dismiss(&row).await;
 
     event["pending_webhooks"] = json!(1);
@@ -221,7 +214,7 @@ on_every_store!(
     a_part_that_came_back_in_another_currency_needs_an_amount,
     a_running_total_that_was_posted_without_its_dispute_hides_no_later_one,
     dismissing_one_part_does_not_hide_the_other,
-    a_return_has_only_so_many_steps_and_an_operator_can_post_the_rest,
+    a_chargeback_can_come_back_in_many_parts,
     a_return_above_its_payment_is_parked_whatever_the_provider,
     a_pack_whose_price_was_partly_collected_needs_an_amount,
     a_payment_of_unknown_worth_is_retried_only_with_an_amount,

@@ -4,7 +4,8 @@ pub(crate) mod stripe {
     use serde_json::{Value, json};
 
     pub(crate) fn event(kind: &str, object: Value) -> Value {
-        json!({"id": "evt_1", "type": kind, "livemode": true, "created": 1_700_000_000,
+        let id = format!("evt_{kind}_{}", object["id"].as_str().unwrap_or_default());
+        json!({"id": id, "type": kind, "livemode": true, "created": 1_700_000_000,
             "data": {"object": object}})
     }
 
@@ -22,6 +23,21 @@ pub(crate) mod stripe {
 
     pub(crate) fn refund(id: &str, payment: &str, amount: i64, status: &str) -> Value {
         event("refund.updated", returned(id, payment, amount, status))
+    }
+
+    pub(crate) fn refunded(payment: &str, total: i64) -> Value {
+        let charge = json!({"id": format!("ch_{payment}"), "payment_intent": payment, "currency": "usd",
+            "amount_refunded": total});
+        event("charge.refunded", charge)
+    }
+
+    /// A dispute whose money has moved by each of these sums, of which this event reports the last.
+    pub(crate) fn appealed(id: &str, payment: &str, moves: &[i64]) -> Value {
+        let mut dispute = returned(id, payment, -moves[0], "appeal_under_review");
+        dispute["balance_transactions"] =
+            moves.iter().map(|sum| json!({"amount": sum, "currency": "usd"})).collect();
+        let funds = if moves.last() < Some(&0) { "withdrawn" } else { "reinstated" };
+        event(&format!("charge.dispute.funds_{funds}"), dispute)
     }
 
     /// `funds` is `withdrawn` or `reinstated`.
@@ -119,10 +135,9 @@ pub(crate) mod square {
         json!({"amount": amount, "currency": "USD"})
     }
 
-    /// One cent of it is a tip.
     pub(crate) fn payment(id: &str, account: Option<&str>, amount: i64, status: &str) -> Value {
         let payment = json!({"id": id, "reference_id": account, "status": status,
-            "source_type": "CARD", "amount_money": usd(amount - 1), "total_money": usd(amount)});
+            "source_type": "CARD", "amount_money": usd(amount), "total_money": usd(amount)});
         event("payment.updated", "payment", payment)
     }
 

@@ -120,7 +120,7 @@ fn an_unsigned_message_id_cannot_give_a_signed_instruction_a_new_key() {
     sent.headers.insert("webhook-id", HeaderValue::from_static("msg_2"));
 
     let events = open(&source, &sent).unwrap();
-    assert!(matches!(&events[0], Event::Fact(fact) if fact.key.name == "msg_1"), "{events:?}");
+    assert!(matches!(&events[0], Event::Fact(fact) if fact.key().name == "msg_1"), "{events:?}");
 }
 
 #[test]

@@ -85,7 +85,7 @@ async fn under_ignore_it_is_parked_with_what_to_change_and_is_never_dropped(app:
     assert_eq!((report.events_stuck, packs.balance().await), (cases.len() as u64 + 1, 0));
 }
 
-async fn a_thin_event_is_cleared_by_its_snapshot_and_its_dismissal_shuts_nothing_out(app: TestApp) {
+async fn a_thin_event_is_cleared_by_its_snapshot_and_its_dismissal_parks_that(app: TestApp) {
     let hook = Hook::for_alice(&app, "stripe", json!({})).await;
     let thin = |id| stripe::thin(&format!("evt_{id}"), "payment_intent.succeeded", id);
     hook.expect(&stripe::thin("evt_0", "customer.created", "cus_1"), "ignored").await;
@@ -94,7 +94,10 @@ async fn a_thin_event_is_cleared_by_its_snapshot_and_its_dismissal_shuts_nothing
 
     hook.settle(&["pi_1", "pi_2"].map(|id| stripe::payment(id, ALICE, 100))).await;
 
-    assert_eq!((hook.balance().await, hook.parked().await), (200, vec![]));
+    let [snapshot] = &hook.parked().await[..] else { panic!() };
+    assert!(snapshot.reason.contains("was dismissed"), "{snapshot:?}");
+    hook.retry(snapshot, None, None).await.unwrap();
+    assert_eq!(hook.balance().await, 200);
 }
 
 async fn a_reversal_is_quiet_only_while_its_payment_may_be_foreign(app: TestApp) {
@@ -113,6 +116,6 @@ async fn a_reversal_is_quiet_only_while_its_payment_may_be_foreign(app: TestApp)
 
 on_every_store!(
     under_ignore_it_is_parked_with_what_to_change_and_is_never_dropped,
-    a_thin_event_is_cleared_by_its_snapshot_and_its_dismissal_shuts_nothing_out,
+    a_thin_event_is_cleared_by_its_snapshot_and_its_dismissal_parks_that,
     a_reversal_is_quiet_only_while_its_payment_may_be_foreign,
 );

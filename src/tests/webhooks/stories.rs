@@ -1,5 +1,6 @@
 //! Any consistent story, told in a provider's own events, shuffled and repeated, leaves the
-//! balance that it would leave if told once and in order.
+//! balance that it would leave if told once and in order. Meanwhile the account is opened, sweeps run,
+//! and operators retry what is parked, saying what is true.
 //!
 //! `PAYONCE_STORIES` sets how many each provider tells. A story's number is its seed.
 
@@ -7,11 +8,12 @@ use fastrand::Rng;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use super::payloads::{adyen, paddle, razorpay, square, stripe, with};
+use super::payloads::{adyen, dated, paddle, razorpay, square, stripe, with};
 use super::support::Hook;
+use crate::inbox::operator::OperatorError;
 use crate::testing::{TestApp, on_every_store};
 
-const STORIES: u64 = 8;
+const STORIES: u64 = 12;
 const ALICE: Option<&str> = Some("alice");
 
 struct Payment {
@@ -34,11 +36,13 @@ impl Payment {
         let collected = rng.i64(100..100_000);
         let credit = if gets_all { collected } else { rng.i64(1..=collected) };
         let (count, disputed) = (rng.usize(..4), rng.usize(..3));
-        let invent_return = |index| Return {
-            id: format!("{id}_{index}"),
-            amount: rng.i64(1..=collected),
-            is_dispute: index == disputed,
-            is_undone: rng.bool(),
+        let mut refundable = collected;
+        let invent_return = |index| {
+            let (is_dispute, is_undone) = (index == disputed, rng.bool());
+            // A refund that fails leaves its money to be refunded again.
+            let amount = rng.i64(1..=if is_dispute { collected } else { (refundable / 2).max(1) });
+            refundable -= if is_dispute || is_undone { 0 } else { amount };
+            Return { id: format!("{id}_{index}"), amount, is_dispute, is_undone }
         };
         let returns = (0..count).map(invent_return).collect();
         Self { id, collected, credit, returns }
@@ -46,7 +50,7 @@ impl Payment {
 
     fn worth(&self) -> i64 {
         let standing = self.returns.iter().filter(|taken| !taken.is_undone);
-        self.credit - standing.map(|taken| self.credit * taken.amount / self.collected).sum::<i64>()
+        self.credit - self.credit * standing.map(|taken| taken.amount).sum::<i64>() / self.collected
     }
 }
 
@@ -57,18 +61,27 @@ fn told_by_stripe(payment: &Payment) -> Vec<Value> {
     let Payment { id: paid, collected, credit, returns } = payment;
     let session = stripe::session(paid, ALICE, *collected);
     let session = with(session, "/data/object/metadata/credits", credit.to_string());
-    let mut events = vec![stripe::payment(paid, None, *collected), session];
-    for Return { id, amount, is_dispute, is_undone } in returns {
-        let steps: &[_] = match (is_dispute, is_undone) {
-            (false, false) => &["pending", "succeeded"],
-            (false, true) => &["pending", "succeeded", "failed"],
-            (true, false) => &["withdrawn"],
-            (true, true) => &["withdrawn", "reinstated"],
-        };
-        let tell = if *is_dispute { stripe::dispute } else { stripe::refund };
-        events.extend(steps.iter().map(|step| tell(id, paid, *amount, step)));
+    let session = with(session, "/data/object/id", format!("cs_{paid}"));
+    let thin =
+        stripe::thin(&format!("evt_{paid}"), "checkout.session.completed", &format!("cs_{paid}"));
+    let (mut events, mut refunded) =
+        (vec![stripe::payment(paid, None, *collected), session, thin], 0);
+    for &Return { ref id, amount, is_dispute, is_undone } in returns {
+        if is_dispute {
+            // Some are appealed, and so end twice.
+            let moves = [-amount, amount, -amount, amount];
+            let count = 1 + usize::from(is_undone) + 2 * usize::from(amount % 2 == 0);
+            events.extend((1..=count).map(|count| stripe::appealed(id, paid, &moves[..count])));
+            continue;
+        }
+        events.extend(
+            ["pending", "succeeded"].map(|status| stripe::refund(id, paid, amount, status)),
+        );
+        events.push(stripe::refunded(paid, refunded + amount));
+        events.extend(is_undone.then(|| stripe::refund(id, paid, amount, "failed")));
+        refunded += if is_undone { 0 } else { amount };
     }
-    events
+    (0..).zip(events).map(|(second, event)| dated(event, second)).collect()
 }
 
 fn told_by_adyen(Payment { id: paid, collected, returns, .. }: &Payment) -> Vec<Value> {
@@ -76,6 +89,10 @@ fn told_by_adyen(Payment { id: paid, collected, returns, .. }: &Payment) -> Vec<
     let capture = adyen::item("CAPTURE", &format!("{paid}_capture"), paid, *collected);
     let refusal = with(authorisation.clone(), "/success", "false");
     let mut events = vec![adyen::batch([refusal]), adyen::batch([authorisation, capture])];
+    if collected % 2 == 0 {
+        events.push(adyen::event("CAPTURE_FAILED", &format!("{paid}_capture"), paid, *collected));
+        events.push(adyen::event("CAPTURE", &format!("{paid}_again"), paid, *collected));
+    }
     for Return { id, amount, is_dispute, is_undone } in returns {
         let codes: &[_] = match (is_dispute, is_undone, amount % 2 == 0) {
             (false, false, _) => &["REFUND"],
@@ -142,31 +159,63 @@ fn told_by_paddle(Payment { id: paid, collected, credit, returns }: &Payment) ->
     events
 }
 
+/// Retries one parked event. An amount is given only for a payment, since a return's own depends on
+/// the others. Whether the retry is taken or refused, the story must end the same.
+async fn act_truthfully(hook: &Hook, payments: &[Payment], account: &str, mut rng: Rng) {
+    let Some(row) = rng.choice(hook.parked().await) else { return };
+    let payment = payments.iter().find(|payment| row.body.contains(&payment.id)).unwrap();
+    let shown = hook.app.get(&format!("/api/parked/{}", row.id)).await.body;
+    let is_payment = shown["kind"] == "deposit";
+    // Without a deposit, a return takes its own sum. A total of refunds does not say which it covers.
+    let is_priced = payment.credit == payment.collected && !row.body.contains("charge.refunded");
+    let account = Some(account).filter(|_| (is_payment || is_priced) && rng.bool());
+    let amount = Some(payment.credit).filter(|_| is_payment);
+    if let Err(error @ OperatorError::Store(_)) =
+        hook.retry_under(&payment.id, &row, account, amount).await
+    {
+        panic!("{error}");
+    }
+}
+
 /// `share_setting` is the setting, if any, under which an account gets less than was collected.
 async fn tell_stories(app: &TestApp, provider: &str, share_setting: Value, tell: Teller) {
     let gets_all = share_setting == json!({});
-    let hook = Hook::for_alice(app, provider, share_setting).await;
+    let hook = Hook::on(app, provider, share_setting);
     let stories = std::env::var("PAYONCE_STORIES").map_or(STORIES, |count| count.parse().unwrap());
-    let mut expected = 0;
     for seed in 0..stories {
-        let mut rng = Rng::with_seed(seed);
-        let mut deliveries = Vec::new();
-        for index in 0..2 {
-            let payment = Payment::invent(format!("p{seed}_{index}"), &mut rng, gets_all);
-            expected += payment.worth();
-            for event in tell(&payment) {
-                deliveries.extend(std::iter::repeat_n(event, rng.usize(1..=2)));
-            }
+        let (mut rng, account) = (Rng::with_seed(seed), format!("buyer-{seed}"));
+        let payments =
+            [0, 1].map(|index| Payment::invent(format!("p{seed}_{index}x"), &mut rng, gets_all));
+        let mut deliveries = Vec::<Value>::new();
+        for event in payments.iter().flat_map(tell) {
+            let event = event.to_string().replace("alice", &account).parse().unwrap();
+            deliveries.extend(std::iter::repeat_n(event, rng.usize(1..=2)));
         }
         rng.shuffle(&mut deliveries);
 
-        for together in deliveries.chunks(rng.usize(1..=3)) {
-            let sweeps_too = rng.u8(..10) == 0;
-            let sweep = join_all(sweeps_too.then(|| hook.sweep()));
-            tokio::join!(join_all(together.iter().map(|event| hook.outcome(event))), sweep);
+        let rounds = Vec::from_iter(deliveries.chunks(rng.usize(1..=3)));
+        let opened_before = rng.usize(..rounds.len().div_ceil(2));
+        for (round, together) in rounds.into_iter().enumerate() {
+            if round == opened_before {
+                app.fund(&account, 0).await;
+            }
+            let sweep = join_all((rng.u8(..10) == 0).then(|| hook.sweep()));
+            let operators = (0..rng.u64(..3) * (seed % 2))
+                .map(|_| act_truthfully(&hook, &payments, &account, rng.fork()));
+            let operators = join_all(Vec::from_iter(operators));
+            tokio::join!(
+                join_all(together.iter().map(|event| hook.outcome(event))),
+                sweep,
+                operators
+            );
         }
-        while hook.sweep().await.events_cleared > 0 {}
-        assert_eq!((hook.balance().await, hook.parked().await), (expected, vec![]), "seed {seed}");
+        hook.settle([]).await;
+        let expected = payments.iter().map(Payment::worth).sum();
+        assert_eq!(
+            (app.balance(&account).await, hook.parked().await),
+            (expected, vec![]),
+            "seed {seed}"
+        );
     }
     hook.expect_clean_audit().await;
 }

@@ -216,7 +216,7 @@ async fn events_that_move_no_money_are_ignored_with_a_reason(app: TestApp) {
         (payment("pi_1", ALICE, 0), "nothing was collected"),
         (event("charge.succeeded", json!({"id": "ch_1", "payment_intent": "pi_1"})), "repeats"),
         (event("charge.succeeded", json!({"id": "ch_1"})), "names no account"),
-        (event("charge.refunded", json!({})), "charge.refunded"),
+        (event("charge.updated", json!({})), "charge.updated"),
         (json!({"type": "not.invented.yet"}), "not.invented.yet"),
     ];
     for (event, reason) in cases {

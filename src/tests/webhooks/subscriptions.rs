@@ -81,11 +81,14 @@ async fn an_allowance_expires_with_its_period_and_a_refund_takes_only_what_was_s
     hook.expect_clean_audit().await;
 }
 
-async fn a_period_that_ended_before_its_invoice_came_gives_nothing_to_spend(app: TestApp) {
+async fn a_period_that_ended_before_its_invoice_came_lasts_three_days(app: TestApp) {
     let hook = crediting(&app, json!({"subscription_grant": {}})).await;
     app.clock.advance(2 * PERIOD);
     hook.expect(&in_older_shape(period("in_1", 2_000), "pi_1"), "applied").await;
-    assert_eq!(app.account("alice").await["available"], 0);
+    for (hours, available) in [(71, 2_000), (1, 0)] {
+        app.clock.advance(Duration::from_secs(hours * 3_600));
+        assert_eq!(app.account("alice").await["available"], available);
+    }
 
     hook.sweep().await;
     hook.expect(&refund("re_1", "pi_1", 2_000, "succeeded"), "applied").await;
@@ -151,7 +154,7 @@ async fn before_tax_an_invoice_gives_its_total_without_tax(app: TestApp) {
     assert_eq!(hook.balance().await, 1_000);
 }
 
-async fn an_invoice_paid_in_parts_or_outside_stripe_is_parked(app: TestApp) {
+async fn an_invoice_is_shared_among_its_payments_or_parked_if_they_do_not_cover_it(app: TestApp) {
     let hook = packs(&app).await;
     let paid = period("in_#", 2_000);
     let parts = [invoice_payment("in_#", "pi_a#", 500), invoice_payment("in_#", "pi_b#", 1_500)];
@@ -159,7 +162,18 @@ async fn an_invoice_paid_in_parts_or_outside_stripe_is_parked(app: TestApp) {
         changed(invoice_payment("in_#", "", 2_000), json!({"payment": {"type": "payment_record"}}));
     let outside = json!({"paid_out_of_band": true, "amount_paid": 0});
 
-    hook.in_every_order(&[paid.clone(), parts[0].clone(), parts[1].clone()], 0, 1).await;
+    hook.in_every_order(
+        &[
+            paid.clone(),
+            parts[0].clone(),
+            parts[1].clone(),
+            refund("re_#", "pi_a#", 500, "succeeded"),
+        ],
+        750,
+        0,
+    )
+    .await;
+    hook.in_every_order(&[paid.clone(), parts[0].clone()], 0, 1).await;
     hook.in_every_order(&[paid.clone(), recorded], 0, 1).await;
     hook.in_every_order(&[changed(in_older_shape(paid, "pi_#"), outside)], 0, 1).await;
 }
@@ -173,9 +187,9 @@ async fn an_invoice_that_an_operator_settles_early_is_not_credited_when_its_link
         hook.expect_parked(&period("in_2", 2_000), "").await,
         hook.expect_parked(&period("in_3", 2_000), "").await,
     ];
-    hook.retry(&rows[0], None, None).await.unwrap();
+    hook.retry_under("pi_1", &rows[0], None, None).await.unwrap();
     hook.dismiss(&rows[1]).await;
-    assert!(hook.retry(&rows[2], Some("nobody"), None).await.is_err());
+    assert!(hook.retry_under("pi_mistyped", &rows[2], Some("nobody"), None).await.is_err());
 
     for number in 1..=3 {
         let (id, intent) = (format!("in_{number}"), format!("pi_{number}"));
@@ -189,29 +203,29 @@ async fn an_invoice_that_an_operator_settles_early_is_not_credited_when_its_link
 async fn a_session_whose_subscription_names_no_account_stays_parked(app: TestApp) {
     let hook = crediting(&app, json!({"unreferenced": "ignore"})).await;
     let link = hook.expect(&invoice_payment("in_1", "pi_1", 2_000), "applied").await;
-    assert!(link.contains("only names the payment"), "{link}");
+    assert!(link.contains("moves no money"), "{link}");
     hook.expect(&invoice("in_1", json!({}), 2_000, PERIOD_END), "ignored").await;
 
     let row =
         hook.expect_parked(&subscribed("cs_1", "in_1", plan(), 2_000), "subscription_data").await;
-    let posted = hook.retry(&row, None, None).await.unwrap().record;
+    let posted = hook.retry(&row, None, None).await.unwrap().record.unwrap();
     assert_eq!((posted.key.unwrap().name.as_str(), hook.balance().await), ("paid:pi_1", 2_000));
 }
 
 async fn the_payment_of_an_invoice_that_was_posted_early_is_not_credited_too(app: TestApp) {
     let hook = crediting(&app, json!({})).await;
     let older = in_older_shape(period("in_2", 2_000), "pi_2");
-    for (early, late, intent) in [
-        (period("in_1", 2_000), invoice_payment("in_1", "pi_1", 2_000), "pi_1"),
-        (subscribed("cs_2", "in_2", plan(), 2_000), older, "pi_2"),
+    for (early, late, invoice, intent) in [
+        (period("in_1", 2_000), invoice_payment("in_1", "pi_1", 2_000), "in_1", "pi_1"),
+        (subscribed("cs_2", "in_2", plan(), 2_000), older, "in_2", "pi_2"),
     ] {
         hook.expect_parked(&payment(intent, None, 2_000), "names no account").await;
-        hook.retry(&hook.expect_parked(&early, "").await, None, None).await.unwrap();
+        hook.retry_under(invoice, &hook.expect_parked(&early, "").await, None, None).await.unwrap();
         hook.settle([&late]).await;
         assert_eq!(hook.parked().await, vec![]);
-        hook.expect(&payment(intent, Some("alice"), 2_000), "duplicate: the invoice").await;
+        hook.expect(&payment(intent, Some("alice"), 2_000), "duplicate").await;
     }
-    let row = hook.expect_parked(&refund("re_1", "pi_1", 500, "succeeded"), "invoice's id").await;
+    let row = hook.expect_parked(&refund("re_1", "pi_1", 500, "succeeded"), "another id").await;
     hook.retry(&row, Some("alice"), None).await.unwrap();
     assert_eq!(hook.balance().await, 3_500);
     hook.expect_clean_audit().await;
@@ -221,12 +235,12 @@ on_every_store!(
     the_payment_of_an_invoice_that_was_posted_early_is_not_credited_too,
     a_period_is_credited_once_in_any_order_and_its_refund_finds_it,
     an_allowance_expires_with_its_period_and_a_refund_takes_only_what_was_spent,
-    a_period_that_ended_before_its_invoice_came_gives_nothing_to_spend,
+    a_period_that_ended_before_its_invoice_came_lasts_three_days,
     expires_in_outlasts_the_period_and_without_it_the_period_must_be_known,
     a_free_trial_gets_nothing_and_a_coupon_gets_its_period_once,
     a_proration_is_credited_as_money_but_is_no_pack,
     before_tax_an_invoice_gives_its_total_without_tax,
-    an_invoice_paid_in_parts_or_outside_stripe_is_parked,
+    an_invoice_is_shared_among_its_payments_or_parked_if_they_do_not_cover_it,
     an_invoice_that_an_operator_settles_early_is_not_credited_when_its_link_comes,
     a_session_whose_subscription_names_no_account_stays_parked,
 );

@@ -8,13 +8,15 @@ use crate::clock::{Clock, Timestamp};
 use crate::inbox::Settlement;
 use crate::inbox::operator::{self, Correction, Operator, OperatorError};
 use crate::input::{Blanks, Fields};
-use crate::jobs::sweep::{SweepReport, sweep};
+use crate::jobs::sweep::{SweepReport, sweep_under};
 use crate::providers::{Draft, Source};
+use crate::settings::Settings;
 use crate::store::Parked;
 use crate::testing::{API_KEY, Answer, TestApp};
 
 pub(crate) const SECRET: &str = "whsec_dGVzdC1rZXk=";
-pub(crate) const SAM: Operator = Operator { name: "sam", request_id: "by-hand" };
+pub(crate) const SAM: Operator =
+    Operator { name: "sam", request_id: "by-hand", is_rehearsing: false };
 pub(crate) const PROVIDERS: [&str; 7] =
     ["standard", "custom", "stripe", "adyen", "square", "razorpay", "paddle"];
 
@@ -60,6 +62,15 @@ pub(crate) fn request(source_name: &str, draft: Draft) -> Request<Body> {
     let mut request = request.body(draft.body.into()).unwrap();
     *request.headers_mut() = draft.headers;
     request
+}
+
+fn correction(account: Option<&str>, amount: Option<i64>) -> Correction {
+    Correction {
+        account: account.map(|id| id.parse().unwrap()),
+        amount: amount.map(|units| units.try_into().unwrap()),
+        reason: Some("Checked at the provider".to_owned()),
+        ..Correction::default()
+    }
 }
 
 /// An app with one source, named `hook`.
@@ -141,12 +152,20 @@ impl Hook {
         account: Option<&str>,
         amount: Option<i64>,
     ) -> Result<Settlement, OperatorError> {
-        let correction = Correction {
-            account: account.map(|id| id.parse().unwrap()),
-            amount: amount.map(|units| units.try_into().unwrap()),
-            reason: Some("Checked at the provider".to_owned()),
-            despite_conflict,
-        };
+        let correction = Correction { despite_conflict, ..correction(account, amount) };
+        operator::retry(&self.app.service, row.id, SAM, &correction).await
+    }
+
+    /// For an event that does not show its payment.
+    pub(crate) async fn retry_under(
+        &self,
+        payment: &str,
+        row: &Parked,
+        account: Option<&str>,
+        amount: Option<i64>,
+    ) -> Result<Settlement, OperatorError> {
+        let correction =
+            Correction { provider_id: payment.parse().ok(), ..correction(account, amount) };
         operator::retry(&self.app.service, row.id, SAM, &correction).await
     }
 
@@ -201,7 +220,9 @@ impl Hook {
     }
 
     pub(crate) async fn sweep(&self) -> SweepReport {
-        let report = sweep(&self.app.service).await;
+        let settings = json!({"webhooks": {"hook": self.source}}).to_string();
+        let settings = Settings::parse(settings.as_bytes()).unwrap();
+        let report = sweep_under(&self.app.service, Some(settings.into())).await;
         assert_eq!(report.errors, 0);
         report
     }

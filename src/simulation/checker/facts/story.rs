@@ -1,131 +1,159 @@
-//! The records of one payment at a provider, found by their keys.
+//! One payment at a provider, at one moment: what has been told of it, and its records.
 
 use crate::simulation::checker::model::Model;
 use crate::simulation::fact::{Fact, News, Payment, Return, Sale};
 use crate::simulation::history::{History, Record};
+use crate::simulation::operators::{Act, Deed};
+use crate::simulation::request::Request;
 
 pub(in crate::simulation::checker) struct Story<'a> {
     history: &'a History,
     pub(super) model: &'a Model<'a>,
     pub(super) payment: Payment,
+    /// All that has been sent, whether or not it has arrived.
+    pub(super) told: Vec<News>,
+    pub(super) records: Vec<&'a Record>,
+}
+
+/// The payment that a provider's record, or a dismissal, is of.
+pub(super) fn payment_of(history: &History, record: &Record) -> Option<Payment> {
+    if record.is_dismissal() {
+        return Some(history.acts.get(record.act()?)?.fact.payment);
+    }
+    let number: u64 = record.provider_id()?.split('_').nth(1)?.parse().ok()?;
+    facts_in(history, usize::MAX).map(|fact| fact.payment).find(|payment| payment.number == number)
+}
+
+pub(super) fn facts_in(history: &History, writes: usize) -> impl Iterator<Item = Fact> {
+    let sent = history.exchanges.iter().filter(move |exchange| exchange.writes_before <= writes);
+    sent.filter_map(|it| if let Request::Deliver(fact) = it.request { Some(fact) } else { None })
+}
+
+/// An operator has posted it despite a conflict, so its payment takes no account of it.
+pub(super) fn is_beside(record: &Record) -> bool {
+    record.is_posted() && record.key().starts_with("parked:")
 }
 
 impl<'a> Story<'a> {
+    /// `model` is the one after this many writes.
     pub(in crate::simulation::checker) fn new(
         history: &'a History,
         model: &'a Model<'a>,
         payment: Payment,
+        writes: usize,
     ) -> Self {
-        Self { history, model, payment }
+        let mut told = Vec::new();
+        for fact in facts_in(history, writes).filter(|fact| fact.payment == payment) {
+            told.extend((!told.contains(&fact.news)).then_some(fact.news));
+        }
+        let is_its = |it: &&Record| payment_of(history, it) == Some(payment);
+        let records = model.records.iter().copied().filter(is_its).collect();
+        Self { history, model, payment, told, records }
+    }
+
+    pub(super) fn act_of(&self, record: &Record) -> Option<&'a Act> {
+        self.history.acts.get(record.act()?)
+    }
+
+    /// It takes back a deposit that turned out to be for a period.
+    fn replaces_a_deposit(&self, record: &Record) -> bool {
+        record.is_return() && record.provider_id() == Some(&self.payment.id())
+    }
+
+    pub(super) fn deposit(&self) -> Option<&'a Record> {
+        let own = self.records.iter().filter(|it| it.is_posted() && !is_beside(it));
+        let last = own.copied().rfind(|it| it.kind == "deposit" || self.replaces_a_deposit(it));
+        last.filter(|it| it.kind == "deposit")
+    }
+
+    pub(super) fn returns_and_reversals(&self) -> impl Iterator<Item = &'a Record> {
+        let own = self.records.iter().copied().filter(|it| it.is_posted() && !is_beside(it));
+        own.filter(|it| it.kind != "deposit" && !self.replaces_a_deposit(it))
+    }
+
+    /// What its returns have taken and not given back, expired parts included.
+    pub(super) fn returned(&self) -> i64 {
+        self.returns_and_reversals()
+            .map(|it| if it.is_return() { it.share() } else { -it.share() })
+            .sum()
+    }
+
+    /// The news that an operator has dismissed, or posted apart from the payment.
+    pub(super) fn set_aside(&self) -> Vec<News> {
+        let words = self.records.iter().filter(|it| it.is_dismissal() || is_beside(it));
+        words.filter_map(|it| Some(self.act_of(it)?.fact.news)).collect()
+    }
+
+    /// Whether the events alone say what its returns take. They do not once an operator has given an
+    /// amount for one, or has posted one that follows from no record.
+    pub(super) fn is_by_the_events(&self) -> bool {
+        let gives_an_amount = |act: &Act| {
+            let is_of_a_return = act.fact.payment == self.payment && !act.fact.news.is_of_sale();
+            is_of_a_return && matches!(act.deed, Deed::Retry { amount: Some(_), .. })
+        };
+        self.returns_and_reversals().all(|it| it.parent.is_some())
+            && !self.history.acts.iter().any(gives_an_amount)
+    }
+
+    /// What its returns should have taken, if just this news had come.
+    pub(super) fn due(&self, news: &[News]) -> i64 {
+        let Some(got) = self.deposit().map(|it| it.movement.amount) else { return 0 };
+        let (payment, has) = (self.payment, |it| news.contains(&it));
+        let (mut refunded, mut regained) = (0, 0);
+        for &it in news {
+            match it {
+                News::Returned(Return::Refund(sum)) | News::RefundedSoFar(sum) => {
+                    refunded = if has(News::Undone(Return::Refund(sum))) { 0 } else { sum };
+                }
+                News::Regained { part, .. } if payment.source() == "paddle" => regained += part,
+                News::Regained { earlier, part } => regained = regained.max(earlier + part),
+                _ => {}
+            }
+        }
+        let disputed = match has(News::Returned(Return::Dispute)) {
+            _ if has(News::Appealed) || has(News::Warned) => payment.collected,
+            true if !has(News::Undone(Return::Dispute)) => payment.collected - regained,
+            _ => 0,
+        };
+        if !matches!(payment.sale, Sale::Paddle { .. }) || got == payment.collected {
+            return got * (refunded + disputed) / payment.collected;
+        }
+        let untaxed = |sum| payment.before_tax(sum).min(got);
+        let given_back =
+            untaxed(payment.collected) * (payment.collected - disputed) / payment.collected;
+        untaxed(refunded) + untaxed(payment.collected) - given_back
+    }
+
+    /// The news of returns that is for the ledger to follow.
+    pub(super) fn to_follow(&self) -> Vec<News> {
+        let set_aside = self.set_aside();
+        self.told.iter().copied().filter(|it| !it.is_of_sale() && !set_aside.contains(it)).collect()
+    }
+
+    /// Whether its returns are what some of the news would give, that has `certain` among it.
+    pub(super) fn follows(&self, certain: Option<News>) -> bool {
+        let told = self.to_follow();
+        (0..1_u32 << told.len()).any(|choice| {
+            let chosen = (0..)
+                .zip(&told)
+                .filter(|(place, it)| choice >> place & 1 == 1 || certain == Some(**it));
+            self.due(&Vec::from_iter(chosen.map(|(_, it)| *it))) == self.returned()
+        })
     }
 
     /// Whether nothing is left to do about the news.
     pub(in crate::simulation::checker) fn settles(&self, news: News) -> bool {
-        let fact = Fact { payment: self.payment, news };
-        let Some(way) = way_of(news) else {
-            let key =
-                if news == News::Linked { self.invoice_key() } else { self.key_for_payment(news) };
-            return self.model.under_key(&key).is_some();
-        };
-        let is_own = |record: &Record| record.provider_id() == Some(&fact.id());
-        let dismisses_it = |record: &&Record| {
-            let act = record.act().filter(|_| record.is_dismissal());
-            act.is_some_and(|index| self.history.acts[index].fact == fact)
-        };
-        let (records, reversals) = (self.of_return(way), self.reversals(way));
-        records.iter().any(dismisses_it)
-            || match news {
-                News::Undone(_) => {
-                    let closed_its_return = |it: &&Record| !it.is_posted() && is_own(it);
-                    !reversals.is_empty() || records.first().is_some_and(closed_its_return)
-                }
-                News::Regained { earlier, part } if self.payment.source() == "stripe" => {
-                    self.regained(way) >= earlier + part
-                }
-                News::Regained { .. } => reversals.into_iter().any(is_own),
-                _ => records.iter().any(|record| record.kind != "reversal" && is_own(record)),
-            }
-    }
-
-    pub(super) fn invoice_key(&self) -> String {
-        format!("invoice:{}", self.payment.invoice())
-    }
-
-    pub(super) fn is_by_invoice(&self, news: News) -> bool {
-        matches!(self.payment.sale, Sale::Subscription { .. }) && news != News::Paid
-    }
-
-    /// An invoice has its own key, until the record under that names its payment.
-    pub(super) fn key_for_payment(&self, news: News) -> String {
-        if !self.is_by_invoice(news) {
-            return format!("paid:{}", self.payment.id());
+        match news {
+            News::Linked => true,
+            // Between the two records that replace a deposit, there is none.
+            _ if news.is_of_sale() => self.records.iter().any(|it| it.kind == "deposit"),
+            _ if self.set_aside().contains(&news) || !self.is_by_the_events() => true,
+            _ => self.deposit().is_some() && self.follows(Some(news)),
         }
-        let named = self.model.under_key(&self.invoice_key()).and_then(Record::provider_id);
-        named.map_or(self.invoice_key(), |id| format!("paid:{id}"))
-    }
-
-    /// The one that the payment's returns find.
-    pub(super) fn deposit(&self) -> Option<&'a Record> {
-        self.model.under_key(&self.key_for_payment(News::Paid)).filter(|it| it.is_posted())
     }
 
     pub(super) fn is_before_import(&self) -> bool {
         let opening = self.model.under_key(&format!("open:{}", self.payment.account));
         opening.is_some_and(|opening| self.payment.paid_at < opening.created_at / 1_000_000)
-    }
-
-    /// Step 0 is the return itself.
-    pub(super) fn key_of_step(&self, way: Return, step: usize) -> String {
-        let id = Fact { payment: self.payment, news: News::Returned(way) }.id();
-        let returned = match way {
-            Return::Refund(_) => format!("refund:{id}"),
-            Return::Dispute if self.payment.source() == "paddle" => {
-                format!("chargeback:{}", self.payment.id())
-            }
-            Return::Dispute => format!("chargeback:{id}"),
-        };
-        match step {
-            0 => returned,
-            1 => format!("undo:{returned}"),
-            _ => format!("then:{step}:{returned}"),
-        }
-    }
-
-    pub(super) fn first(&self, way: Return) -> Option<&'a Record> {
-        self.model.under_key(&self.key_of_step(way, 0))
-    }
-
-    /// The records that follow a return, which need not have one of its own.
-    pub(super) fn steps(&self, way: Return) -> Vec<&'a Record> {
-        (1..).map_while(|step| self.model.under_key(&self.key_of_step(way, step))).collect()
-    }
-
-    fn of_return(&self, way: Return) -> Vec<&'a Record> {
-        self.first(way).into_iter().chain(self.steps(way)).collect()
-    }
-
-    pub(super) fn reversals(&self, way: Return) -> Vec<&'a Record> {
-        let mut steps = self.steps(way);
-        steps.retain(|step| step.kind == "reversal" && step.is_posted());
-        steps
-    }
-
-    /// In the provider's units.
-    pub(super) fn regained(&self, way: Return) -> i64 {
-        self.reversals(way).iter().filter_map(|it| it.provider.as_ref()?.amount).sum()
-    }
-
-    pub(super) fn records(&self) -> impl Iterator<Item = &'a Record> {
-        let returns = [Return::Refund(0), Return::Dispute].map(|way| self.of_return(way));
-        self.deposit().into_iter().chain(returns.into_iter().flatten())
-    }
-}
-
-/// The return that the news is about, if any.
-pub(super) fn way_of(news: News) -> Option<Return> {
-    match news {
-        News::Paid | News::CheckedOut | News::Invoiced | News::Linked => None,
-        News::Returned(way) | News::Undone(way) => Some(way),
-        News::Warned | News::Regained { .. } => Some(Return::Dispute),
     }
 }

@@ -76,8 +76,8 @@ pub(super) const DELETE_PARKED: &str = "DELETE FROM parked WHERE id = ANY ($1)";
 pub(super) const DELETE_EVENTS: &str = "DELETE FROM outgoing_events WHERE id = ANY ($1)";
 
 pub(super) const INSERT_PARKED: &str = "
-    INSERT INTO parked (id, source, reason, event, body, parked_at, next_try, tries, format)
-    SELECT *, $9 FROM unnest($1, $2, $3, $4, $5, $6, $7, $8)";
+    INSERT INTO parked (id, source, reason, event, body, parked_at, next_try, tries, account, format)
+    SELECT *, $10 FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9)";
 
 pub(super) const INSERT_EVENTS: &str = "
     INSERT INTO outgoing_events (id, account, created_at, event, dispatch, due_at, version, format)

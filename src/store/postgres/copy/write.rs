@@ -106,6 +106,7 @@ fn insert_parked(parked: &[&Parked]) -> Statement {
         .time(|parked| parked.parked_at)
         .time(|parked| parked.next_try)
         .count(|parked| u64::from(parked.tries))
+        .text_or_null(|parked| parked.account.as_ref())
         .end()
         .format()
 }

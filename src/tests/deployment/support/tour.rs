@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use super::{Functions, Gateway, SecretState, development_settings};
 use crate::clock::Clock;
 use crate::ledger::plan::{Change, Commit};
-use crate::ledger::{Key, KeySpace, RowKey, SideRow};
-use crate::store::Proposal;
+use crate::ledger::{Key, KeySpace, ParkedId, RowKey, SideRow};
 use crate::store::dynamodb::TablePrefix;
 use crate::store::embedded::store_over;
+use crate::store::{Direction, History, Parked, Proposal};
 use crate::testing::counting::side_key;
 use crate::testing::{COMMIT, Fault, Mood, TestApp, usd};
 use crate::tests::webhooks::payloads::stripe;
@@ -55,7 +55,7 @@ pub(crate) async fn of_the_console(functions: &Functions) {
     // A provider's deposit also writes an event.
     let deposit = confirm(format!("{parked}/retry"), "account=bob").await;
     send("GET", &deposit, "", 200).await;
-    confirm("/console/accounts/alice/adjust".to_owned(), "direction=add&amount=1").await;
+    confirm("/console/accounts/bob/adjust".to_owned(), "direction=add&amount=1").await;
     let debit = send("GET", "/console/search?q=throttled", "", 303).await;
     confirm(format!("{debit}/refund"), "amount=0.01").await;
     let event = functions.tap.items("events").remove(0);
@@ -101,9 +101,35 @@ const OPEN_HOLDS: usize = 20;
 async fn start_up(functions: &Functions) {
     store_over(functions.tap.clone(), &TablePrefix::default()).probe().await.unwrap();
     any_commit(functions).await;
+    any_try_at_an_event(functions).await;
     // The console and the sweeper can post a parked debit, and any debit may try the shortcut.
     let process = TestApp::on(functions.tap.store());
     process.pay("tour", "nobody", 1).await.expect(404);
+}
+
+/// Whoever tries a provider's event may wake a parked one, or read what an earlier release posted.
+async fn any_try_at_an_event(functions: &Functions) {
+    let (service, now) = (TestApp::on(functions.tap.store()).service, functions.app.clock.now());
+    let [source, reason, event, body] = Default::default();
+    let id = ParkedId::of(&[]);
+    let gone = Parked {
+        id,
+        source,
+        reason,
+        account: None,
+        event,
+        body,
+        parked_at: now,
+        next_try: now,
+        tries: 0,
+    };
+    service.repark(gone).await.unwrap();
+    service.children(KeySpace::system().key("unused").record_id()).next().await.unwrap();
+    service
+        .history(History::whole("nobody".parse().unwrap(), Direction::OldestFirst))
+        .next()
+        .await
+        .unwrap();
 }
 
 /// Any operation can have the core read each kind of row, alone or with others, and check or write it.
@@ -214,7 +240,9 @@ async fn webhooks(functions: &Functions) {
 }
 
 async fn parked(functions: &Functions) {
-    functions.call("GET /api/parked?account=alice", None, Value::Null).await.expect(200);
+    for list in ["GET /api/parked", "GET /api/parked?account=alice"] {
+        functions.call(list, None, Value::Null).await.expect(200);
+    }
     for (action, body, result) in [
         ("retry", json!({"account": "bob"}), "applied"),
         ("dismiss", json!({"description": "Noise"}), "dismissed"),

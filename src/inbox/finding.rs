@@ -1,0 +1,99 @@
+//! From a fact to its payment, and all the rows that bear on it.
+
+use super::case::Case;
+use super::earlier;
+use super::obstacle::Stop;
+use super::rows::Rows;
+use crate::ledger::{Kind, RowKey};
+use crate::providers::{Effect, ReturnId, can_be_a_payment, keys, quoted};
+use crate::service::Service;
+
+/// A commit checks each row that it has read, and DynamoDB takes a hundred.
+const MOST_LINKS: usize = 30;
+
+/// The rows, with the links that the fact itself states. Usually that takes one call.
+pub(super) async fn rows_of(service: &Service, case: &Case<'_>) -> Result<Rows, Stop> {
+    let (fact, mut rows) = (case.fact, Rows::new(case.fact.space.clone()));
+    let ids = case.ids().chain(fact.payment.as_deref()).chain(case.provider_id());
+    let ids = ids.map(str::to_owned).chain(case.parked_id());
+    let records = earlier::keys_of(fact).into_iter().map(|key| RowKey::Record(key.record_id()));
+    rows.read(service, ids, records.chain(case.accounts())).await?;
+    earlier::adopt_leads(service, &mut rows, fact).await?;
+
+    let payment = payment_of(case, &rows)?;
+    let paid = if let Effect::Linked(paid) = &fact.effect { Some(paid.clone()) } else { None };
+    rows.read(service, payment.clone(), []).await?;
+    if let Some((invoice, payment)) = case.invoice().zip(payment.as_deref()) {
+        rows.has_new_link = !rows.state_mut(payment).invoices.contains(invoice);
+        rows.link(invoice, payment, paid);
+    }
+    rows.payments = match fact.invoice.as_deref().and_then(|invoice| rows.state(invoice)) {
+        Some(invoice) => invoice.leads.keys().take(MOST_LINKS).cloned().collect(),
+        None => Vec::from_iter(payment.clone()),
+    };
+
+    let payments = rows.payments.clone();
+    let of_payment =
+        rows.state(payment.as_deref().unwrap_or_default()).filter(|_| fact.invoice.is_none());
+    let invoices = Vec::from_iter(
+        of_payment.into_iter().flat_map(|it| &it.invoices).take(MOST_LINKS).cloned(),
+    );
+    let deposits =
+        payments.iter().map(|id| RowKey::Record(keys::paid(&fact.space, id).record_id()));
+    rows.read(service, payments.iter().chain(&invoices), deposits).await?;
+    earlier::adopt_records(service, &mut rows, fact).await?;
+
+    // An id that several payments carry, such as an order's, stays with the first.
+    let needed = [
+        Some(case.anchor()),
+        payment.as_deref(),
+        case.invoice(),
+        fact.return_id().map(|it| &*it.id),
+    ];
+    rows.retain(|id, state| {
+        needed.contains(&Some(id))
+            || payments.iter().chain(&invoices).any(|its| its == id)
+            || state.leads.is_empty() && !state.payment.is_known()
+            || state.leads.keys().any(|lead| payments.contains(lead))
+    });
+    if let [payment] = &payments[..] {
+        // An unclear event may carry ids that have nothing to do with the payment an operator gives.
+        let is_clear = !matches!(fact.effect, Effect::Unclear { .. });
+        for id in case.ids().filter(|id| is_clear || *id == fact.object_id()) {
+            let has_own_row =
+                [Some(&**payment), fact.payment.as_deref(), case.invoice()].contains(&Some(id));
+            if !has_own_row && rows.state(id).is_some() && rows.payment_of(id).is_none() {
+                rows.state_mut(id).leads.insert(payment.clone(), None);
+            }
+        }
+    }
+    Ok(rows)
+}
+
+/// The payment that the fact shows, that its ids lead to, or that an operator gives.
+fn payment_of(case: &Case<'_>, rows: &Rows) -> Result<Option<String>, Stop> {
+    let fact = case.fact;
+    let followed = |id: &str| {
+        let lead = rows.payment_of(id).filter(|_| fact.invoice.as_deref() != Some(id));
+        lead.unwrap_or_else(|| id.to_owned())
+    };
+    // A return may show only its payment's charge.
+    let shown = |id: &str| if fact.kind() == Kind::Deposit { id.to_owned() } else { followed(id) };
+    // An operator may have posted a return that showed no payment under its own id.
+    let keeps_itself =
+        |it: &&ReturnId| rows.state(&it.id).is_some_and(|its| its.payment.find(it).is_some());
+    let known = fact.return_id().filter(keeps_itself).map(|it| it.id.clone());
+    let known = known.or(fact.payment.as_deref().map(shown));
+    let known = known.or(rows.payment_of(case.anchor()).filter(|_| fact.invoice.is_none()));
+    let Some(given) = case.provider_id() else { return Ok(known) };
+    match known {
+        Some(known) if known == given || known == followed(given) => Ok(Some(known)),
+        Some(known) => {
+            Err(Stop::Unfit(format!("its payment is {}; give that id or none", quoted(&known))))
+        }
+        None if can_be_a_payment(&fact.space, given) || fact.invoice.as_deref() == Some(given) => {
+            Ok(Some(followed(given)))
+        }
+        None => Err(Stop::Unfit(format!("{} is not the id of a payment", quoted(given)))),
+    }
+}

@@ -1,0 +1,126 @@
+//! Finding records and parked events by any id that a provider's event carries.
+
+use std::collections::BTreeSet;
+
+use super::earlier;
+use super::kept::Kept;
+use super::state::State;
+use crate::ledger::{
+    AccountId, KeySpace, ParkedId, Position, ProviderId, Record, RowKey, Versioned,
+};
+use crate::providers::{self, Fact};
+use crate::service::Service;
+use crate::store::{Page, Parked, StoreError};
+
+/// The state of an id at one provider, and those of the payments and invoices that it is linked to.
+struct Linked {
+    own: State,
+    others: Vec<State>,
+}
+
+async fn states(
+    service: &Service,
+    keys: impl IntoIterator<Item = (KeySpace, String)>,
+) -> Result<Vec<(KeySpace, State)>, StoreError> {
+    let keys = Vec::from_iter(
+        keys.into_iter().map(|(space, id)| (RowKey::Side(State::key(&space, &id)), space)),
+    );
+    let rows = service.read(keys.iter().map(|(key, _)| key.clone())).await?;
+    let mut found = Vec::new();
+    for (key, space) in keys {
+        let state = rows.row(&key).and_then(Versioned::side_row).map(State::of).transpose()?;
+        found.extend(state.flatten().map(|state| (space, state)));
+    }
+    Ok(found)
+}
+
+async fn linked(service: &Service, id: &ProviderId) -> Result<Vec<Linked>, StoreError> {
+    let mut found = Vec::new();
+    for (space, own) in
+        states(service, providers::key_spaces().map(|it| (it, id.to_string()))).await?
+    {
+        let ids = own.leads.keys().chain(&own.invoices).map(|id| (space.clone(), id.clone()));
+        let others =
+            states(service, Vec::from_iter(ids)).await?.into_iter().map(|(_, it)| it).collect();
+        found.push(Linked { own, others });
+    }
+    Ok(found)
+}
+
+/// The events that carry the id, and for a payment or an invoice those of the other. Some may have
+/// left the parked table.
+pub(super) async fn parked_under(
+    service: &Service,
+    id: &ProviderId,
+) -> Result<BTreeSet<ParkedId>, StoreError> {
+    let mut ids = BTreeSet::new();
+    for Linked { own, others } in linked(service, id).await? {
+        let is_payment = own.leads.is_empty();
+        let others =
+            others.into_iter().filter(|it| is_payment || it.invoices.contains(id.as_str()));
+        ids.extend(others.chain([own]).flat_map(|state| state.waits.into_keys()));
+    }
+    Ok(ids)
+}
+
+/// The same for all events of one payment: its id, or the invoice's or object's until that is known.
+pub(super) async fn payment_of(
+    service: &Service,
+    fact: &Fact,
+) -> Result<Option<String>, StoreError> {
+    let own =
+        fact.payment.as_ref().or(fact.invoice.as_ref()).or(fact.report.as_ref().map(|it| &it.id));
+    let Some(own) = own.filter(|_| fact.payment.is_none()) else { return Ok(own.cloned()) };
+    let state = states(service, [(fact.space.clone(), own.clone())]).await?.pop();
+    Ok(state.and_then(|(_, state)| state.leads.into_keys().next()).or(Some(own.clone())))
+}
+
+/// The account that a try would change. For a return it is that of its deposit, which another parked
+/// event may be about to write.
+pub(crate) async fn account_of(
+    service: &Service,
+    row: &Parked,
+) -> Result<Option<AccountId>, StoreError> {
+    // The try itself reports an event that cannot be read.
+    let fact = Kept::read(row).ok().map(|kept| kept.fact).filter(|fact| fact.return_id().is_some());
+    let Some(fact) = fact else { return Ok(row.account.clone()) };
+    let payment = payment_of(service, &fact).await?.map(|id| (fact.space, id));
+    let state = states(service, payment).await?.pop();
+    Ok(state.and_then(|(_, state)| Some(state.payment.holder()?.account.clone())))
+}
+
+/// One page of the records of a provider's object or event, oldest first.
+///
+/// An index has every record that names the id, but it may lag. The id's row has those that were
+/// posted or dismissed for an event which carries it.
+pub(crate) async fn records_under(
+    service: &Service,
+    id: &ProviderId,
+    after: Option<Position>,
+    limit: usize,
+) -> Result<Page<Record, Position>, StoreError> {
+    let Page { mut items, mut next } = service.records_naming(id, after, limit).await?;
+    let mut ids = Vec::new();
+    for Linked { own, others } in linked(service, id).await? {
+        // An event that has moved nothing leads to its payment, and a payment to its invoices.
+        let has_nothing = own.records.is_empty() && (own.waits.is_empty() || own.leads.is_empty());
+        ids.extend(
+            others.into_iter().filter(|_| has_nothing).chain([own]).flat_map(|it| it.records),
+        );
+    }
+    let mut current = service.some_records(&ids).await?;
+    current.extend(earlier::records_under(service, id).await?);
+    let is_on_this_page = |record: &Record| {
+        let position = record.entry.position();
+        after.is_none_or(|seen| seen < position) && next.is_none_or(|last| position <= last)
+    };
+    // These come first, so that a record which is found twice is shown as it is now.
+    items.splice(..0, current.into_iter().filter(is_on_this_page));
+    items.sort_by_key(|record| record.entry.position());
+    items.dedup_by_key(|record| record.entry.id);
+    if items.len() > limit {
+        items.truncate(limit);
+        next = items.last().map(|record| record.entry.position());
+    }
+    Ok(Page { items, next })
+}

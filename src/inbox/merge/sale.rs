@@ -1,0 +1,370 @@
+//! Merging an event that says that a payment, or its part for an invoice, was collected.
+
+use super::{Merge, Merged, settled_by_hand};
+use crate::inbox::obstacle::Stop;
+use crate::inbox::state::{Closure, Deposit, Draft, Payment, Scope};
+use crate::ledger::operations::{Change, Money, Rejection};
+use crate::ledger::{Account, Kind, Minor, Movement, RecordId};
+use crate::providers::{Credit, Effect, Fact, Sale, keys};
+
+const UNLINKED: &str =
+    "no `invoice_payment.paid` has named its PaymentIntent; subscribe the endpoint to that event";
+
+/// One payment's part of what the event says: the stretch `from..to` of `whole`.
+struct Share {
+    payment: String,
+    from: Minor,
+    to: Minor,
+    whole: Minor,
+    /// In the provider's units, if the event states a sum.
+    paid: Option<Money>,
+}
+
+impl Share {
+    /// Rounds the running total, so that the shares add up to `sum`.
+    fn of(&self, sum: Minor) -> Minor {
+        let up_to = |end| sum.times(end, self.whole).unwrap_or(sum);
+        let before = if self.from == Minor::ZERO { Minor::ZERO } else { up_to(self.from) };
+        up_to(self.to).checked_sub(before).unwrap_or_default()
+    }
+}
+
+impl Merge<'_, '_> {
+    /// `sale` is `None` for an unclear event.
+    pub(super) fn sale(&mut self, sale: Option<&Sale>) -> Result<Merged, Stop> {
+        let (shares, shortfall) = self.shares(sale.map(|sale| &sale.collected));
+        let mut known = None;
+        for share in shares {
+            match self.part(sale, share, shortfall.as_deref())? {
+                Merged::Known(record) => known = known.or(record),
+                merged => return Ok(merged),
+            }
+        }
+        let known = known.or(self.closures().find(|it| it.is_firm).map(|it| it.record));
+        let reason =
+            if self.case.fact.invoice.is_some() { UNLINKED } else { "it names no payment" };
+        Ok(Merged::Known(Some(known.ok_or_else(|| self.without_payment(reason))?)))
+    }
+
+    /// The link has been noted already. It can only show that the money was credited twice.
+    pub(super) fn link(&mut self) -> Result<Merged, Stop> {
+        let Fact { payment, invoice, .. } = self.case.fact;
+        let deposits =
+            payment.iter().filter_map(|id| self.rows.state(id)).flat_map(|it| &it.payment.deposits);
+        let mut deposits = deposits.filter(|it| it.invoice.is_none() || it.invoice == *invoice);
+        match (self.closures().find(|it| it.is_firm), deposits.next()) {
+            (Some(closure), Some(deposit)) if deposit.invoice.is_none() => {
+                Err(Stop::conflict(format!(
+                    "its invoice was settled as {}, and its payment as {}; see whether both credited it",
+                    closure.record, deposit.record
+                )))
+            }
+            (closure, deposit) => {
+                Ok(Merged::Known(deposit.map(|it| it.record).or(closure.map(|it| it.record))))
+            }
+        }
+    }
+
+    /// Also says why the payments that are known do not cover an invoice, if they do not.
+    fn shares(&self, stated: Option<&Money>) -> (Vec<Share>, Option<String>) {
+        let invoice = self.case.fact.invoice.as_deref().and_then(|id| self.rows.state(id));
+        let paid_by =
+            |id: &String| invoice.and_then(|it| it.leads.get(id)?.as_ref()).map(|it| it.amount);
+        let mut left = stated.map_or(Minor::MAX, |sum| sum.amount);
+        let mut payments = self.rows.payments.clone();
+        // One that does not say what it paid has paid the rest.
+        payments.sort_by_key(|id| paid_by(id).is_none());
+        let (mut shares, mut whole) = (Vec::<Share>::new(), Minor::ZERO);
+        for payment in payments {
+            let paid = paid_by(&payment).map_or(left, |paid| paid.min(left));
+            if paid > Minor::ZERO || shares.is_empty() {
+                let (from, to) = (whole, whole.checked_add(paid).unwrap_or(Minor::MAX));
+                (whole, left) = (to, left.checked_sub(paid).unwrap_or_default());
+                shares.push(Share {
+                    payment,
+                    from,
+                    to,
+                    whole,
+                    paid: stated.map(|sum| sum.part(paid)),
+                });
+            }
+        }
+        shares.iter_mut().for_each(|share| share.whole = whole);
+        let short = stated.filter(|_| left > Minor::ZERO);
+        let reason = |sum: &Money| {
+            format!(
+                "it was paid in parts, and those that are known come to {} of its {sum}",
+                sum.part(whole)
+            )
+        };
+        (shares, short.map(reason))
+    }
+
+    /// The closures that bear on the fact's own money.
+    fn closures(&self) -> impl Iterator<Item = &Closure> {
+        let own = &self.case.fact.invoice;
+        self.rows.closures().filter(move |closure| match &closure.scope {
+            Scope::Anything | Scope::Sale { invoice: None, .. } => true,
+            Scope::Sale { invoice, .. } => invoice == own || own.is_none() && !closure.is_firm,
+            Scope::Return { .. } => false,
+        })
+    }
+
+    fn part(
+        &mut self,
+        sale: Option<&Sale>,
+        mut share: Share,
+        shortfall: Option<&str>,
+    ) -> Result<Merged, Stop> {
+        let (case, invoice) = (self.case, &self.case.fact.invoice);
+        let payment = self.rows.state_mut(&share.payment).payment.clone();
+        let place = payment.deposits.iter().position(|it| it.invoice == *invoice);
+        let place = place.or(payment.deposits.iter().position(|it| it.invoice.is_none()));
+        if let Some(place) = place {
+            return self.against_deposit(sale, &share, place);
+        }
+        if let Some(closure) = self.closures().find(|closure| closure.is_firm) {
+            return Ok(Merged::Known(Some(closure.record)));
+        }
+        if invoice.is_none()
+            && let Some(record) = self.against_invoices(&payment, &mut share)?
+        {
+            return Ok(Merged::Known(Some(record)));
+        }
+        self.admit(shortfall)?;
+        case.doubt(
+            payment.is_uncollected.then_some("another event says that it was never captured"),
+        )?;
+        self.deposit(sale, share, &payment).map(Merged::Post)
+    }
+
+    fn admit(&self, shortfall: Option<&str>) -> Result<(), Stop> {
+        self.case.admit()?;
+        self.case.doubt(self.closures().next().map(|closure| settled_by_hand(closure.record)))?;
+        self.case.doubt(shortfall)
+    }
+
+    /// For an event about a whole payment. Gives a record if invoices account for all of it, and
+    /// otherwise leaves `share` with the rest.
+    fn against_invoices(
+        &mut self,
+        payment: &Payment,
+        share: &mut Share,
+    ) -> Result<Option<RecordId>, Stop> {
+        let closed =
+            self.rows.closures().filter(|it| it.is_firm).filter_map(|it| match &it.scope {
+                Scope::Sale { invoice: Some(_), paid } => Some((it.record, *paid)),
+                _ => None,
+            });
+        let posted = payment
+            .deposits
+            .iter()
+            .map(|it| (it.record, it.collected.as_ref().map(|sum| sum.amount)));
+        let parts = Vec::from_iter(posted.chain(closed));
+        let Some(&(first, _)) = parts.first() else { return Ok(None) };
+        let Some(stated) = share.paid.clone() else { return self.repeats(first).map(Some) };
+        let named = self.case.fact.account.as_ref();
+        if let Some(other) = payment
+            .deposits
+            .iter()
+            .find(|it| named.is_some_and(|named| *named != it.holder.account))
+        {
+            return Err(disagreement(other));
+        }
+        let invoiced =
+            parts.iter().try_fold(Minor::ZERO, |sum, (_, paid)| sum.checked_add((*paid)?));
+        let Some(invoiced) = invoiced.filter(|sum| *sum < stated.amount) else {
+            return Ok(Some(first));
+        };
+        let reason = format!(
+            "only {} of its {stated} is for invoices that have come",
+            stated.part(invoiced)
+        );
+        self.case.doubt(Some(reason))?;
+        (share.from, share.paid) =
+            (invoiced, stated.amount.checked_sub(invoiced).map(|rest| stated.part(rest)));
+        Ok(None)
+    }
+
+    /// For an unclear event, whose money this record may have moved.
+    fn repeats(&self, record: RecordId) -> Result<RecordId, Stop> {
+        match &self.case.fact.effect {
+            Effect::Unclear { gist, .. } if gist.is_repeat => Ok(record),
+            _ => Err(self.may_repeat(Some(record))),
+        }
+    }
+
+    fn against_deposit(
+        &mut self,
+        sale: Option<&Sale>,
+        share: &Share,
+        place: usize,
+    ) -> Result<Merged, Stop> {
+        let (fact, mut payment) =
+            (self.case.fact, self.rows.state_mut(&share.payment).payment.clone());
+        let whole = payment.collected();
+        let Some(deposit) = payment.deposits.get_mut(place) else { return Err(Stop::Outdated) };
+        let record = deposit.record;
+        let Some((sale, paid)) = sale.zip(share.paid.as_ref()) else {
+            return self.repeats(record).map(|record| Merged::Known(Some(record)));
+        };
+        let is_for_a_period = sale.details.is_invoice
+            && deposit.is_provisional
+            && sale.grant.is_some()
+            && sale.grant != deposit.grant;
+        let is_all_of_it = deposit.collected.is_none()
+            || [&deposit.collected, &deposit.converted]
+                .into_iter()
+                .flatten()
+                .any(|sum| sum == paid || sale.details.converted.as_ref() == Some(sum))
+            || fact.invoice.is_none() && whole.as_ref() == Some(paid);
+        // An operator may have posted a whole payment, before the invoices that it pays came.
+        let is_a_part = fact.invoice.is_some()
+            && deposit.invoice.is_none()
+            && deposit.is_provisional
+            && !is_for_a_period
+            && deposit
+                .collected
+                .as_ref()
+                .is_some_and(|sum| sum.currency == paid.currency && paid.amount < sum.amount);
+        let worth = self.rows.account(&deposit.holder.account).and_then(|it| worth(sale, it).ok());
+        let is_worth_the_same = match sale.credit {
+            _ if deposit.collected.is_none() => {
+                fact.needs_amount || worth.is_none_or(|worth| share.of(worth) == deposit.amount)
+            }
+            Credit::Named(credit) => {
+                deposit.is_by_hand || is_a_part || share.of(credit.minor()) == deposit.amount
+            }
+            Credit::Whole | Credit::Part(_) => true,
+        };
+        let is_same_account =
+            fact.account.as_ref().is_none_or(|named| *named == deposit.holder.account);
+        if is_for_a_period && is_all_of_it && is_same_account {
+            let is_exact = worth.is_some_and(|worth| share.of(worth) == deposit.amount);
+            return self.take_back(&share.payment, place, is_exact).map(Merged::Post);
+        }
+        if !posted_for(deposit, fact)
+            && !(is_same_account && is_worth_the_same && (is_all_of_it || is_a_part))
+        {
+            return Err(disagreement(deposit));
+        }
+
+        if is_all_of_it {
+            deposit.collected.get_or_insert(paid.clone());
+            deposit.invoice = deposit.invoice.take().or(fact.invoice.clone());
+            deposit.is_provisional &= !sale.details.is_invoice;
+        }
+        payment.uncaptured = payment.uncaptured.max(sale.details.uncaptured);
+        self.rows.state_mut(&share.payment).payment = payment;
+        self.note_credited(record);
+        Ok(Merged::Known(Some(record)))
+    }
+
+    /// Undoes a deposit that turns out to be for a period, so that it can be posted as that. It is
+    /// done unasked only while nobody can have spent any of it.
+    fn take_back(&mut self, id: &str, place: usize, is_exact: bool) -> Result<Draft, Stop> {
+        let mut payment = self.rows.state_mut(id).payment.clone();
+        let Deposit { record, holder, amount, collected, grant, .. } =
+            payment.deposits.remove(place);
+        self.admit(None)?;
+        let account = self.account(Some(&holder.account))?;
+        let reason = format!(
+            "it pays for a period, but was credited as {record}, which does not end with it"
+        );
+        if !payment.returns.is_empty() || grant.is_none() && account.withdrawable() < amount.get() {
+            return Err(Stop::waiting(format!(
+                "{reason}; some of that is spent or returned, so dismiss this"
+            )));
+        }
+        let is_untouched = account.last_posted.is_some_and(|last| RecordId::from(last) == record);
+        self.case.doubt(
+            (!is_untouched || !is_exact).then(|| format!("{reason}; retry this to replace that")),
+        )?;
+
+        let key = payment.use_key(keys::paid(&self.rows.space, id), id);
+        self.rows.state_mut(id).payment = payment;
+        let change = Change::Return { kind: Kind::ProviderRefund, deposit: record, share: amount };
+        Ok(Draft { key, account: Some(holder.account), money: collected, change })
+    }
+
+    fn deposit(
+        &mut self,
+        sale: Option<&Sale>,
+        share: Share,
+        payment: &Payment,
+    ) -> Result<Draft, Stop> {
+        let (case, fact) = (self.case, self.case.fact);
+        let account = self.account(case.given_account().or(fact.account.as_ref()))?;
+        if let Some(other) = payment.stand_in.as_ref().filter(|it| it.account != account.id) {
+            return Err(Stop::conflict(format!("its returns were posted to `{}`", other.account)));
+        }
+        let given = case.given_amount()?;
+        let amount = match (sale, given) {
+            (Some(sale), None) => share.of(worth(sale, account)?),
+            (_, Some(given)) if fact.invoice.is_some() => share.of(given),
+            _ => case.required_amount()?,
+        };
+        let (grant, details) =
+            sale.map(|it| (it.grant.clone(), it.details.clone())).unwrap_or_default();
+        let (holder, movement) =
+            (account.into(), Movement::credit(&account.id, amount, &account.currency));
+
+        let key = keys::paid(&self.rows.space, &share.payment);
+        let payment = &mut self.rows.state_mut(&share.payment).payment;
+        let key = payment.use_key(key, &share.payment);
+        payment.uncaptured = payment.uncaptured.max(details.uncaptured);
+        payment.deposits.push(Deposit {
+            record: key.record_id(),
+            holder,
+            amount,
+            collected: share.paid.clone(),
+            converted: details.converted,
+            price: details.price,
+            invoice: fact.invoice.clone(),
+            grant: grant.clone(),
+            fingerprint: Some(fact.fingerprint()),
+            is_by_hand: given.is_some(),
+            is_provisional: !details.is_invoice,
+        });
+        self.note_credited(key.record_id());
+        if sale.is_none() && self.rows.payments.len() == 1 {
+            self.mark_settled(Some(key.record_id()));
+        }
+        let account = Some(movement.account.clone());
+        Ok(Draft { key, account, money: share.paid, change: Change::Deposit { movement, grant } })
+    }
+
+    fn note_credited(&mut self, record: RecordId) {
+        if let Some(invoice) = &self.case.fact.invoice {
+            self.rows.state_mut(invoice).credited.get_or_insert(record);
+        }
+    }
+}
+
+/// What the account gets for the whole of it.
+fn worth(sale: &Sale, account: &Account) -> Result<Minor, Rejection> {
+    let is_converted = |sum: &&Money| sum.currency.code() == account.currency.code();
+    match (sale.credit, sale.details.converted.as_ref().filter(is_converted)) {
+        (Credit::Named(credit), _) => Ok(credit.minor()),
+        (_, Some(converted)) => converted.in_units_of(account),
+        (Credit::Whole, None) => sale.collected.in_units_of(account),
+        (Credit::Part(part), None) => sale.collected.part(part.minor()).in_units_of(account),
+    }
+}
+
+/// Whether it was posted for an event that says the same, also by a release that credited a tip.
+fn posted_for(deposit: &Deposit, fact: &Fact) -> bool {
+    let mut with_tip = fact.clone();
+    if let Effect::Paid(sale @ Sale { credit: Credit::Part(_), .. }) = &mut with_tip.effect {
+        sale.credit = Credit::Whole;
+    }
+    [fact, &with_tip].iter().any(|it| deposit.fingerprint == Some(it.fingerprint()))
+}
+
+fn disagreement(Deposit { record, holder, amount, .. }: &Deposit) -> Stop {
+    let (sum, currency) = (holder.currency.in_major_units(amount.get()), &holder.currency);
+    Stop::conflict(format!(
+        "it disagrees with {record}, a deposit of {sum} {currency} on `{}`",
+        holder.account
+    ))
+}

@@ -1,0 +1,282 @@
+//! Merging an event about a refund, a dispute or a capture.
+
+use super::{Merge, Merged, settled_by_hand};
+use crate::inbox::obstacle::Stop;
+use crate::inbox::state::{Closure, Heard, Holder, Payment, Pin, Return, Scope};
+use crate::ledger::operations::Money;
+use crate::ledger::{Kind, Minor};
+use crate::providers::{Gist, ReturnId, Says, Statement, Way, quoted};
+
+/// Of refunds, disputes and their parts, for one payment. It bounds the size of its row.
+const MOST_SUMS: usize = 200;
+
+impl Merge<'_, '_> {
+    pub(super) fn statement(&mut self, said: &Statement, is_guess: bool) -> Result<Merged, Stop> {
+        let (case, id, object) = (self.case, &said.of, self.case.fact.object_id());
+        let mark = Scope::mark_of(said, object);
+        let is_it = |closure: &&Closure| match &closure.scope {
+            Scope::Return { of, is_reversal, only } => {
+                (of.to_string(), *is_reversal) == (id.to_string(), said.is_reversal())
+                    && only.as_ref().is_none_or(|only| *only == mark)
+            }
+            _ => false,
+        };
+        if let Some(closure) = self.rows.closures().filter(|it| it.is_firm && !is_guess).find(is_it)
+        {
+            return Ok(Merged::Known(Some(closure.record)));
+        }
+        let before = self.payment()?.clone();
+        if before.is_uncollected && before.deposits.is_empty() || self.is_release(said)? {
+            return Ok(Merged::Known(None));
+        }
+        self.refuse_if_of_another_payment(id)?;
+
+        let was = before.find(id);
+        let at =
+            if is_guess { was.and_then(|it| it.last_heard().0) } else { case.fact.occurred_at() };
+        let (mut said, mut payment) = (said.clone(), before.clone());
+        if was.is_some_and(|it| it.is_contradicted_by(&Heard { said: &said, object, at, is_guess }))
+        {
+            case.doubt(Some("it says that the dispute is lost, and another event of the same time that it is won"))?;
+            said.appeals = said.appeals.saturating_add(1);
+        }
+        payment.hear(&Heard { said: &said, object, at, is_guess }).map_err(Stop::conflict)?;
+        let it = payment.entry(id).clone();
+        let sums = |it: &Return| it.claims.len() + it.parts.len();
+        let is_news = was.is_none_or(|was| sums(was) < sums(&it));
+        if is_news && payment.returns.values().map(|it| sums(it).max(1)).sum::<usize>() > MOST_SUMS
+        {
+            return Err(Stop::conflict(format!(
+                "its payment has had {MOST_SUMS} refunds and disputes, or parts of them"
+            )));
+        }
+        if matches!(said.says, Says::Part(_))
+            && is_news
+            && !it.claims.is_empty()
+            && it.regained_in_parts() > it.claimed()
+        {
+            let left = said
+                .says
+                .money()
+                .map(|sum| format!("{sum} came back of the {}", sum.part(before.out_of(id))));
+            return Err(Stop::conflict(format!("{} that is left", left.unwrap_or_default())));
+        }
+
+        let dismissal = self.dismissal_beside(&said, &it);
+        let is_repeat = was.is_some_and(|was| *was == it || was.is_undone());
+        let lacks_its_return = said.is_reversal()
+            && it.claims.is_empty()
+            && !it.is_presumed
+            && !is_repeat
+            && (said.needs_its_return || before.deposits.is_empty() || dismissal.is_some());
+        let moves_nothing = match id.way {
+            Way::Uncaptured => payment.out_by(id.way) == before.out_by(id.way),
+            _ => was.is_some() && payment.out_of(id) == before.out_of(id),
+        };
+        let is_replacing_a_guess = was.is_some_and(|was| was.pin != it.pin);
+        if is_replacing_a_guess || moves_nothing && !lacks_its_return {
+            *self.payment()? = payment;
+            let is_news = is_news && !was.is_some_and(Return::is_undone);
+            return Ok(if is_news { Merged::Heard { is_news } } else { Merged::Known(None) });
+        }
+
+        case.admit()?;
+        case.doubt(dismissal.as_ref())?;
+        if before.deposits.is_empty()
+            && it.is_presumed
+            && was.is_some_and(|was| was.claims.len() < it.claims.len())
+        {
+            case.doubt(Some(
+                "an operator has given it back as taken elsewhere; retry this if it was not",
+            ))?;
+        }
+        if lacks_its_return {
+            let unmatched = format!("it matches no {}: {}", id.way.kind(), quoted(&id.id));
+            let reason = if before.deposits.is_empty() { self.why_no_deposit() } else { unmatched };
+            self.hold_by_hand(&mut payment, dismissal.unwrap_or(reason), true)?;
+            let it = payment.entry(id);
+            it.is_presumed = true;
+            if it.is_undone() && it.whole.is_none() {
+                it.whole = Some(case.required_amount()?.max(-case.required_amount()?));
+            }
+        }
+        self.price(&said, &before, &mut payment)?;
+        *self.payment()? = payment;
+        Ok(Merged::Heard { is_news })
+    }
+
+    /// Whether the refund is the uncaptured rest of its payment, of which there is only one.
+    fn is_release(&mut self, said: &Statement) -> Result<bool, Stop> {
+        let payment = self.payment()?;
+        let is_that_much = said.says.money().is_some_and(|sum| sum.amount == payment.uncaptured);
+        let may_be = said.may_be_uncaptured && is_that_much && payment.find(&said.of).is_none();
+        Ok(may_be && *payment.release.get_or_insert_with(|| said.of.id.clone()) == said.of.id)
+    }
+
+    fn refuse_if_of_another_payment(&self, id: &ReturnId) -> Result<(), Stop> {
+        match self.rows.payment_of(&id.id).filter(|other| !self.rows.payments.contains(other)) {
+            Some(other) => Err(Stop::conflict(format!(
+                "{} is of another payment, {}",
+                quoted(&id.id),
+                quoted(&other)
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Why only an operator may post it, if an event that bears on it was dismissed.
+    fn dismissal_beside(&self, said: &Statement, it: &Return) -> Option<String> {
+        let bears_on_it = |closure: &&Closure| match &closure.scope {
+            Scope::Anything => true,
+            Scope::Sale { .. } => false,
+            Scope::Return { of, is_reversal, .. } => {
+                let may_be_its_taking = !is_reversal && (closure.is_firm || it.claims.is_empty());
+                of.may_be_same_money_as(&said.of)
+                    && (*is_reversal == said.is_reversal() || may_be_its_taking)
+            }
+        };
+        self.rows.closures().find(bears_on_it).map(|closure| settled_by_hand(closure.record))
+    }
+
+    fn why_no_deposit(&self) -> String {
+        match self.rows.closures().find(|closure| matches!(closure.scope, Scope::Sale { .. })) {
+            Some(closure) => format!(
+                "its payment was dismissed, or settled under another id, as {}",
+                closure.record
+            ),
+            None => "its payment has not been applied".to_owned(),
+        }
+    }
+
+    /// Takes an operator's word for whose money it is. Without that, it waits for `reason`.
+    fn hold_by_hand(
+        &self,
+        payment: &mut Payment,
+        reason: String,
+        needs_account: bool,
+    ) -> Result<(), Stop> {
+        self.case.doubt(Some(&reason))?;
+        match (self.case.given_account(), payment.holder()) {
+            (Some(_), Some(_)) => {}
+            (None, Some(_)) if !needs_account => {}
+            (None, _) => return Err(Stop::waiting(reason)),
+            (account, None) => payment.stand_in = Some(self.account(account)?.into()),
+        }
+        Ok(())
+    }
+
+    /// Makes sure that the return's share can be worked out, or takes an operator's amount for it.
+    fn price(&self, said: &Statement, before: &Payment, payment: &mut Payment) -> Result<(), Stop> {
+        let (id, out) = (&said.of, payment.out_of(&said.of));
+        let (it, given) = (payment.entry(id).clone(), self.case.given_amount()?);
+        let needs_a_price = out != Minor::ZERO && it.pin_for(out).is_none();
+        if payment.deposits.is_empty() && (needs_a_price || given.is_some()) {
+            self.hold_by_hand(payment, self.why_no_deposit(), false)?;
+        }
+        let Some(Holder { account, currency }) = payment.holder().cloned() else { return Ok(()) };
+        if self.case.given_account().is_some_and(|given| *given != account) {
+            return Err(Stop::Unfit(format!(
+                "its payment is on `{account}`; give that account or none"
+            )));
+        }
+        let sum = it.currency.clone().map(|currency| Money { amount: out, currency });
+        let amount = match given.map(|given| given.max(-given)) {
+            Some(given) if out < before.out_of(id) => {
+                let left = it.posted();
+                if given > left && !(it.is_presumed && it.claims.is_empty()) {
+                    return Err(Stop::Unfit(format!("only {left} is left to give back")));
+                }
+                left.checked_sub(given)
+            }
+            Some(given) => it.posted().checked_add(given),
+            None if !needs_a_price => return Ok(()),
+            None if payment.deposits.is_empty() => {
+                let untaxed =
+                    if let Says::Taken { before_tax, .. } = said.says { before_tax } else { None };
+                sum.and_then(|sum| sum.part(untaxed.unwrap_or(out)).exactly_in(&currency))
+            }
+            None => {
+                return doubt_of_share(sum, payment).map_or(Ok(()), |why| Err(needs_amount(&why)));
+            }
+        };
+        let amount =
+            amount.ok_or_else(|| needs_amount(&format!("it has no exact equal in {currency}")))?;
+        payment.entry(id).pin = Some(Pin { out, amount });
+        Ok(())
+    }
+
+    /// An operator's amount stands for the sum that the event does not state.
+    pub(super) fn unclear_return(&mut self, gist: &Gist, id: &ReturnId) -> Result<Merged, Stop> {
+        let (case, object) = (self.case, self.case.fact.object_id());
+        let mut payment = self.payment()?.clone();
+        let (out, it) = (payment.out_of(id), payment.entry(id).clone());
+        let (heard_at, appeals) = it.last_heard();
+        let age = heard_at
+            .zip(case.fact.occurred_at())
+            .map(|(last, own)| last.seconds().cmp(&own.seconds()));
+        let is_outdated = age.is_some_and(|age| age.is_ge());
+        let has_claim = it.claims.iter().any(|claim| claim.object == object);
+        let is_told = match gist.kind {
+            Kind::Reversal => {
+                it.is_undone() && id.way == Way::Refund || it.is_reversed() && is_outdated
+            }
+            _ => has_claim && (out > Minor::ZERO || id.way == Way::Refund || is_outdated),
+        };
+        if gist.is_repeat && is_told {
+            return Ok(Merged::Known(None));
+        }
+        let given = case.correction().and_then(|correction| correction.amount);
+        let is_reversal = gist.kind == Kind::Reversal
+            || gist.kind == Kind::Adjustment && given > Some(Minor::ZERO);
+        let may_repeat = match is_reversal {
+            true => {
+                !it.claims.is_empty() && out == Minor::ZERO
+                    || it.is_reversed() && age.is_some_and(|age| age.is_gt())
+            }
+            false => has_claim,
+        };
+        if may_repeat {
+            return Err(self.may_repeat(payment.record_of(id, is_reversal)));
+        }
+        case.admit()?;
+        let holder = payment.holder().cloned();
+        let currency = holder.map_or_else(
+            || self.account(case.given_account()).map(|it| it.currency.clone()),
+            |it| Ok(it.currency),
+        )?;
+        let given = case.required_amount().map(|given| given.max(-given))?;
+        let sum = |amount| Money { amount, currency: currency.clone() };
+        // The same share of what is out, as the amount is of what the account has lost.
+        let regained =
+            out.times(given, it.posted()).filter(|sum| *sum > Minor::ZERO).unwrap_or(given);
+        let says = match is_reversal {
+            false => Says::taken(sum(given)),
+            true if gist.is_part => Says::Part(sum(regained)),
+            true if given == it.posted() => Says::Undone { whole: None },
+            true => {
+                let so_far =
+                    it.claimed().checked_sub(out).and_then(|before| before.checked_add(regained));
+                Says::SoFar(sum(so_far.unwrap_or(Minor::MAX)))
+            }
+        };
+        let merged =
+            self.statement(&Statement { appeals, ..Statement::new(id.clone(), says) }, true)?;
+        self.mark_settled(None);
+        Ok(merged)
+    }
+}
+
+fn doubt_of_share(returned: Option<Money>, payment: &Payment) -> Option<String> {
+    let (Some(returned), Some(collected)) = (returned, payment.collected()) else {
+        return Some("its deposit does not say what was collected".to_owned());
+    };
+    if returned.currency != collected.currency {
+        return Some(format!("{returned} is no share of the {collected} collected"));
+    }
+    (returned.amount > collected.amount)
+        .then(|| format!("{returned} is more than the {collected} collected"))
+}
+
+fn needs_amount(why: &str) -> Stop {
+    Stop::waiting(format!("{why}; retry it with an amount"))
+}

@@ -1,0 +1,213 @@
+//! The rows that bear on one fact: as they were read, and as a try would leave them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::state::{Closure, Payment, Scope, State, Wait};
+use crate::clock::Timestamp;
+use crate::ledger::operations::{Money, SideChange};
+use crate::ledger::{
+    Account, AccountId, Entry, KeySpace, Kind, ParkedId, ReadSet, RecordId, RowKey, SideRow,
+    Versioned,
+};
+use crate::service::Service;
+use crate::store::StoreError;
+
+/// Of parked events or records under one id. It keeps a row small, whatever a provider sends.
+const MOST_LISTED: usize = 500;
+
+#[derive(Clone)]
+pub(super) struct Rows {
+    pub(super) space: KeySpace,
+    read: ReadSet,
+    states: BTreeMap<String, State>,
+    /// The payments that the fact is about. Only an invoice can have several.
+    pub(super) payments: Vec<String>,
+    /// The fact is the first to say which payment paid its invoice.
+    pub(super) has_new_link: bool,
+}
+
+impl Rows {
+    pub(super) fn new(space: KeySpace) -> Self {
+        Self {
+            space,
+            read: ReadSet::default(),
+            states: BTreeMap::new(),
+            payments: Vec::new(),
+            has_new_link: false,
+        }
+    }
+
+    /// Reads the states of `ids` and the other rows, in one call, unless it has them all.
+    pub(super) async fn read(
+        &mut self,
+        service: &Service,
+        ids: impl IntoIterator<Item = impl Into<String>>,
+        others: impl IntoIterator<Item = RowKey>,
+    ) -> Result<(), StoreError> {
+        let mut ids = BTreeSet::from_iter(ids.into_iter().map(Into::into));
+        ids.retain(|id| !self.states.contains_key(id));
+        let keys = ids.iter().map(|id| self.row_key(id)).chain(others);
+        let unread = Vec::from_iter(keys.filter(|key| !self.read.has_read(key)));
+        self.read.update(service.read(unread).await?);
+        for id in ids {
+            let state = self.stored(&id).map(State::of).transpose()?.flatten();
+            self.states.insert(id, state.unwrap_or_default());
+        }
+        Ok(())
+    }
+
+    pub(super) async fn read_more(
+        &mut self,
+        service: &Service,
+        keys: impl IntoIterator<Item = RowKey>,
+    ) -> Result<(), StoreError> {
+        self.read(service, None::<String>, keys).await
+    }
+
+    fn row_key(&self, id: &str) -> RowKey {
+        RowKey::Side(State::key(&self.space, id))
+    }
+
+    fn stored(&self, id: &str) -> Option<&SideRow> {
+        self.read.row(&self.row_key(id))?.side_row()
+    }
+
+    pub(super) fn account(&self, id: &AccountId) -> Option<&Account> {
+        self.read.account(id)
+    }
+
+    pub(super) fn record(&self, id: RecordId) -> Option<&Entry> {
+        self.read.record(id).map(|record| &record.entry)
+    }
+
+    pub(super) fn state(&self, id: &str) -> Option<&State> {
+        self.states.get(id)
+    }
+
+    /// A state that was not read counts as empty, which its commit then checks.
+    pub(super) fn state_mut(&mut self, id: &str) -> &mut State {
+        self.states.entry(id.to_owned()).or_default()
+    }
+
+    pub(super) fn states(&self) -> impl Iterator<Item = &State> {
+        self.states.values()
+    }
+
+    /// Leaves rows out of the try, so that it neither minds nor changes them.
+    pub(super) fn retain(&mut self, keeps: impl Fn(&str, &State) -> bool) {
+        self.states.retain(|id, state| keeps(id, state));
+    }
+
+    pub(super) fn first_payment(&self) -> Option<&Payment> {
+        Some(&self.state(self.payments.first()?)?.payment)
+    }
+
+    /// The payment that an id is, or leads to.
+    pub(super) fn payment_of(&self, id: &str) -> Option<String> {
+        let state = self.state(id)?;
+        if state.payment.is_known() {
+            Some(id.to_owned())
+        } else {
+            state.leads.keys().next().cloned()
+        }
+    }
+
+    /// Notes that a payment paid an invoice. Both rows must have been read.
+    pub(super) fn link(&mut self, invoice: &str, payment: &str, paid: Option<Money>) {
+        let state = self.state_mut(invoice);
+        let Some(record) = state.credited.filter(|_| !state.leads.contains_key(payment)) else {
+            let known = state.leads.entry(payment.to_owned()).or_default();
+            *known = known.take().or(paid);
+            self.state_mut(payment).invoices.insert(invoice.to_owned());
+            return;
+        };
+        // The invoice's credit has gone under other ids, so this payment must not get it again.
+        let scope =
+            Scope::Sale { invoice: Some(invoice.to_owned()), paid: paid.map(|it| it.amount) };
+        let state = self.state_mut(payment);
+        if state.invoices.insert(invoice.to_owned()) {
+            state.closures.push(Closure { record, scope, is_firm: true });
+        }
+    }
+
+    pub(super) fn closures(&self) -> impl Iterator<Item = &Closure> {
+        self.states().flat_map(|state| &state.closures)
+    }
+
+    pub(super) fn waits(&self) -> impl Iterator<Item = (&ParkedId, &Wait)> {
+        self.states().flat_map(|state| &state.waits)
+    }
+
+    /// When an event that may be the same money as one of this kind was first parked.
+    pub(super) fn waiting_since(&self, kind: Kind) -> Option<Timestamp> {
+        let alike = self.waits().filter(|(_, wait)| [kind, Kind::Adjustment].contains(&wait.kind));
+        alike.map(|(_, wait)| wait.since).min()
+    }
+
+    /// Whether nothing shows that the payment is this ledger's business.
+    pub(super) fn may_be_foreign(&self) -> bool {
+        self.states().all(|state| state.payment.holder().is_none() && state.closures.is_empty())
+            && self.waits().all(|(_, wait)| wait.kind != Kind::Deposit)
+    }
+
+    pub(super) fn note_parked(&mut self, id: ParkedId, wait: Wait, under: impl Fn(&str) -> bool) {
+        let since = self
+            .waits()
+            .filter(|(its, _)| **its == id)
+            .map(|(_, its)| its.since)
+            .fold(wait.since, Ord::min);
+        for (_, state) in self.states.iter_mut().filter(|(id, _)| under(id)) {
+            if state.waits.len() < MOST_LISTED || state.waits.contains_key(&id) {
+                state.waits.insert(id, Wait { since, ..wait });
+            }
+        }
+    }
+
+    pub(super) fn note_settled(
+        &mut self,
+        id: ParkedId,
+        record: Option<RecordId>,
+        under: impl Fn(&str) -> bool,
+    ) {
+        for (own_id, state) in &mut self.states {
+            state.waits.remove(&id);
+            let has_room = state.records.len() < MOST_LISTED;
+            state.records.extend(record.filter(|_| has_room && under(own_id)));
+        }
+    }
+
+    /// One for each row, which is written if it has changed and otherwise checked.
+    pub(super) fn changes(&self) -> Result<Vec<SideChange>, StoreError> {
+        let change = |(id, state): (&String, &State)| {
+            let body = serde_json::to_value(state).map_err(|cause| {
+                StoreError::Fatal(format!("a payment cannot be written: {cause}"))
+            })?;
+            let read = self.stored(id).map(|row| row.body.clone());
+            let is_as_read = read.as_ref().map_or(*state == State::default(), |read| *read == body);
+            Ok(SideChange {
+                key: State::key(&self.space, id),
+                read,
+                written: (!is_as_read).then_some(body),
+            })
+        };
+        self.states.iter().map(change).collect()
+    }
+
+    pub(super) fn has_changed(&self) -> Result<bool, StoreError> {
+        Ok(self.changes()?.iter().any(|change| change.written.is_some()))
+    }
+
+    pub(super) fn as_read(&self) -> &ReadSet {
+        &self.read
+    }
+
+    /// Takes the changes as stored. Their new versions are unknown, so only a commit that reads the
+    /// rows for itself can follow.
+    pub(super) fn committed(&mut self, changes: Vec<SideChange>) {
+        for SideChange { key, written, .. } in changes {
+            if let Some(body) = written {
+                self.read.put(Versioned::from(SideRow { key, version: 0, body }));
+            }
+        }
+    }
+}

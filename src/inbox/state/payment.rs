@@ -1,0 +1,139 @@
+//! One payment: what its events have said, and what has been posted for it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::returns::{Heard, Return};
+use crate::ledger::operations::Money;
+use crate::ledger::{
+    Account, AccountId, Currency, Fingerprint, GrantRequest, Key, Minor, RecordId, is_default,
+};
+use crate::providers::{ReturnId, Way, keys};
+
+#[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(in crate::inbox) struct Payment {
+    /// One for each invoice that it pays, or else one for all of it.
+    pub(in crate::inbox) deposits: Vec<Deposit>,
+    /// Whose it is by an operator's word, if it has returns and was never deposited here.
+    pub(in crate::inbox) stand_in: Option<Holder>,
+    pub(in crate::inbox) returns: BTreeMap<String, Return>,
+    /// What was authorised and not captured, and the refund that only released that.
+    pub(in crate::inbox) uncaptured: Minor,
+    pub(in crate::inbox) release: Option<String>,
+    pub(in crate::inbox) is_uncollected: bool,
+    /// Every record that it accounts for, in order.
+    pub(in crate::inbox) records: Vec<RecordId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(in crate::inbox) struct Holder {
+    pub(in crate::inbox) account: AccountId,
+    pub(in crate::inbox) currency: Currency,
+}
+
+impl From<&Account> for Holder {
+    fn from(account: &Account) -> Self {
+        Self { account: account.id.clone(), currency: account.currency.clone() }
+    }
+}
+
+#[serde_with::apply(
+    Option => #[serde(default, skip_serializing_if = "is_default")],
+    bool => #[serde(default, skip_serializing_if = "is_default")],
+)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(in crate::inbox) struct Deposit {
+    pub(in crate::inbox) record: RecordId,
+    pub(in crate::inbox) holder: Holder,
+    pub(in crate::inbox) amount: Minor,
+    /// Absent while only an operator has said that it was paid.
+    pub(in crate::inbox) collected: Option<Money>,
+    /// The same in the seller's currency, if the buyer paid in another.
+    pub(in crate::inbox) converted: Option<Money>,
+    /// What was collected, less a tip or a fee. Refunding that much takes the whole deposit.
+    pub(in crate::inbox) price: Option<Minor>,
+    pub(in crate::inbox) invoice: Option<String>,
+    pub(in crate::inbox) grant: Option<GrantRequest>,
+    /// Of the event that it was posted for, whatever an operator corrected.
+    pub(in crate::inbox) fingerprint: Option<Fingerprint>,
+    /// An operator gave its amount.
+    pub(in crate::inbox) is_by_hand: bool,
+    /// An invoice may yet show that it paid for a period.
+    pub(in crate::inbox) is_provisional: bool,
+}
+
+impl Payment {
+    pub(in crate::inbox) fn is_known(&self) -> bool {
+        *self != Self::default()
+    }
+
+    pub(in crate::inbox) fn holder(&self) -> Option<&Holder> {
+        self.deposits.first().map(|deposit| &deposit.holder).or(self.stand_in.as_ref())
+    }
+
+    /// `None` unless every deposit says, in one currency.
+    pub(in crate::inbox) fn collected(&self) -> Option<Money> {
+        let mut parts = self.deposits.iter().map(|deposit| deposit.collected.as_ref());
+        let first = parts.next()??.clone();
+        parts.try_fold(first, |sum, part| {
+            let part = part.filter(|part| part.currency == sum.currency)?;
+            Some(sum.part(sum.amount.checked_add(part.amount)?))
+        })
+    }
+
+    pub(in crate::inbox) fn find(&self, id: &ReturnId) -> Option<&Return> {
+        self.returns.get(&id.to_string())
+    }
+
+    pub(in crate::inbox) fn entry(&mut self, id: &ReturnId) -> &mut Return {
+        self.returns.entry(id.to_string()).or_insert_with(|| Return::new(id.clone()))
+    }
+
+    /// Adds a statement. The result is the same whatever their order, and however often each comes.
+    /// An error says what it contradicts.
+    pub(in crate::inbox) fn hear(&mut self, heard: &Heard<'_>) -> Result<(), String> {
+        let id = &heard.said.of;
+        let before = self.out_of(id);
+        if self.entry(id).hear(heard)? {
+            // An operator's amount stands, and now has the provider's sum to be a share of.
+            let after = self.out_of(id);
+            let pin = self.entry(id).pin.as_mut().filter(|pin| pin.out == before);
+            pin.into_iter().for_each(|pin| pin.out = after);
+        }
+        Ok(())
+    }
+
+    pub(in crate::inbox) fn out_of(&self, id: &ReturnId) -> Minor {
+        self.find(id).map(|it| self.out(it)).unwrap_or_default()
+    }
+
+    /// What the provider has taken back by this return, in its own units.
+    pub(super) fn out(&self, it: &Return) -> Minor {
+        match it.id.way {
+            Way::RefundTotal => it.total_less(self.returns.values()),
+            Way::Uncaptured => it.uncaptured_of(self.collected().map(|it| it.amount)),
+            _ => it.still_out(),
+        }
+    }
+
+    /// Takes `wanted` for a new record, unless an earlier one has it.
+    pub(in crate::inbox) fn use_key(&mut self, wanted: Key, own_id: &str) -> Key {
+        let key = match self.records.contains(&wanted.record_id()) {
+            true => keys::later(&wanted.space, own_id, self.records.len()),
+            false => wanted,
+        };
+        self.records.push(key.record_id());
+        key
+    }
+
+    /// The latest record that has moved this return's money, in that direction if there is one.
+    pub(in crate::inbox) fn record_of(&self, id: &ReturnId, is_reversal: bool) -> Option<RecordId> {
+        let others = self.returns.values().filter(|other| other.id.may_be_same_money_as(id));
+        self.find(id).into_iter().chain(others).find_map(|it| {
+            let taking = it.takings.last().map(|taking| taking.record);
+            if is_reversal { it.last_reversal.or(taking) } else { taking.or(it.last_reversal) }
+        })
+    }
+}

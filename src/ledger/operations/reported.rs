@@ -1,0 +1,175 @@
+//! The records of what a provider has reported: a deposit, a return, a reversal, or a dismissal.
+//!
+//! The inbox works out how much is due. It has already happened at the provider, so it is never
+//! declined, and a return may overdraw the account.
+
+use std::time::Duration;
+
+use super::adjustment::adjusting;
+use super::{Money, Operation, Rejection, Report, Stamp, declined_or_rejected, never_declined};
+use crate::ledger::{
+    Account, AccountRefusal, DeclineCode, Entry, EventType, Funding, Grant, GrantRequest, Kind,
+    Leg, Minor, Movement, Part, Posting, ReadSet, RecordId, Rule, Source, Status, Terms,
+};
+
+/// How long the credit of a period lasts, if that period ended before it was credited.
+const GRACE: Duration = Duration::from_secs(3 * 24 * 60 * 60);
+
+#[derive(Clone)]
+pub(crate) struct Reported {
+    /// The event's, whatever an operator has corrected.
+    pub(crate) terms: Terms,
+    pub(crate) report: Option<Report>,
+    /// The provider's sum that the record stands for.
+    pub(crate) money: Option<Money>,
+    pub(crate) change: Change,
+}
+
+#[derive(Clone)]
+pub(crate) enum Change {
+    Deposit {
+        movement: Movement,
+        grant: Option<GrantRequest>,
+    },
+    /// A refund or a chargeback, which takes `share` of a deposit.
+    Return {
+        kind: Kind,
+        deposit: RecordId,
+        share: Minor,
+    },
+    /// Gives back `amount` of a return of this kind, of which earlier reversals gave `after`.
+    Reversal {
+        kind: Kind,
+        undone: RecordId,
+        after: Minor,
+        amount: Minor,
+    },
+    /// It follows from no record, as the refund of a payment from before an import does.
+    Alone {
+        kind: Kind,
+        movement: Movement,
+    },
+    /// A void, in place of a record of this kind.
+    Dismissal(Kind),
+}
+
+impl Change {
+    /// `amount` has a sign only for an adjustment. Otherwise the kind gives the direction.
+    pub(crate) fn alone(kind: Kind, account: &Account, amount: Minor) -> Self {
+        let takes = matches!(kind, Kind::Debit | Kind::ProviderRefund | Kind::Chargeback);
+        let movement = if takes { Movement::debit } else { Movement::credit };
+        Self::Alone { kind, movement: movement(&account.id, amount, &account.currency) }
+    }
+}
+
+pub(crate) fn is_dismissal(entry: &Entry) -> bool {
+    entry.status == Status::Void && entry.provider.is_none()
+}
+
+impl Reported {
+    fn entry(&self, stamp: &Stamp<'_>, kind: Kind, movement: Movement) -> Entry {
+        let entry = stamp.entry(kind, movement);
+        match &self.report {
+            Some(report) => report.added_to(entry, self.money.as_ref()),
+            None => entry,
+        }
+    }
+
+    fn posting(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
+        Ok(match &self.change {
+            Change::Deposit { movement, grant: Some(grant) } => {
+                let mut rules = grant.rules_at(stamp.at);
+                let lasting = |end| if end <= stamp.at { stamp.at.plus(GRACE) } else { end };
+                rules.expires_at = rules.expires_at.map(lasting);
+                Posting::granting(self.entry(stamp, Kind::Deposit, movement.clone()), rules)
+            }
+            Change::Deposit { movement, grant: None } => {
+                Posting::new(self.entry(stamp, Kind::Deposit, movement.clone()), Rule::Always)
+            }
+            Change::Return { kind, share, .. } => {
+                let (deposit, got) = stamp.parent(Kind::Deposit, rows)?;
+                let movement = Movement::debit(&got.account, *share, &got.currency);
+                let (mut entry, grant) =
+                    (self.entry(stamp, *kind, movement), Grant::made_by(deposit));
+                entry.details.returns_a_grant = grant.is_some();
+                let funding = grant.map_or(Funding::Cash, |grant| Funding::Returns(grant.id));
+                Posting::new(entry, Rule::Always).funded(funding)
+            }
+            Change::Reversal { kind, after, amount, .. } => {
+                let (undone, lost) = stamp.parent(*kind, rows)?;
+                let movement = Movement::credit(&lost.account, *amount, &lost.currency);
+                let mut entry = self.entry(stamp, Kind::Reversal, movement);
+                entry.details.returns_a_grant = undone.entry.details.returns_a_grant;
+                Posting::new(entry, Rule::Always).funded(undoing(&undone.entry, *after, *amount))
+            }
+            Change::Alone { kind, movement } => {
+                let entry = self.entry(stamp, *kind, movement.clone());
+                match kind {
+                    Kind::Debit => Posting::new(entry, Rule::Spend).funded(Funding::GrantsFirst),
+                    Kind::Adjustment => adjusting(entry),
+                    _ => Posting::new(entry, Rule::Always),
+                }
+            }
+            Change::Dismissal(kind) => Posting::record_only(stamp.entry(*kind, None)),
+        })
+    }
+}
+
+impl Operation for Reported {
+    fn terms(&self) -> Terms {
+        match self.change {
+            Change::Dismissal(kind) => Terms::new("void", kind),
+            _ => self.terms.clone(),
+        }
+    }
+
+    fn parent(&self) -> Option<RecordId> {
+        match self.change {
+            Change::Return { deposit, .. } => Some(deposit),
+            Change::Reversal { undone, .. } => Some(undone),
+            _ => None,
+        }
+    }
+
+    fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
+        let posting = self.posting(stamp, rows)?;
+        Ok(match posting.keyed.entry.kind {
+            _ if posting.keyed.entry.provider.is_none() => posting,
+            Kind::Deposit => posting.announced_as(EventType::ProviderDeposited),
+            Kind::Reversal => posting.announced_as(EventType::ProviderReversed),
+            Kind::ProviderRefund | Kind::Chargeback => {
+                posting.announced_as(EventType::ProviderReturned)
+            }
+            _ => posting,
+        })
+    }
+
+    fn refused(&self, why: AccountRefusal) -> Result<DeclineCode, Rejection> {
+        match self.change {
+            Change::Alone { kind: Kind::Debit, .. } => declined_or_rejected(why),
+            _ => Err(never_declined(why)),
+        }
+    }
+}
+
+/// A reversal undoes its return from the end, so that what stays taken is what a smaller one would have.
+fn undoing(undone: &Entry, after: Minor, amount: Minor) -> Funding {
+    if let Some(grant) = undone.parent.filter(|_| undone.details.returns_a_grant) {
+        return Funding::Reverses { grant, amount, others: Vec::new() };
+    }
+    // A return of cash took only cash, unless it is of format 2. That took its own grant, then what had
+    // expired of that, then cash, and last the other grants, which paid any debt.
+    let is_own = |part: &Part| part.grant().is_some() && part.grant() == undone.parent;
+    let expired = undone.details.expired_part;
+    let mut taken = undone.spending();
+    taken.extend(expired.map(|it| Part { source: Source::Grant(it.grant), amount: it.amount }));
+    taken.sort_by_key(|part| (!is_own(part), part.source != Source::Cash));
+
+    let (own, others): (Vec<_>, Vec<_>) =
+        Part::undoing(&taken, after, amount).into_iter().partition(is_own);
+    let of_own = Leg::total(own.iter().map(|part| part.amount));
+    match own.first().and_then(Part::grant).zip(of_own) {
+        Some((grant, amount)) => Funding::Reverses { grant, amount, others },
+        None => Funding::Refunds(others),
+    }
+}
