@@ -3,19 +3,17 @@
 Usage: upgrade_providers.py OLD_PROGRAM NEW_PROGRAM POSTGRES_URL SCRATCH_DIRECTORY
 """
 
-import hmac
 import json
 import subprocess
 import sys
-import time
-from contextlib import closing
 from dataclasses import dataclass, field
-from http.client import HTTPConnection
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from upgrade import API_KEY, PATIENCE_SECONDS, Json, Program, Server, check, usd
 
-SECRET = "whsec_of-the-upgrade-step"
+# In hex, since Adyen takes nothing else.
+SECRET = "5ec2e7"
 # Each story replaces this with its own number, in every id.
 OWN = "#"
 ACCOUNT = f"buyer-{OWN}"
@@ -42,6 +40,16 @@ def refund(name: str, amount: int, status: str = "succeeded") -> Json:
     return stripe("refund.updated", 1 + (status == "failed"), id=f"re_{name}#", **refunded)
 
 
+def refunded(total: int) -> Json:
+    return stripe("charge.refunded", total, id="ch_#", payment_intent="pi_#", amount_refunded=total)
+
+
+def adyen(code: str, reference: str, original: str = "pi_#") -> Json:
+    item: Json = {"pspReference": reference, "originalReference": original, "eventCode": code}
+    amount = {"value": 1000, "currency": "USD"}
+    return item | {"merchantReference": ACCOUNT, "amount": amount, "success": "true"}
+
+
 def dispute(*moves: int, status: str = "lost") -> Json:
     kind = f"charge.dispute.funds_{'withdrawn' if moves[-1] < 0 else 'reinstated'}"
     moved = [{"amount": amount, "currency": "usd"} for amount in moves]
@@ -65,13 +73,31 @@ TRANSACTION = paddle(
     custom_data={"account": ACCOUNT},
     details={"totals": {"grand_total": "1000"}},
 )
+INVOICE = stripe(
+    "invoice.paid",
+    id="in_#",
+    billing_reason="subscription_cycle",
+    amount_paid=1000,
+    parent={"subscription_details": {"metadata": {"account": ACCOUNT}}},
+)
+LINK = stripe(
+    "invoice_payment.paid",
+    id="inpay_#",
+    invoice="in_#",
+    amount_paid=1000,
+    payment={"payment_intent": "pi_#"},
+)
+THIN = {"id": "evt_#", "type": "v1.checkout.session.completed", "livemode": True}
+THIN_SESSION: Json = THIN | {"related_object": {"id": "cs_#"}}
+AUTHORISED, NOT_CAPTURED = adyen("AUTHORISATION", "pi_#", ""), adyen("CAPTURE_FAILED", "C#")
 TAKEN, WON = dispute(-1000, status="needs_response"), dispute(-1000, 1000, status="won")
 APPEALED = dispute(-1000, 1000, -1000)
 UNREADABLE_PART = dispute(-1000, 0)
 
-# A list is an operator's command, on the event that was last parked. A number is an adjustment.
+# A list is an operator's command, on the story's parked event. A number is an adjustment.
 Step = Json | list[str] | int
 DISMISS = ["dismiss", "--reason", "By hand"]
+RETRY_IN_FULL = ["retry", "--account", ACCOUNT, "--amount", "1000"]
 
 
 @dataclass
@@ -99,10 +125,16 @@ STORIES = [
 # What payonce 0.1 could not do.
 STORIES_OF_FORMAT_2 = [
     Story([paid(None), DISMISS], [(checked_out(), 0)], 1),
+    Story([paid(None), DISMISS], [(LINK, 0), (INVOICE, 0)], 1),
+    Story([INVOICE, ["retry"]], [(LINK, 1000), (paid(), 1000)]),
+    Story([THIN_SESSION, RETRY_IN_FULL], [(checked_out(), 1000)], 1),
+    Story([refund("a", 300), DISMISS, paid()], [(refund("b", 100), 900), (refunded(400), 900)], 1),
+    Story([paid(), refund("a", 300)], [(refunded(500), 700), (refund("b", 200), 500)]),
+    Story([AUTHORISED, NOT_CAPTURED, RETRY_IN_FULL], [(adyen("CANCELLATION", "X#"), 0)], 1),
+    Story([AUTHORISED, NOT_CAPTURED, RETRY_IN_FULL], [(adyen("CAPTURE", "D#"), 0)], 1),
+    Story([AUTHORISED, NOT_CAPTURED], [(adyen("CAPTURE", "D#"), 1000)]),
     Story([paid(), TAKEN, dispute(-1000, 400)], [(dispute(-1000, 400, 100), 500)]),
-    Story(
-        [refund("a", 300), ["retry", "--account", ACCOUNT]], [(refund("a", 300, "failed"), 0)]
-    ),
+    Story([refund("a", 300), ["retry", "--account", ACCOUNT]], [(refund("a", 300, "failed"), 0)]),
     Story(
         [paid(), TAKEN, UNREADABLE_PART, ["retry", "--account", ACCOUNT, "--amount", "400"]],
         [(WON, 400)],
@@ -118,18 +150,19 @@ STORIES_OF_FORMAT_2 = [
 ]
 
 
-def deliver(server: Server, event: Json, number: int) -> Json:
-    source, separator, joint = ("stripe", ",", ".") if "type" in event else ("paddle", ";", ":")
-    body, now = json.dumps(event).replace(OWN, str(number)), int(time.time())
-    digest = hmac.new(SECRET.encode(), f"{now}{joint}{body}".encode(), "sha256").hexdigest()
-    labels = ("t", "v1") if source == "stripe" else ("ts", "h1")
-    headers = {f"{source}-signature": f"{labels[0]}={now}{separator}{labels[1]}={digest}"}
-    with closing(HTTPConnection(server.address, timeout=PATIENCE_SECONDS)) as connection:
-        connection.request("POST", f"/webhooks/{source}", body, headers)
-        answer = connection.getresponse()
-        check(f"the status for {body}", answer.status, 200)
-        receipt: Json = json.load(answer)
-        return receipt
+def deliver(program: Program, event: Json, number: int, server: Server) -> None:
+    source = "stripe" if "type" in event else "paddle" if "event_type" in event else "adyen"
+    body = (
+        {"notificationItems": [{"NotificationRequestItem": event}]} if source == "adyen" else event
+    )
+    with NamedTemporaryFile("w") as file:
+        file.write(json.dumps(body).replace(OWN, str(number)))
+        file.flush()
+        run(program, "webhook", "send", source, file.name, "--url", f"http://{server.address}")
+
+
+def parked_ids(server: Server) -> set[str]:
+    return {event["id"] for event in server.listed("parked?")}
 
 
 def run(program: Program, *arguments: str) -> None:
@@ -145,27 +178,27 @@ def balance(server: Server, number: int) -> int:
 
 def tell_the_start(old: Program, server: Server, story: Story, number: int) -> int:
     server.call("POST accounts", {"id": f"buyer-{number}", "currency": "USD"})
-    receipt: Json = {}
+    others = parked_ids(server)
     for step in story.before:
         if isinstance(step, int):
             by_hand = {"description": "By hand", "idempotency_key": f"adjustment-{number}"}
             server.call("POST adjustments", usd(f"buyer-{number}", step) | by_hand)
         elif isinstance(step, list):
             words = (word.replace(OWN, str(number)) for word in step)
-            run(old, "parked", *words, receipt["parked"])
+            run(old, "parked", *words, *(parked_ids(server) - others))
         else:
-            receipt = deliver(server, step, number)
+            deliver(old, step, number, server)
     return balance(server, number)
 
 
 def tell_the_rest(new: Program, server: Server, story: Story, number: int, left: int) -> None:
     events = [step for step in story.before if isinstance(step, dict)]
     for event, expected in [*((it, left) for it in events), *story.after]:
-        deliver(server, event, number)
+        deliver(new, event, number, server)
         run(new, "sweep")
         check(f"story {number}, after {event}", balance(server, number), expected)
     for event in [*events, *(event for event, _ in story.after)]:
-        deliver(server, event, number)
+        deliver(new, event, number, server)
     check(f"story {number}, told again", balance(server, number), story.after[-1][1])
     ids = (f"{start}_{number}" for start in ("pi", "txn"))
     parked = [it["reason"] for id in ids for it in server.listed(f"parked?provider_id={id}&")]
@@ -188,7 +221,11 @@ def upgrade(old: Program, new: Program) -> None:
 
 def main() -> None:
     old_path, new_path, postgres_url, scratch = sys.argv[1:]
-    sources = {"stripe": {}, "paddle": {"amount": "total"}}
+    sources: dict[str, Json] = {
+        "stripe": {"subscriptions": True},
+        "paddle": {"amount": "total"},
+        "adyen": {"capture": "automatic"},
+    }
     webhooks = {name: {"provider": name, "secrets": [SECRET]} | it for name, it in sources.items()}
     settings = Path(scratch, "providers.json")
     settings.write_text(json.dumps({"api_key": API_KEY, "webhooks": webhooks}))

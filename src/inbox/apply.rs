@@ -126,6 +126,13 @@ impl Inbox<'_> {
         Ok(true)
     }
 
+    /// Takes a parked event off the rows of its ids.
+    pub(super) async fn unlist(&self, case: &Case<'_>) -> Result<(), Stop> {
+        let mut rows = finding::rows_of(self.service, case).await?;
+        rows.note_settled(case.id, None, |_| false);
+        self.save(&rows).await
+    }
+
     async fn save(&self, rows: &Rows) -> Result<(), Stop> {
         let is_saved = self.is_rehearsal
             || !rows.has_changed()?

@@ -51,6 +51,10 @@ impl<'a> Case<'a> {
         if let Will::Retry(correction) = self.will { Some(correction) } else { None }
     }
 
+    pub(super) fn is_despite_conflict(&self) -> bool {
+        self.correction().is_some_and(|correction| correction.despite_conflict)
+    }
+
     pub(super) fn provider_id(&self) -> Option<&'a str> {
         self.correction()?.provider_id.as_ref().map(ProviderId::as_str)
     }

@@ -5,7 +5,7 @@ use super::earlier;
 use super::obstacle::Stop;
 use super::rows::Rows;
 use crate::ledger::{Kind, RowKey};
-use crate::providers::{Effect, ReturnId, can_be_a_payment, keys, quoted};
+use crate::providers::{Effect, ReturnId, Sale, can_be_a_payment, keys, quoted};
 use crate::service::Service;
 
 /// A commit checks each row that it has read, and DynamoDB takes a hundred.
@@ -20,7 +20,7 @@ pub(super) async fn rows_of(service: &Service, case: &Case<'_>) -> Result<Rows, 
     rows.read(service, ids, records.chain(case.accounts())).await?;
     earlier::adopt_leads(service, &mut rows, fact).await?;
 
-    let payment = payment_of(case, &rows)?;
+    let payment = resolve_payment(case, &rows)?;
     let paid = if let Effect::Linked(paid) = &fact.effect { Some(paid.clone()) } else { None };
     rows.read(service, payment.clone(), []).await?;
     if let Some((invoice, payment)) = case.invoice().zip(payment.as_deref()) {
@@ -42,6 +42,14 @@ pub(super) async fn rows_of(service: &Service, case: &Case<'_>) -> Result<Rows, 
         payments.iter().map(|id| RowKey::Record(keys::paid(&fact.space, id).record_id()));
     rows.read(service, payments.iter().chain(&invoices), deposits).await?;
     earlier::adopt_records(service, &mut rows, fact).await?;
+    if let Effect::Paid(Sale { details, .. }) = &fact.effect
+        && (details.is_invoice || details.price.is_some())
+    {
+        // It may correct a deposit, whose account it need not name.
+        let holders = payments.iter().filter_map(|id| rows.state(id)?.payment.holder());
+        let accounts = Vec::from_iter(holders.map(|it| RowKey::Account(it.account.clone())));
+        rows.read_more(service, accounts).await?;
+    }
 
     // An id that several payments carry, such as an order's, stays with the first.
     let needed = [
@@ -71,7 +79,7 @@ pub(super) async fn rows_of(service: &Service, case: &Case<'_>) -> Result<Rows, 
 }
 
 /// The payment that the fact shows, that its ids lead to, or that an operator gives.
-fn payment_of(case: &Case<'_>, rows: &Rows) -> Result<Option<String>, Stop> {
+fn resolve_payment(case: &Case<'_>, rows: &Rows) -> Result<Option<String>, Stop> {
     let fact = case.fact;
     let followed = |id: &str| {
         let lead = rows.payment_of(id).filter(|_| fact.invoice.as_deref() != Some(id));
@@ -91,9 +99,16 @@ fn payment_of(case: &Case<'_>, rows: &Rows) -> Result<Option<String>, Stop> {
         Some(known) => {
             Err(Stop::Unfit(format!("its payment is {}; give that id or none", quoted(&known))))
         }
-        None if can_be_a_payment(&fact.space, given) || fact.invoice.as_deref() == Some(given) => {
+        None if can_be_a_payment(&fact.space, given) || rows.payment_of(given).is_some() => {
             Ok(Some(followed(given)))
         }
-        None => Err(Stop::Unfit(format!("{} is not the id of a payment", quoted(given)))),
+        None if given != fact.object_id() => {
+            Err(Stop::Unfit(format!("{} is not the id of a payment", quoted(given))))
+        }
+        None if case.is_despite_conflict() => Ok(Some(given.to_owned())),
+        None => Err(Stop::Unfit(format!(
+            "{} is not the id of a payment; if it has none, add `despite_conflict`",
+            quoted(given)
+        ))),
     }
 }

@@ -22,7 +22,7 @@ impl Inbox<'_> {
     }
 
     async fn run(&self, case: &Case<'_>, settlement: &mut Settlement) -> Result<(), Stop> {
-        let (fact, own_key, other_key) = (case.fact, case.fact.key(), kept::key_of_word(case.id));
+        let (fact, own_key, other_key) = (case.fact, case.fact.key(), kept::operators_key(case.id));
         let mut rows = Rows::new(fact.space.clone());
         let words = [other_key.clone(), earlier::key_of_dismissal(fact)].map(|key| key.record_id());
         let records = words.into_iter().chain([own_key.record_id()]).map(RowKey::Record);
@@ -42,7 +42,7 @@ impl Inbox<'_> {
             |change| Box::new(Reported { terms: fact.terms(), report: None, money: None, change });
         let operation: Box<dyn Operation> = match (case.will, own, &fact.effect) {
             (Will::Dismiss(_), ..) => reported(Change::Dismissal(fact.kind())),
-            (_, Some(other), _) if !case.correction().is_some_and(|it| it.despite_conflict) => {
+            (_, Some(other), _) if !case.is_despite_conflict() => {
                 return Err(Stop::conflict(format!(
                     "it disagrees with {}, {}",
                     other.id,

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use super::earlier;
 use crate::clock::Timestamp;
 use crate::ledger::{Key, KeySpace, Kind, ParkedId, is_default};
-use crate::providers::{Effect, Fact, Says, Statement};
+use crate::providers::{Effect, Fact, Says, Statement, Way};
 use crate::store::{FORMAT, Parked, StoreError};
 
 /// The sweep reads a body again under today's settings, if it is whole. DynamoDB bills by its size.
@@ -73,7 +73,8 @@ pub(super) fn id_of(fact: &Fact) -> ParkedId {
         }
         // Money can go and come back more than once, and only the time tells those events apart.
         (Effect::Returned(said), Some(at))
-            if said.is_dated && fact.kind() != Kind::ProviderRefund =>
+            if said.is_dated
+                && (fact.kind() != Kind::ProviderRefund || said.of.way == Way::RefundTotal) =>
         {
             let earlier = former_id_of(fact).to_string();
             ParkedId::of(&[earlier.as_bytes(), &at.micros().to_be_bytes(), &[said.appeals]])
@@ -112,6 +113,6 @@ pub(super) fn id_with(fact: &Fact, distinction: Option<&str>) -> ParkedId {
 }
 
 /// Of the record by which an operator dismisses an event, or posts it apart from its payment.
-pub(super) fn key_of_word(id: ParkedId) -> Key {
+pub(super) fn operators_key(id: ParkedId) -> Key {
     KeySpace::system().key(format!("parked:{id}"))
 }

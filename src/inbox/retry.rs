@@ -43,7 +43,7 @@ pub(crate) async fn retry(
 ) -> Result<Retried, Unsettled> {
     let Some(row) = service.parked_event(id).await? else { return Ok(Retried::Skipped) };
     let Some(kept) = read_again(&row, settings)? else {
-        return drop_row(service, &row, "its source now ignores it").await;
+        return drop_row(service, &row, request_id, "its source now ignores it").await;
     };
     let mut fact = kept.fact.clone();
     // An instruction is never applied late without an operator, because by now its sender may have
@@ -61,7 +61,7 @@ pub(crate) async fn retry(
     let now = service.clock().now();
     let (age, is_foreign) = (now.since(row.parked_at), cause == Cause::Foreign);
     if is_foreign && age >= FOREIGN_LIFETIME {
-        return drop_row(service, &row, "its payment did not come in 90 days").await;
+        return drop_row(service, &row, request_id, "its payment did not come in 90 days").await;
     }
     let sleeps = is_foreign && age >= FOREIGN_SLEEPS_AFTER;
     let next_try = if sleeps { row.parked_at.plus(FOREIGN_LIFETIME) } else { row.next_try };
@@ -142,8 +142,19 @@ async fn try_again(
     tried.err().map(Stop::into_obstacle).transpose()
 }
 
-async fn drop_row(service: &Service, row: &Parked, why: &str) -> Result<Retried, Unsettled> {
-    let key = Kept::read(row)?.fact.key().name;
+async fn drop_row(
+    service: &Service,
+    row: &Parked,
+    request_id: &str,
+    why: &str,
+) -> Result<Retried, Unsettled> {
+    let fact = &Kept::read(row)?.fact;
+    let case = Case { fact, id: row.id, parked_at: Some(row.parked_at), will: Will::Apply };
+    match Inbox::new(service, &row.source, request_id).unlist(&case).await {
+        Err(Stop::Outdated) => return Ok(Retried::Skipped),
+        unlisted => unlisted.or_else(|stop| stop.into_obstacle().map(drop))?,
+    }
+    let key = fact.key().name;
     service.unpark(row.id).await?;
     tracing::warn!(id = %row.id, source = row.source, key, "dropped a parked event: {why}");
     Ok(Retried::Dropped)

@@ -126,7 +126,7 @@ impl Rows {
             Scope::Sale { invoice: Some(invoice.to_owned()), paid: paid.map(|it| it.amount) };
         let state = self.state_mut(payment);
         if state.invoices.insert(invoice.to_owned()) {
-            state.closures.push(Closure { record, scope, is_firm: true });
+            state.closures.push(Closure::new(record, scope, true));
         }
     }
 
@@ -201,8 +201,8 @@ impl Rows {
         &self.read
     }
 
-    /// Takes the changes as stored. Their new versions are unknown, so only a commit that reads the
-    /// rows for itself can follow.
+    /// Takes the changes as stored. Their new versions are unknown, so a later write that is not
+    /// part of a record's commit finds them outdated, and the try starts again.
     pub(super) fn committed(&mut self, changes: Vec<SideChange>) {
         for SideChange { key, written, .. } in changes {
             if let Some(body) = written {

@@ -24,6 +24,10 @@ impl Minor {
         self.0
     }
 
+    pub(crate) fn abs(self) -> Self {
+        self.max(-self)
+    }
+
     pub(crate) fn checked_add(self, other: Self) -> Option<Self> {
         Self::try_from(self.0.checked_add(other.0)?).ok()
     }

@@ -187,6 +187,6 @@ pub(crate) fn key_spaces() -> [KeySpace; COLLECTING.len()] {
 
 /// Refuses the ids of the objects that an operator may take for a payment.
 pub(crate) fn can_be_a_payment(space: &KeySpace, id: &str) -> bool {
-    let others = ["cs_", "in_", "evt_", "sub_", "cus_", "inpay_"];
+    let others = ["cs_", "ch_", "py_", "in_", "evt_", "sub_", "cus_", "inpay_"];
     *space != KeySpace::provider("stripe") || !others.iter().any(|start| id.starts_with(start))
 }

@@ -21,6 +21,8 @@ pub(crate) enum Way {
     SecondChargeback,
     /// The payer got the money back to head off a chargeback, which may still follow.
     Warning,
+    /// A fee that was credited before an event showed that the buyer had borne it.
+    Fee,
 }
 
 impl Way {
@@ -34,6 +36,7 @@ impl Way {
             Self::Refund | Self::RefundTotal => Self::RefundTotal,
             Self::Cancellation | Self::Uncaptured => Self::Uncaptured,
             Self::Chargeback | Self::SecondChargeback | Self::Warning => Self::Warning,
+            Self::Fee => Self::Fee,
         }
     }
 
@@ -50,6 +53,7 @@ impl Way {
             Self::Chargeback => "chargeback",
             Self::SecondChargeback => "chargeback2",
             Self::Warning => "warning",
+            Self::Fee => "fee",
         }
     }
 }
@@ -91,6 +95,8 @@ pub(crate) struct Statement {
     pub(crate) is_dated: bool,
     /// This refund may only be the release of what was not captured.
     pub(crate) may_be_uncaptured: bool,
+    /// What it shows as authorised and not captured.
+    pub(crate) uncaptured: Minor,
     /// This reversal says nothing until a return with its id has come.
     pub(crate) needs_its_return: bool,
 }
@@ -119,7 +125,15 @@ pub(crate) enum Says {
 impl Statement {
     pub(crate) fn new(of: ReturnId, says: Says) -> Self {
         let needs_its_return = matches!(says, Says::Part(_) | Says::SoFar(_));
-        Self { of, says, appeals: 0, is_dated: true, may_be_uncaptured: false, needs_its_return }
+        Self {
+            of,
+            says,
+            appeals: 0,
+            is_dated: true,
+            may_be_uncaptured: false,
+            uncaptured: Minor::ZERO,
+            needs_its_return,
+        }
     }
 
     pub(crate) fn is_reversal(&self) -> bool {

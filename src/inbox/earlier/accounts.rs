@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::clock::Timestamp;
 use crate::ledger::{Account, Entry, Kind, Minor, RecordId};
-use crate::providers::{Effect, Fact};
+use crate::providers::{Credit, Effect, Fact};
 use crate::service::Service;
 use crate::store::{Direction, History, StoreError};
 
@@ -45,11 +45,27 @@ pub(in crate::inbox) async fn doubt_of(
         to,
         ..History::whole(account.id.clone(), Direction::OldestFirst)
     };
+    let until = account.details.audited_from.map(|at| at.plus(HOUR));
     if let Some(since) = since.filter(|since| predates_upgrade(Some(*since), account)) {
-        let until = account.details.audited_from.map(|at| at.plus(HOUR));
         let is_adjustment =
             |entry: &Entry| (entry.kind == Kind::Adjustment).then(|| adjusted(account, entry.id));
         if let Some(doubt) = search(service, between(since, until), is_adjustment).await? {
+            return Ok(Some(doubt));
+        }
+    }
+    // An event that was thin or unreadable, and was settled by hand, left no trace under its payment.
+    if let (Effect::Paid(sale), Some(paid_at)) = (&fact.effect, fact.occurred_at())
+        && may_have_parked(fact, account)
+    {
+        let worth =
+            if let Credit::Named(it) = sale.credit { it.minor() } else { sale.collected.amount };
+        let is_its_credit = |entry: &Entry| {
+            let is_that_much = entry.kind == Kind::Adjustment
+                && entry.movement.as_ref().is_some_and(|it| it.balance_change == worth);
+            (is_that_much || entry.kind == Kind::Deposit && was_unclear(entry))
+                .then(|| format!("it may have been credited before the upgrade, as {}", entry.id))
+        };
+        if let Some(doubt) = search(service, between(paid_at, until), is_its_credit).await? {
             return Ok(Some(doubt));
         }
     }
@@ -71,6 +87,29 @@ pub(in crate::inbox) async fn doubt_of(
     };
     search(service, between(*around.start(), Some(paid_at.plus(3 * 24 * HOUR))), is_its_session)
         .await
+}
+
+fn was_unclear(entry: &Entry) -> bool {
+    entry.key.as_ref().is_some_and(|key| key.name.starts_with("unclear:"))
+}
+
+/// A record by which an operator took money for an unclear event, soon after this deposit.
+pub(super) async fn unclear_return_after(
+    service: &Service,
+    deposit: &Entry,
+) -> Result<Option<RecordId>, StoreError> {
+    let Some(moved) = &deposit.movement else { return Ok(None) };
+    let whole = History::whole(moved.account.clone(), Direction::OldestFirst);
+    let mut pages = service.history(History { from: Some(deposit.created_at), ..whole });
+    for _ in 0..MOST_PAGES {
+        let Some(records) = pages.next().await? else { break };
+        let mut entries = records.iter().map(|record| &record.entry);
+        if let Some(entry) = entries.find(|it| was_unclear(it) && it.kind != Kind::Deposit) {
+            return Ok(Some(entry.id));
+        }
+    }
+    // If the history is too long to tell, the deposit stands for the doubt.
+    Ok((!pages.has_ended()).then_some(deposit.id))
 }
 
 async fn search(

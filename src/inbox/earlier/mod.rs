@@ -23,7 +23,9 @@ pub(super) fn keys_of(fact: &Fact) -> Vec<Key> {
     let space = &fact.space;
     let mut all = Vec::from_iter(words_on(fact).chain(former_key(fact)));
     all.extend(fact.payment.iter().map(|id| keys::paid(space, id)));
-    all.extend(fact.invoice.iter().map(|id| keys::invoice(space, id)));
+    all.extend(
+        fact.invoice.iter().flat_map(|id| [keys::invoice(space, id), keys::paid(space, id)]),
+    );
     all.extend(
         fact.return_id().into_iter().flat_map(|id| [id.key(space), keys::undo(&id.key(space))]),
     );
@@ -37,7 +39,7 @@ fn words_on(fact: &Fact) -> impl Iterator<Item = Key> {
         Effect::Returned(said) if said.of.way == Way::Uncaptured => vec![fact.key_of_text()],
         _ => Vec::new(),
     };
-    [kept::key_of_word(kept::former_id_of(fact)), key_of_dismissal(fact)]
+    [kept::operators_key(kept::former_id_of(fact)), key_of_dismissal(fact)]
         .into_iter()
         .chain(was_unclear)
 }

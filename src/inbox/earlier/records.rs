@@ -1,5 +1,6 @@
 //! A payment's state, from the records that formats 1 and 2 wrote for it.
 
+use super::accounts::unclear_return_after;
 use super::parked::return_of;
 use super::{dismissed_event, former_key, is_of_reinstatement};
 use crate::inbox::kept;
@@ -7,7 +8,7 @@ use crate::inbox::rows::Rows;
 use crate::inbox::state::{Closure, Deposit, Heard, Holder, Payment, Pin, Scope, State, Taking};
 use crate::ledger::operations::{Money, is_dismissal};
 use crate::ledger::{Entry, Key, Kind, Minor, RowKey, Status};
-use crate::providers::{Credit, Effect, Fact, ReturnId, Says, Statement, WARNING, Way, keys};
+use crate::providers::{Fact, ReturnId, Says, Statement, WARNING, Way, keys};
 use crate::service::Service;
 use crate::store::StoreError;
 
@@ -41,7 +42,7 @@ pub(in crate::inbox) async fn adopt_leads(
     if let Some(invoice) = &fact.invoice {
         let settled = |record: &Entry| {
             let scope = Scope::Sale { invoice: Some(invoice.clone()), paid: None };
-            Closure { record: record.id, scope, is_firm: is_firm(record, fact) }
+            Closure::new(record.id, scope, is_firm(record, fact))
         };
         // Its session was posted or dismissed under a key of its own.
         let session = former_key(fact).and_then(|key| rows.unadopted(&key));
@@ -54,6 +55,11 @@ pub(in crate::inbox) async fn adopt_leads(
                 rows.link(invoice, &payment, Money::reported_in(&link));
             }
             dismissal => rows.state_mut(invoice).closures.extend(dismissal.as_ref().map(settled)),
+        }
+        // An operator retried it before its payment was known.
+        if let Some(deposit) = rows.unadopted(&keys::paid(&fact.space, invoice)) {
+            rows.link(invoice, invoice, None);
+            rows.state_mut(invoice).credited.get_or_insert(deposit.id);
         }
     }
     let Some(id) = fact.return_id().filter(|it| rows.payment_of(&it.id).is_none()) else {
@@ -70,13 +76,11 @@ pub(in crate::inbox) async fn adopt_leads(
     Ok(())
 }
 
-/// A dismissal does not say what its event named, but payonce 0.2 kept that event's id.
-fn is_firm(dismissal: &Entry, fact: &Fact) -> bool {
-    let mut nameless = Fact { account: None, awaits_operator: Some(String::new()), ..fact.clone() };
-    if let Effect::Paid(sale) = &mut nameless.effect {
-        sale.credit = Credit::Whole;
-    }
-    dismissed_event(dismissal) != Some(kept::former_id_of(&nameless))
+/// A dismissal does not say what its event named. payonce 0.2 kept that event's id, so it is known
+/// to have named an account only if this fact does, and has the same id.
+fn is_firm(record: &Entry, fact: &Fact) -> bool {
+    dismissed_event(record)
+        .is_none_or(|event| fact.account.is_some() && event == kept::former_id_of(fact))
 }
 
 /// Adopts the deposits of the fact's payments with all their returns, and the fact's own return.
@@ -92,7 +96,7 @@ pub(in crate::inbox) async fn adopt_records(
         let Some((holder, amount)) = holder_of(&record).zip(record.share()) else {
             let (scope, is_firm) =
                 (Scope::Sale { invoice: None, paid: None }, is_firm(&record, fact));
-            state.closures.push(Closure { record: record.id, scope, is_firm });
+            state.closures.push(Closure::new(record.id, scope, is_firm));
             state.settled.extend(dismissed_event(&record).map(|event| (event, Some(record.id))));
             continue;
         };
@@ -103,11 +107,13 @@ pub(in crate::inbox) async fn adopt_records(
             collected: Money::reported_in(&record),
             converted: None,
             price: None,
+            fee: Minor::ZERO,
             invoice: None,
             grant: None,
             fingerprint: record.fingerprint,
             is_by_hand: record.created_by.starts_with("operator:"),
             is_provisional: false,
+            is_adopted: true,
         });
         for child in service.children(record.id).collect().await? {
             // A return that repeats another is among that one's steps.
@@ -134,8 +140,31 @@ pub(in crate::inbox) async fn adopt_records(
         former_key(fact).filter(|_| is_of_reinstatement(fact)).and_then(|key| rows.unadopted(&key))
     {
         let scope = Scope::Return { of: id.clone(), is_reversal: true, only: None };
-        rows.state_mut(&home).closures.push(Closure { record: record.id, scope, is_firm: false });
+        rows.state_mut(&home).closures.push(Closure::new(record.id, scope, false));
     }
+    if id.way.overall() == Way::Uncaptured {
+        adopt_failed_capture(service, rows, &home).await?;
+    }
+    Ok(())
+}
+
+/// A failed capture was an unclear event, whose record names neither it nor its payment.
+async fn adopt_failed_capture(
+    service: &Service,
+    rows: &mut Rows,
+    payment: &str,
+) -> Result<(), StoreError> {
+    let Some(deposit) = rows.state_mut(payment).payment.adopted_deposit().map(|it| it.record)
+    else {
+        return Ok(());
+    };
+    rows.read_more(service, [RowKey::Record(deposit)]).await?;
+    let Some(deposit) = rows.record(deposit) else { return Ok(()) };
+    let Some(record) = unclear_return_after(service, deposit).await? else { return Ok(()) };
+    let of = ReturnId { way: Way::Uncaptured, id: payment.to_owned() };
+    let closure = Closure::new(record, Scope::Return { of, is_reversal: false, only: None }, false);
+    let closures = &mut rows.state_mut(payment).closures;
+    closures.extend((!closures.contains(&closure)).then_some(closure));
     Ok(())
 }
 
@@ -170,9 +199,9 @@ async fn adopt_return(
             && record.movement.is_some()
         {
             // It may have been a cancellation, which is the same money as a capture that fell short.
-            let of = ReturnId { way: Way::Uncaptured, id: payment.to_owned() };
+            let of = ReturnId { way: Way::Cancellation, id: payment.to_owned() };
             let scope = Scope::Return { of, is_reversal: false, only: None };
-            state.closures.push(Closure { record: record.id, scope, is_firm: false });
+            state.closures.push(Closure::new(record.id, scope, false));
         }
     }
     pin(&mut state.payment, &touched);
@@ -185,7 +214,7 @@ fn adopt_dismissal(state: &mut State, key: &Key, of: ReturnId, record: &Entry) {
     let is_shared = key.space.as_str() == "provider:paddle" && of.way != Way::Refund
         || is_reversal && (event.is_some() || key.space.as_str() == "provider:adyen");
     let scope = Scope::Return { of, is_reversal, only: None };
-    state.closures.push(Closure { record: record.id, scope, is_firm: !is_shared });
+    state.closures.push(Closure::new(record.id, scope, !is_shared));
     state.settled.extend(event.map(|event| (event, Some(record.id))));
 }
 
@@ -272,7 +301,7 @@ fn pin(payment: &mut Payment, ids: &[ReturnId]) {
     for id in ids {
         let out = payment.out_of(id);
         let is_needed = if is_any_out { out != Minor::ZERO } else { amount != Minor::ZERO };
-        payment.entry(id).pin = is_needed.then_some(Pin { out, amount });
+        payment.entry(id).pin = is_needed.then_some(Pin { out, amount, is_provisional: false });
     }
     // Together, refunds could take more than their payment gave.
     if !payment.is_balanced() {
@@ -280,7 +309,7 @@ fn pin(payment: &mut Payment, ids: &[ReturnId]) {
             payment.returns.values().filter(|it| it.id.way == Way::Refund && it.pin.is_none());
         for id in Vec::from_iter(refunds.map(|it| it.id.clone())) {
             let (out, it) = (payment.out_of(&id), payment.entry(&id));
-            it.pin = Some(Pin { out, amount: it.posted() });
+            it.pin = Some(Pin { out, amount: it.posted(), is_provisional: false });
         }
     }
 }

@@ -1,17 +1,19 @@
 //! An operator's word on an event that does not fit its payment, or is not to be posted at all.
 
+use std::collections::BTreeSet;
+
 use super::{Merge, Merged};
 use crate::inbox::kept;
 use crate::inbox::obstacle::Stop;
-use crate::inbox::state::{Closure, Draft, Scope};
+use crate::inbox::state::{Closure, Draft, Payment, Return, Scope, less, total};
 use crate::ledger::operations::Change;
-use crate::ledger::{Kind, RecordId};
-use crate::providers::Effect;
+use crate::ledger::{Kind, Minor, RecordId};
+use crate::providers::{Effect, Says, Statement, Way};
 
 impl Merge<'_, '_> {
     pub(super) fn dismissal(&mut self) -> Draft {
         let fact = self.case.fact;
-        let (key, invoice) = (kept::key_of_word(self.case.id), fact.invoice.clone());
+        let (key, invoice) = (kept::operators_key(self.case.id), fact.invoice.clone());
         let (scope, is_firm) = match (&fact.effect, fact.return_id()) {
             (Effect::Linked(_) | Effect::Uncollected, _) => (None, false),
             (Effect::Paid(sale), _) => {
@@ -19,7 +21,7 @@ impl Merge<'_, '_> {
                 (Some(scope), fact.account.is_some() && !fact.needs_amount)
             }
             (Effect::Returned(said), _) => {
-                let only = Some(Scope::mark_of(said, fact.object_id()));
+                let only = Some(Scope::mark_of(said, fact));
                 let scope =
                     Scope::Return { of: said.of.clone(), is_reversal: said.is_reversal(), only };
                 (Some(scope), !fact.needs_amount)
@@ -31,7 +33,12 @@ impl Merge<'_, '_> {
             _ if fact.kind() == Kind::Deposit => (Some(Scope::Sale { invoice, paid: None }), false),
             _ => (Some(Scope::Anything), false),
         };
-        self.close(key.record_id(), scope, is_firm);
+        let refunded = match &fact.effect {
+            Effect::Returned(said) if is_firm => self.refunded_by(said),
+            _ => Minor::ZERO,
+        };
+        let closure = |scope| Closure { record: key.record_id(), scope, is_firm, refunded };
+        self.close(key.record_id(), scope.map(closure));
         Draft { key, account: None, money: None, change: Change::Dismissal(fact.kind()) }
     }
 
@@ -51,26 +58,64 @@ impl Merge<'_, '_> {
             return Err(self.may_repeat(deposit));
         }
         let draft = self.alone()?;
-        self.close(draft.key.record_id(), Some(Scope::Anything), false);
+        let record = draft.key.record_id();
+        self.close(record, Some(Closure::new(record, Scope::Anything, false)));
         Ok(Merged::Post(draft))
     }
 
     fn alone(&self) -> Result<Draft, Stop> {
         let (fact, account) = (self.case.fact, self.account(self.case.given_account())?);
-        let change = Change::alone(fact.kind(), account, self.case.required_amount()?);
-        let key = kept::key_of_word(self.case.id);
+        let kind = match &fact.effect {
+            Effect::Returned(Statement { says: Says::Captured(_), .. }) => Kind::Reversal,
+            _ => fact.kind(),
+        };
+        let change = Change::alone(kind, account, self.case.required_amount()?);
+        let key = kept::operators_key(self.case.id);
         Ok(Draft { key, account: Some(account.id.clone()), money: fact.money(), change })
     }
 
-    fn close(&mut self, record: RecordId, scope: Option<Scope>, is_firm: bool) {
+    fn close(&mut self, record: RecordId, closure: Option<Closure>) {
         self.mark_settled(Some(record));
-        // Whoever comes to an invoice's payment reads the invoice too.
-        let own = self.rows.payments.first().filter(|_| self.case.fact.invoice.is_none());
-        let id = own.cloned().unwrap_or_else(|| self.case.anchor().to_owned());
-        self.rows.state_mut(&id).closures.extend(scope.map(|scope| Closure {
-            record,
-            scope,
-            is_firm,
-        }));
+        let anchor = self.case.anchor();
+        let ids = match self.rows.payments.first() {
+            // Whoever comes to an invoice's payment reads the invoice too.
+            _ if self.case.fact.invoice.is_some() => BTreeSet::from([anchor.to_owned()]),
+            Some(payment) => BTreeSet::from([payment.clone()]),
+            // Any id of an event that cannot be read may be its payment's.
+            None => {
+                let is_unreadable = self.case.fact.report.is_none();
+                let others =
+                    self.case.ids().filter(|id| is_unreadable && self.rows.state(id).is_some());
+                others.chain([anchor]).map(str::to_owned).collect()
+            }
+        };
+        for id in ids {
+            self.rows.state_mut(&id).closures.extend(closure.clone());
+        }
+    }
+
+    /// How much of its payment's refunds is settled by hand once this statement is dismissed.
+    fn refunded_by(&self, said: &Statement) -> Minor {
+        let before = self.rows.first_payment().cloned().unwrap_or_default();
+        match (&said.says, said.of.way) {
+            (Says::Taken { sum, .. }, Way::Refund) => sum.amount,
+            (Says::Total(sum), _) => {
+                let posted = i64::try_from(before.out_by(Way::Refund)).ok();
+                less(sum.amount, posted.and_then(|it| it.try_into().ok()).unwrap_or_default())
+            }
+            _ => Minor::ZERO,
+        }
+    }
+
+    /// The part of a total of refunds that dismissals have settled.
+    pub(super) fn refunded_by_hand(&self, payment: &Payment) -> Minor {
+        let of_way = |way| {
+            let stands = move |closure: &&Closure| {
+                matches!(&closure.scope, Scope::Return { of, .. }
+                    if of.way == way && !payment.find(of).is_some_and(Return::is_undone))
+            };
+            self.rows.closures().filter(stands).map(|closure| closure.refunded)
+        };
+        of_way(Way::RefundTotal).fold(total(of_way(Way::Refund)), Ord::max)
     }
 }

@@ -3,6 +3,7 @@
 //! A fact that cannot be added leaves the rows as they were, and is parked.
 
 mod by_hand;
+mod deposited;
 mod sale;
 mod statement;
 
@@ -18,6 +19,7 @@ use crate::providers::{Effect, Gist};
 /// Ends the reason of an event that does not show its payment.
 const NEEDS_ITS_PAYMENT: &str = "to retry it, give its payment's id as `provider_id`";
 
+#[expect(clippy::large_enum_variant, reason = "there is one to a try")]
 pub(super) enum Merged {
     /// It changes nothing that is due. The record is given if its payment does not show it.
     Known(Option<RecordId>),
@@ -36,9 +38,10 @@ struct Merge<'m, 'a> {
 pub(super) fn merge(case: &Case<'_>, rows: &mut Rows) -> Result<Merged, Stop> {
     let mut draft = rows.clone();
     let merged = Merge { case, rows: &mut draft }.fact();
-    let is_despite = case.correction().is_some_and(|correction| correction.despite_conflict);
     match (merged, case.will) {
-        (Err(Stop::Blocked(it)), _) if it.cause == Cause::Conflict && is_despite => {
+        (Err(Stop::Blocked(it)), _)
+            if it.cause == Cause::Conflict && case.is_despite_conflict() =>
+        {
             Merge { case, rows }.beside().map(Merged::Post)
         }
         (Ok(Merged::Heard { .. } | Merged::Post(_)) | Err(_), Will::Dismiss(_)) => {
@@ -59,7 +62,7 @@ impl Merge<'_, '_> {
         }
         match &fact.effect {
             Effect::Paid(sale) => self.sale(Some(sale)),
-            Effect::Linked(_) => self.link(),
+            Effect::Linked(_) => self.check_link(),
             Effect::Uncollected => self.uncollected(),
             Effect::Returned(said) => self.statement(said, false),
             Effect::Unclear { gist: Gist { kind: Kind::Deposit, .. }, .. } => self.sale(None),
@@ -123,7 +126,6 @@ impl Merge<'_, '_> {
 /// The reason for parking a fact whose money an operator may have settled in another way.
 fn settled_by_hand(record: RecordId) -> String {
     format!(
-        "an event about the same money was dismissed or posted by hand, as {record}; see whether \
-         that has settled this too"
+        "what may be the same money was dismissed or posted as {record}; see whether that has settled this too"
     )
 }

@@ -2,27 +2,27 @@
 
 use super::{Merge, Merged, settled_by_hand};
 use crate::inbox::obstacle::Stop;
-use crate::inbox::state::{Closure, Deposit, Draft, Payment, Scope};
+use crate::inbox::state::{Closure, Deposit, Draft, Payment, Return, Scope};
 use crate::ledger::operations::{Change, Money, Rejection};
-use crate::ledger::{Account, Kind, Minor, Movement, RecordId};
+use crate::ledger::{Account, Minor, Movement, RecordId};
 use crate::providers::{Credit, Effect, Fact, Sale, keys};
 
 const UNLINKED: &str =
     "no `invoice_payment.paid` has named its PaymentIntent; subscribe the endpoint to that event";
 
 /// One payment's part of what the event says: the stretch `from..to` of `whole`.
-struct Share {
-    payment: String,
+pub(super) struct Share {
+    pub(super) payment: String,
     from: Minor,
     to: Minor,
     whole: Minor,
     /// In the provider's units, if the event states a sum.
-    paid: Option<Money>,
+    pub(super) paid: Option<Money>,
 }
 
 impl Share {
     /// Rounds the running total, so that the shares add up to `sum`.
-    fn of(&self, sum: Minor) -> Minor {
+    pub(super) fn of(&self, sum: Minor) -> Minor {
         let up_to = |end| sum.times(end, self.whole).unwrap_or(sum);
         let before = if self.from == Minor::ZERO { Minor::ZERO } else { up_to(self.from) };
         up_to(self.to).checked_sub(before).unwrap_or_default()
@@ -47,7 +47,7 @@ impl Merge<'_, '_> {
     }
 
     /// The link has been noted already. It can only show that the money was credited twice.
-    pub(super) fn link(&mut self) -> Result<Merged, Stop> {
+    pub(super) fn check_link(&mut self) -> Result<Merged, Stop> {
         let Fact { payment, invoice, .. } = self.case.fact;
         let deposits =
             payment.iter().filter_map(|id| self.rows.state(id)).flat_map(|it| &it.payment.deposits);
@@ -121,6 +121,8 @@ impl Merge<'_, '_> {
         let place = payment.deposits.iter().position(|it| it.invoice == *invoice);
         let place = place.or(payment.deposits.iter().position(|it| it.invoice.is_none()));
         if let Some(place) = place {
+            let is_credited = invoice.iter().any(|id| self.rows.state_mut(id).credited.is_some());
+            case.doubt(shortfall.filter(|_| !is_credited))?;
             return self.against_deposit(sale, &share, place);
         }
         if let Some(closure) = self.closures().find(|closure| closure.is_firm) {
@@ -138,7 +140,7 @@ impl Merge<'_, '_> {
         self.deposit(sale, share, &payment).map(Merged::Post)
     }
 
-    fn admit(&self, shortfall: Option<&str>) -> Result<(), Stop> {
+    pub(super) fn admit(&self, shortfall: Option<&str>) -> Result<(), Stop> {
         self.case.admit()?;
         self.case.doubt(self.closures().next().map(|closure| settled_by_hand(closure.record)))?;
         self.case.doubt(shortfall)
@@ -187,104 +189,11 @@ impl Merge<'_, '_> {
     }
 
     /// For an unclear event, whose money this record may have moved.
-    fn repeats(&self, record: RecordId) -> Result<RecordId, Stop> {
+    pub(super) fn repeats(&self, record: RecordId) -> Result<RecordId, Stop> {
         match &self.case.fact.effect {
             Effect::Unclear { gist, .. } if gist.is_repeat => Ok(record),
             _ => Err(self.may_repeat(Some(record))),
         }
-    }
-
-    fn against_deposit(
-        &mut self,
-        sale: Option<&Sale>,
-        share: &Share,
-        place: usize,
-    ) -> Result<Merged, Stop> {
-        let (fact, mut payment) =
-            (self.case.fact, self.rows.state_mut(&share.payment).payment.clone());
-        let whole = payment.collected();
-        let Some(deposit) = payment.deposits.get_mut(place) else { return Err(Stop::Outdated) };
-        let record = deposit.record;
-        let Some((sale, paid)) = sale.zip(share.paid.as_ref()) else {
-            return self.repeats(record).map(|record| Merged::Known(Some(record)));
-        };
-        let is_for_a_period = sale.details.is_invoice
-            && deposit.is_provisional
-            && sale.grant.is_some()
-            && sale.grant != deposit.grant;
-        let is_all_of_it = deposit.collected.is_none()
-            || [&deposit.collected, &deposit.converted]
-                .into_iter()
-                .flatten()
-                .any(|sum| sum == paid || sale.details.converted.as_ref() == Some(sum))
-            || fact.invoice.is_none() && whole.as_ref() == Some(paid);
-        // An operator may have posted a whole payment, before the invoices that it pays came.
-        let is_a_part = fact.invoice.is_some()
-            && deposit.invoice.is_none()
-            && deposit.is_provisional
-            && !is_for_a_period
-            && deposit
-                .collected
-                .as_ref()
-                .is_some_and(|sum| sum.currency == paid.currency && paid.amount < sum.amount);
-        let worth = self.rows.account(&deposit.holder.account).and_then(|it| worth(sale, it).ok());
-        let is_worth_the_same = match sale.credit {
-            _ if deposit.collected.is_none() => {
-                fact.needs_amount || worth.is_none_or(|worth| share.of(worth) == deposit.amount)
-            }
-            Credit::Named(credit) => {
-                deposit.is_by_hand || is_a_part || share.of(credit.minor()) == deposit.amount
-            }
-            Credit::Whole | Credit::Part(_) => true,
-        };
-        let is_same_account =
-            fact.account.as_ref().is_none_or(|named| *named == deposit.holder.account);
-        if is_for_a_period && is_all_of_it && is_same_account {
-            let is_exact = worth.is_some_and(|worth| share.of(worth) == deposit.amount);
-            return self.take_back(&share.payment, place, is_exact).map(Merged::Post);
-        }
-        if !posted_for(deposit, fact)
-            && !(is_same_account && is_worth_the_same && (is_all_of_it || is_a_part))
-        {
-            return Err(disagreement(deposit));
-        }
-
-        if is_all_of_it {
-            deposit.collected.get_or_insert(paid.clone());
-            deposit.invoice = deposit.invoice.take().or(fact.invoice.clone());
-            deposit.is_provisional &= !sale.details.is_invoice;
-        }
-        payment.uncaptured = payment.uncaptured.max(sale.details.uncaptured);
-        self.rows.state_mut(&share.payment).payment = payment;
-        self.note_credited(record);
-        Ok(Merged::Known(Some(record)))
-    }
-
-    /// Undoes a deposit that turns out to be for a period, so that it can be posted as that. It is
-    /// done unasked only while nobody can have spent any of it.
-    fn take_back(&mut self, id: &str, place: usize, is_exact: bool) -> Result<Draft, Stop> {
-        let mut payment = self.rows.state_mut(id).payment.clone();
-        let Deposit { record, holder, amount, collected, grant, .. } =
-            payment.deposits.remove(place);
-        self.admit(None)?;
-        let account = self.account(Some(&holder.account))?;
-        let reason = format!(
-            "it pays for a period, but was credited as {record}, which does not end with it"
-        );
-        if !payment.returns.is_empty() || grant.is_none() && account.withdrawable() < amount.get() {
-            return Err(Stop::waiting(format!(
-                "{reason}; some of that is spent or returned, so dismiss this"
-            )));
-        }
-        let is_untouched = account.last_posted.is_some_and(|last| RecordId::from(last) == record);
-        self.case.doubt(
-            (!is_untouched || !is_exact).then(|| format!("{reason}; retry this to replace that")),
-        )?;
-
-        let key = payment.use_key(keys::paid(&self.rows.space, id), id);
-        self.rows.state_mut(id).payment = payment;
-        let change = Change::Return { kind: Kind::ProviderRefund, deposit: record, share: amount };
-        Ok(Draft { key, account: Some(holder.account), money: collected, change })
     }
 
     fn deposit(
@@ -310,7 +219,18 @@ impl Merge<'_, '_> {
             (account.into(), Movement::credit(&account.id, amount, &account.currency));
 
         let key = keys::paid(&self.rows.space, &share.payment);
+        // Whoever posts it has seen those dismissals.
+        for id in self.case.ids().filter(|id| *id != share.payment) {
+            if self.rows.state(id).is_some() {
+                self.rows.state_mut(id).closures.retain(|closure| !closure.is_of_unknown_sale());
+            }
+        }
         let payment = &mut self.rows.state_mut(&share.payment).payment;
+        let is_a_share =
+            |it: &&mut Return| it.currency.as_ref() == share.paid.as_ref().map(|sum| &sum.currency);
+        for it in payment.returns.values_mut().filter(is_a_share) {
+            it.pin.take_if(|pin| pin.is_provisional);
+        }
         let key = payment.use_key(key, &share.payment);
         payment.uncaptured = payment.uncaptured.max(details.uncaptured);
         payment.deposits.push(Deposit {
@@ -320,11 +240,13 @@ impl Merge<'_, '_> {
             collected: share.paid.clone(),
             converted: details.converted,
             price: details.price,
+            fee: Minor::ZERO,
             invoice: fact.invoice.clone(),
             grant: grant.clone(),
             fingerprint: Some(fact.fingerprint()),
             is_by_hand: given.is_some(),
             is_provisional: !details.is_invoice,
+            is_adopted: false,
         });
         self.note_credited(key.record_id());
         if sale.is_none() && self.rows.payments.len() == 1 {
@@ -334,7 +256,7 @@ impl Merge<'_, '_> {
         Ok(Draft { key, account, money: share.paid, change: Change::Deposit { movement, grant } })
     }
 
-    fn note_credited(&mut self, record: RecordId) {
+    pub(super) fn note_credited(&mut self, record: RecordId) {
         if let Some(invoice) = &self.case.fact.invoice {
             self.rows.state_mut(invoice).credited.get_or_insert(record);
         }
@@ -342,7 +264,7 @@ impl Merge<'_, '_> {
 }
 
 /// What the account gets for the whole of it.
-fn worth(sale: &Sale, account: &Account) -> Result<Minor, Rejection> {
+pub(super) fn worth(sale: &Sale, account: &Account) -> Result<Minor, Rejection> {
     let is_converted = |sum: &&Money| sum.currency.code() == account.currency.code();
     match (sale.credit, sale.details.converted.as_ref().filter(is_converted)) {
         (Credit::Named(credit), _) => Ok(credit.minor()),
@@ -352,16 +274,7 @@ fn worth(sale: &Sale, account: &Account) -> Result<Minor, Rejection> {
     }
 }
 
-/// Whether it was posted for an event that says the same, also by a release that credited a tip.
-fn posted_for(deposit: &Deposit, fact: &Fact) -> bool {
-    let mut with_tip = fact.clone();
-    if let Effect::Paid(sale @ Sale { credit: Credit::Part(_), .. }) = &mut with_tip.effect {
-        sale.credit = Credit::Whole;
-    }
-    [fact, &with_tip].iter().any(|it| deposit.fingerprint == Some(it.fingerprint()))
-}
-
-fn disagreement(Deposit { record, holder, amount, .. }: &Deposit) -> Stop {
+pub(super) fn disagreement(Deposit { record, holder, amount, .. }: &Deposit) -> Stop {
     let (sum, currency) = (holder.currency.in_major_units(amount.get()), &holder.currency);
     Stop::conflict(format!(
         "it disagrees with {record}, a deposit of {sum} {currency} on `{}`",

@@ -2,67 +2,39 @@
 
 use super::{Merge, Merged, settled_by_hand};
 use crate::inbox::obstacle::Stop;
-use crate::inbox::state::{Closure, Heard, Holder, Payment, Pin, Return, Scope};
+use crate::inbox::state::{Closure, Heard, Holder, Payment, Pin, Return, Scope, less};
 use crate::ledger::operations::Money;
-use crate::ledger::{Kind, Minor};
+use crate::ledger::{Kind, Minor, RecordId};
 use crate::providers::{Gist, ReturnId, Says, Statement, Way, quoted};
 
 /// Of refunds, disputes and their parts, for one payment. It bounds the size of its row.
 const MOST_SUMS: usize = 200;
 
 impl Merge<'_, '_> {
+    /// `is_guess` if the statement is worked out from an operator's amount.
     pub(super) fn statement(&mut self, said: &Statement, is_guess: bool) -> Result<Merged, Stop> {
-        let (case, id, object) = (self.case, &said.of, self.case.fact.object_id());
-        let mark = Scope::mark_of(said, object);
-        let is_it = |closure: &&Closure| match &closure.scope {
-            Scope::Return { of, is_reversal, only } => {
-                (of.to_string(), *is_reversal) == (id.to_string(), said.is_reversal())
-                    && only.as_ref().is_none_or(|only| *only == mark)
-            }
-            _ => false,
-        };
-        if let Some(closure) = self.rows.closures().filter(|it| it.is_firm && !is_guess).find(is_it)
-        {
-            return Ok(Merged::Known(Some(closure.record)));
+        let (case, id) = (self.case, &said.of);
+        if let Some(record) = self.dismissal_of(said).filter(|_| !is_guess) {
+            return Ok(Merged::Known(Some(record)));
         }
-        let before = self.payment()?.clone();
-        if before.is_uncollected && before.deposits.is_empty() || self.is_release(said)? {
+        let dismissed = self.rows.closures().find_map(|closure| match closure.scope {
+            Scope::Sale { paid, .. } => paid,
+            _ => None,
+        });
+        let before = Payment { dismissed, ..self.payment()?.clone() };
+        if before.is_uncollected && before.deposits.is_empty() {
             return Ok(Merged::Known(None));
         }
         self.refuse_if_of_another_payment(id)?;
+        let mut payment = self.after_hearing(said, &before, is_guess)?;
 
-        let was = before.find(id);
-        let at =
-            if is_guess { was.and_then(|it| it.last_heard().0) } else { case.fact.occurred_at() };
-        let (mut said, mut payment) = (said.clone(), before.clone());
-        if was.is_some_and(|it| it.is_contradicted_by(&Heard { said: &said, object, at, is_guess }))
-        {
-            case.doubt(Some("it says that the dispute is lost, and another event of the same time that it is won"))?;
-            said.appeals = said.appeals.saturating_add(1);
+        let (was, it) = (before.find(id), payment.entry(id).clone());
+        let is_news = was.is_none_or(|was| was.sums() < it.sums());
+        if is_news {
+            refuse_if_too_much(said, &before, &payment)?;
+            self.refuse_if_captured_after_all(said)?;
         }
-        payment.hear(&Heard { said: &said, object, at, is_guess }).map_err(Stop::conflict)?;
-        let it = payment.entry(id).clone();
-        let sums = |it: &Return| it.claims.len() + it.parts.len();
-        let is_news = was.is_none_or(|was| sums(was) < sums(&it));
-        if is_news && payment.returns.values().map(|it| sums(it).max(1)).sum::<usize>() > MOST_SUMS
-        {
-            return Err(Stop::conflict(format!(
-                "its payment has had {MOST_SUMS} refunds and disputes, or parts of them"
-            )));
-        }
-        if matches!(said.says, Says::Part(_))
-            && is_news
-            && !it.claims.is_empty()
-            && it.regained_in_parts() > it.claimed()
-        {
-            let left = said
-                .says
-                .money()
-                .map(|sum| format!("{sum} came back of the {}", sum.part(before.out_of(id))));
-            return Err(Stop::conflict(format!("{} that is left", left.unwrap_or_default())));
-        }
-
-        let dismissal = self.dismissal_beside(&said, &it);
+        let dismissal = self.dismissal_beside(said, &it);
         let is_repeat = was.is_some_and(|was| *was == it || was.is_undone());
         let lacks_its_return = said.is_reversal()
             && it.claims.is_empty()
@@ -70,7 +42,7 @@ impl Merge<'_, '_> {
             && !is_repeat
             && (said.needs_its_return || before.deposits.is_empty() || dismissal.is_some());
         let moves_nothing = match id.way {
-            Way::Uncaptured => payment.out_by(id.way) == before.out_by(id.way),
+            Way::Uncaptured | Way::RefundTotal => payment.out_by(id.way) == before.out_by(id.way),
             _ => was.is_some() && payment.out_of(id) == before.out_of(id),
         };
         let is_replacing_a_guess = was.is_some_and(|was| was.pin != it.pin);
@@ -82,14 +54,7 @@ impl Merge<'_, '_> {
 
         case.admit()?;
         case.doubt(dismissal.as_ref())?;
-        if before.deposits.is_empty()
-            && it.is_presumed
-            && was.is_some_and(|was| was.claims.len() < it.claims.len())
-        {
-            case.doubt(Some(
-                "an operator has given it back as taken elsewhere; retry this if it was not",
-            ))?;
-        }
+        case.doubt(doubt_of_history(&before, &it))?;
         if lacks_its_return {
             let unmatched = format!("it matches no {}: {}", id.way.kind(), quoted(&id.id));
             let reason = if before.deposits.is_empty() { self.why_no_deposit() } else { unmatched };
@@ -97,20 +62,73 @@ impl Merge<'_, '_> {
             let it = payment.entry(id);
             it.is_presumed = true;
             if it.is_undone() && it.whole.is_none() {
-                it.whole = Some(case.required_amount()?.max(-case.required_amount()?));
+                it.whole = Some(case.required_amount()?.abs());
             }
         }
-        self.price(&said, &before, &mut payment)?;
+        self.price(said, &before, &mut payment)?;
         *self.payment()? = payment;
         Ok(Merged::Heard { is_news })
     }
 
-    /// Whether the refund is the uncaptured rest of its payment, of which there is only one.
-    fn is_release(&mut self, said: &Statement) -> Result<bool, Stop> {
-        let payment = self.payment()?;
-        let is_that_much = said.says.money().is_some_and(|sum| sum.amount == payment.uncaptured);
-        let may_be = said.may_be_uncaptured && is_that_much && payment.find(&said.of).is_none();
-        Ok(may_be && *payment.release.get_or_insert_with(|| said.of.id.clone()) == said.of.id)
+    fn after_hearing(
+        &self,
+        said: &Statement,
+        before: &Payment,
+        is_guess: bool,
+    ) -> Result<Payment, Stop> {
+        let (fact, was) = (self.case.fact, before.find(&said.of));
+        let at = if is_guess { was.and_then(|it| it.last_heard().0) } else { fact.occurred_at() };
+        let (mut said, mut payment, object) = (said.clone(), before.clone(), fact.object_id());
+        if was.is_some_and(|it| it.is_contradicted_by(&Heard { said: &said, object, at, is_guess }))
+        {
+            self.case.doubt(Some("it says that the dispute is lost, and another event of the same time that it is won"))?;
+            said.appeals = said.appeals.saturating_add(1);
+        }
+        if let Says::Total(total) = &mut said.says {
+            total.amount = less(total.amount, self.refunded_by_hand(before)).max(Minor::ZERO);
+        }
+        payment.hear(&Heard { said: &said, object, at, is_guess }).map_err(Stop::conflict)?;
+        Ok(payment)
+    }
+
+    /// The dismissal of another event that reported this very movement.
+    fn dismissal_of(&self, said: &Statement) -> Option<RecordId> {
+        let fact = self.case.fact;
+        let of_its_return = |wanted: bool| {
+            self.rows.closures().filter_map(move |closure| match &closure.scope {
+                Scope::Return { of, is_reversal, only }
+                    if of.to_string() == said.of.to_string() && *is_reversal == wanted =>
+                {
+                    Some((closure, only))
+                }
+                _ => None,
+            })
+        };
+        // Money that has come back can go again, which is another movement.
+        let heard =
+            Heard { said, object: fact.object_id(), at: fact.occurred_at(), is_guess: false };
+        let was = self.rows.first_payment().and_then(|payment| payment.find(&said.of));
+        if let Says::Taken { is_lost, .. } = said.says
+            && (was.is_some_and(|it| it.was_reversed_before(&heard))
+                || is_lost && of_its_return(true).next().is_some())
+        {
+            return None;
+        }
+        let mark = Scope::mark_of(said, fact);
+        of_its_return(said.is_reversal())
+            .find(|(closure, only)| closure.is_firm && only.as_ref().is_none_or(|it| *it == mark))
+            .map(|(closure, _)| closure.record)
+    }
+
+    /// A failed capture that was settled by hand is in no sum here, so a later capture seems to change nothing.
+    fn refuse_if_captured_after_all(&self, said: &Statement) -> Result<(), Stop> {
+        let is_of_capture = |it: &&Closure| matches!(&it.scope, Scope::Return { of, .. } if of.way == Way::Uncaptured);
+        match (&said.says, self.rows.closures().find(is_of_capture)) {
+            (Says::Captured(_), Some(Closure { record, .. })) => Err(Stop::conflict(format!(
+                "an earlier capture may have been settled by hand, as {record}; see whether money is due back"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     fn refuse_if_of_another_payment(&self, id: &ReturnId) -> Result<(), Stop> {
@@ -180,13 +198,17 @@ impl Merge<'_, '_> {
             )));
         }
         let sum = it.currency.clone().map(|currency| Money { amount: out, currency });
-        let amount = match given.map(|given| given.max(-given)) {
+        let amount = match given.map(Minor::abs) {
             Some(given) if out < before.out_of(id) => {
                 let left = it.posted();
                 if given > left && !(it.is_presumed && it.claims.is_empty()) {
                     return Err(Stop::Unfit(format!("only {left} is left to give back")));
                 }
                 left.checked_sub(given)
+            }
+            // The records of a total may stand for refunds that have been itemised since.
+            Some(given) if id.way == Way::RefundTotal => {
+                before.worth_of(id).and_then(|so_far| so_far.checked_add(given))
             }
             Some(given) => it.posted().checked_add(given),
             None if !needs_a_price => return Ok(()),
@@ -201,7 +223,7 @@ impl Merge<'_, '_> {
         };
         let amount =
             amount.ok_or_else(|| needs_amount(&format!("it has no exact equal in {currency}")))?;
-        payment.entry(id).pin = Some(Pin { out, amount });
+        payment.entry(id).pin = Some(Pin { out, amount, is_provisional: given.is_none() });
         Ok(())
     }
 
@@ -244,7 +266,7 @@ impl Merge<'_, '_> {
             || self.account(case.given_account()).map(|it| it.currency.clone()),
             |it| Ok(it.currency),
         )?;
-        let given = case.required_amount().map(|given| given.max(-given))?;
+        let given = case.required_amount()?.abs();
         let sum = |amount| Money { amount, currency: currency.clone() };
         // The same share of what is out, as the amount is of what the account has lost.
         let regained =
@@ -264,6 +286,43 @@ impl Merge<'_, '_> {
         self.mark_settled(None);
         Ok(merged)
     }
+}
+
+fn refuse_if_too_much(said: &Statement, before: &Payment, after: &Payment) -> Result<(), Stop> {
+    if after.returns.values().map(|it| it.sums().max(1)).sum::<usize>() > MOST_SUMS {
+        return Err(Stop::conflict(format!(
+            "its payment has had {MOST_SUMS} refunds and disputes, or parts of them"
+        )));
+    }
+    match (&said.says, after.find(&said.of)) {
+        (Says::Part(sum), Some(it))
+            if !it.claims.is_empty() && it.regained_in_parts() > it.claimed() =>
+        {
+            let left = sum.part(before.out_of(&said.of));
+            Err(Stop::conflict(format!("{sum} came back of the {left} that is left")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Why the money of `it`, as it now is, may have been settled where this payment does not show it.
+fn doubt_of_history(before: &Payment, it: &Return) -> Option<&'static str> {
+    if it.id.way == Way::RefundTotal && before.adopted_deposit().is_some() {
+        return Some(
+            "its total is more than the refunds that are known, and may include one that was settled \
+             before the upgrade; retry it if it does not",
+        );
+    }
+    let is_claimed_now = before.find(&it.id).map_or(0, |was| was.claims.len()) < it.claims.len();
+    if it.id.way == Way::Uncaptured && is_claimed_now && before.adopted_deposit().is_some() {
+        return Some(
+            "another capture may have followed before the upgrade, when those were ignored; retry \
+             it to take the money back",
+        );
+    }
+    let is_the_presumed_one = it.is_presumed && is_claimed_now && it.taken_elsewhere == Minor::ZERO;
+    (before.deposits.is_empty() && is_the_presumed_one)
+        .then_some("an operator has given it back as taken elsewhere; retry this if it was not")
 }
 
 fn doubt_of_share(returned: Option<Money>, payment: &Payment) -> Option<String> {

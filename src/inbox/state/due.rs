@@ -44,13 +44,14 @@ impl Pool<'_> {
     fn share(&self, it: &Return) -> i128 {
         let out = self.payment.out(it);
         let whole_units = match (it.pin_for(out), self.deposit) {
+            (_, Some(deposit)) if it.id.way == Way::Fee => wide(deposit.fee),
             (Some(_), _) if !self.is_first => 0,
             (Some(pin), _) if pin.out == out => wide(pin.amount),
-            (Some(Pin { out: at, amount }), _) => rounded_up(amount, out, at),
+            (Some(Pin { out: at, amount, .. }), _) => rounded_up(amount, out, at),
             (None, None) => 0,
             (None, Some(deposit)) => match before_tax(it, deposit) {
                 Some(untaxed) => rounded_up(untaxed, out, it.claimed()),
-                None => return wide(deposit.amount) * wide(out),
+                None => return (wide(deposit.amount) - wide(deposit.fee)) * wide(out),
             },
         };
         whole_units.saturating_mul(self.collected)
@@ -60,12 +61,13 @@ impl Pool<'_> {
         let payment = self.payment;
         let mut refunded = payment.refunded(|it| self.share(it));
         if let Some(deposit) = self.deposit {
-            let all = wide(deposit.amount) * self.collected;
+            let fee = wide(deposit.fee) * self.collected;
+            let all = wide(deposit.amount) * self.collected - fee;
             let by_hand = payment.refunded(|it| if it.pin.is_some() { self.share(it) } else { 0 });
             let at_provider = payment.refunded(|it| wide(payment.out(it)));
             let is_whole =
                 by_hand == 0 && deposit.price.is_some_and(|price| at_provider >= wide(price));
-            refunded = if is_whole { all } else { refunded.min(all.max(by_hand)) };
+            refunded = fee + if is_whole { all } else { refunded.min(all.max(by_hand)) };
         }
         refunded.saturating_add(payment.counted_once(Way::Warning, |it| self.share(it)))
             / self.collected
@@ -134,7 +136,10 @@ impl Payment {
         for it in self.returns.values().filter(|it| it.id.way.overall() == overall) {
             match value(it) {
                 value @ ..0 => given = given.saturating_add(value),
-                value if it.id.way == overall => stated = stated.max(value),
+                // A total leaves its refunds out already.
+                value if it.id.way == overall && overall != Way::RefundTotal => {
+                    stated = stated.max(value)
+                }
                 value => itemised = itemised.saturating_add(value),
             }
         }
@@ -164,6 +169,13 @@ impl Payment {
         all.map(move |(place, (deposit, holder))| {
             (Pool { payment: self, deposit, is_first: place == 0, collected }, holder)
         })
+    }
+
+    /// What this return alone takes from the account.
+    pub(in crate::inbox) fn worth_of(&self, id: &ReturnId) -> Option<Minor> {
+        let Some(it) = self.find(id) else { return Some(Minor::ZERO) };
+        let sum: i128 = self.pools().map(|(pool, _)| pool.share(it) / pool.collected).sum();
+        i64::try_from(sum).ok()?.try_into().ok()
     }
 
     /// Whether its records have taken just what is due.

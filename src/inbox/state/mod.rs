@@ -13,11 +13,11 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use self::due::Draft;
 pub(super) use self::payment::{Deposit, Holder, Payment};
-pub(super) use self::returns::{Heard, Pin, Return, Taking};
+pub(super) use self::returns::{Heard, Pin, Return, Taking, less, total};
 use crate::clock::Timestamp;
 use crate::ledger::operations::Money;
 use crate::ledger::{KeySpace, Kind, Minor, ParkedId, RecordId, SideKey, SideRow, is_default};
-use crate::providers::{ReturnId, Says, Statement};
+use crate::providers::{Fact, ReturnId, Says, Statement};
 use crate::store::StoreError;
 
 const SORT: &str = "provider";
@@ -56,6 +56,20 @@ pub(super) struct Closure {
     pub(super) scope: Scope,
     /// Its event said whose money it was, and how much. If not, only a person knows what was done.
     pub(super) is_firm: bool,
+    /// How much of the payment's refunds it has settled, in the provider's units.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) refunded: Minor,
+}
+
+impl Closure {
+    pub(super) fn new(record: RecordId, scope: Scope, is_firm: bool) -> Self {
+        Self { record, scope, is_firm, refunded: Minor::ZERO }
+    }
+
+    /// Its event was about a payment, and showed neither a sum nor an invoice.
+    pub(super) fn is_of_unknown_sale(&self) -> bool {
+        !self.is_firm && self.scope == Scope::Sale { invoice: None, paid: None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,9 +91,13 @@ pub(super) enum Scope {
 
 impl Scope {
     /// The same for all events that report one movement.
-    pub(super) fn mark_of(said: &Statement, object: &str) -> String {
+    pub(super) fn mark_of(said: &Statement, fact: &Fact) -> String {
         let sum = said.says.money().filter(|_| !matches!(said.says, Says::Undone { .. }));
-        format!("{object} {} {}", said.appeals, sum.map(Money::to_string).unwrap_or_default())
+        // A refund can fail and be made again, which leaves the same total.
+        let at = fact.occurred_at().filter(|_| matches!(said.says, Says::Total(_)));
+        let (sum, at) = (sum.map(Money::to_string), at.map(Timestamp::micros));
+        let (sum, at) = (sum.unwrap_or_default(), at.unwrap_or_default());
+        format!("{} {} {sum} {at}", fact.object_id(), said.appeals)
     }
 }
 

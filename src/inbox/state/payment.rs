@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::returns::{Heard, Return};
+use super::returns::{Heard, Return, less, total};
 use crate::ledger::operations::Money;
 use crate::ledger::{
     Account, AccountId, Currency, Fingerprint, GrantRequest, Key, Minor, RecordId, is_default,
@@ -19,9 +19,10 @@ pub(in crate::inbox) struct Payment {
     /// Whose it is by an operator's word, if it has returns and was never deposited here.
     pub(in crate::inbox) stand_in: Option<Holder>,
     pub(in crate::inbox) returns: BTreeMap<String, Return>,
-    /// What was authorised and not captured, and the refund that only released that.
+    /// What was authorised and not captured.
     pub(in crate::inbox) uncaptured: Minor,
-    pub(in crate::inbox) release: Option<String>,
+    /// What was collected, if an operator has dismissed the event that said so.
+    pub(in crate::inbox) dismissed: Option<Minor>,
     pub(in crate::inbox) is_uncollected: bool,
     /// Every record that it accounts for, in order.
     pub(in crate::inbox) records: Vec<RecordId>,
@@ -42,6 +43,7 @@ impl From<&Account> for Holder {
 #[serde_with::apply(
     Option => #[serde(default, skip_serializing_if = "is_default")],
     bool => #[serde(default, skip_serializing_if = "is_default")],
+    Minor => #[serde(default, skip_serializing_if = "is_default")],
 )]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(in crate::inbox) struct Deposit {
@@ -54,6 +56,8 @@ pub(in crate::inbox) struct Deposit {
     pub(in crate::inbox) converted: Option<Money>,
     /// What was collected, less a tip or a fee. Refunding that much takes the whole deposit.
     pub(in crate::inbox) price: Option<Minor>,
+    /// The part of `amount` that has since turned out to be such a fee.
+    pub(in crate::inbox) fee: Minor,
     pub(in crate::inbox) invoice: Option<String>,
     pub(in crate::inbox) grant: Option<GrantRequest>,
     /// Of the event that it was posted for, whatever an operator corrected.
@@ -62,6 +66,8 @@ pub(in crate::inbox) struct Deposit {
     pub(in crate::inbox) is_by_hand: bool,
     /// An invoice may yet show that it paid for a period.
     pub(in crate::inbox) is_provisional: bool,
+    /// An earlier release posted it, and may have settled returns that cannot be found from here.
+    pub(in crate::inbox) is_adopted: bool,
 }
 
 impl Payment {
@@ -95,6 +101,7 @@ impl Payment {
     /// An error says what it contradicts.
     pub(in crate::inbox) fn hear(&mut self, heard: &Heard<'_>) -> Result<(), String> {
         let id = &heard.said.of;
+        self.uncaptured = self.uncaptured.max(heard.said.uncaptured);
         let before = self.out_of(id);
         if self.entry(id).hear(heard)? {
             // An operator's amount stands, and now has the provider's sum to be a share of.
@@ -109,13 +116,44 @@ impl Payment {
         self.find(id).map(|it| self.out(it)).unwrap_or_default()
     }
 
-    /// What the provider has taken back by this return, in its own units.
+    /// What the provider has taken back by this return, in its own units. A total counts only for
+    /// what its refunds' own events do not show.
     pub(super) fn out(&self, it: &Return) -> Minor {
         match it.id.way {
-            Way::RefundTotal => it.total_less(self.returns.values()),
-            Way::Uncaptured => it.uncaptured_of(self.collected().map(|it| it.amount)),
+            Way::RefundTotal => {
+                let refunds = || self.returns.values().filter(|it| it.id.way == Way::Refund);
+                let itemised = total(refunds().map(|it| self.out(it).max(Minor::ZERO)));
+                less(it.total_less_failed(refunds()), itemised).max(Minor::ZERO)
+            }
+            Way::Uncaptured => {
+                it.uncaptured_of(self.collected().map(|it| it.amount).or(self.dismissed))
+            }
+            Way::Refund if self.release().is_some_and(|release| release.id == it.id) => Minor::ZERO,
             _ => it.still_out(),
         }
+    }
+
+    /// The refund that only frees what was not captured. There is one at most, and it cannot fail.
+    fn release(&self) -> Option<&Return> {
+        let fits = |it: &&Return| it.claimed() == self.uncaptured && !it.is_undone();
+        self.returns.values().filter(|it| it.may_be_release == Some(true)).find(fits)
+    }
+
+    pub(in crate::inbox) fn adopted_deposit(&self) -> Option<&Deposit> {
+        self.deposits.iter().find(|deposit| deposit.is_adopted)
+    }
+
+    /// Makes as if its returns had never been posted, and gives what they had taken. `None` if an
+    /// operator has had a hand in one.
+    pub(in crate::inbox) fn unpost_returns(&mut self) -> Option<Minor> {
+        let taken = total(self.returns.values().map(Return::posted));
+        for it in self.returns.values_mut() {
+            if it.pin.is_some() || it.is_presumed || !self.deposits.is_empty() {
+                return None;
+            }
+            (it.takings, it.last_reversal, it.reported) = Default::default();
+        }
+        Some(taken)
     }
 
     /// Takes `wanted` for a new record, unless an earlier one has it.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::clock::Timestamp;
 use crate::ledger::{Currency, Kind, Minor, RecordId, is_default};
-use crate::providers::{ReturnId, Says, Statement, Way};
+use crate::providers::{ReturnId, Says, Statement};
 
 /// Its sums are in the provider's units, but for `pin.amount`, `takings` and `given_alone`.
 #[serde_with::apply(
@@ -28,6 +28,10 @@ pub(in crate::inbox) struct Return {
     pub(in crate::inbox) whole: Option<Minor>,
     /// An operator says that it was taken elsewhere, as before an import.
     pub(in crate::inbox) is_presumed: bool,
+    /// What was taken elsewhere, once that has come back and been taken again.
+    pub(in crate::inbox) taken_elsewhere: Minor,
+    /// Whether every event leaves open that it only frees what was not captured.
+    pub(super) may_be_release: Option<bool>,
     pub(in crate::inbox) pin: Option<Pin>,
     pub(in crate::inbox) takings: Vec<Taking>,
     /// What reversals gave back that no record here had taken.
@@ -70,6 +74,9 @@ enum Stage {
 pub(in crate::inbox) struct Pin {
     pub(in crate::inbox) out: Minor,
     pub(in crate::inbox) amount: Minor,
+    /// It is the provider's own sum, for want of a deposit to take a share of.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(in crate::inbox) is_provisional: bool,
 }
 
 /// A record that took money.
@@ -115,11 +122,11 @@ impl Heard<'_> {
 }
 
 /// No payment comes near the limit, and a share of more would be refused.
-fn total(sums: impl IntoIterator<Item = Minor>) -> Minor {
+pub(in crate::inbox) fn total(sums: impl IntoIterator<Item = Minor>) -> Minor {
     sums.into_iter().try_fold(Minor::ZERO, Minor::checked_add).unwrap_or(Minor::MAX)
 }
 
-fn less(sum: Minor, part: Minor) -> Minor {
+pub(in crate::inbox) fn less(sum: Minor, part: Minor) -> Minor {
     sum.checked_sub(part).unwrap_or_default()
 }
 
@@ -133,6 +140,8 @@ impl Return {
             latest: None,
             whole: None,
             is_presumed: false,
+            taken_elsewhere: Minor::ZERO,
+            may_be_release: None,
             pin: None,
             takings: Vec::new(),
             given_alone: Minor::ZERO,
@@ -150,6 +159,7 @@ impl Return {
                 return Err(format!("it disagrees with an earlier event, which is in {currency}"));
             }
         }
+        let was_given_back = self.is_presumed && self.claims.is_empty() && self.is_reversed();
         if let Some(word) = heard.word() {
             let order = |latest: Word| word.by_time(&latest).then(word.stage.cmp(&latest.stage));
             if self.latest.is_none_or(|latest| order(latest).then(word.at.cmp(&latest.at)).is_gt())
@@ -160,6 +170,11 @@ impl Return {
         let (sums, amount, before_tax) = match &said.says {
             Says::Taken { sum, before_tax, .. } => {
                 self.id.way = said.of.way;
+                self.may_be_release =
+                    Some(said.may_be_uncaptured && self.may_be_release != Some(false));
+                if was_given_back && !self.is_reversed() {
+                    self.taken_elsewhere = sum.amount;
+                }
                 (&mut self.claims, sum.amount, *before_tax)
             }
             Says::Part(sum) | Says::Captured(sum) => (&mut self.parts, sum.amount, None),
@@ -191,6 +206,10 @@ impl Return {
         Ok(false)
     }
 
+    pub(in crate::inbox) fn sums(&self) -> usize {
+        self.claims.len() + self.parts.len()
+    }
+
     pub(in crate::inbox) fn claimed(&self) -> Minor {
         total(self.claims.iter().map(|claim| claim.amount))
     }
@@ -209,22 +228,21 @@ impl Return {
         };
         let may_be_negative = self.is_presumed && self.claims.is_empty();
         let out = less(claimed, regained);
-        if may_be_negative { out } else { out.max(Minor::ZERO) }
+        if may_be_negative { out } else { less(out.max(Minor::ZERO), self.taken_elsewhere) }
     }
 
     /// A total of refunds still counts those that have failed since it was stated.
-    pub(super) fn total_less<'a>(&self, others: impl Iterator<Item = &'a Self>) -> Minor {
+    pub(super) fn total_less_failed<'a>(&self, refunds: impl Iterator<Item = &'a Self>) -> Minor {
         let Some(word @ Word { stage: Stage::Total(stated), .. }) = self.latest else {
             return Minor::ZERO;
         };
         let has_failed_since = |refund: &&Self| {
-            refund.id.way == Way::Refund
-                && refund
-                    .latest
-                    .is_some_and(|its| its.stage == Stage::Undone && its.by_time(&word).is_ge())
+            refund
+                .latest
+                .is_some_and(|its| its.stage == Stage::Undone && its.by_time(&word).is_ge())
         };
-        let failed = others.filter(has_failed_since).map(|it| it.whole.unwrap_or(it.claimed()));
-        less(stated, total(failed)).max(Minor::ZERO)
+        let failed = refunds.filter(has_failed_since).map(|it| it.whole.unwrap_or(it.claimed()));
+        less(stated, total(failed))
     }
 
     /// Its claims are the captures that have failed, and its parts all that were made.
@@ -246,6 +264,12 @@ impl Return {
     /// Whether the latest word is that some or all of it has come back.
     pub(in crate::inbox) fn is_reversed(&self) -> bool {
         self.latest.is_some_and(|word| word.stage > Stage::Lost)
+    }
+
+    /// Whether it had come back before this statement was made.
+    pub(in crate::inbox) fn was_reversed_before(&self, heard: &Heard<'_>) -> bool {
+        let is_later = |(new, old): (Word, Word)| new.by_time(&old).is_gt();
+        self.is_reversed() && heard.word().zip(self.latest).is_some_and(is_later)
     }
 
     /// A loss with the same time as a win, so that nothing says which came last.

@@ -127,9 +127,8 @@ pub(super) fn without_releases(event: Event, object: &Json<'_>) -> Result<Event,
             let released = sums.and_then(|(authorised, captured)| authorised.checked_sub(captured));
             let refunded = released.and_then(|released| total.amount.checked_sub(released));
             let is_possible = |sum: &Minor| (Minor::ZERO..=total.amount).contains(sum);
-            total.amount = refunded.filter(is_possible).unwrap_or(total.amount);
-            if total.amount == Minor::ZERO {
-                return Ok(Event::Ignored("it only releases what was not captured".to_owned()));
+            if let Some((released, refunded)) = released.zip(refunded.filter(is_possible)) {
+                (statement.uncaptured, total.amount) = (released, refunded);
             }
         }
     }

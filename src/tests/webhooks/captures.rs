@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::payloads::{adyen, razorpay, stripe, with};
+use super::payloads::{adyen, dated, razorpay, stripe, with};
 use super::support::Hook;
 use crate::testing::{TestApp, on_every_store};
 
@@ -65,6 +65,7 @@ async fn on_an_older_api_version_the_uncaptured_rest_is_no_refund(app: TestApp) 
         "/data/object/balance_transaction",
         "txn_1",
     );
+    let alike = |status, at| dated(stripe::refund("alike_#", "pi_#", 400, status), at);
     let total = |sum| {
         let charge = with(stripe::refunded("pi_#", sum), "/data/object/amount", 1_000);
         with(charge, "/data/object/amount_captured", 600)
@@ -72,6 +73,8 @@ async fn on_an_older_api_version_the_uncaptured_rest_is_no_refund(app: TestApp) 
     for (version, later, kept) in [
         ("2024-06-20", vec![rest.clone(), total(400)], 600),
         ("2024-06-20", vec![rest.clone(), real, total(800)], 200),
+        ("2024-06-20", vec![rest.clone(), stripe::session("pi_#", Some("alice"), 600)], 600),
+        ("2024-06-20", vec![rest.clone(), alike("succeeded", 1), alike("failed", 2)], 600),
         ("2025-03-31.basil", vec![rest, total(400)], 200),
     ] {
         let story =

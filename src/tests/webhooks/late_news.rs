@@ -64,11 +64,16 @@ async fn the_sweep_goes_by_todays_settings(app: TestApp) {
     assert_eq!(testing.sweep().await.events_waiting, 3);
     app.fund("bob", 0).await;
 
-    let report = Hook::on(&app, "stripe", json!({"unreferenced": "ignore"})).sweep().await;
+    let ignoring = Hook::on(&app, "stripe", json!({"unreferenced": "ignore"}));
+    let report = ignoring.sweep().await;
 
     assert_eq!((report.events_cleared, report.events_dropped, report.events_waiting), (1, 1, 1));
     assert_eq!((testing.balance().await, app.balance("bob").await), (1_000, 0));
     assert!(testing.parked().await[0].reason.contains("test-mode"));
+
+    ignoring.expect(&refund("re_shop", "pi_shop", 5, "succeeded"), "parked").await;
+    app.clock.advance(100 * DAY);
+    assert_eq!(ignoring.sweep().await.events_dropped, 1);
 }
 
 async fn a_payment_has_a_part_for_each_invoice_that_it_pays(app: TestApp) {
@@ -92,6 +97,14 @@ async fn a_payment_has_a_part_for_each_invoice_that_it_pays(app: TestApp) {
     hook.expect_clean_audit().await;
 }
 
+async fn an_invoice_waits_for_all_of_its_payments(app: TestApp) {
+    let hook = Hook::for_alice(&app, "stripe", json!({"subscriptions": true})).await;
+    hook.settle(&[payment("pi_1", ALICE, 600), invoice_payment("in_1", "pi_1", 600)]).await;
+    hook.expect_parked(&period("in_1", 1_000), "in parts").await;
+    hook.settle(&[invoice_payment("in_1", "pi_2", 400), payment("pi_2", ALICE, 400)]).await;
+    assert_eq!((hook.balance().await, hook.parked().await), (1_000, vec![]));
+}
+
 async fn a_refunded_charge_and_its_refunds_are_the_same_money(app: TestApp) {
     let hook = Hook::for_alice(&app, "stripe", json!({})).await;
     let (paid, total) = (payment("pi_#", ALICE, 1_000), |sum, at| dated(refunded("pi_#", sum), at));
@@ -110,7 +123,10 @@ async fn a_refunded_charge_and_its_refunds_are_the_same_money(app: TestApp) {
         0,
     )
     .await;
-    hook.in_every_order(&[paid, total(300, 1), first("failed", 2), total(200, 3)], 800, 0).await;
+    for (again, kept) in [(200, 800), (300, 700)] {
+        let story = [paid.clone(), total(300, 1), first("failed", 2), total(again, 3)];
+        hook.in_every_order(&story, kept, 0).await;
+    }
     hook.expect_clean_audit().await;
 }
 
@@ -177,6 +193,7 @@ on_every_store!(
     dismissing_a_nameless_event_leaves_the_payment_to_a_person,
     the_sweep_goes_by_todays_settings,
     a_payment_has_a_part_for_each_invoice_that_it_pays,
+    an_invoice_waits_for_all_of_its_payments,
     a_refunded_charge_and_its_refunds_are_the_same_money,
     a_foreign_refund_sleeps_until_its_payment_comes_and_is_kept_while_that_is_parked,
     a_payment_that_turns_out_to_be_for_a_period_ends_with_it,

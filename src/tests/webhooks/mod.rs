@@ -1,6 +1,7 @@
 //! Webhooks, from signed bytes to balances.
 
 mod adyen;
+mod by_hand;
 mod captures;
 mod cost;
 mod disputes;

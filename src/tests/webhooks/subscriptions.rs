@@ -220,7 +220,9 @@ async fn the_payment_of_an_invoice_that_was_posted_early_is_not_credited_too(app
         (subscribed("cs_2", "in_2", plan(), 2_000), older, "in_2", "pi_2"),
     ] {
         hook.expect_parked(&payment(intent, None, 2_000), "names no account").await;
-        hook.retry_under(invoice, &hook.expect_parked(&early, "").await, None, None).await.unwrap();
+        hook.insist_on(invoice, &hook.expect_parked(&early, "").await, "alice", 2_000)
+            .await
+            .unwrap();
         hook.settle([&late]).await;
         assert_eq!(hook.parked().await, vec![]);
         hook.expect(&payment(intent, Some("alice"), 2_000), "duplicate").await;

@@ -47,10 +47,13 @@ async fn a_tip_or_a_fee_is_not_credited_and_need_not_be_refunded(app: TestApp) {
                     of_razorpay.clone(),
                 ],
             ),
-            ("razorpay", [ordered.clone(), of_razorpay]),
+            ("razorpay", [ordered.clone(), of_razorpay.clone()]),
         ] {
             Hook::on(&app, provider, json!({})).in_every_order(&story, kept, 0).await;
         }
+        // Only the order shows whose fee it is.
+        let story = [borne.clone(), ordered.clone(), of_razorpay];
+        Hook::on(&app, "razorpay", json!({})).in_every_order(&story, kept, 0).await;
     }
     Hook::on(&app, "razorpay", json!({})).in_every_order(&[borne], 6_000, 0).await;
 }
@@ -72,7 +75,9 @@ async fn a_session_in_the_buyers_currency_gives_the_sellers_sum(app: TestApp) {
         0,
     )
     .await;
-    hook.in_every_order(&[session, stripe::payment("pi_#", ALICE, 2_000)], 2_000, 0).await;
+    let in_dollars = stripe::refund("re_#", "pi_#", 500, "succeeded");
+    hook.in_every_order(&[session, stripe::payment("pi_#", ALICE, 2_000), in_dollars], 1_500, 0)
+        .await;
 }
 
 async fn a_converted_paddle_transaction_gives_its_listed_price(app: TestApp) {

@@ -169,6 +169,20 @@ impl Hook {
         operator::retry(&self.app.service, row.id, SAM, &correction).await
     }
 
+    /// For an event whose own object is to stand for its payment.
+    pub(crate) async fn insist_on(
+        &self,
+        id: &str,
+        row: &Parked,
+        account: &str,
+        amount: i64,
+    ) -> Result<Settlement, OperatorError> {
+        let given = correction(Some(account), Some(amount));
+        let correction =
+            Correction { provider_id: id.parse().ok(), despite_conflict: true, ..given };
+        operator::retry(&self.app.service, row.id, SAM, &correction).await
+    }
+
     pub(crate) async fn dismiss(&self, row: &Parked) -> Settlement {
         let reason = "Done by hand".to_owned();
         operator::dismiss(&self.app.service, row.id, SAM, reason).await.unwrap()
