@@ -155,7 +155,7 @@ async fn a_warning_from_before_the_upgrade_and_its_chargeback_take_the_money_onc
     // Only the start of its body was kept, so nothing says that it is the chargeback's warning.
     let (row, [_, chargeback]) = disputed("cut_short", 20).await;
     hook.retry_under("cut_short", &row, Some("alice"), Some(-700)).await.unwrap();
-    hook.expect_parked(&chargeback, "posted by hand").await;
+    hook.expect_parked(&chargeback, "dismissed or posted").await;
     assert_eq!(hook.balance().await, 900);
     hook.expect_clean_audit().await;
 }
