@@ -566,6 +566,18 @@ CREATE INDEX IF NOT EXISTS outgoing_events_by_due ON outgoing_events (due_at, id
     WHERE due_at IS NOT NULL;
 
 
+-- Supabase serves tables to these roles over HTTP, and may give them every right on new ones.
+DO $$
+DECLARE
+    stranger name;
+BEGIN
+    FOR stranger IN SELECT rolname FROM pg_roles WHERE rolname IN ('anon', 'authenticated') LOOP
+        EXECUTE format('REVOKE ALL ON accounts, payments, side_rows, parked, outgoing_events, '
+                       'payonce_schema, payonce_migrations FROM %I', stranger);
+    END LOOP;
+END
+$$;
+
 INSERT INTO payonce_schema (version) VALUES (3) ON CONFLICT DO NOTHING;
 INSERT INTO payonce_migrations (number, finished_at) VALUES (2, now()), (3, now())
     ON CONFLICT DO NOTHING;

@@ -26,6 +26,16 @@ Parameters:
     Default: 90
     AllowedValues: [7, 14, 30, 60, 90, 180, 365, 731, 1827, 3653]
     Description: How long logs are kept. The ledger's records are kept for good.
+  ConsoleMemory:
+    Type: Number
+    Default: 512
+    MinValue: 256
+    Description: In MB. CPU comes with memory, and 1024 makes charts and statements quicker. A new AWS account may allow only 512.
+  SweeperMemory:
+    Type: Number
+    Default: 512
+    MinValue: 256
+    Description: In MB. 1769 is one whole core, for a sweep that makes thousands of calls a second. A new AWS account may allow only 512.
 
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
@@ -371,8 +381,7 @@ Resources:
       CodeUri: .
       # A page gives up by itself after 4 s. A statement may take as long as the gateway waits.
       Timeout: 29
-      # A chart or a statement reads thousands of records, and CPU comes with memory.
-      MemorySize: 1024
+      MemorySize: !Ref ConsoleMemory
       Role: !GetAtt ConsoleRole.Arn
       LoggingConfig: {LogGroup: !Ref ConsoleLogs}
       Environment:
@@ -501,8 +510,7 @@ Resources:
       CodeUri: .
       # A sweep starts no work after 55 s, and what it has started ends well within this.
       Timeout: 120
-      # Lambda's size for one whole core. A busy sweep makes thousands of calls a second.
-      MemorySize: 1769
+      MemorySize: !Ref SweeperMemory
       Role: !GetAtt SweeperRole.Arn
       LoggingConfig: {LogGroup: !Ref SweeperLogs}
       Environment:

@@ -349,6 +349,15 @@ BEGIN
 
     -- Some databases withhold this right from new functions.
     GRANT EXECUTE ON FUNCTION payonce_commit, payonce_lock_accounts, payonce_wait_for_disk TO PUBLIC;
+
+    -- Supabase serves tables to these roles over HTTP, and may have given them every right.
+    FOR writer IN SELECT rolname FROM pg_roles WHERE rolname IN ('anon', 'authenticated') LOOP
+        EXECUTE format('REVOKE ALL ON accounts, payments, side_rows, parked, outgoing_events, '
+                       'payonce_schema, payonce_migrations FROM %I', writer);
+        IF to_regclass('payonce_copy') IS NOT NULL THEN
+            EXECUTE format('REVOKE ALL ON payonce_copy FROM %I', writer);
+        END IF;
+    END LOOP;
 END
 $step$;
 COMMIT;
@@ -358,6 +367,8 @@ COMMIT;
 BEGIN ISOLATION LEVEL READ COMMITTED;
 SET LOCAL lock_timeout = '5s';
 SET LOCAL statement_timeout = 0;
+SELECT set_config('transaction_timeout', '0', true)
+WHERE current_setting('transaction_timeout', true) IS NOT NULL;
 
 -- By default psql goes on after an error.
 DO $step$

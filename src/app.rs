@@ -12,7 +12,8 @@ use tokio::sync::OnceCell;
 
 use crate::api::view::EventBody;
 use crate::clock::SystemClock;
-use crate::idempotency::{Budget, Protocol};
+use crate::idempotency::{Budget, Protocol, StateWatch};
+use crate::input::is_loopback;
 use crate::outbox::{HttpCourier, Outbox};
 use crate::service::Service;
 use crate::settings::{LiveSettings, Origin, SettingsError};
@@ -85,7 +86,7 @@ pub(crate) enum Readiness {
     /// Create or upgrade it.
     #[cfg(feature = "cli")]
     Create,
-    /// It must exist, and the command writes to it. Only an embedded one is upgraded.
+    /// It must exist and take writes. Only an embedded one is upgraded.
     #[cfg(feature = "cli")]
     Write,
     /// It must exist, and the command changes nothing in it.
@@ -117,13 +118,15 @@ impl App {
                 }
                 let engine = Arc::new(match readiness {
                     Readiness::Read => Engine::for_reading(directory)?,
-                    _ => Engine::in_directory(directory)?,
+                    _ => Engine::in_directory(directory)?.behind_fence(&self.prefix)?,
                 });
                 let store = store_over(engine, &self.prefix);
                 if readiness == Readiness::Write {
-                    // Nobody deploys an embedded store, so it upgrades itself. The probe keeps a
+                    // Nobody deploys an embedded store, so it upgrades itself. The check keeps a
                     // mistyped prefix from creating a second ledger.
-                    Budget::job_step().limit(store.probe()).await?;
+                    if !Budget::job_step().limit(store.has_a_ledger()).await? {
+                        return Err(self.no_store());
+                    }
                     store.create_tables().await?;
                 }
                 Arc::new(make_ready(store, readiness).await?)
@@ -143,7 +146,56 @@ impl App {
                 Arc::new(store)
             }
         };
-        Ok(service_of(store))
+        let service = service_of(store);
+        match readiness {
+            #[cfg(feature = "cli")]
+            Readiness::Write => service.ledger_state().await?.admit_write()?,
+            #[cfg(feature = "cli")]
+            Readiness::Create | Readiness::Read => {}
+            // Each write asks again, so a failure here only costs the first request a call.
+            Readiness::Assume => drop(service.read_state_ahead().await),
+        }
+        Ok(service)
+    }
+
+    /// Whether an embedded store is one for development, or is new. It writes nothing.
+    #[cfg(feature = "cli")]
+    pub(crate) async fn may_be_for_development(
+        &self,
+        directory: &std::path::Path,
+    ) -> Result<bool, StoreError> {
+        let store = store_over(Arc::new(Engine::for_reading(directory)?), &self.prefix);
+        if !store.has_a_ledger().await? {
+            return Ok(true);
+        }
+        refuse_if_unfinished(store.holds_unfinished_copy().await?)?;
+        // An earlier release made it.
+        if !store.has_side_rows().await? {
+            return Ok(false);
+        }
+        let service = service_of(Arc::new(store));
+        match service.state_row().await? {
+            Some(row) => row
+                .state
+                .admit_write()
+                .map(|()| row.state == crate::store::LedgerState::Development),
+            None => service.is_empty().await,
+        }
+    }
+
+    /// Whether nothing but this machine can have the ledger.
+    pub(crate) fn is_on_this_machine(&self) -> bool {
+        match &self.store {
+            StoreChoice::DynamoDb => {
+                let names = ["AWS_ENDPOINT_URL_DYNAMODB", "AWS_ENDPOINT_URL"];
+                let endpoint = names.into_iter().find_map(|name| std::env::var(name).ok());
+                endpoint.and_then(|url| url.parse().ok()).is_some_and(|url| is_loopback(&url))
+            }
+            #[cfg(feature = "embedded")]
+            StoreChoice::Embedded(_) => true,
+            #[cfg(feature = "postgres")]
+            StoreChoice::Postgres(address) => address.is_on_this_machine(),
+        }
     }
 
     async fn dynamodb(&self) -> DynamoStore {
@@ -152,12 +204,15 @@ impl App {
 
     #[cfg(feature = "embedded")]
     fn require_store_in(&self, directory: &std::path::Path) -> Result<(), StoreError> {
-        if Engine::exists_in(directory) {
-            return Ok(());
-        }
-        let store = &self.store;
-        let problem = format!("there is no store at {store}; check --store, or run `payonce init`");
-        Err(StoreError::Fatal(problem))
+        if Engine::exists_in(directory)? { Ok(()) } else { Err(self.no_store()) }
+    }
+
+    #[cfg(feature = "embedded")]
+    fn no_store(&self) -> StoreError {
+        let Self { store, prefix, .. } = self;
+        StoreError::Fatal(format!(
+            "there is no store at {store} with the table prefix `{prefix}`; check --store, or run `payonce init`"
+        ))
     }
 
     /// `location` is a value of `PAYONCE_SETTINGS`.
@@ -187,7 +242,7 @@ pub(crate) fn outbox(service: &Service) -> Outbox {
 }
 
 fn service_of(store: Arc<dyn Store>) -> Service {
-    Service::new(Protocol::new(store, Arc::new(SystemClock)))
+    Service::new(Protocol::new(store, Arc::new(SystemClock)).with_state(StateWatch::following()))
 }
 
 async fn make_ready(store: DynamoStore, readiness: Readiness) -> Result<DynamoStore, StoreError> {

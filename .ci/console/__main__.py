@@ -26,7 +26,12 @@ def main() -> None:
     folder = os.environ.get("PAYONCE_SCREENSHOTS")
     chromium = shutil.which("chromium") or sys.exit("chromium is not on PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+        browser = playwright.chromium.launch(
+            executable_path=chromium,
+            args=FLAGS,
+            # People's browsers keep pages for the back button, and Playwright's by default does not.
+            ignore_default_args=["--disable-back-forward-cache"],
+        )
         tour = Tour(browser, url, Path(axe).read_text(), Path(folder) if folder else None)
         for part in [
             pages.sign_in,
@@ -44,6 +49,7 @@ def main() -> None:
             actions.parked_and_outgoing,
         ]:
             part(tour)
+        pages.sign_out(Tour(browser, url, Path(axe).read_text(), None))
         without_scripts = Tour(browser, url, None, None)
         actions.by_keyboard_alone(without_scripts)
     if complaints := tour.complaints + without_scripts.complaints:

@@ -22,6 +22,23 @@ def sign_in(tour: Tour) -> None:
     tour.inspect("overview")
 
 
+def sign_out(tour: Tour) -> None:
+    tour.page.goto("/console")
+    tour.sign_in()
+    tour.sees("acme-studio")
+    cookies = tour.page.context.cookies()
+    tour.press("Sign out")
+    tour.page.evaluate("history.back()")
+    tour.page.wait_for_timeout(2_000)
+    shown = tour.page.evaluate("document.body.innerText")
+    check("the back button shows no account", "acme-studio" in shown, False)
+
+    copy = cookies[0]
+    tour.page.context.add_cookies([{"name": copy["name"], "value": copy["value"], "url": tour.url}])
+    tour.page.goto("/console")
+    tour.sees("Use your own API key")
+
+
 def link_from_a_ticket(tour: Tour) -> None:
     """A link on another site brings no cookie, and must still lead to its page."""
     tour.page.goto(f"data:text/html,<a href='{tour.url}/console/accounts/demo'>demo</a>")

@@ -4,8 +4,9 @@ use axum::response::Response;
 use http::StatusCode;
 
 use super::call::ApiCall;
+use super::page::fitting;
 use super::problem::{Code, Problem};
-use super::query::{Query, cursor};
+use super::query::Query;
 use super::reply;
 use super::view::{AccountList, AccountView, Setting, VisibleAccount};
 use crate::ledger::{Account, AccountId, NewAccount};
@@ -45,8 +46,8 @@ pub(super) async fn list(call: ApiCall) -> Result<Response, Problem> {
 
     let page = call.service.accounts().after(after).page(limit).await?;
     let now = call.service.clock().now();
-    let data = page.items.into_iter().map(|account| AccountView::new(account, now)).collect();
-    let next_cursor = page.next.map(|id| cursor(LIST, id));
+    let (data, next_cursor) =
+        fitting(page, LIST, |it| it.id.clone(), |it| Ok(AccountView::new(it, now)))?;
     Ok(reply::json(StatusCode::OK, &AccountList { data, next_cursor }))
 }
 

@@ -14,6 +14,7 @@ use super::actions::Action;
 use super::call::{self, ApiCall};
 use super::declines::created_or_declined;
 use super::keyed::{Recorded, recorded};
+use super::page::MAX_ITEM_BYTES;
 use super::problem::{Code, Problem, ProblemBody};
 use super::reply;
 use super::trail::Trail;
@@ -25,10 +26,6 @@ use crate::telemetry::Metric;
 
 pub(super) const MAX_OPERATIONS: usize = 1000;
 pub(super) const MAX_BODY_BYTES: usize = 1024 * 1024;
-/// Once a reply is this large, further records are left out of it. Lambda fails a reply of 6 MB,
-/// and its escaping can double the size. Only captures and refunds get this far, by inheriting
-/// metadata.
-const MAX_RECORD_BYTES: usize = 2_500_000;
 
 pub(super) async fn settle(call: ApiCall) -> Result<Response, Problem> {
     let mut fields = call.fields()?;
@@ -124,7 +121,8 @@ fn record_or_problem() -> Schema {
 impl BatchResults {
     fn add(&mut self, outcome: Result<Recorded, Problem>) -> serde_json::Result<()> {
         let (replayed, answer): (_, Result<RecordView, _>) = match outcome {
-            Ok(_) if self.bytes > MAX_RECORD_BYTES => (false, Err(Problem::left_out_of_reply())),
+            // Only captures and refunds get this far, by inheriting metadata.
+            Ok(_) if self.bytes > MAX_ITEM_BYTES => (false, Err(Problem::left_out_of_reply())),
             Ok(Recorded { entry, is_replay }) => (is_replay, created_or_declined(entry)),
             Err(problem) => (false, Err(problem)),
         };

@@ -6,9 +6,10 @@ use serde_json::json;
 
 use super::call::ApiCall;
 use super::keyed::{key_if_any, mark_as_replay, recorded};
+use super::page::fitting;
 use super::prefer::Preferences;
 use super::problem::Problem;
-use super::query::{Query, cursor};
+use super::query::Query;
 use super::reply;
 use super::trail::Trail;
 use super::view::{ChangeList, ChangeView, Setting, VisibleAccount};
@@ -70,13 +71,16 @@ pub(super) async fn list(call: ApiCall) -> Result<Response, Problem> {
 
     let page = call.service.amendments(&account, after, limit).await?;
     let page = page.ok_or_else(Problem::no_such_account)?;
-    let data = page.items.iter().map(|record| {
-        let damaged =
-            || Problem::internal(&format!("{} does not say what it changed", record.entry.id));
-        ChangeView::of(&record.entry).ok_or_else(damaged)
-    });
-    let data = data.collect::<Result<_, _>>()?;
-    let next_cursor = page.next.map(|position| cursor(&list, position));
+    let (data, next_cursor) = fitting(
+        page,
+        &list,
+        |it| it.entry.position(),
+        |record| {
+            let damaged =
+                || Problem::internal(&format!("{} does not say what it changed", record.entry.id));
+            ChangeView::of(&record.entry).ok_or_else(damaged)
+        },
+    )?;
     Ok(reply::json(StatusCode::OK, &ChangeList { data, next_cursor }))
 }
 

@@ -10,7 +10,9 @@ use http::header::AUTHORIZATION;
 use tokio::time::Instant;
 
 use super::body::UnverifiedBytes;
+use super::memory::SharedMemory;
 use super::problem::{Code, Problem};
+use super::published::{is_from_this_machine, settings_for};
 use super::running::Running;
 use super::standing::Standing;
 use super::store_check::StoreCheck;
@@ -28,6 +30,15 @@ pub(crate) struct Invocation {
     pub(crate) deadline: Option<Timestamp>,
     /// Joins our log line to the gateway's access log.
     pub(crate) gateway_request_id: Option<String>,
+    /// The function runs on a developer's machine, and was called from there.
+    pub(crate) is_local: bool,
+}
+
+impl Invocation {
+    /// A gateway adds a proxy's headers to every request, so on Lambda those say nothing.
+    pub(crate) fn is_local(invocation: Option<&Self>, headers: &HeaderMap) -> bool {
+        invocation.map_or_else(|| is_from_this_machine(headers), |it| it.is_local)
+    }
 }
 
 pub(super) struct Envelope {
@@ -35,13 +46,21 @@ pub(super) struct Envelope {
     settings: LiveSettings,
     unverified: UnverifiedBytes,
     store_check: StoreCheck,
+    memory: SharedMemory,
     pub(super) running: Running,
 }
 
 impl Envelope {
     pub(super) fn new(service: Service, settings: LiveSettings) -> Self {
         let (unverified, store_check) = (UnverifiedBytes::new(), StoreCheck::default());
-        Self { service, settings, unverified, store_check, running: Running::default() }
+        Self {
+            service,
+            settings,
+            unverified,
+            store_check,
+            memory: SharedMemory::new(),
+            running: Running::default(),
+        }
     }
 }
 
@@ -71,7 +90,10 @@ async fn serve(
         Some(deadline) => Budget::request().before_deadline(deadline, clock.now()),
         None => Budget::request(),
     };
-    let settings = envelope.settings.current(clock, envelope.service.metrics()).await;
+    let service = envelope.service.for_request(budget, waiter);
+    let (call, headers) = (invocation.as_ref(), request.headers());
+    let is_local = || Invocation::is_local(call, headers);
+    let settings = settings_for(&service, &envelope.settings, is_local).await;
     let (method, uri) = (request.method().clone(), request.uri().clone());
 
     let needs_key = uri.path() == "/api" || uri.path().starts_with("/api/");
@@ -85,7 +107,6 @@ async fn serve(
         Problem::new(Code::Unauthorized, detail).into_response()
     } else {
         let (request_id, caller) = (request_id.clone(), caller.clone());
-        let service = envelope.service.for_request(budget, waiter);
         let (unverified, store_check) = (envelope.unverified.clone(), envelope.store_check.clone());
         request.extensions_mut().insert(Visit {
             request_id,
@@ -95,7 +116,10 @@ async fn serve(
             store_check,
             caller,
         });
-        next.run(request).await
+        match needs_key {
+            true => run_within_memory(&envelope.memory, request, next, budget).await,
+            false => next.run(request).await,
+        }
     };
 
     let status = response.status();
@@ -126,6 +150,18 @@ async fn serve(
         log_line!(info)
     }
     response
+}
+
+async fn run_within_memory(
+    memory: &SharedMemory,
+    mut request: Request,
+    next: Next,
+    budget: Budget,
+) -> Response {
+    match memory.share_for(request.body_mut(), budget).await {
+        Ok(share) => share.hold_until_sent(next.run(request).await).await,
+        Err(problem) => problem.into_response(),
+    }
 }
 
 fn bearer_key(headers: &HeaderMap) -> Option<&str> {

@@ -4,8 +4,9 @@ use axum::response::Response;
 use http::StatusCode;
 
 use super::call::ApiCall;
+use super::page::fitting;
 use super::problem::{Code, Problem};
-use super::query::{Query, cursor};
+use super::query::Query;
 use super::reply;
 use super::view::{EventList, EventView, Resent};
 use crate::ledger::Permission;
@@ -30,8 +31,8 @@ pub(super) async fn list(call: ApiCall) -> Result<Response, Problem> {
 
     let page = call.service.events(&filter, after, limit).await?;
     let page = page.ok_or_else(Problem::no_such_account)?;
-    let data = page.items.into_iter().map(EventView::from).collect();
-    let next_cursor = page.next.map(|position| cursor(&list, position));
+    let (data, next_cursor) =
+        fitting(page, &list, |it| it.event.position(), |it| Ok(EventView::from(it)))?;
     Ok(reply::json(StatusCode::OK, &EventList { data, next_cursor }))
 }
 

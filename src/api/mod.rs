@@ -2,6 +2,7 @@
 //!
 //! Each group of modules imports only from the groups above it.
 
+pub(crate) mod published;
 pub(crate) mod query;
 mod reply;
 mod running;
@@ -15,6 +16,7 @@ mod problem;
 mod access;
 pub(crate) mod body;
 mod declines;
+mod page;
 mod prefer;
 
 mod visit;
@@ -41,6 +43,8 @@ mod parked;
 pub(crate) mod route;
 
 pub(crate) mod routes;
+
+mod memory;
 
 mod envelope;
 mod openapi;

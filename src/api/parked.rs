@@ -6,8 +6,9 @@ use axum::response::Response;
 use http::StatusCode;
 
 use super::call::ApiCall;
+use super::page::fitting;
 use super::problem::{Code, Problem};
-use super::query::{Query, cursor};
+use super::query::Query;
 use super::reply;
 use super::view::{ParkedList, ParkedView};
 use super::webhooks::WebhookResult;
@@ -62,8 +63,8 @@ pub(super) async fn list(call: ApiCall) -> Result<Response, Problem> {
     query.finish()?;
 
     let page = listing::list(&call.service, &filter, after, limit).await?;
-    let data = page.items.into_iter().map(ParkedView::without_body).collect();
-    let next_cursor = page.next.map(|id| cursor(LIST, id));
+    let (data, next_cursor) =
+        fitting(page, LIST, |it| it.row.id, |it| Ok(ParkedView::without_body(it)))?;
     Ok(reply::json(StatusCode::OK, &ParkedList { data, next_cursor }))
 }
 

@@ -192,6 +192,11 @@ impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
         match error {
             StoreError::Busy | StoreError::Unknown(_) => Self::unavailable(&error),
+            StoreError::Closed(_) => {
+                let detail = "This ledger is a copy or has moved, and takes no writes. \
+                    Send the same request again, with the same idempotency key, to the live one.";
+                Self::new(Code::Unavailable, detail).because(&error)
+            }
             StoreError::Fatal(_) => Self::internal(&error),
         }
     }

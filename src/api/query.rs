@@ -29,12 +29,15 @@ impl Query {
         Ok(Self(parameters))
     }
 
-    /// An empty value counts as absent, as in `cursor=` for a first page.
     pub(super) fn optional<T>(&mut self, name: &str) -> Result<Option<T>, Invalid>
     where
         T: FromStr<Err: Display>,
     {
-        let value = self.0.remove(name).filter(|text| !text.is_empty());
+        let value = self.0.remove(name).filter(|text| !is_left_out(name, text));
+        // It is most often a variable that was not set, and would otherwise list everything.
+        if value.as_deref() == Some("") {
+            return Err(Invalid::new("is empty; give it a value, or leave it out").within(name));
+        }
         let value = value.map(|text| text.parse::<T>()).transpose();
         value.map_err(|cause| Invalid::new(cause.to_string()).within(name))
     }
@@ -59,11 +62,16 @@ impl Query {
     }
 
     pub(super) fn finish(self) -> Result<(), Invalid> {
-        match self.0.iter().find(|(_, value)| !value.is_empty()) {
+        match self.0.iter().find(|(name, value)| !is_left_out(name, value)) {
             Some((name, _)) => Err(Invalid::new("is not a parameter here; remove it").within(name)),
             None => Ok(()),
         }
     }
+}
+
+/// As in `cursor=` for a first page. These filter nothing.
+fn is_left_out(name: &str, value: &str) -> bool {
+    value.is_empty() && ["cursor", "limit", "group_by"].contains(&name)
 }
 
 /// In a query a `+` stands for a space. An account id can hold a `+` but never a space, so in

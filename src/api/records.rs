@@ -7,16 +7,17 @@ use http::StatusCode;
 
 use super::call::ApiCall;
 use super::keyed::invalid_key;
+use super::page::fitting;
 use super::problem::Problem;
-use super::query::{Query, cursor};
+use super::query::Query;
 use super::reply;
 use super::view::{RecordList, RecordView};
 use crate::inbox::lookup::records_under;
 use crate::input::Invalid;
 use crate::ledger::operations::Rejection;
-use crate::ledger::{IdempotencyKey, Kind, ProviderId, Record, RecordId};
+use crate::ledger::{IdempotencyKey, Kind, Position, ProviderId, Record, RecordId};
 use crate::service::{KeyLookup, Search, is_listed, listed_kinds};
-use crate::store::{Direction, History};
+use crate::store::{Direction, History, Page};
 
 pub(super) const PARAMETERS: &[&str] = &[
     "account",
@@ -32,7 +33,7 @@ pub(super) const PARAMETERS: &[&str] = &[
 ];
 
 /// A page of records, and the cursor of the next.
-type Found = Result<(Vec<Record>, Option<String>), Problem>;
+type Found = Result<(Vec<RecordView>, Option<String>), Problem>;
 
 pub(super) async fn get(call: ApiCall) -> Result<Response, Problem> {
     let record = call.service.record(call.path_id().ok_or_else(Problem::no_such_record)?).await?;
@@ -42,12 +43,12 @@ pub(super) async fn get(call: ApiCall) -> Result<Response, Problem> {
 
 pub(super) async fn find(call: ApiCall) -> Result<Response, Problem> {
     let mut query = Query::of(&call.parts.uri)?;
-    let (found, next_cursor) = match query.optional("idempotency_key") {
+    let (data, next_cursor) = match query.optional("idempotency_key") {
         Ok(Some(key)) => {
             // A client's paging loop may send one, though there is never a second page.
             query.limit()?;
             query.finish()?;
-            (Vec::from_iter(by_key(&call, &key).await?), None)
+            (Vec::from_iter(by_key(&call, &key).await?.map(RecordView::from)), None)
         }
         Ok(None) => match query.optional("provider_id")? {
             Some(id) => by_provider_id(&call, &id, query).await?,
@@ -58,7 +59,6 @@ pub(super) async fn find(call: ApiCall) -> Result<Response, Problem> {
         },
         Err(invalid) => return Err(invalid_key(&invalid)),
     };
-    let data = found.into_iter().map(RecordView::from).collect();
     Ok(reply::json(StatusCode::OK, &RecordList { data, next_cursor }))
 }
 
@@ -77,7 +77,7 @@ async fn by_provider_id(call: &ApiCall, id: &ProviderId, mut query: Query) -> Fo
     query.finish()?;
 
     let page = records_under(&call.service, id, after, limit).await?;
-    Ok((page.items, page.next.map(|position| cursor(&list, position))))
+    viewed(page, &list)
 }
 
 async fn by_parent(call: &ApiCall, parent: RecordId, mut query: Query) -> Found {
@@ -87,7 +87,7 @@ async fn by_parent(call: &ApiCall, parent: RecordId, mut query: Query) -> Found 
 
     let page = call.service.page_of_children(parent, after, limit).await?;
     let page = page.ok_or_else(|| Problem::no_such_record().at(Some("parent")))?;
-    Ok((page.items, page.next.map(|position| cursor(&list, position))))
+    viewed(page, &list)
 }
 
 async fn by_account(call: &ApiCall, mut query: Query) -> Found {
@@ -114,7 +114,11 @@ async fn by_account(call: &ApiCall, mut query: Query) -> Found {
 
     let page = call.service.search(&search, after, limit).await?;
     let page = page.ok_or(Rejection::AccountNotFound(search.history.account))?;
-    Ok((page.items, page.next.map(|position| cursor(&list, position))))
+    viewed(page, &list)
+}
+
+fn viewed(page: Page<Record, Position>, list: &str) -> Found {
+    fitting(page, list, |record| record.entry.position(), |record| Ok(record.into()))
 }
 
 /// A kind that a list of records can hold.

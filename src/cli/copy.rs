@@ -36,14 +36,8 @@ const TIME_BETWEEN_LINES: Duration = Duration::from_secs(30);
     Example:\n  payonce copy --store embedded:.payonce --to embedded:backups/monday"
 )]
 pub(super) struct Copy {
-    /// The destination, which is created if need be: `dynamodb`, `embedded:DIR` or a `postgres://` URL
-    // A plain string, because clap would print a value that fails to parse, password and all.
-    #[arg(long, value_name = "STORE", env = "PAYONCE_COPY_TO", hide_env_values = true)]
-    to: String,
-
-    /// What the destination's tables' names start with [default: as --table-prefix]
-    #[arg(long, value_name = "PREFIX")]
-    to_table_prefix: Option<TablePrefix>,
+    #[command(flatten)]
+    to: Destination,
 
     /// Print the report as one line of JSON
     #[arg(long)]
@@ -54,10 +48,30 @@ pub(super) struct Copy {
     unlock: bool,
 }
 
+#[derive(Args)]
+pub(super) struct Destination {
+    /// The destination, which is created if need be: `dynamodb`, `embedded:DIR` or a `postgres://` URL
+    // A plain string, because clap would print a value that fails to parse, password and all.
+    #[arg(long, value_name = "STORE", env = "PAYONCE_COPY_TO", hide_env_values = true)]
+    to: String,
+
+    /// What the destination's tables' names start with [default: as --table-prefix]
+    #[arg(long, value_name = "PREFIX")]
+    to_table_prefix: Option<TablePrefix>,
+}
+
+impl Destination {
+    pub(super) fn app(self, options: &Options) -> Result<App, String> {
+        App::destination(
+            &self.to,
+            self.to_table_prefix.unwrap_or_else(|| options.table_prefix.clone()),
+        )
+    }
+}
+
 impl Copy {
     pub(super) async fn run(self, options: &Options) -> Finished {
-        let prefix = self.to_table_prefix.unwrap_or_else(|| options.table_prefix.clone());
-        let to = App::destination(&self.to, prefix)?;
+        let to = self.to.app(options)?;
         if self.unlock {
             return run_unlock(&to).await;
         }
@@ -67,7 +81,7 @@ impl Copy {
         let stop = listener::stop_signal()?;
         let copying = async {
             let source = from.open_source().await.at_source()?;
-            let destination = to.open_destination(Some(&source)).await?;
+            let destination = to.open_destination(Some(&source.identity)).await?;
             let copied = copy(source, &destination, &Progress::default()).await;
             if copied.is_err() {
                 warn_if_locked(&destination).await;
@@ -82,9 +96,7 @@ impl Copy {
         let mut out = stdout().lock();
         let written =
             if self.json { json_line(&mut out, &report) } else { describe(&mut out, &report) };
-        let is_clean = report.audit.as_ref().is_some_and(|audit| audit.is_clean());
-        let is_good = report.result == Likeness::Equal && is_clean;
-        ending_with(if is_good { 0 } else { FOUND_A_FAULT }, written)
+        ending_with(if report.is_good() { 0 } else { FOUND_A_FAULT }, written)
     }
 }
 
@@ -111,6 +123,11 @@ async fn run_unlock(to: &App) -> Finished {
 }
 
 fn describe(out: &mut impl Write, report: &CopyReport) -> io::Result<()> {
+    tabulate(out, report)?;
+    writeln!(out, "{}", verdict(report.result))
+}
+
+pub(super) fn tabulate(out: &mut impl Write, report: &CopyReport) -> io::Result<()> {
     let Written { added, updated, deleted } = report.written;
     let columns = [report.rows, added, updated, deleted].map(Counts::in_order);
     let mut table = Table::new(&mut *out, COLUMNS);
@@ -119,27 +136,27 @@ fn describe(out: &mut impl Write, report: &CopyReport) -> io::Result<()> {
         table.row(std::iter::once(kind.to_owned()).chain(counts))?;
     }
     table.finish()?;
-    if let Some(audit) = &report.audit {
-        audit::describe(out, audit)?;
-    }
-    let verdict = match report.result {
+    report.audit.iter().try_for_each(|audit| audit::describe(out, audit))
+}
+
+fn verdict(result: Likeness) -> &'static str {
+    match result {
         Likeness::Equal => "The two ledgers are equal.",
         Likeness::Behind => {
             "The source moved meanwhile, so the two are not equal. The copy is whole as of an \
-             earlier instant. To catch up, stop the source's writers and copy again."
+             earlier instant. To switch to it, run `payonce move`."
         }
         Likeness::Unfinished => {
             "The source moved meanwhile, so the copy is unfinished and cannot be used yet. Stop \
              the source's writers, and copy again."
         }
-    };
-    writeln!(out, "{verdict}")
+    }
 }
 
 /// A bar for each stage on a terminal. Elsewhere, such as in a scheduled job's log, a line for each
 /// stage and for every half minute of it.
 #[derive(Default)]
-struct Progress(Mutex<Option<(ProgressBar, Instant)>>);
+pub(super) struct Progress(Mutex<Option<(ProgressBar, Instant)>>);
 
 impl Watcher for Progress {
     fn begin(&self, stage: Stage, rows: Option<u64>) {
@@ -150,6 +167,7 @@ impl Watcher for Progress {
             Stage::Verifying => "verifying",
             Stage::Auditing => "auditing",
             Stage::Rereading => "reading the source again",
+            Stage::Retiring => "stopping the source's writers",
         };
         let mut current = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         *current = Some((progress(label, rows), Instant::now()));

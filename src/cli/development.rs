@@ -10,22 +10,35 @@ use crate::input::Invalid;
 use crate::ledger::Note;
 use crate::ledger::operations::{Opening, Rejection, Request};
 use crate::service::Service;
-use crate::settings::Settings;
+use crate::settings::{DEVELOPMENT_KEY, Settings};
+use crate::store::LedgerState;
 
-pub(super) const API_KEY: &str = "local-dev-key";
 /// `local-dev-secret`, in the form that Standard Webhooks gives a secret.
 const WEBHOOK_SECRET: &str = "whsec_bG9jYWwtZGV2LXNlY3JldA==";
 
 pub(super) fn settings() -> Result<Settings, Invalid> {
     let demo =
         json!({"provider": "standard", "secrets": [WEBHOOK_SECRET], "allow": ["pay", "deposit"]});
-    Settings::parse(json!({"api_key": API_KEY, "webhooks": {"demo": demo}}).to_string().as_bytes())
+    Settings::parse(
+        json!({"api_key": DEVELOPMENT_KEY, "webhooks": {"demo": demo}}).to_string().as_bytes(),
+    )
+}
+
+/// Made-up money and published keys must never meet a real ledger.
+pub(super) async fn begin(service: &Service) -> Result<(), Failure> {
+    if service.ledger_state().await? != LedgerState::Development && !service.is_empty().await? {
+        return Err(
+            "this store holds a ledger that is not for development, and made-up money could \
+            never be taken out again; pass another, as in --store embedded:demo"
+                .into(),
+        );
+    }
+    Ok(service.enter_state(LedgerState::Development).await?)
 }
 
 /// Opens the account `demo` with 100.00 USD, once in the life of a store.
 pub(super) async fn open_demo_account(service: &Service) -> Result<(), Failure> {
-    let opening =
-        Opening { account: "demo".parse()?, currency: "USD".parse()?, balance: "10000".parse()? };
+    let opening = Opening::new("demo".parse()?, "USD".parse()?, "10000".parse()?);
     let request = Request {
         key: opening.key(),
         operation: &opening,

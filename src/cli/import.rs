@@ -11,7 +11,9 @@ use clap::Args;
 use super::output::{Column, Table, printable, progress};
 use super::{FOUND_A_FAULT, Finished, Options, ending_with};
 use crate::app::Readiness;
-use crate::jobs::import::{DecimalMark, MAX_FILE_BYTES, Plan, Sheet, UnusableFile, plan, summary};
+use crate::jobs::import::{
+    DecimalMark, MAX_FILE_BYTES, Plan, Reading, Sheet, UnusableFile, plan, summary,
+};
 
 const TOTALS: &[Column] =
     &[Column::Text("currency"), Column::Number("accounts"), Column::Number("balance")];
@@ -21,7 +23,7 @@ const TOTALS: &[Column] =
 #[command(after_help = "Exits 1, with nothing written, if the file is refused.\n\n\
     Example:\n  payonce import balances.csv --dry-run")]
 pub(super) struct Import {
-    /// A CSV file with the columns account, currency and balance (in major units)
+    /// A CSV file with the columns account, currency and balance (in major units), and perhaps frozen and overdraft_limit
     file: PathBuf,
 
     /// Check the file and show its totals, but write nothing
@@ -31,6 +33,10 @@ pub(super) struct Import {
     /// The decimal mark of numbers such as 1,234, which can be read in two ways
     #[arg(long, value_name = ".|,")]
     decimal_mark: Option<DecimalMark>,
+
+    /// Take ids and rows that look like a spreadsheet's accidents, such as NULL or a row of totals
+    #[arg(long)]
+    as_written: bool,
 
     /// List every fault, and not just the first few of each kind
     #[arg(long)]
@@ -42,16 +48,17 @@ impl Import {
         let bytes = read_within_limit(&self.file).map_err(|error| {
             format!("cannot read {}: {error}; check the path", self.file.display())
         })?;
+        let reading = Reading { mark: self.decimal_mark, is_as_written: self.as_written };
         let sheet = bytes.ok_or(UnusableFile::TooLarge);
-        let sheet = match sheet.and_then(|bytes| Sheet::read(&bytes, self.decimal_mark)) {
+        let sheet = match sheet.and_then(|bytes| Sheet::read(&bytes, reading)) {
             Ok(sheet) => sheet,
             Err(cause) => return ending_with(FOUND_A_FAULT, self.refuse(&[cause], 1)),
         };
         if !sheet.ignored_columns.is_empty() {
             let names = printable(&sheet.ignored_columns.join(", "));
             tracing::warn!(
-                "these columns are ignored: {names}. An import sets only an account's currency and \
-                 balance; set the rest with PATCH /api/accounts/{{id}}"
+                "these columns are ignored: {names}. An import reads only `account`, `currency`, \
+                 `balance`, `frozen` and `overdraft_limit`; set the rest with PATCH /api/accounts/{{id}}"
             );
         }
 

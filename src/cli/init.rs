@@ -8,12 +8,13 @@ use clap::Args;
 use super::{Finished, Options, development, sample};
 use crate::app::{Readiness, StoreChoice};
 use crate::inbox::retry::index_earlier_events;
+use crate::store::LedgerState;
 
 /// Create the tables, or apply the schema. Safe to repeat
 #[derive(Args)]
 #[command(after_help = "Example:\n  payonce init --demo --store dynamodb")]
 pub(super) struct Init {
-    /// Also open the account `demo` with 100.00 USD
+    /// Make an empty store one for development, with 100.00 USD on the account `demo`
     #[arg(long)]
     demo: bool,
 
@@ -30,6 +31,15 @@ impl Init {
                 .into());
         }
         let service = options.open(Readiness::Create).await?;
+        let state = service.state_row().await?;
+        if self.demo || self.sample {
+            development::begin(&service).await?;
+        } else if state.is_none() {
+            service.enter_state(LedgerState::Live).await?;
+        } else if let Some(closed) = state.filter(|row| !row.state.takes_writes()) {
+            writeln!(stdout(), "The store is up to date, but {}.", closed.state.refusal())?;
+            return Ok(ExitCode::SUCCESS);
+        }
         index_earlier_events(&service).await?;
         if self.sample {
             sample::fill(&service).await?;

@@ -14,6 +14,7 @@ mod init;
 mod key;
 mod listener;
 mod metrics;
+mod moving;
 mod options;
 mod output;
 mod parked;
@@ -67,6 +68,8 @@ enum Command {
     Audit(audit::Audit),
     Import(import::Import),
     Copy(copy::Copy),
+    Move(moving::Move),
+    Promote(moving::Promote),
     Sweep(sweep::Sweep),
     Parked(parked::Parked),
     Events(events::Events),
@@ -126,6 +129,8 @@ async fn run(command: Command, options: Options) -> Finished {
         Command::Audit(command) => command.run(&options).await,
         Command::Import(command) => command.run(&options).await,
         Command::Copy(command) => command.run(&options).await,
+        Command::Move(command) => command.run(&options).await,
+        Command::Promote(command) => command.run(&options).await,
         Command::Sweep(command) => command.run(&options).await,
         Command::Parked(command) => command.run(&options).await,
         Command::Events(command) => command.run(&options).await,

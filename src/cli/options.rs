@@ -1,8 +1,10 @@
 //! The options that every command takes.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use clap::Args;
+use tokio::time::Instant;
 
 use super::Failure;
 use crate::app::{App, Readiness};
@@ -12,6 +14,11 @@ use crate::settings::Settings;
 use crate::store::StoreError;
 use crate::store::dynamodb::TablePrefix;
 use crate::telemetry::Metrics;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const PATIENCE_IF_BUSY: Duration = Duration::from_secs(20);
+/// Short, since the usual cause is a mistyped address.
+const PATIENCE_IF_SILENT: Duration = Duration::from_secs(1);
 
 #[derive(Args)]
 #[command(next_help_heading = "Common options")]
@@ -50,9 +57,21 @@ impl Options {
     pub(super) async fn open(&self, readiness: Readiness) -> Result<Service, Failure> {
         let app = self.app()?;
         tracing::info!("using the store {}", app.store);
-        app.open(readiness).await.map_err(|error| match error {
-            StoreError::Fatal(_) => error.into(),
-            _ => format!("{error}; check that it is running and reachable, and try again").into(),
-        })
+        let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
+        loop {
+            match app.open(readiness).await {
+                Err(StoreError::Busy) if started.elapsed() < PATIENCE_IF_BUSY => {}
+                Err(StoreError::Unknown(_)) if started.elapsed() < PATIENCE_IF_SILENT => {}
+                Err(error) if error.is_worth_a_retry() => {
+                    return Err(format!(
+                        "{error}; check that it is running and reachable, and try again"
+                    )
+                    .into());
+                }
+                opened => return Ok(opened?),
+            }
+            tokio::time::sleep(pause).await;
+            pause *= 2;
+        }
     }
 }

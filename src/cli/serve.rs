@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io::{Write, stderr, stdout};
 use std::net::SocketAddr;
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,17 +14,22 @@ use tokio::task::{self, JoinSet};
 use tokio::time::{Instant, MissedTickBehavior, interval};
 
 use super::listener::{self, Limits};
-use super::{COULD_NOT_FINISH, Finished, Options, development, metrics};
+use super::{COULD_NOT_FINISH, Failure, Finished, Options, development, metrics};
 use crate::api::Api;
 use crate::app::{self, Readiness, StoreChoice};
 use crate::console::Console;
 use crate::jobs::sweep::{SweepReport, sweep_under};
 use crate::outbox::deliver_for_ever;
 use crate::service::Service;
-use crate::settings::LiveSettings;
+use crate::settings::{DEVELOPMENT_KEY, LiveSettings, Published, Settings};
+use crate::store::LedgerState;
+use crate::store::embedded::Engine;
 use crate::telemetry::{DroppedLines, Exporter, LogQueue, Metric, logs};
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:3000";
+const NOT_FOR_DEVELOPMENT: &str = "this store is not one for development, so the development key \
+    must not open it; name your settings with --settings or PAYONCE_SETTINGS, or try payonce on \
+    another store, as in --store embedded:demo";
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 
 /// Serve the API and the console, send events, and sweep once a minute
@@ -97,13 +103,16 @@ impl Serve {
             Some(address) => Some(metrics::bind(address).await?),
             None => None,
         };
-        // A shared database is created on purpose, by `init`, and never by a mistyped name.
-        let readiness = if embedded { Readiness::Create } else { Readiness::Write };
-        let service = options.open(readiness).await?;
         let is_development = options.settings.is_none();
-        if is_development {
-            development::open_demo_account(&service).await?;
-        }
+        let service = match &app.store {
+            StoreChoice::Embedded(directory) if is_development => {
+                open_for_development(options, directory).await?
+            }
+            // A real ledger is created on purpose, by `init`, and never by a mistyped name.
+            _ => options.open(Readiness::Write).await?,
+        };
+        let current = settings.current(service.clock(), service.metrics()).await;
+        suit_the_ledger(&service, &current, address).await?;
 
         let stop = listener::stop_signal()?;
         let metrics_address = metrics_socket.as_ref().map(TcpListener::local_addr).transpose()?;
@@ -112,6 +121,36 @@ impl Serve {
         let server =
             Server { service, settings, is_development, socket, metrics_socket, dropped_lines };
         server.run(dispatcher, stop).await
+    }
+}
+
+async fn open_for_development(options: &Options, directory: &Path) -> Result<Service, Failure> {
+    // A real ledger is not even upgraded.
+    if Engine::exists_in(directory)? && !options.app()?.may_be_for_development(directory).await? {
+        return Err(NOT_FOR_DEVELOPMENT.into());
+    }
+    let service = options.open(Readiness::Create).await?;
+    development::begin(&service).await?;
+    development::open_demo_account(&service).await?;
+    Ok(service)
+}
+
+/// Refuses a key or a secret from the docs where real money could be, and otherwise notes that it may be.
+async fn suit_the_ledger(
+    service: &Service,
+    settings: &Settings,
+    address: SocketAddr,
+) -> Result<(), Failure> {
+    let is_for_development = service.ledger_state().await? == LedgerState::Development;
+    match &settings.published {
+        None if is_for_development => Ok(service.enter_state(LedgerState::Live).await?),
+        Some(Published { field, .. }) if !is_for_development || !address.ip().is_loopback() => Err(format!(
+            "`{field}` holds a key or a secret that is published in the docs, which works only on a \
+             loopback address and a development store. Replace it: `payonce key new` makes a key. \
+             To try payonce out, run `payonce init --demo` on an empty store"
+        )
+        .into()),
+        _ => Ok(()),
     }
 }
 
@@ -206,7 +245,7 @@ fn greet(
         greeting += &format!("Its metrics are at http://{address}/metrics\n");
     }
     if is_development {
-        let key = development::API_KEY;
+        let key = DEVELOPMENT_KEY;
         greeting += &format!(
             r#"Pay 12.50 USD from the account `demo`, then send the same again:
 

@@ -24,6 +24,13 @@ impl Settings {
 
         let mut out = stdout().lock();
         writeln!(out, "The settings are valid.")?;
+        if let Some(published) = &settings.published {
+            let field = &published.field;
+            writeln!(
+                out,
+                "`{field}` holds a published key or secret, so they suit only a development store."
+            )?;
+        }
         for client in &settings.clients {
             if client.keys.is_empty() {
                 writeln!(out, "client {}: revoked, with no keys", client.name)?;

@@ -9,9 +9,11 @@ use http::{HeaderValue, StatusCode};
 use tokio::time::Instant;
 
 use super::reply::{Cause, Surroundings};
+use super::session::Session;
 use super::trouble::Trouble;
 use super::visit::Arrival;
-use super::{origin, session};
+use super::{origin, paths};
+use crate::api::published::settings_for;
 use crate::api::{Invocation, Running, Standing};
 use crate::idempotency::{Budget, Waiter};
 use crate::service::Service;
@@ -68,23 +70,34 @@ async fn serve(
     let (started, clock) = (Instant::now(), service.clock());
     let invocation = request.extensions_mut().remove::<Invocation>();
     let deadline = invocation.as_ref().and_then(|invocation| invocation.deadline);
-    let [budget, long_budget] = [Budget::request(), Budget::job_step()]
+    let [budget, mut long_budget] = [Budget::request(), Budget::job_step()]
         .map(|budget| deadline.map_or(budget, |end| budget.before_deadline(end, clock.now())));
-    let settings = settings.current(clock, service.metrics()).await;
-    let caller = session::caller(request.headers(), &settings, clock.now());
+    let (mut service, headers) = (service.for_request(budget, waiter), request.headers());
+    let call = invocation.as_ref();
+    let settings = settings_for(&service, settings, || Invocation::is_local(call, headers)).await;
+    let mut session = Session::in_cookie(headers, &settings, clock.now());
+    if let Some(it) = session.as_ref().filter(|_| !paths::is_asset(request.uri().path())) {
+        match it.is_signed_out(&service).await {
+            Ok(false) => {}
+            Ok(true) => session = None,
+            // It may have been signed out, so it gets nothing from the ledger. Its page still says
+            // what it would of any outage, such as that a form's outcome is unknown.
+            Err(error) => {
+                tracing::warn!(request_id, %error, "a session could not be checked");
+                (service, long_budget) = (service.within(Budget::spent()), Budget::spent());
+            }
+        }
+    }
+    let caller = session.as_ref().map(|session| session.caller.clone());
     if caller.is_some() {
         Standing::vouch_for(request.extensions());
     }
     let (method, uri) = (request.method().clone(), request.uri().clone());
 
     let response = if method.is_safe() || origin::is_own(request.headers()) {
-        request.extensions_mut().insert(Arrival {
-            request_id: request_id.clone(),
-            service: service.for_request(budget, waiter),
-            long_budget,
-            settings,
-            client: caller.as_ref().map(|caller| Arc::clone(&caller.client)),
-        });
+        let (request_id, client) = (request_id.clone(), caller.clone().map(|caller| caller.client));
+        let arrival = Arrival { request_id, service, long_budget, settings, client, session };
+        request.extensions_mut().insert(arrival);
         next.run(request).await
     } else {
         Trouble::ForeignPost.into_reply(&request_id).framed(Surroundings::default())

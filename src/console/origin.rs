@@ -2,7 +2,9 @@
 
 use http::HeaderMap;
 use http::header::{HOST, ORIGIN};
-use url::{Host, Url};
+use url::Url;
+
+use crate::input;
 
 const FETCH_SITE: &str = "sec-fetch-site";
 
@@ -30,10 +32,5 @@ pub(super) fn is_link_from_elsewhere(headers: &HeaderMap) -> bool {
 /// `Origin`, because a proxy on the same machine can make `Host` a loopback address.
 pub(super) fn is_loopback(headers: &HeaderMap) -> bool {
     let origin = header(headers, ORIGIN).and_then(|origin| Url::parse(origin).ok());
-    origin.filter(|url| url.scheme() == "http").is_some_and(|url| match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    })
+    origin.is_some_and(|url| url.scheme() == "http" && input::is_loopback(&url))
 }

@@ -60,3 +60,8 @@ pub(super) fn own_or_home(target: &str) -> &str {
     let is_own = rest.is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_graphic()));
     if is_own { target } else { HOME }
 }
+
+/// These are the same for everyone, and so need no session.
+pub(super) fn is_asset(path: &str) -> bool {
+    ["/console/style.css", "/console/icon.svg"].contains(&path)
+}

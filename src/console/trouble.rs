@@ -33,8 +33,8 @@ impl From<StoreError> for Trouble {
 
 pub(super) fn status_of(error: &StoreError) -> StatusCode {
     match error {
-        StoreError::Busy | StoreError::Unknown(_) => StatusCode::SERVICE_UNAVAILABLE,
         StoreError::Fatal(_) => StatusCode::INTERNAL_SERVER_ERROR,
+        _ => StatusCode::SERVICE_UNAVAILABLE,
     }
 }
 

@@ -10,6 +10,7 @@ use tokio::time::timeout;
 use super::action::Action;
 use super::parts::Link;
 use super::paths;
+use super::session::Session;
 use super::trouble::Trouble;
 use super::values::Values;
 use crate::api::body::{UNVERIFIED_BYTES_FOR_EACH, gather};
@@ -36,6 +37,7 @@ pub(super) struct Arrival {
     pub(super) settings: Arc<Settings>,
     /// Whoever is signed in.
     pub(super) client: Option<Arc<Client>>,
+    pub(super) session: Option<Session>,
 }
 
 impl Arrival {

@@ -51,6 +51,11 @@ impl Budget {
         Self::lasting(JOB_STEP, JOB_CALL)
     }
 
+    /// No call is sent within it.
+    pub(crate) fn spent() -> Self {
+        Self::lasting(Duration::ZERO, Duration::ZERO)
+    }
+
     fn lasting(total: Duration, per_call: Duration) -> Self {
         let now = Instant::now();
         Self { end: now + total, per_call, patient_until: now }

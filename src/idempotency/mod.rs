@@ -25,6 +25,7 @@ mod admission;
 mod reading;
 mod recent;
 mod running_keys;
+mod state_watch;
 mod writing;
 
 mod member;
@@ -46,6 +47,9 @@ use std::sync::Arc;
 pub(crate) use admission::{Pass, Waiter};
 pub(crate) use budget::Budget;
 pub(crate) use outcome::{Exit, Outcome, Settled};
+#[cfg(feature = "cli")]
+pub(crate) use state_watch::STATE_MAX_AGE;
+pub(crate) use state_watch::StateWatch;
 use tokio::sync::broadcast;
 
 use self::admission::{Admission, Demand};
@@ -57,7 +61,7 @@ use self::running_keys::RunningKeys;
 use crate::clock::Clock;
 use crate::ledger::operations::{OwnedRequest, Request};
 use crate::ledger::{AccountId, EventId, RecordId};
-use crate::store::{Store, StoreError};
+use crate::store::{LedgerState, Store, StoreError};
 use crate::telemetry::{Metric, Metrics};
 
 /// A sender that falls further behind finds the rest in the queue of due events.
@@ -71,6 +75,7 @@ pub(crate) struct Protocol {
     pub(crate) metrics: Arc<Metrics>,
     /// Tells a sender in this process of the events that this process commits. It only saves time.
     pub(crate) new_events: broadcast::Sender<EventId>,
+    pub(crate) state: StateWatch,
     recent: Arc<RecentAccounts>,
     running_keys: Arc<RunningKeys>,
     /// Without it, each request or batch has a queue of its own, and all are let in.
@@ -90,10 +95,15 @@ impl Protocol {
             clock,
             metrics: Arc::default(),
             new_events: broadcast::Sender::new(MOST_NEW_EVENTS),
+            state: StateWatch::Fixed(LedgerState::Live),
             recent: Arc::new(RecentAccounts::new()),
             running_keys: Arc::default(),
             shared: None,
         }
+    }
+
+    pub(crate) fn with_state(self, state: StateWatch) -> Self {
+        Self { state, ..self }
     }
 
     /// Whether a single request in this process is working on the key whose record has this id.

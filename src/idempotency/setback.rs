@@ -28,8 +28,10 @@ impl Setback {
     /// Returns the members for which another try can help.
     pub(super) fn prepare_retry(&self, mut members: Vec<Member>, clock: &dyn Clock) -> Vec<Member> {
         let group_size = members.len();
-        if let (Self::Failed(error @ StoreError::Fatal(_)), 1) = (self, group_size) {
-            members.into_iter().for_each(|alone| alone.end(Ending::Failed(error.clone())));
+        if let (Self::Failed(error @ StoreError::Fatal(_)), 1)
+        | (Self::Failed(error @ StoreError::Closed(_)), _) = (self, group_size)
+        {
+            members.into_iter().for_each(|member| member.end(Ending::Failed(error.clone())));
             return Vec::new();
         }
         // One pause for all, so that they are still together after it.
@@ -64,7 +66,7 @@ impl Setback {
                     // One member may be the cause, by its size or by what is stored for it.
                     _ => tries.largest_group = group_size.div_ceil(2),
                 }
-                !matches!(error, StoreError::Fatal(_))
+                error.is_worth_a_retry()
             }
         }
     }

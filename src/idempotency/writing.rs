@@ -18,7 +18,10 @@ impl Protocol {
     ) -> Committed<'s> {
         let result = match locks {
             Some(locks) => locks.commit(proposal).await?,
-            None => self.store.commit(proposal).await?,
+            None => {
+                self.ledger_state().await?.admit_write()?;
+                self.store.commit(proposal).await?
+            }
         };
         match &result {
             Ok(()) => {

@@ -6,18 +6,15 @@ use lambda_runtime::{Error, LambdaEvent, service_fn};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::for_requests;
 use super::gateway::Gateway;
+use super::{Setup, for_requests};
 use crate::api::Api;
-use crate::service::Service;
-use crate::settings::LiveSettings;
-use crate::telemetry::{Publisher, Timing};
+use crate::telemetry::Timing;
 
 /// Runs the `payonce-api` function.
 pub fn run_api() -> ExitCode {
     super::run(async {
-        let (service, settings, publisher) = for_requests().await?;
-        let function = ApiFunction::new(service, settings, publisher);
+        let function = ApiFunction::new(for_requests().await?);
         lambda_runtime::run(service_fn(|event| function.handle(event))).await
     })
 }
@@ -25,9 +22,16 @@ pub fn run_api() -> ExitCode {
 pub(crate) struct ApiFunction(Gateway);
 
 impl ApiFunction {
-    pub(crate) fn new(service: Service, settings: LiveSettings, publisher: Publisher) -> Self {
+    pub(crate) fn new(Setup { service, settings, publisher, is_local }: Setup) -> Self {
         let router = Api::new(service.clone(), settings).router();
-        Self(Gateway { router, service, publisher, timing: Timing::Latency, host_in: |_| Ok(None) })
+        Self(Gateway {
+            router,
+            service,
+            publisher,
+            timing: Timing::Latency,
+            needs_host: false,
+            is_local,
+        })
     }
 
     pub(crate) async fn handle(

@@ -2,25 +2,19 @@
 
 use std::process::ExitCode;
 
-use http::HeaderValue;
-use http::header::HOST;
 use lambda_runtime::{Error, LambdaEvent, service_fn};
 use serde::Serialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::for_requests;
 use super::gateway::Gateway;
+use super::{Setup, for_requests};
 use crate::console::Console;
-use crate::service::Service;
-use crate::settings::LiveSettings;
-use crate::telemetry::{Publisher, Timing};
+use crate::telemetry::Timing;
 
 /// Runs the `payonce-console` function.
 pub fn run_console() -> ExitCode {
     super::run(async {
-        let (service, settings, publisher) = for_requests().await?;
-        let function = ConsoleFunction::new(service, settings, publisher);
+        let function = ConsoleFunction::new(for_requests().await?);
         lambda_runtime::run(service_fn(|event| function.handle(event))).await
     })
 }
@@ -28,9 +22,17 @@ pub fn run_console() -> ExitCode {
 pub(crate) struct ConsoleFunction(Gateway);
 
 impl ConsoleFunction {
-    pub(crate) fn new(service: Service, settings: LiveSettings, publisher: Publisher) -> Self {
+    pub(crate) fn new(Setup { service, settings, publisher, is_local }: Setup) -> Self {
         let router = Console::new(service.clone(), settings).router();
-        Self(Gateway { router, service, publisher, timing: Timing::ConsoleLatency, host_in })
+        // It compares a post's origin with the host.
+        Self(Gateway {
+            router,
+            service,
+            publisher,
+            timing: Timing::ConsoleLatency,
+            needs_host: true,
+            is_local,
+        })
     }
 
     pub(crate) async fn handle(
@@ -39,12 +41,4 @@ impl ConsoleFunction {
     ) -> Result<impl Serialize + use<>, Error> {
         self.0.handle(event).await
     }
-}
-
-/// The console needs the host, because it compares a post's origin with it.
-fn host_in(event: &RawValue) -> serde_json::Result<Option<HeaderValue>> {
-    let event: Value = serde_json::from_str(event.get())?;
-    let mut headers = event["headers"].as_object().into_iter().flatten();
-    let host = headers.find(|(name, _)| HOST == name.as_str());
-    Ok(host.and_then(|(_, host)| host.as_str()?.parse().ok()))
 }

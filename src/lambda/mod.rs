@@ -35,12 +35,25 @@ fn run(function: impl Future<Output = Result<(), Error>>) -> ExitCode {
 }
 
 /// What a function behind the gateway needs.
-async fn for_requests() -> Result<(Service, LiveSettings, Publisher), Error> {
+pub(crate) struct Setup {
+    pub(crate) service: Service,
+    pub(crate) settings: LiveSettings,
+    pub(crate) publisher: Publisher,
+    /// Its store is on this machine, so it is not deployed.
+    pub(crate) is_local: bool,
+}
+
+async fn for_requests() -> Result<Setup, Error> {
     let (app, publisher) = from_environment()?;
     let location = variable("PAYONCE_SETTINGS")?
         .ok_or("set PAYONCE_SETTINGS to a settings file's path or a secret's ARN")?;
     let (service, settings) = tokio::join!(app.open(Readiness::Assume), app.settings(&location));
-    Ok((service?, settings?, publisher))
+    Ok(Setup {
+        service: service?,
+        settings: settings?,
+        publisher,
+        is_local: app.is_on_this_machine(),
+    })
 }
 
 fn from_environment() -> Result<(App, Publisher), Error> {

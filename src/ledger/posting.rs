@@ -170,7 +170,7 @@ pub(crate) enum Rule {
     /// It exists.
     Always,
     /// It does not exist, and is opened by this line.
-    Open,
+    Open { frozen: bool, overdraft_limit: Minor },
     /// It exists, and this line changes its settings and none of its money.
     Amend(AccountId, Amendment),
 }

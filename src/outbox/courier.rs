@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use http::header::CONTENT_TYPE;
-use http::{HeaderMap, HeaderValue};
+use http::{HeaderMap, HeaderValue, StatusCode};
 use tokio::time::timeout;
 
 use crate::clock::Timestamp;
@@ -43,10 +43,26 @@ pub(crate) struct Undelivered {
     pub(crate) error: String,
     /// How long the destination has asked to be left alone.
     pub(crate) retry_after: Option<Duration>,
+    /// `None` if there was no reply.
+    pub(crate) status: Option<StatusCode>,
 }
 
 impl Undelivered {
     pub(crate) fn because(error: impl ToString) -> Self {
-        Self { error: error.to_string(), retry_after: None }
+        Self { error: error.to_string(), retry_after: None, status: None }
+    }
+
+    pub(crate) fn answered(status: StatusCode) -> Self {
+        Self { status: Some(status), ..Self::because(format!("answered {}", status.as_u16())) }
+    }
+
+    /// The destination does not want this event, now or later.
+    pub(super) fn is_final(&self) -> bool {
+        self.status == Some(StatusCode::GONE)
+    }
+
+    pub(super) fn is_overload(&self) -> bool {
+        use StatusCode as S;
+        matches!(self.status, Some(S::TOO_MANY_REQUESTS | S::BAD_GATEWAY | S::GATEWAY_TIMEOUT))
     }
 }

@@ -38,8 +38,8 @@ impl Courier for HttpCourier {
         // The body is never read. It could be endless, and an error page often quotes the URL.
         let retry_after = reply.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
         Err(Undelivered {
-            error: format!("answered {}", reply.status().as_u16()),
             retry_after: retry_after.and_then(|value| wait_in(value, message.now)),
+            ..Undelivered::answered(reply.status())
         })
     }
 }

@@ -36,6 +36,11 @@ struct State {
     last_accepted: Option<Instant>,
     last_failed: Option<Instant>,
     slow_until: Option<Instant>,
+    /// How many of [`POSTS_AT_ONCE`] an overloaded destination does not get.
+    withheld: usize,
+    /// Of those, how many are still out, and are kept when their posts end.
+    to_withhold: usize,
+    accepted_at_this_width: usize,
 }
 
 impl Default for Lane {
@@ -47,7 +52,7 @@ impl Default for Lane {
 impl Lane {
     pub(super) fn free_turn(self: Arc<Self>) -> Option<Turn> {
         let permit = Arc::clone(&self.turns).try_acquire_owned().ok()?;
-        Some(Turn { lane: self, _permit: permit })
+        Some(Turn { lane: self, permit })
     }
 
     /// `None` if the event is waiting here already, or too many are.
@@ -61,6 +66,28 @@ impl Lane {
 
     pub(super) fn is_slow(&self) -> bool {
         self.state().slow_until.is_some_and(|until| Instant::now() < until)
+    }
+
+    /// Halves the posts at once after an overload, and adds one for each round that is accepted.
+    fn adjust_width(&self, state: &mut State, result: &Result<(), Undelivered>) {
+        let width = POSTS_AT_ONCE - state.withheld;
+        match result {
+            Err(failure) if failure.is_overload() => {
+                state.withheld += width / 2;
+                state.to_withhold += width / 2;
+                state.to_withhold -= self.turns.forget_permits(state.to_withhold);
+                state.accepted_at_this_width = 0;
+            }
+            Ok(()) if state.withheld > 0 && state.accepted_at_this_width + 1 >= width => {
+                (state.withheld, state.accepted_at_this_width) = (state.withheld - 1, 0);
+                match state.to_withhold {
+                    0 => self.turns.add_permits(1),
+                    _ => state.to_withhold -= 1,
+                }
+            }
+            Ok(()) => state.accepted_at_this_width += 1,
+            Err(_) => {}
+        }
     }
 
     fn has_only_failed_since(&self, since: Instant) -> bool {
@@ -86,7 +113,7 @@ impl Place {
         loop {
             let since = Instant::now();
             match timeout(DOWN_AFTER, &mut permit).await {
-                Ok(permit) => return Some(Turn { lane: self.lane.clone(), _permit: permit.ok()? }),
+                Ok(permit) => return Some(Turn { lane: self.lane.clone(), permit: permit.ok()? }),
                 Err(_) if self.lane.has_only_failed_since(since) => return None,
                 Err(_) => {}
             }
@@ -103,7 +130,7 @@ impl Drop for Place {
 /// The right to one of the destination's open posts.
 pub(super) struct Turn {
     lane: Arc<Lane>,
-    _permit: OwnedSemaphorePermit,
+    permit: OwnedSemaphorePermit,
 }
 
 impl Turn {
@@ -118,6 +145,11 @@ impl Turn {
         match result {
             Ok(()) => state.last_accepted = Some(now),
             Err(_) => state.last_failed = Some(now),
+        }
+        self.lane.adjust_width(&mut state, &result);
+        if state.to_withhold > 0 {
+            state.to_withhold -= 1;
+            self.permit.forget();
         }
         result
     }

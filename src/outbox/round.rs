@@ -24,6 +24,8 @@ pub(crate) struct Round {
     skips_slow: bool,
     /// A due delivery was passed over, since it was waiting already or its lane was full.
     is_crowded: bool,
+    /// Whether the last look at the queue has started any delivery.
+    has_started_any: bool,
     running: JoinSet<DeliveryReport>,
     report: DeliveryReport,
 }
@@ -35,6 +37,7 @@ impl Round {
             stop: Instant::now() + WORKING_TIME,
             skips_slow: false,
             is_crowded: false,
+            has_started_any: false,
             running: JoinSet::new(),
             report: DeliveryReport::default(),
         }
@@ -48,7 +51,7 @@ impl Round {
 
     /// Starts every delivery that is due.
     pub(crate) async fn start_due(&mut self, settings: &Arc<Settings>) {
-        self.is_crowded = false;
+        (self.is_crowded, self.has_started_any) = (false, false);
         let mut due = self.outbox.service.due_events();
         while !due.has_ended() && !self.report.unfinished {
             match due.next().await {
@@ -64,7 +67,10 @@ impl Round {
 
     /// Starts the due deliveries of these events.
     pub(crate) async fn start(&mut self, ids: Vec<EventId>, settings: &Arc<Settings>) {
-        let Self { outbox, stop, skips_slow, is_crowded, running, report } = self;
+        if settings.lacks_a_destination {
+            return;
+        }
+        let Self { outbox, stop, skips_slow, is_crowded, has_started_any, running, report } = self;
         let (outbox, stop, skips_slow) = (&*outbox, *stop, *skips_slow);
         let lane = |name: &str| Some(outbox.lane(name)).filter(|it| !(skips_slow && it.is_slow()));
         let take = |id| async move {
@@ -80,6 +86,7 @@ impl Round {
         let mut takes = stream::iter(ids).map(take).buffer_unordered(at_once);
         while let Some((found, counts)) = takes.next().await {
             *report += counts;
+            reap(running, report);
             let Some((event, taken)) = found else { continue };
             for (lease, turn) in taken.leases {
                 let (outbox, settings) = (outbox.clone(), settings.clone());
@@ -95,6 +102,7 @@ impl Round {
                 let (outbox, settings) = (outbox.clone(), settings.clone());
                 running.spawn(outbox.deliver_in_turn(event.id, name, place, settings, stop));
             }
+            *has_started_any |= !running.is_empty();
         }
     }
 
@@ -108,9 +116,7 @@ impl Round {
     /// and its errors are counted as the sweeper function counts those of its rounds.
     #[cfg(feature = "cli")]
     pub(super) fn carry_on(&mut self) -> DeliveryReport {
-        while let Some(ended) = self.running.try_join_next() {
-            self.count(ended);
-        }
+        reap(&mut self.running, &mut self.report);
         self.stop = Instant::now() + WORKING_TIME;
         self.outbox.service.metrics().add(Metric::SweepErrors, self.report.errors);
         std::mem::take(&mut self.report)
@@ -119,7 +125,7 @@ impl Round {
     /// Sends all that is due, even more than a lane holds, for as long as there is time.
     pub(crate) async fn finish_all_due(mut self, settings: &Arc<Settings>) -> DeliveryReport {
         self.start_due(settings).await;
-        while self.is_crowded && !self.running.is_empty() {
+        while self.is_crowded && self.has_started_any {
             self.wait().await;
             self.start_due(settings).await;
         }
@@ -134,14 +140,21 @@ impl Round {
 
     async fn wait(&mut self) {
         while let Some(ended) = self.running.join_next().await {
-            self.count(ended);
+            self.report += report_of(ended);
         }
     }
+}
 
-    fn count(&mut self, ended: Result<DeliveryReport, JoinError>) {
-        self.report += ended.unwrap_or_else(|error| {
-            tracing::error!(%error, "a delivery was cut short");
-            DeliveryReport { errors: 1, ..DeliveryReport::default() }
-        });
+/// A task that has ended keeps its memory until it is joined, and a backlog can take hours.
+fn reap(running: &mut JoinSet<DeliveryReport>, report: &mut DeliveryReport) {
+    while let Some(ended) = running.try_join_next() {
+        *report += report_of(ended);
     }
+}
+
+fn report_of(ended: Result<DeliveryReport, JoinError>) -> DeliveryReport {
+    ended.unwrap_or_else(|error| {
+        tracing::error!(%error, "a delivery was cut short");
+        DeliveryReport { errors: 1, ..DeliveryReport::default() }
+    })
 }

@@ -117,7 +117,7 @@ pub(super) fn note(
         it.destination == lease.destination
             && (it.status, it.next_try) == (DeliveryStatus::Pending, lease.until)
     })?;
-    let Err(Undelivered { error, retry_after }) = result else {
+    let Err(failure @ Undelivered { error, retry_after, .. }) = result else {
         (delivery.status, delivery.last_error) = (DeliveryStatus::Delivered, None);
         return Some(delivery.status);
     };
@@ -127,7 +127,7 @@ pub(super) fn note(
     delivery.next_try = now.plus(wait + wait * u32::from(jitter) / 2_560);
     delivery.failures = delivery.failures.saturating_add(1);
     delivery.last_error = Some(error.clone());
-    if now.since(delivery.since) >= GIVE_UP_AFTER {
+    if failure.is_final() || now.since(delivery.since) >= GIVE_UP_AFTER {
         delivery.status = DeliveryStatus::Failed;
     }
     Some(delivery.status)

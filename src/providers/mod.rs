@@ -30,7 +30,7 @@ pub(crate) use statement::{ReturnId, Says, Statement, Way};
 
 use self::json::{Id, Json};
 use self::signature::{Scheme, Secrets};
-use crate::input::{Blanks, Fields, Invalid};
+use crate::input::{Fields, Invalid};
 use crate::ledger::KeySpace;
 
 /// Reads the settings that are particular to one provider, whose name it is given.
@@ -88,7 +88,7 @@ pub(crate) struct Reading<'a> {
 }
 
 impl Source {
-    pub(crate) fn read(mut fields: Fields<'_>, blanks: Blanks) -> Result<Self, Invalid> {
+    pub(crate) fn read(mut fields: Fields<'_>) -> Result<Self, Invalid> {
         let wanted: String = fields.required("provider")?;
         let known = || INSTRUCTING.into_iter().chain(COLLECTING);
         let (provider_name, setup) =
@@ -97,7 +97,7 @@ impl Source {
                 Invalid::new(format!("must be one of: {}", names.join(", "))).within("provider")
             })?;
         let provider = setup(provider_name, &mut fields)?;
-        let secrets = Secrets::read(&blanks.list(&mut fields, "secrets")?, provider.scheme())
+        let secrets = Secrets::read(&fields.required::<Vec<String>>("secrets")?, provider.scheme())
             .map_err(|invalid| invalid.within("secrets"))?;
         fields.finish()?;
         Ok(Self { provider_name, provider, secrets })

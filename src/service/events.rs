@@ -98,7 +98,7 @@ impl Service {
                 return Ok(Some((after, result)));
             }
             after.version = before.version.saturating_add(1);
-            if self.ask(|store| store.save_dispatch(&after)).await? {
+            if self.change(|store| store.save_dispatch(&after)).await? {
                 return Ok(Some((after, result)));
             }
             stored = self.event(id).await?;
@@ -132,6 +132,6 @@ impl Service {
     /// Deletes some events that are past their time and have nowhere left to go, and counts them.
     pub(crate) async fn delete_old_events(&self) -> Result<usize, StoreError> {
         let until = self.clock().now().minus(EVENT_LIFETIME);
-        self.ask(|store| store.delete_old_events(until)).await
+        self.change(|store| store.delete_old_events(until)).await
     }
 }

@@ -6,6 +6,7 @@
 mod accounts;
 mod events;
 mod keys;
+mod ledger_state;
 mod pages;
 mod parking;
 mod preview;
@@ -32,10 +33,10 @@ pub(crate) use rows::{Rows, WritableRows};
 pub(crate) use totals::MOST_GROUPS;
 pub(crate) use totals::TotalsError;
 
-use crate::clock::{Clock, Timestamp};
+use crate::clock::Clock;
 use crate::idempotency::{Budget, Protocol, Waiter};
-use crate::ledger::{Position, ReadSet, RowKey};
-use crate::store::{Store, StoreError};
+use crate::ledger::{ReadSet, RowKey};
+use crate::store::{StateRow, Store, StoreError};
 use crate::telemetry::Metrics;
 
 /// Enough for a slow call, and for another try after it.
@@ -137,10 +138,12 @@ impl Service {
         format!("{prefix}_{:024x}", self.clock().random() >> 32)
     }
 
-    /// Whether the store answers a read. It is one call, and is not repeated.
+    /// Whether the store answers a read, and could take a write. No call is repeated.
     pub(crate) async fn probe(&self) -> Result<(), StoreError> {
-        let no_record = RowKey::Record(Position::first_at(Timestamp::EPOCH).into());
-        self.budget().limit(self.protocol.store.read(&[no_record])).await.map(drop)
+        let protocol = &self.protocol;
+        let state = self.budget().limit(protocol.read_state()).await?;
+        StateRow::state_of(state.as_ref()).admit_write()?;
+        self.budget().limit(protocol.store.check_room()).await
     }
 
     /// The rows are not read at one instant.

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::Service;
 use super::pages::ITEMS_PER_PAGE;
-use crate::store::StoreError;
+use crate::ledger::SideRow;
 use crate::store::copy::{CopyStep, ReadRows, Receipt, Row, RowId, Table, WriteRows};
+use crate::store::{StateRow, StoreError};
 
 #[derive(Clone)]
 pub(crate) struct Rows {
@@ -74,11 +75,14 @@ impl Scan<'_> {
     pub(crate) async fn next(&mut self) -> Result<Option<Vec<Row>>, StoreError> {
         let Some((table, later)) = self.tables.split_first() else { return Ok(None) };
         let (Rows { service, store }, after) = (self.rows, self.after.as_deref());
-        let page = service.ask(|_| store.rows(*table, after, ITEMS_PER_PAGE)).await?;
+        let mut page = service.ask(|_| store.rows(*table, after, ITEMS_PER_PAGE)).await?;
         if page.next.is_none() {
             self.tables = later;
         }
         self.after = page.next;
+        // Each store has a state of its own.
+        let state = StateRow::key();
+        page.items.retain(|row| !matches!(row, Row::Side(side) if side.key == state));
         Ok(Some(page.items))
     }
 }
@@ -86,6 +90,28 @@ impl Scan<'_> {
 impl WritableRows {
     pub(crate) fn writes_per_step(&self) -> usize {
         self.store.writes_per_step()
+    }
+
+    pub(crate) async fn put_state(&self, state: &StateRow) -> Result<(), StoreError> {
+        let service = &self.rows.service;
+        let version = service.clock().now().micros().unsigned_abs();
+        let row = SideRow { key: StateRow::key(), version, body: state.body() };
+        service.ask(|_| self.store.put_state(&row)).await
+    }
+
+    pub(crate) fn fences_at_once(&self) -> bool {
+        self.store.fences_at_once()
+    }
+
+    pub(crate) async fn fence(&self, is_up: bool) -> Result<(), StoreError> {
+        let mut after = None;
+        loop {
+            let from: Option<String> = after;
+            after = self.rows.service.ask(|_| self.store.fence(is_up, from.as_deref())).await?;
+            if after.is_none() {
+                return Ok(());
+            }
+        }
     }
 
     /// Says whether the step is done. If not, something else has written to the ledger.

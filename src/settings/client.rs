@@ -9,7 +9,7 @@ use strum::VariantArray;
 use subtle::ConstantTimeEq;
 
 use super::check_name;
-use crate::input::{Blanks, Fields, FromJson, Invalid};
+use crate::input::{Fields, FromJson, Invalid};
 use crate::ledger::{KeySpace, Permission};
 
 const MIN_KEY_CHARS: usize = 12;
@@ -51,10 +51,9 @@ impl Client {
         name: &str,
         mut fields: Fields<'_>,
         others: &[Arc<Self>],
-        blanks: Blanks,
     ) -> Result<Self, Invalid> {
         check_name(name)?;
-        let keys = blanks.list(&mut fields, "keys")?;
+        let keys: Vec<ApiKey> = fields.required("keys")?;
         let client = Self {
             name: name.to_owned(),
             // A client with no keys is revoked, so it need not say what it may do.
@@ -94,7 +93,6 @@ impl ApiKey {
     }
 
     /// The form to put in the settings in place of the key.
-    #[cfg(feature = "cli")]
     pub(crate) fn settings_entry(&self) -> String {
         format!("{HASH_PREFIX}{}", hex::encode(self.0))
     }

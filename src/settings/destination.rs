@@ -4,9 +4,9 @@ use http::Uri;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::value::RawValue;
 use strum::VariantArray;
-use url::{Host, Url};
+use url::Url;
 
-use crate::input::{Blanks, Fields, FromJson, Invalid};
+use crate::input::{Fields, FromJson, Invalid, is_loopback};
 use crate::ledger::EventType;
 use crate::providers::Signer;
 
@@ -19,14 +19,12 @@ pub(crate) struct Destination {
 }
 
 impl Destination {
-    /// `None` if its secrets have been taken away, which is as good as removing it.
-    pub(super) fn read(mut fields: Fields<'_>, blanks: Blanks) -> Result<Option<Self>, Invalid> {
+    pub(super) fn read(mut fields: Fields<'_>) -> Result<Self, Invalid> {
         let url = fields.required("url")?;
-        let secrets: Vec<String> = blanks.list(&mut fields, "secrets")?;
-        let signer = Signer::read(&secrets).map_err(|why| why.within("secrets"))?;
-        if signer.is_none() && blanks == Blanks::Refuse {
-            return Err(Invalid::new("must hold at least one secret").within("secrets"));
-        }
+        let signer = Signer::read(&fields.required::<Vec<String>>("secrets")?);
+        let signer =
+            signer.and_then(|it| it.ok_or_else(|| Invalid::new("must hold at least one secret")));
+        let signer = signer.map_err(|why| why.within("secrets"))?;
         let patterns: Option<Vec<Pattern>> = fields.optional("events")?;
         if patterns.as_ref().is_some_and(Vec::is_empty) {
             return Err(Invalid::new("must not be empty; leave it out for all").within("events"));
@@ -37,7 +35,7 @@ impl Destination {
             patterns.as_ref().is_none_or(|all| all.iter().any(|pattern| pattern.matches(*kind)))
         };
         let events = EventType::VARIANTS.iter().copied().filter(is_wanted).collect();
-        Ok(signer.map(|signer| Self { url, signer, events }))
+        Ok(Self { url, signer, events })
     }
 }
 
@@ -110,11 +108,6 @@ fn origin_of(text: &str) -> Option<String> {
     // The sender reads it as a `Url`, which guesses at the meaning of slips such as `https:///x`.
     text.parse::<Uri>().ok()?.scheme()?;
     let url = Url::parse(text).ok()?;
-    let is_loopback = match url.host()? {
-        Host::Domain(name) => name == "localhost",
-        Host::Ipv4(address) => address.is_loopback(),
-        Host::Ipv6(address) => address.is_loopback(),
-    };
-    let is_private = url.scheme() == "https" || (url.scheme() == "http" && is_loopback);
+    let is_private = url.scheme() == "https" || (url.scheme() == "http" && is_loopback(&url));
     (is_private && url.port() != Some(0)).then(|| url.origin().ascii_serialization())
 }

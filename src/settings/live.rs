@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tokio::sync::Mutex;
 
+use super::credentials::Document;
 use super::{Origin, Settings, SettingsError};
 use crate::clock::{Clock, Timestamp};
 use crate::telemetry::{Metric, Metrics};
@@ -20,54 +21,75 @@ const LATER_READ: Duration = Duration::from_secs(1);
 
 /// Clones share what has been read.
 #[derive(Clone)]
-pub(crate) struct LiveSettings {
-    origin: Option<Origin>,
-    last_good: Arc<Mutex<(Arc<Settings>, Timestamp)>>,
+pub(crate) struct LiveSettings(Arc<Mutex<Reading>>);
+
+struct Reading {
+    settings: Arc<Settings>,
+    at: Timestamp,
+    /// `None` for settings that never change.
+    followed: Option<Followed>,
+}
+
+struct Followed {
+    origin: Origin,
+    last_valid: Document,
+    /// How many that document has.
+    destinations: usize,
 }
 
 impl LiveSettings {
     pub(crate) async fn follow(origin: Origin, clock: &dyn Clock) -> Result<Self, SettingsError> {
-        let read_at = clock.now();
-        let settings = Arc::new(origin.load(FIRST_READ).await?);
-        Ok(Self { origin: Some(origin), last_good: Mutex::new((settings, read_at)).into() })
+        let at = clock.now();
+        let (settings, last_valid) = origin.parse(&origin.document(FIRST_READ).await?)?;
+        let followed = Followed { origin, last_valid, destinations: settings.destinations.len() };
+        Ok(Self(
+            Mutex::new(Reading { settings: settings.into(), at, followed: Some(followed) }).into(),
+        ))
     }
 
     #[cfg(feature = "cli")]
     pub(crate) fn fixed(settings: Settings) -> Self {
-        Self { origin: None, last_good: Mutex::new((Arc::new(settings), Timestamp::EPOCH)).into() }
+        Self(
+            Mutex::new(Reading { settings: settings.into(), at: Timestamp::EPOCH, followed: None })
+                .into(),
+        )
     }
 
     /// Requests wait for a re-read that is under way, since it may revoke their key.
     pub(crate) async fn current(&self, clock: &dyn Clock, metrics: &Metrics) -> Arc<Settings> {
-        let (settings, read_at) = &mut *self.last_good.lock().await;
+        let Reading { settings, at, followed } = &mut *self.0.lock().await;
         // This uses the wall clock, which keeps running while a sandbox is frozen. It can be set
         // back, so the age is the distance in either direction.
         let now = clock.now();
-        let age = now.since(*read_at).max(read_at.since(now));
-        if let Some(origin) = self.origin.as_ref().filter(|_| age >= MAX_AGE) {
-            if let Some(fresh) = read_again(origin, metrics).await {
+        let age = now.since(*at).max(at.since(now));
+        if let Some(followed) = followed.as_mut().filter(|_| age >= MAX_AGE) {
+            if let Some(fresh) = followed.read_again(metrics).await {
                 *settings = Arc::new(fresh);
             }
-            *read_at = now;
+            *at = now;
         }
         Arc::clone(settings)
     }
 }
 
-/// `None` if the last good settings must stay.
-async fn read_again(origin: &Origin, metrics: &Metrics) -> Option<Settings> {
-    let (error, revoking) = match origin.document(LATER_READ).await {
-        Ok(document) => match origin.parse(&document) {
-            Ok(settings) => return Some(settings),
-            Err(error) => (error, Settings::parse_after_revocation(&document).ok()),
-        },
-        Err(error) => (error, None),
-    };
-    // Either way someone must look, because no new process would start with this document.
-    metrics.count(Metric::SettingsErrors);
-    match revoking {
-        Some(_) => tracing::error!(%error, "using the settings, since they only lack credentials"),
-        None => tracing::error!(%error, "keeping the last good settings"),
+impl Followed {
+    /// `None` if the settings in use must stay.
+    async fn read_again(&mut self, metrics: &Metrics) -> Option<Settings> {
+        let (error, left) = match self.origin.document(LATER_READ).await {
+            Ok(text) => match self.origin.parse(&text) {
+                Ok((settings, document)) => {
+                    (self.last_valid, self.destinations) = (document, settings.destinations.len());
+                    return Some(settings);
+                }
+                // A mistake in the edit must not keep alive a key that it has removed.
+                Err(error) => (error, Some(self.last_valid.without_those_gone_from(&text))),
+            },
+            Err(error) => (error, None),
+        };
+        // Someone must look, because no new process would start.
+        metrics.count(Metric::SettingsErrors);
+        tracing::error!(%error, "keeping the last good settings, less any credential that is gone");
+        let left = Settings::read(&left?).inspect_err(|error| tracing::error!(%error)).ok()?;
+        Some(Settings { lacks_a_destination: left.destinations.len() < self.destinations, ..left })
     }
-    revoking
 }

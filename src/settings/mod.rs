@@ -4,6 +4,7 @@
 //! No error from this module holds a value from the settings, since any of them may be a secret.
 
 mod client;
+mod credentials;
 mod destination;
 mod live;
 mod origin;
@@ -12,11 +13,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub(crate) use client::{ApiKey, Caller, Client};
+#[cfg(feature = "cli")]
+pub(crate) use credentials::DEVELOPMENT_KEY;
 pub(crate) use destination::{Destination, DestinationUrl};
 pub(crate) use live::LiveSettings;
 pub(crate) use origin::{Origin, SettingsError};
 
-use crate::input::{Blanks, Fields, Invalid};
+use self::credentials::{Document, is_published};
+use crate::input::{Fields, Invalid};
 use crate::ledger::KeySpace;
 use crate::providers::Source;
 
@@ -26,26 +30,44 @@ pub(crate) struct Settings {
     /// By the name in `/webhooks/{source}`.
     pub(crate) sources: BTreeMap<String, Source>,
     pub(crate) destinations: BTreeMap<String, Destination>,
+    /// A destination is missing only because the document is invalid. No event may be routed until
+    /// that is mended, or the destination would never get it.
+    pub(crate) lacks_a_destination: bool,
+    pub(crate) published: Option<Published>,
+}
+
+/// Of settings that hold a key or a secret from the docs.
+#[derive(Debug)]
+pub(crate) struct Published {
+    /// The first field that holds one.
+    pub(crate) field: String,
+    pub(crate) without: Arc<Settings>,
 }
 
 impl Settings {
     pub(crate) fn parse(document: &[u8]) -> Result<Self, Invalid> {
-        let settings = Self::read(document, Blanks::Refuse).map_err(without_credentials)?;
+        let settings = Self::read(document)?;
         if settings.clients.is_empty() && settings.sources.is_empty() {
             return Err(Invalid::new("is required, or `api_key` or `webhooks`").within("clients"));
         }
         Ok(settings)
     }
 
-    /// Also accepts a document whose only fault is that credentials have been taken out of it,
-    /// even all of them. A running process must obey one, or those credentials would keep working.
-    fn parse_after_revocation(document: &[u8]) -> Result<Self, Invalid> {
-        Self::read(document, Blanks::Skip).map_err(without_credentials)
+    /// Also accepts a document with no client and no source.
+    fn read(text: &[u8]) -> Result<Self, Invalid> {
+        let settings = Self::read_fields(text).map_err(without_credentials)?;
+        let document = Document::parse(text)?;
+        let Some((field, _)) = document.credentials().into_iter().find(|(_, it)| is_published(it))
+        else {
+            return Ok(settings);
+        };
+        let without = Arc::new(Self::read_fields(&document.without(is_published))?);
+        Ok(Self { published: Some(Published { field, without }), ..settings })
     }
 
-    fn read(document: &[u8], blanks: Blanks) -> Result<Self, Invalid> {
+    fn read_fields(document: &[u8]) -> Result<Self, Invalid> {
         let mut fields = Fields::parse(document)?;
-        let shorthand = blanks.optional(&mut fields, "api_key")?.map(Client::all_powerful);
+        let shorthand = fields.optional("api_key")?.map(Client::all_powerful);
         let named: BTreeMap<String, Fields<'_>> = fields.or_default("clients")?;
         let webhooks: BTreeMap<String, Fields<'_>> = fields.or_default("webhooks")?;
         let receivers: BTreeMap<String, Fields<'_>> = fields.or_default("destinations")?;
@@ -53,22 +75,22 @@ impl Settings {
 
         let mut clients: Vec<Arc<Client>> = shorthand.into_iter().map(Arc::new).collect();
         for (name, fields) in named {
-            let client = Client::read(&name, fields, &clients, blanks);
+            let client = Client::read(&name, fields, &clients);
             clients.push(Arc::new(client.map_err(|why| why.within(&name).within("clients"))?));
         }
         let mut sources = BTreeMap::new();
         for (name, fields) in webhooks {
-            let source = check_name(&name).and_then(|()| Source::read(fields, blanks));
+            let source = check_name(&name).and_then(|()| Source::read(fields));
             let source = source.map_err(|why| why.within(&name).within("webhooks"))?;
             sources.insert(name, source);
         }
         let mut destinations = BTreeMap::new();
         for (name, fields) in receivers {
-            let read = check_name(&name).and_then(|()| Destination::read(fields, blanks));
+            let read = check_name(&name).and_then(|()| Destination::read(fields));
             let read = read.map_err(|why| why.within(&name).within("destinations"))?;
-            destinations.extend(read.map(|destination| (name, destination)));
+            destinations.insert(name, read);
         }
-        Ok(Self { clients, sources, destinations })
+        Ok(Self { clients, sources, destinations, lacks_a_destination: false, published: None })
     }
 
     /// Each key space that a client or a source writes to, once.

@@ -9,6 +9,7 @@ use aws_sdk_secretsmanager::config::{Builder, Region};
 use aws_sdk_secretsmanager::error::{ProvideErrorMetadata, SdkError};
 
 use super::Settings;
+use super::credentials::Document;
 use crate::input::Invalid;
 
 #[derive(Clone)]
@@ -41,13 +42,9 @@ impl Origin {
         Self::Secret { client, arn: arn.to_owned() }
     }
 
-    pub(super) async fn load(&self, within: Duration) -> Result<Settings, SettingsError> {
-        self.parse(&self.document(within).await?)
-    }
-
-    pub(super) fn parse(&self, document: &[u8]) -> Result<Settings, SettingsError> {
-        Settings::parse(document)
-            .map_err(|cause| SettingsError::Invalid { origin: self.name(), cause })
+    pub(super) fn parse(&self, text: &[u8]) -> Result<(Settings, Document), SettingsError> {
+        let parsed = Settings::parse(text).and_then(|it| Ok((it, Document::parse(text)?)));
+        parsed.map_err(|cause| SettingsError::Invalid { origin: self.name(), cause })
     }
 
     pub(super) async fn document(&self, within: Duration) -> Result<Vec<u8>, SettingsError> {

@@ -235,11 +235,11 @@ async fn jobs(fleet: &Fleet, rounds: u64) -> Result<(), Violation> {
 
 async fn import(fleet: &Fleet) {
     sleep(fleet.world.millis(..15_000)).await;
-    let opening = Opening {
-        account: LATE.parse().unwrap(),
-        currency: "USD".parse().unwrap(),
-        balance: IMPORTED_BALANCE.try_into().unwrap(),
-    };
+    let opening = Opening::new(
+        LATE.parse().unwrap(),
+        "USD".parse().unwrap(),
+        IMPORTED_BALANCE.try_into().unwrap(),
+    );
     let request = operations::Request {
         key: opening.key(),
         operation: &opening,

@@ -58,6 +58,11 @@ pub(crate) trait Commits {
     /// key may be given twice.
     async fn read(&self, keys: &[RowKey]) -> Result<ReadSet, StoreError>;
 
+    /// Fails if it knows that no commit could be written, as on a full disk.
+    async fn check_room(&self) -> Result<(), StoreError> {
+        Ok(())
+    }
+
     /// Writes the whole commit, or refuses.
     async fn commit<'s>(&'s self, proposal: Proposal<'_>) -> Committed<'s>;
 }

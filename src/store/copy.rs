@@ -212,6 +212,17 @@ pub(crate) trait WriteRows: ReadRows {
     /// Does the whole step, or nothing if the receipt or a row is no longer as the step expects.
     /// Says whether it did.
     async fn write_rows(&self, step: CopyStep<'_>) -> Result<bool, StoreError>;
+
+    /// Writes the row of the ledger's state, whatever it held, and even through a fence.
+    async fn put_state(&self, row: &SideRow) -> Result<(), StoreError>;
+
+    /// Whether a fence stops every write. If not, it stops only commits that are planned already,
+    /// and so must wait until every process has read the ledger's state.
+    fn fences_at_once(&self) -> bool;
+
+    /// Puts up or takes down what stops the processes that have the ledger open from writing. It may
+    /// do only a part, and then gives the `after` for another call.
+    async fn fence(&self, is_up: bool, after: Option<&str>) -> Result<Option<String>, StoreError>;
 }
 
 /// A ledger's rows as they were at one instant.

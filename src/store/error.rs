@@ -17,9 +17,16 @@ pub(crate) enum StoreError {
     /// Trying again will not help until someone has mended something.
     #[error("{0}")]
     Fatal(String),
+    /// The ledger is a copy or is retired. Another may take the request.
+    #[error("{0}")]
+    Closed(String),
 }
 
 impl StoreError {
+    pub(crate) fn is_worth_a_retry(&self) -> bool {
+        matches!(self, Self::Busy | Self::Unknown(_))
+    }
+
     pub(crate) fn no_time_left() -> Self {
         Self::Unknown("no time was left to ask it".to_owned())
     }

@@ -22,6 +22,8 @@ pub(crate) enum Mood {
     AcceptsAfter(Duration),
     Refuses,
     AsksToWait(Duration),
+    /// With this status, after a second.
+    Answers(u16),
     Hangs,
 }
 
@@ -69,6 +71,10 @@ impl Courier for Receiver {
             Mood::Refuses => Err(Undelivered::because("answered 500")),
             Mood::AsksToWait(wait) => {
                 Err(Undelivered { retry_after: Some(wait), ..Undelivered::because("answered 429") })
+            }
+            Mood::Answers(status) => {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                Err(Undelivered::answered(status.try_into().unwrap()))
             }
             Mood::Hangs => pending().await,
         }

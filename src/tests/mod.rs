@@ -20,6 +20,7 @@ mod groups;
 mod holds;
 mod input;
 mod jobs;
+mod large;
 mod openapi;
 mod parsers;
 mod payments;

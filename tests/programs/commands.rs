@@ -185,9 +185,9 @@ on_every_store!(
 
 #[tokio::test]
 async fn show_looks_in_every_key_space_that_the_settings_name() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_settings();
     imported(&sandbox);
-    let shop = json!({"keys": [crate::support::DEV_KEY], "allow": ["pay"], "key_space": "shop"});
+    let shop = json!({"keys": [crate::support::KEY], "allow": ["pay"], "key_space": "shop"});
     sandbox.write("settings.json", json!({"clients": {"shop": shop}}).to_string());
     let server = sandbox.start(&["serve", "--settings", "settings.json"]);
     created(&server.api(), "/api/payments", "order-1", usd("alice", 1)).await;
@@ -200,11 +200,11 @@ async fn show_looks_in_every_key_space_that_the_settings_name() {
 
 #[tokio::test]
 async fn a_providers_id_finds_its_record_and_reaches_the_export() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_settings();
     // A payment from before an import would be parked, so this account is not from one.
     sandbox.run(&["init"]).expect(0);
     let source = json!({"provider": "stripe", "secrets": ["whsec_test"]});
-    let settings = json!({"api_key": crate::support::DEV_KEY, "webhooks": {"cards": source}});
+    let settings = json!({"api_key": crate::support::KEY, "webhooks": {"cards": source}});
     sandbox.write("settings.json", settings.to_string());
     let intent = json!({"id": "pi_1", "amount_received": 900, "currency": "usd",
         "metadata": {"account": "bob"}});
@@ -240,22 +240,22 @@ async fn a_providers_id_finds_its_record_and_reaches_the_export() {
 
 #[test]
 fn an_import_names_what_it_ignores_and_groups_its_faults() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_settings();
     sandbox.run(&["init"]).expect(0);
     let rows = String::from_iter((0..50).map(|number| format!("a{number};USD;1,234;no\n")));
-    sandbox.write("balances.csv", format!("account;currency;balance;Frozen\n{rows}"));
+    sandbox.write("balances.csv", format!("account;currency;balance;VIP\n{rows}"));
     let import = |option| sandbox.run(&["import", "balances.csv", option]);
 
     let brief = import("--dry-run").expect(1).stderr;
     assert!(brief.contains("45 more of that kind") && brief.contains("has 50 fault(s)"), "{brief}");
     assert_eq!(import("--all-faults").expect(1).stderr.matches("in two ways").count(), 50);
     let imported = import("--decimal-mark=.").expect(0).stderr;
-    assert!(imported.contains("these columns are ignored: `Frozen`"), "{imported}");
+    assert!(imported.contains("these columns are ignored: `VIP`"), "{imported}");
 }
 
 #[tokio::test]
 async fn a_discrepancy_exits_1_even_when_nobody_reads_the_report() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_settings();
     let engine = sandbox.start(&["dynamodb"]);
     let sandbox =
         sandbox.with("PAYONCE_STORE", "dynamodb").with("AWS_ENDPOINT_URL_DYNAMODB", &engine.url);
@@ -272,7 +272,7 @@ async fn a_discrepancy_exits_1_even_when_nobody_reads_the_report() {
 
 #[test]
 fn a_closed_pipe_ends_every_command_cleanly() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_settings();
     imported(&sandbox);
     // More than any buffer holds, so that the pipe breaks in the middle of the export.
     let rows: String = (0..100).map(|number| format!("{number:0100},USD,1\n")).collect();
@@ -297,7 +297,7 @@ fn a_closed_pipe_ends_every_command_cleanly() {
 
 #[test]
 fn no_job_creates_a_store_and_each_has_an_example() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_settings();
     sandbox.write("balances.csv", BALANCES);
     let report = "report --from 2026-12-01 --to 2027-01-01";
     for command in
@@ -313,7 +313,7 @@ fn no_job_creates_a_store_and_each_has_an_example() {
 
 #[test]
 fn bad_arguments_are_refused_with_their_cause() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_settings();
     imported(&sandbox);
     File::create(sandbox.path().join("huge.csv")).unwrap().set_len(1 << 30).unwrap();
     let cases = [

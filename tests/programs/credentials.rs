@@ -51,6 +51,8 @@ fn a_profile_from_aws_login_runs_a_command() {
 async fn a_refresh_that_outlasts_a_store_call_is_finished_and_used() {
     let engine_home = Sandbox::new();
     let engine = engine_home.start(&["dynamodb"]);
+    let developer = Sandbox::new().with("AWS_ENDPOINT_URL_DYNAMODB", &engine.url);
+    developer.run(&["init", "--demo", "--store", "dynamodb"]).expect(0);
     let sandbox = sandbox_with_profile(&engine, "credential_process = sh refresh.sh");
     let credentials = json!({"Version": 1, "AccessKeyId": "local", "SecretAccessKey": "local"});
     sandbox.write("refresh.sh", format!("sleep 1.2; echo '{credentials}'"));

@@ -10,7 +10,7 @@ use tokio::net::TcpListener;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use crate::support::stores::on_every_store;
-use crate::support::{Api, DEV_KEY, Sandbox, usd};
+use crate::support::{Api, KEY, Sandbox, usd};
 
 on_every_store!(
     an_event_arrives_under_the_same_id_after_its_sender_was_killed,
@@ -72,7 +72,7 @@ impl Receiver {
     fn settings(&self, sandbox: &Sandbox, path: &'static str) -> &'static str {
         let url = format!("http://hush:hush@{}/{path}?token=hush", self.address);
         let app = json!({"url": url, "secrets": [SECRET]});
-        sandbox.write(path, json!({"api_key": DEV_KEY, "destinations": {"app": app}}).to_string());
+        sandbox.write(path, json!({"api_key": KEY, "destinations": {"app": app}}).to_string());
         path
     }
 

@@ -9,6 +9,7 @@ mod credentials;
 mod demo;
 mod events;
 mod function;
+mod mistakes;
 mod postgres;
 mod serve;
 mod support;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::support::{Answer, DEV_KEY, Sandbox, Server, client, usd};
+use crate::support::{Answer, DEV_KEY, KEY, Sandbox, Server, client, usd};
 
 fn connect(server: &Server) -> TcpStream {
     TcpStream::connect(server.url.trim_start_matches("http://")).unwrap()
@@ -14,7 +14,7 @@ fn connect(server: &Server) -> TcpStream {
 
 fn payment_head(body: &str) -> String {
     format!(
-        "POST /api/payments HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer {DEV_KEY}\r\n\
+        "POST /api/payments HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {DEV_KEY}\r\n\
          Idempotency-Key: k\r\nExpect: 100-continue\r\nContent-Length: {}\r\n\r\n",
         body.len()
     )
@@ -126,6 +126,7 @@ async fn a_new_key_works_through_its_hash_and_replaces_the_defaults() {
     let checked = sandbox.run(&["settings", "check"]).expect(0).stdout;
     assert!(checked.contains("shop") && !checked.contains(hash), "{checked}");
 
+    sandbox.run(&["init"]).expect(0);
     let server = sandbox.start(&["serve"]);
     server.api().get("/api/accounts").await.expect(401);
     let request = client().get(format!("{}/api/accounts", server.url)).bearer_auth(key);
@@ -159,7 +160,7 @@ async fn it_serves_from_a_dynamodb_endpoint_once_init_has_made_the_tables() {
         .with("PAYONCE_STORE", "dynamodb")
         .with("PAYONCE_TABLE_PREFIX", "shop")
         .with("PAYONCE_SETTINGS", "settings.json");
-    sandbox.write("settings.json", json!({"api_key": DEV_KEY}).to_string());
+    sandbox.write("settings.json", json!({"api_key": KEY}).to_string());
     let too_early = sandbox.run(&["serve", "--listen", "127.0.0.1:0"]).expect(2);
     assert!(too_early.stderr.contains("payonce init"), "{}", too_early.stderr);
 

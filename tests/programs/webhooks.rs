@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::stores::on_every_store;
-use crate::support::{DEV_KEY, Finished, Sandbox, Server};
+use crate::support::{Finished, KEY, Sandbox, Server};
 
 fn sample(name: &str) -> String {
     format!("{}/events/webhooks/{name}.json", env!("CARGO_MANIFEST_DIR"))
@@ -21,7 +21,7 @@ fn deliver(sandbox: &Sandbox, server: &Server, source: &str, file: &str) -> Valu
 
 fn with_stripe(sandbox: Sandbox, secret: &str) -> Sandbox {
     let stripe = json!({"provider": "stripe", "secrets": [secret]});
-    let settings = json!({"api_key": DEV_KEY, "webhooks": {"cards": stripe}});
+    let settings = json!({"api_key": KEY, "webhooks": {"cards": stripe}});
     let file = sandbox.write("settings.json", settings.to_string());
     sandbox.with("PAYONCE_SETTINGS", file.to_str().unwrap())
 }
@@ -46,6 +46,7 @@ async fn with_nothing_configured_a_sample_sent_twice_is_applied_once() {
 fn a_delivery_that_fails_says_why_and_shows_no_secret() {
     let ours = with_stripe(Sandbox::new(), "whsec_ours");
     let theirs = with_stripe(Sandbox::new(), "whsec_theirs");
+    ours.run(&["init"]).expect(0);
     let (server, file) = (ours.start(&["serve"]), sample("stripe-payment"));
 
     assert!(send(&theirs, &server, "cards", &file).expect(1).stdout.contains("invalid_signature"));

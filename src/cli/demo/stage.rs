@@ -15,9 +15,10 @@ use tower::ServiceExt;
 use crate::api::Api;
 use crate::cli::{Failure, development};
 use crate::clock::SystemClock;
-use crate::idempotency::Protocol;
+use crate::idempotency::{Protocol, StateWatch};
 use crate::service::Service;
-use crate::settings::LiveSettings;
+use crate::settings::{DEVELOPMENT_KEY, LiveSettings};
+use crate::store::LedgerState;
 use crate::store::dynamodb::TablePrefix;
 use crate::store::embedded::{Call, Engine, Lost, Reply, Wire, store_over};
 
@@ -96,7 +97,9 @@ impl Stage {
         });
         let store = store_over(wire.clone(), &TablePrefix::default());
         store.create_tables().await?;
-        let service = Service::new(Protocol::new(Arc::new(store), Arc::new(SystemClock)));
+        let protocol = Protocol::new(Arc::new(store), Arc::new(SystemClock));
+        let service =
+            Service::new(protocol.with_state(StateWatch::Fixed(LedgerState::Development)));
         development::open_demo_account(&service).await?;
         let router = Api::new(service, LiveSettings::fixed(development::settings()?)).router();
         Ok(Self { wire, router })
@@ -125,7 +128,7 @@ impl Stage {
     }
 
     async fn send(&self, request: request::Builder, body: Body) -> Result<(Parts, Value), Failure> {
-        let request = request.header("authorization", format!("Bearer {}", development::API_KEY));
+        let request = request.header("authorization", format!("Bearer {DEVELOPMENT_KEY}"));
         let (head, body) = self.router.clone().oneshot(request.body(body)?).await?.into_parts();
         Ok((head, serde_json::from_slice(&to_bytes(body, usize::MAX).await?)?))
     }

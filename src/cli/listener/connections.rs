@@ -17,9 +17,10 @@ use crate::telemetry::ConnectionMetrics;
 
 /// A new connection has this long to show a key, before it can be made to give way.
 const TIME_TO_SHOW_A_KEY: Duration = Duration::from_secs(1);
-/// How long a valid key keeps a connection from being a stranger's. It outlasts a request and the
-/// writing of its reply, and it ends so that a revoked key stops counting.
-const KNOWN_FOR: Duration = Duration::from_secs(60);
+/// How long a valid key keeps a connection from being a stranger's, and how long that may then be idle.
+/// A load balancer closes its own after 60 s, and must be the first to. It ends so that a revoked key
+/// stops counting.
+pub(super) const KNOWN_FOR: Duration = Duration::from_secs(75);
 /// How long to wait for a connection to end, before choosing again.
 const PATIENCE: Duration = Duration::from_millis(50);
 

@@ -8,6 +8,7 @@ mod timed_writes;
 use std::io;
 use std::net::SocketAddr;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -16,10 +17,11 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::Watcher;
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 use tower::ServiceExt;
 
-use self::connections::Connections;
+use self::connections::{Connections, KNOWN_FOR};
 use self::timed_writes::TimedWrites;
 use super::Failure;
 use crate::api::Standing;
@@ -33,8 +35,8 @@ const OTHER_OPEN_FILES: u64 = 256;
 const USUAL_OPEN_FILES: u64 = 1024;
 /// The request line and all headers.
 const MAX_HEAD_BYTES: usize = 16 * 1024;
-/// For a request's head to arrive, which also closes an idle connection.
-const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
+/// A connection that has never shown a key is closed this long after its last request began.
+const STRANGERS_TIME: Duration = Duration::from_secs(10);
 /// Enough for the largest reply on a slow line.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 /// Longer than a request's budget. Whatever is still open then is not a running request.
@@ -156,15 +158,31 @@ async fn converse(
     closing: Watcher,
 ) {
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
+    http.timer(TokioTimer::new()).header_read_timeout(KNOWN_FOR).max_buf_size(MAX_HEAD_BYTES);
+    let asked = Arc::new(Notify::new());
+    let idle = idle_stranger(standing.clone(), Arc::clone(&asked));
     let service = router.map_request(move |mut request: http::Request<hyper::body::Incoming>| {
+        asked.notify_one();
         request.extensions_mut().insert(standing.clone());
         request
     });
     let served = http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(service));
+    let ending = tokio::select! {
+        ending = closing.watch(served) => ending,
+        () = idle => return,
+    };
     // An idle connection ends by its timeout, which is no news.
-    if let Some(error) = closing.watch(served).await.err().filter(|error| !error.is_timeout()) {
+    if let Some(error) = ending.err().filter(|error| !error.is_timeout()) {
         let cause = std::error::Error::source(&error).map(tracing::field::display);
         tracing::info!(%error, cause, "a connection ended early");
+    }
+}
+
+/// Completes once a stranger has asked nothing for too long, and never for anyone else.
+async fn idle_stranger(standing: Standing, asked: Arc<Notify>) {
+    let is_stranger = || standing.last_verified().is_none();
+    while is_stranger() && timeout(STRANGERS_TIME, asked.notified()).await.is_ok() {}
+    if !is_stranger() {
+        std::future::pending::<()>().await;
     }
 }

@@ -88,8 +88,8 @@ async fn the_oldest_stranger_gives_way_and_those_with_a_key_or_a_signature_stay(
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_connection_is_cut_off_only_after_its_first_second_or_a_minute_after_its_last_key() {
-    for (shows_key, seconds) in [(false, 1), (true, 60)] {
+async fn a_connection_is_cut_off_only_after_its_first_second_or_75_seconds_after_its_last_key() {
+    for (shows_key, seconds) in [(false, 1), (true, 75)] {
         let mut connections = Connections::new(1, ConnectionMetrics::default());
         // It is always busy, so asking it to close does nothing.
         connections.add(|standing, _| {
@@ -157,7 +157,7 @@ async fn a_client_that_never_reads_is_dropped() {
             sleep(Duration::from_millis(10)).await;
         }
     };
-    timeout(HEAD_TIMEOUT / 2, dropped).await.unwrap();
+    timeout(STRANGERS_TIME / 2, dropped).await.unwrap();
 }
 
 #[tokio::test(start_paused = true)]
@@ -177,4 +177,22 @@ async fn each_reply_has_the_whole_time_and_a_trickle_does_not_extend_it() {
     let started = Instant::now();
     let error = ours.write_all(&[0; 100]).await.unwrap_err();
     assert_eq!((error.kind(), started.elapsed().as_secs()), (ErrorKind::TimedOut, 30));
+}
+
+#[tokio::test]
+async fn an_idle_connection_outlasts_a_load_balancers_only_if_it_has_shown_a_key() {
+    let server = Server::start(&TestApp::tapped().await.0, Limits::with_connections(4)).await;
+    let mut client = server.connect_and_ask(&with_key()).await;
+    let mut stranger = server.connect_and_ask(WITHOUT_KEY).await;
+    let pass = async |seconds| {
+        sleep(Duration::from_millis(20)).await;
+        tokio::time::pause();
+        sleep(Duration::from_secs(seconds)).await;
+        tokio::time::resume();
+    };
+
+    pass(70).await;
+    assert!(client.is_open().await && !stranger.is_open().await);
+    pass(76).await;
+    assert!(!client.is_open().await);
 }

@@ -5,10 +5,11 @@ use axum::Extension;
 use axum::body::Body;
 use axum::response::{IntoResponse, Redirect, Response};
 use http::header::{REFRESH, SET_COOKIE};
-use http::{HeaderMap, StatusCode, Uri};
+use http::{HeaderMap, HeaderName, StatusCode, Uri};
 
 use crate::console::parts::Heading;
 use crate::console::reply::{Reply, Surroundings};
+use crate::console::trouble::status_of;
 use crate::console::values::Values;
 use crate::console::visit::Arrival;
 use crate::console::{origin, paths, session, words};
@@ -77,6 +78,25 @@ pub(in crate::console) async fn sign_in(
     ([(SET_COOKIE, cookie)], Redirect::to(next)).into_response()
 }
 
-pub(in crate::console) async fn sign_out(headers: HeaderMap) -> Response {
-    ([(SET_COOKIE, session::end(&headers))], Redirect::to(paths::SIGN_IN)).into_response()
+pub(in crate::console) async fn sign_out(
+    Extension(arrival): Extension<Arrival>,
+    headers: HeaderMap,
+) -> Response {
+    let ended = match &arrival.session {
+        Some(session) => session.sign_out(&arrival.service).await,
+        None => Ok(()),
+    };
+    let reply = match ended {
+        Ok(()) => Redirect::to(paths::SIGN_IN).into_response(),
+        Err(error) => {
+            let text = "The ledger could not note it, so a copy of this session’s cookie would still work.";
+            let heading = Heading::new("Signed out in this browser only", text);
+            let reply =
+                Reply::message(heading).with_status(status_of(&error), Some(error.to_string()));
+            reply.framed(Surroundings::default())
+        }
+    };
+    // Otherwise the back button can show a page that the browser has kept in memory.
+    let forget = (HeaderName::from_static("clear-site-data"), r#""cache""#.to_owned());
+    ([(SET_COOKIE, session::end(&headers)), forget], reply).into_response()
 }

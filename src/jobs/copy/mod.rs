@@ -10,6 +10,7 @@
 
 mod checksum;
 mod missing;
+mod moving;
 mod report;
 mod standing;
 mod survey;
@@ -18,14 +19,16 @@ mod writer;
 use sha2::{Digest, Sha256};
 
 use self::checksum::Checksum;
+pub(crate) use self::moving::{Ends, Moved, move_ledger, promote};
 pub(crate) use self::report::{CopyError, CopyReport, Counts, Likeness, OnSide, Written};
 use self::survey::{Outdated, Survey, survey};
 use self::writer::Writer;
 use super::Tick;
 use super::audit::audit;
-use crate::service::{Rows, WritableRows};
-use crate::store::StoreError;
+use crate::clock::Timestamp;
+use crate::service::{Rows, Service, WritableRows};
 use crate::store::copy::{CopyStep, Receipt, Row, RowWrite};
+use crate::store::{LedgerState, StateRow, StoreError};
 
 const OUTDATED_ROWS_AT_ONCE: usize = 500;
 
@@ -35,6 +38,8 @@ pub(crate) struct Source {
     pub(crate) live: Rows,
     /// `None` for a store that has no snapshots.
     pub(crate) snapshot: Option<Rows>,
+    /// Before any row was read.
+    pub(crate) opened_at: Timestamp,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +50,7 @@ pub(crate) enum Stage {
     Verifying,
     Auditing,
     Rereading,
+    Retiring,
 }
 
 /// Is told what a copy is doing.
@@ -55,7 +61,7 @@ pub(crate) trait Watcher: Sync {
 }
 
 pub(crate) async fn copy(
-    Source { identity, live, snapshot }: Source,
+    Source { identity, live, snapshot, opened_at }: Source,
     destination: &WritableRows,
     watcher: &dyn Watcher,
 ) -> Result<CopyReport, CopyError> {
@@ -63,7 +69,8 @@ pub(crate) async fn copy(
     let (source, has_snapshot) = (snapshot.as_ref().unwrap_or(&live), snapshot.is_some());
 
     watcher.begin(Stage::Surveying, None);
-    let (mut writer, outdated) = approve(&identity, source, destination, tick).await?;
+    let state = state_of_copy(live.service(), destination.rows.service(), opened_at).await?;
+    let (mut writer, outdated) = approve(&identity, source, destination, state, tick).await?;
     watcher.begin(Stage::Updating, Some(outdated.count));
     update(outdated, source, &destination.rows, &mut writer, tick).await?;
     watcher.begin(Stage::Adding, None);
@@ -104,11 +111,32 @@ pub(crate) async fn unlock(destination: &WritableRows) -> Result<bool, CopyError
     destination.write(step).await.at_destination()?.then_some(true).ok_or(CopyError::Disturbed)
 }
 
+/// Refuses to leave no ledger live, as a copy in the wrong direction would.
+async fn state_of_copy(
+    source: &Service,
+    destination: &Service,
+    opened_at: Timestamp,
+) -> Result<StateRow, CopyError> {
+    let closed = source.state_row().await.at_source()?.filter(|row| !row.state.takes_writes());
+    let old = destination.state_row().await.at_destination()?;
+    let is_live = old.as_ref().is_some_and(|row| row.state == LedgerState::Live);
+    if closed.is_some() && is_live && !destination.is_empty().await.at_destination()? {
+        return Err(CopyError::OntoLive);
+    }
+    let move_id = old.filter(|row| row.state == LedgerState::Copy).and_then(|row| row.move_id);
+    Ok(StateRow {
+        state: LedgerState::Copy,
+        since: closed.map_or(opened_at, |row| row.since),
+        move_id,
+    })
+}
+
 /// Gives a writer only if the destination has nothing that the source lacks.
 async fn approve<'a>(
     identity: &str,
     source: &Rows,
     destination: &'a WritableRows,
+    state: StateRow,
     tick: Tick<'_>,
 ) -> Result<(Writer<'a>, Outdated), CopyError> {
     let at_source = source.receipt().await.at_source()?;
@@ -130,7 +158,7 @@ async fn approve<'a>(
     if !in_doubt.is_empty() && !is_vouched_for {
         return Err(CopyError::InDoubt(in_doubt));
     }
-    Ok((Writer::new(destination, receipt, origin, checksum), outdated))
+    Ok((Writer::new(destination, receipt, origin, state, checksum), outdated))
 }
 
 async fn update(

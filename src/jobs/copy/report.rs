@@ -19,6 +19,16 @@ pub(crate) struct CopyReport {
     pub(crate) audit: Option<AuditReport>,
 }
 
+impl CopyReport {
+    pub(crate) fn has_a_discrepancy(&self) -> bool {
+        self.audit.as_ref().is_some_and(|audit| !audit.is_clean())
+    }
+
+    pub(crate) fn is_good(&self) -> bool {
+        self.result == Likeness::Equal && !self.has_a_discrepancy()
+    }
+}
+
 /// How the destination compares with the source at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -127,6 +137,22 @@ pub(crate) enum CopyError {
          destination, or the source has a damaged row; run `payonce audit` on the source"
     )]
     Unequal,
+    #[error(
+        "the destination is a live ledger and the source is not, so nothing was written. Check \
+         --store and --to, or copy to a new store"
+    )]
+    OntoLive,
+    #[error(
+        "the source is a copy, and only a live ledger can move; run `payonce promote` on it if the live one is gone"
+    )]
+    SourceIsCopy,
+    #[error(
+        "the source has been retired by a move to another store than this. Finish that move, or \
+         run `payonce promote` on the source if its destination is gone"
+    )]
+    MovedElsewhere,
+    #[error("the source was promoted during the move, so the destination stays a copy")]
+    SourcePromoted,
     #[error("the source: {0}")]
     Source(StoreError),
     #[error("the destination: {0}")]

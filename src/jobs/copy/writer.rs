@@ -1,12 +1,12 @@
 //! Writing to the destination, and keeping its receipt true.
 //!
-//! The first write locks the destination, so a copy that has nothing to do changes nothing at all.
+//! The first write locks the destination, so a copy that has nothing to do changes no row.
 
 use super::checksum::{Checksum, bytes_of};
 use super::report::{CopyError, OnSide, Written};
 use crate::service::WritableRows;
-use crate::store::StoreError;
 use crate::store::copy::{CopyStep, Receipt, Row, RowWrite};
+use crate::store::{StateRow, StoreError};
 
 /// Of the rows as JSON. It leaves room for DynamoDB's own form in a transaction's 4 MB.
 const MOST_BYTES_PER_STEP: usize = 1_500_000;
@@ -17,6 +17,8 @@ pub(super) struct Writer<'a> {
     stored: Option<Receipt>,
     run: String,
     source: String,
+    /// The destination's, once the copy has finished.
+    state: StateRow,
     /// Of the rows that the survey found, with this writer's changes.
     pub(super) checksum: Checksum,
     pub(super) written: Written,
@@ -27,10 +29,11 @@ impl<'a> Writer<'a> {
         destination: &'a WritableRows,
         stored: Option<Receipt>,
         source: String,
+        state: StateRow,
         checksum: Checksum,
     ) -> Self {
         let run = destination.rows.service().new_request_id("copy");
-        Self { destination, stored, run, source, checksum, written: Written::default() }
+        Self { destination, stored, run, source, state, checksum, written: Written::default() }
     }
 
     pub(super) fn is_locked(&self) -> bool {
@@ -53,8 +56,9 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// Unlocks the destination.
+    /// Unlocks the destination, which is from then on a copy.
     pub(super) async fn finish(&mut self) -> Result<(), CopyError> {
+        self.mark_as_a_copy().await?;
         if self.is_locked() {
             self.step(Some(self.receipt(self.checksum, true)), &[]).await?;
         }
@@ -69,6 +73,14 @@ impl<'a> Writer<'a> {
         if found != self.checksum {
             self.step(before, &[]).await?;
             return Err(CopyError::InUse);
+        }
+        self.mark_as_a_copy().await
+    }
+
+    async fn mark_as_a_copy(&self) -> Result<(), CopyError> {
+        self.destination.put_state(&self.state).await.at_destination()?;
+        if self.destination.fences_at_once() {
+            self.destination.fence(true).await.at_destination()?;
         }
         Ok(())
     }

@@ -3,20 +3,21 @@
 //! The whole file is checked, by itself and against the ledger, before anything is written. Each
 //! account then opens under a key of its own, so a second run finishes what the first began.
 
+mod accidents;
 mod fault;
 mod number;
 mod sheet;
 mod text;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 pub(crate) use self::fault::{Fault, summary};
 pub(crate) use self::number::DecimalMark;
-pub(crate) use self::sheet::{MAX_FILE_BYTES, Row, Sheet, UnusableFile};
+pub(crate) use self::sheet::{MAX_FILE_BYTES, Reading, Row, Sheet, UnusableFile};
 use super::Tick;
 use crate::idempotency::Outcome;
-use crate::ledger::operations::{Opening, OwnedRequest};
-use crate::ledger::{Currency, Entry, Movement, Note};
+use crate::ledger::operations::{Opening, Operation, OwnedRequest};
+use crate::ledger::{Account, Currency, Entry, Minor, Movement, Note};
 use crate::service::Service;
 use crate::store::StoreError;
 
@@ -80,25 +81,38 @@ pub(crate) async fn plan(
 async fn standings_of(service: &Service, rows: &[Row]) -> Result<Vec<Standing>, StoreError> {
     let openings = || rows.iter().map(|row| &row.opening);
     let ids: Vec<_> = openings().map(|opening| opening.account.clone()).collect();
-    let existing: BTreeSet<_> =
-        service.some_accounts(&ids).await?.into_iter().map(|account| account.id).collect();
-    let exists = |opening: &Opening| existing.contains(&opening.account);
+    let existing: BTreeMap<_, _> =
+        service.some_accounts(&ids).await?.into_iter().map(|it| (it.id.clone(), it)).collect();
+    let exists = |opening: &Opening| existing.contains_key(&opening.account);
 
     let keys: Vec<_> = openings().filter(|it| exists(it)).map(|it| it.key().record_id()).collect();
     let earlier = if keys.is_empty() { Vec::new() } else { service.some_records(&keys).await? };
     let mut earlier: BTreeMap<_, _> =
         earlier.into_iter().map(|it| (it.entry.id, it.entry)).collect();
-    let standing = |opening: &Opening| match exists(opening) {
-        true => standing_of_existing(opening, earlier.remove(&opening.key().record_id())),
-        false => Standing::New,
+    let standing = |opening: &Opening| match existing.get(&opening.account) {
+        Some(it) => standing_of_existing(opening, it, earlier.remove(&opening.key().record_id())),
+        None => Standing::New,
     };
     Ok(openings().map(standing).collect())
 }
 
-fn standing_of_existing(opening: &Opening, earlier: Option<Entry>) -> Standing {
-    let Opening { account, currency, balance } = opening;
+fn standing_of_existing(opening: &Opening, existing: &Account, earlier: Option<Entry>) -> Standing {
+    let Opening { account, currency, balance, frozen, overdraft_limit } = opening;
+    let is_the_same =
+        earlier.as_ref().is_some_and(|it| it.fingerprint == Some(opening.terms().fingerprint()));
+    let lacks_a_setting = *frozen && !existing.frozen
+        || *overdraft_limit != Minor::ZERO && *overdraft_limit != existing.overdraft_limit;
     match earlier.and_then(|entry| entry.movement) {
-        Some(moved) if moved == Movement::credit(account, *balance, currency) => Standing::Imported,
+        Some(moved) if moved == Movement::credit(account, *balance, currency) => {
+            if is_the_same || !lacks_a_setting {
+                return Standing::Imported;
+            }
+            let cause = format!(
+                "the account `{account}` was imported before, without this `frozen` or \
+                 `overdraft_limit`; set that with PATCH /api/accounts/{{id}}"
+            );
+            Standing::Conflict { kind: "other settings", cause }
+        }
         Some(Movement { amount, currency, .. }) => Standing::Conflict {
             kind: "imported before",
             cause: format!(

@@ -33,7 +33,12 @@ pub(super) fn read(
     currency: &Currency,
     mark: Option<DecimalMark>,
 ) -> Result<Minor, Invalid> {
-    let (is_negative, digits) = undress(text, currency);
+    // A spreadsheet puts an apostrophe before a minus, so that the cell is not taken for a formula.
+    let (is_negative, digits) = undress(text.strip_prefix('\'').unwrap_or(text), currency);
+    // Its accounting format shows zero as a dash.
+    if digits.is_empty() && text.contains('-') {
+        return Ok(Minor::ZERO);
+    }
     let plain = match (with_mark(digits, '.'), with_mark(digits, ','), mark) {
         (Some(plain), None, _) | (None, Some(plain), _) => plain,
         (Some(plain), Some(other), _) if plain == other => plain,

@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use csv::StringRecord;
 use encoding_rs::UTF_8;
 
+use super::accidents::{self, is_label_of_totals};
 use super::fault::Fault;
 use super::number::{self, DecimalMark};
 use super::text::{LINE_ENDS, reader, records};
 use crate::input::Invalid;
 use crate::ledger::numeral::is_digits;
 use crate::ledger::operations::Opening;
-use crate::ledger::{AccountId, Currency};
+use crate::ledger::{AccountId, Currency, Minor};
 
 /// The whole file is held in memory, so that all of it is checked before any of it is written.
 pub(crate) const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -22,7 +23,13 @@ const MAX_QUOTED_CHARS: usize = 48;
 
 const DELIMITERS: [u8; 3] = *b",;\t";
 const COLUMNS: [&str; 3] = ["account", "currency", "balance"];
-const TOTAL_LABELS: [&str; 6] = ["total", "totals", "subtotal", "sub-total", "sum", "grand total"];
+const FROZEN: &str = "frozen";
+const OVERDRAFT_LIMIT: &str = "overdraft_limit";
+/// How a zip file starts, as .xlsx, .ods and .numbers do, and how an .xls file does.
+const WORKBOOKS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
+/// As spreadsheets and databases write them, in several languages.
+const YES: [&str; 9] = ["true", "yes", "y", "t", "1", "wahr", "vrai", "verdadero", "vero"];
+const NO: [&str; 9] = ["false", "no", "n", "f", "0", "falsch", "faux", "falso", ""];
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum UnusableFile {
@@ -39,6 +46,11 @@ pub(crate) enum UnusableFile {
     MissingColumn { line: usize, column: &'static str },
     #[error("the header on line {line} has the column `{column}` twice; rename one")]
     RepeatedColumn { line: usize, column: &'static str },
+    #[error(
+        "it is a workbook, such as Excel's or LibreOffice's, or a zip file. Open it, and save the \
+         sheet as CSV UTF-8"
+    )]
+    Workbook,
     #[error("it has no accounts below its header")]
     NoRows,
     #[error("it is not CSV: {0}")]
@@ -60,18 +72,29 @@ pub(crate) struct Sheet {
     pub(crate) ignored_columns: Vec<String>,
 }
 
+/// What the file cannot say for itself.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Reading {
+    pub(crate) mark: Option<DecimalMark>,
+    /// Rows that look like a spreadsheet's accidents are accounts.
+    pub(crate) is_as_written: bool,
+}
+
 impl Sheet {
-    pub(crate) fn read(bytes: &[u8], mark: Option<DecimalMark>) -> Result<Self, UnusableFile> {
-        Self::read_at_most(MAX_ROWS, bytes, mark)
+    pub(crate) fn read(bytes: &[u8], reading: Reading) -> Result<Self, UnusableFile> {
+        Self::read_at_most(MAX_ROWS, bytes, reading)
     }
 
     pub(crate) fn read_at_most(
         most_rows: usize,
         bytes: &[u8],
-        mark: Option<DecimalMark>,
+        Reading { mark, is_as_written }: Reading,
     ) -> Result<Self, UnusableFile> {
         if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(UnusableFile::TooLarge);
+        }
+        if WORKBOOKS.iter().any(|start| bytes.starts_with(start)) {
+            return Err(UnusableFile::Workbook);
         }
         // A byte-order mark overrides the encoding. A byte that is not UTF-8 becomes U+FFFD, which
         // none of the three columns accepts.
@@ -104,38 +127,14 @@ impl Sheet {
                 Err(faults) => sheet.faults.extend(faults),
             }
         }
-        sheet.refuse_rows_of_totals();
+        if !is_as_written {
+            sheet.faults.extend(accidents::refuse(&mut sheet.rows));
+        }
         if sheet.rows.is_empty() && sheet.faults.is_empty() {
             return Err(UnusableFile::NoRows);
         }
         Ok(sheet)
     }
-
-    /// Imported as accounts, they would double the money in the ledger. A row with such a label is
-    /// an account only if it is not the last, and nothing in its currency is above it.
-    fn refuse_rows_of_totals(&mut self) {
-        let is_labelled = |row: &Row| is_label_of_totals(row.opening.account.as_str());
-        let last_account = self.rows.iter().rfind(|row| !is_labelled(row)).map(|row| row.line);
-        let mut currencies_above = Vec::new();
-        let totals = self.rows.extract_if(.., |row| {
-            let is_first = !currencies_above.contains(&row.opening.currency);
-            currencies_above.extend(is_first.then(|| row.opening.currency.clone()));
-            is_labelled(row) && !(is_first && Some(row.line) < last_account)
-        });
-        self.faults.extend(totals.map(|Row { line, opening }| {
-            let cause = format!(
-                "`{}` looks like a row of totals; delete it, or move it to the top if it is an \
-                 account",
-                opening.account
-            );
-            Fault::new(line, "totals", cause)
-        }));
-    }
-}
-
-fn is_label_of_totals(cell: &str) -> bool {
-    let name = cell.trim_end_matches([':', '.']);
-    TOTAL_LABELS.iter().any(|label| label.eq_ignore_ascii_case(name))
 }
 
 /// A row of totals that cannot be an account either. Naming its faulty cells would only invite
@@ -155,6 +154,8 @@ struct Header {
     cells: StringRecord,
     /// Where each of [`COLUMNS`] is.
     places: [usize; 3],
+    frozen: Option<usize>,
+    overdraft_limit: Option<usize>,
 }
 
 impl Header {
@@ -177,7 +178,14 @@ impl Header {
             [] => Err(UnusableFile::MissingColumn { line, column }),
             _ => Err(UnusableFile::RepeatedColumn { line, column }),
         });
-        Ok(Self { line, delimiter, places: [account?, currency?, balance?], cells })
+        let [frozen, overdraft_limit] =
+            [FROZEN, OVERDRAFT_LIMIT].map(|column| match places(&cells, column)[..] {
+                [_, _, ..] => Err(UnusableFile::RepeatedColumn { line, column }),
+                ref place => Ok(place.first().copied()),
+            });
+        let (places, frozen, overdraft_limit) =
+            ([account?, currency?, balance?], frozen?, overdraft_limit?);
+        Ok(Self { line, delimiter, cells, places, frozen, overdraft_limit })
     }
 
     /// Counts the rows below the header that are not empty, and keeps none.
@@ -216,14 +224,34 @@ impl Header {
                 format!("the account `{id}` appears twice, first on line {first}; keep one"),
             )),
         });
+        let optional =
+            |place: Option<usize>| place.and_then(|place| cells.get(place)).unwrap_or("");
         let currency = read_cell(line, "currency", currency, str::parse::<Currency>);
         let money = currency.and_then(|currency| {
             let read = |text: &str| number::read(text, &currency, mark);
-            Ok((read_cell(line, "balance", balance, read)?, currency))
+            let balance = read_cell(line, "balance", balance, read)?;
+            let limit = match optional(self.overdraft_limit) {
+                "" => Minor::ZERO,
+                text => read_cell(line, OVERDRAFT_LIMIT, text, |text| {
+                    read(text).and_then(not_negative)
+                })?,
+            };
+            Ok((balance, limit, currency))
         });
-        match (account, money) {
-            (Ok(account), Ok((balance, currency))) => Ok(Opening { account, currency, balance }),
-            (account, money) => Err(account.err().into_iter().chain(money.err()).collect()),
+        let frozen = match optional(self.frozen).to_lowercase() {
+            text if NO.contains(&&*text) => Ok(false),
+            text if YES.contains(&&*text) => Ok(true),
+            text => read_cell(line, FROZEN, &text, |_| {
+                Err(Invalid::new("is neither `true` nor `false`"))
+            }),
+        };
+        match (account, money, frozen) {
+            (Ok(account), Ok((balance, overdraft_limit, currency)), Ok(frozen)) => {
+                Ok(Opening { account, currency, balance, frozen, overdraft_limit })
+            }
+            (account, money, frozen) => {
+                Err([account.err(), money.err(), frozen.err()].into_iter().flatten().collect())
+            }
         }
     }
 
@@ -233,8 +261,11 @@ impl Header {
     }
 
     fn ignored_columns(&self) -> Vec<String> {
-        let others =
-            self.cells.iter().enumerate().filter(|(place, _)| !self.places.contains(place));
+        let is_read = |place: usize| {
+            self.places.contains(&place)
+                || [self.frozen, self.overdraft_limit].contains(&Some(place))
+        };
+        let others = self.cells.iter().enumerate().filter(|(place, _)| !is_read(*place));
         others.filter(|(_, name)| !name.is_empty()).map(|(_, name)| quoted(name)).collect()
     }
 
@@ -258,6 +289,7 @@ impl Header {
         let is_out_of_place =
             cells.len() != self.cells.len() || self.cells.get(balance + 1) == Some("");
         let ends_a_sum = next.find('.') == Some(3)
+            && self.overdraft_limit != Some(balance + 1)
             && cells.get(balance).is_some_and(|cell| cell.trim_start_matches('-').len() <= 3);
         let may_be_split = self.delimiter == b','
             && (is_out_of_place || ends_a_sum)
@@ -272,8 +304,15 @@ impl Header {
 }
 
 fn places(header: &StringRecord, column: &str) -> Vec<usize> {
-    let named = header.iter().enumerate().filter(|(_, name)| name.eq_ignore_ascii_case(column));
+    let named = header
+        .iter()
+        .enumerate()
+        .filter(|(_, name)| name.replace([' ', '-'], "_").eq_ignore_ascii_case(column));
     named.map(|(place, _)| place).collect()
+}
+
+fn not_negative(sum: Minor) -> Result<Minor, Invalid> {
+    if sum < Minor::ZERO { Err(Invalid::new("must not be negative")) } else { Ok(sum) }
 }
 
 fn read_cell<T>(

@@ -11,11 +11,17 @@ pub(crate) struct Opening {
     pub(crate) currency: Currency,
     /// May be zero or negative.
     pub(crate) balance: Minor,
+    pub(crate) frozen: bool,
+    pub(crate) overdraft_limit: Minor,
 }
 
 impl Opening {
     /// The `created_by` of an opening whose balance has a history in another system.
     pub(crate) const BY_IMPORT: &str = "import";
+
+    pub(crate) fn new(account: AccountId, currency: Currency, balance: Minor) -> Self {
+        Self { account, currency, balance, frozen: false, overdraft_limit: Minor::ZERO }
+    }
 
     pub(crate) fn key(&self) -> Key {
         Self::key_of(&self.account)
@@ -33,10 +39,16 @@ impl Operation for Opening {
             .with("account", &self.account)
             .with("amount", self.balance)
             .with_currency(&self.currency)
+            .with_flag("frozen", self.frozen)
+            .with_some(
+                "overdraft_limit",
+                Some(self.overdraft_limit).filter(|it| *it != Minor::ZERO),
+            )
     }
 
     fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let movement = Movement::credit(&self.account, self.balance, &self.currency);
-        Ok(Posting::new(stamp.entry(Kind::Opening, movement), Rule::Open))
+        let rule = Rule::Open { frozen: self.frozen, overdraft_limit: self.overdraft_limit };
+        Ok(Posting::new(stamp.entry(Kind::Opening, movement), rule))
     }
 }

@@ -18,12 +18,19 @@ pub(super) fn apply(
     earlier: &Earlier<'_>,
 ) -> Result<Vec<Record>, AccountRefusal> {
     let Line { entry, rule, funding, crossing, shortfall, .. } = line;
-    if let (Some(Rule::Open), Some(moved)) = (&rule, &entry.movement) {
+    if let (&&mut Some(Rule::Open { frozen, overdraft_limit }), Some(moved)) =
+        (&rule, &entry.movement)
+    {
         if account.is_some() {
             return Err(AccountRefusal::Exists(id.clone()));
         }
         let empty = Account::empty(id.clone(), moved.currency.clone(), entry.created_at);
-        *account = Some(Account { created_by: Some(entry.created_by.clone()), ..empty });
+        *account = Some(Account {
+            created_by: Some(entry.created_by.clone()),
+            frozen,
+            overdraft_limit,
+            ..empty
+        });
     }
     let account = account.as_mut().ok_or_else(|| AccountRefusal::Missing(id.clone()))?;
     account.adopt(entry.created_at);

@@ -18,8 +18,8 @@ use crate::store::{Claims, Commits, Committed, FORMAT, Limits, Outgoing, Proposa
 const TAKE_PLAIN_PAYMENTS: &str = "SET #last_posted = :last_posted \
     ADD #balance :change, #plain_funds :change, #posted :count, #version :count";
 /// It also fails on a missing account, which an update would otherwise create.
-const HAS_PLAIN_FUNDS: &str =
-    "#format = :format AND #currency = :currency AND #plain_funds >= :total";
+const HAS_PLAIN_FUNDS: &str = "#format = :format AND #currency = :currency AND #plain_funds >= :total \
+     AND attribute_not_exists(#fenced)";
 
 #[async_trait]
 impl Commits for DynamoStore {
@@ -33,6 +33,13 @@ impl Commits for DynamoStore {
 
     async fn read(&self, keys: &[RowKey]) -> Result<ReadSet, StoreError> {
         self.read_rows(keys).await
+    }
+
+    async fn check_room(&self) -> Result<(), StoreError> {
+        match &self.files {
+            Some(files) => files.check_room().await,
+            None => Ok(()),
+        }
     }
 
     async fn commit<'s>(&'s self, Proposal { commit, .. }: Proposal<'_>) -> Committed<'s> {

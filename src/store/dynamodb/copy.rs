@@ -12,6 +12,7 @@ use super::action::{Expected, ItemWrite, action, as_in, no_item};
 use super::items::{self, ID, Item, VERSION, key, read_attribute, side_key, text};
 use super::reads::Address;
 use super::tables::LOCK_ID;
+use crate::ledger::SideRow;
 use crate::store::copy::{
     CopyStep, ReadRows, Receipt, Row, RowWrite, Table, WriteRows, side_key_of,
 };
@@ -128,6 +129,27 @@ impl WriteRows for DynamoStore {
                 read_cancellation(cancelled.cancellation_reasons())
             }
             _ => Err(error.into()),
+        }
+    }
+
+    async fn put_state(&self, row: &SideRow) -> Result<(), StoreError> {
+        let put = self.client.put_item().table_name(&self.tables.side_rows);
+        Ok(put.set_item(Some(items::side_item(row)?)).send().await.map(drop)?)
+    }
+
+    fn fences_at_once(&self) -> bool {
+        self.files.is_some()
+    }
+
+    async fn fence(&self, is_up: bool, after: Option<&str>) -> Result<Option<String>, StoreError> {
+        if let Some(files) = &self.files {
+            files.fence(is_up).await?;
+        }
+        // Even an embedded store has marks if it was moved through `payonce dynamodb`.
+        if is_up && self.fences_at_once() {
+            Ok(None)
+        } else {
+            self.fence_accounts(is_up, after).await
         }
     }
 }

@@ -53,9 +53,7 @@ impl DynamoStore {
     pub(crate) async fn check_tables(&self) -> Result<(), StoreError> {
         self.probe().await?;
         // A stack's update does not wait for an index to be built.
-        if self.has_table(&self.tables.side_rows).await?
-            && self.can_query(&self.tables.accounts, &BY_DUE).await?
-        {
+        if self.has_side_rows().await? && self.can_query(&self.tables.accounts, &BY_DUE).await? {
             return Ok(());
         }
         Err(StoreError::Fatal(
@@ -63,6 +61,14 @@ impl DynamoStore {
              init`, or `sam deploy` if they belong to a stack"
                 .to_owned(),
         ))
+    }
+
+    pub(crate) async fn has_a_ledger(&self) -> Result<bool, StoreError> {
+        self.has_table(&self.tables.accounts).await
+    }
+
+    pub(crate) async fn has_side_rows(&self) -> Result<bool, StoreError> {
+        self.has_table(&self.tables.side_rows).await
     }
 
     /// A read is quick however large the table is, which describing it is not.

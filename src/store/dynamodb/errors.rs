@@ -9,8 +9,9 @@ use aws_sdk_dynamodb::operation::put_item::PutItemError;
 use aws_sdk_dynamodb::operation::update_item::UpdateItemError;
 
 use super::items::Item;
-use crate::store::StoreError;
+use super::{FENCED, FILE_FAULT};
 use crate::store::error::causes;
+use crate::store::{LedgerState, StoreError};
 
 impl<E> From<SdkError<E, HttpResponse>> for StoreError
 where
@@ -26,6 +27,9 @@ where
         let message = reply.err().message().and_then(|text| text.lines().next()).unwrap_or("");
         let said = format!("DynamoDB answered {status} {}: {message}", code.unwrap_or(""));
         match code {
+            Some(FILE_FAULT) if status.is_client_error() => Self::Fatal(message.to_owned()),
+            Some(FILE_FAULT) => Self::Unknown(message.to_owned()),
+            Some(FENCED) => LedgerState::Retired.refusal(),
             _ if !status.is_client_error() => Self::Unknown(said),
             Some(
                 "TransactionConflictException"

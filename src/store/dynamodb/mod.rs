@@ -16,6 +16,8 @@ mod errors;
 mod events;
 mod expired_claims;
 mod expression;
+#[cfg(feature = "cli")]
+mod fence;
 mod items;
 mod lean;
 mod lists;
@@ -24,8 +26,10 @@ mod queue;
 mod reads;
 mod tables;
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use aws_sdk_dynamodb::Client;
 use aws_sdk_dynamodb::config::retry::RetryConfig;
 use aws_sdk_dynamodb::config::{Builder, StalledStreamProtectionConfig};
@@ -53,12 +57,26 @@ pub(crate) const LIMITS: Limits = Limits {
     reads_after_a_conflict: 8,
 };
 
+/// The error codes of an engine in this process, whose messages are whole and name its file.
+pub(super) const FILE_FAULT: &str = "PayonceFileFault";
+pub(super) const FENCED: &str = "PayonceFenced";
+
+/// What an engine in this process can do beyond DynamoDB's protocol.
+#[async_trait]
+pub(crate) trait LocalFiles: Send + Sync {
+    async fn check_room(&self) -> Result<(), StoreError>;
+
+    #[cfg(feature = "cli")]
+    async fn fence(&self, is_up: bool) -> Result<(), StoreError>;
+}
+
 pub(crate) struct DynamoStore {
     client: Client,
     tables: Tables,
     limits: Limits,
     /// `None` where the table's TTL deletes them.
     expired_claims: Option<Walk>,
+    pub(super) files: Option<Arc<dyn LocalFiles>>,
 }
 
 impl DynamoStore {
@@ -73,6 +91,7 @@ impl DynamoStore {
             tables: Tables::named(prefix),
             limits,
             expired_claims: None,
+            files: None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Consistent reads of items by their keys.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use aws_sdk_dynamodb::types::KeysAndAttributes;
 use futures_util::future::try_join_all;
@@ -11,8 +12,9 @@ use crate::ledger::{ReadSet, RowKey};
 use crate::store::StoreError;
 
 const KEYS_PER_CALL: usize = 100;
-/// A reply may leave keys for later. One that keeps doing so is throttling, and wants a back-off.
-const CALLS_WITHOUT_A_PAUSE: u32 = 3;
+/// A reply may leave keys for later, which is throttling. Each pause is twice the last.
+const FIRST_PAUSE: Duration = Duration::from_millis(5);
+const LONGEST_PAUSE: Duration = Duration::from_millis(80);
 
 /// A table, and the key of an item in it.
 pub(super) type Address<'a> = (&'a str, Item);
@@ -66,7 +68,9 @@ impl DynamoStore {
             wanted.entry((*table).to_owned()).or_default().push(key.clone());
         }
         let mut found = vec![None; addresses.len()];
-        for _ in 0..CALLS_WITHOUT_A_PAUSE {
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let asked: usize = wanted.values().map(Vec::len).sum();
             let mut read = self.client.batch_get_item();
             for (table, keys) in wanted {
                 let keys = KeysAndAttributes::builder().set_keys(Some(keys)).consistent_read(true);
@@ -87,10 +91,13 @@ impl DynamoStore {
             let left = reply.unprocessed_keys.unwrap_or_default().into_iter();
             wanted = left.map(|(table, left)| (table, left.keys)).collect();
             wanted.retain(|_, keys| !keys.is_empty());
-            if wanted.is_empty() {
-                return Ok(found);
+            match wanted.values().map(Vec::len).sum::<usize>() {
+                0 => return Ok(found),
+                // To start again after any progress would throw it away.
+                left if left == asked => return Err(StoreError::Busy),
+                _ => tokio::time::sleep(pause).await,
             }
+            pause = LONGEST_PAUSE.min(pause * 2);
         }
-        Err(StoreError::Busy)
     }
 }

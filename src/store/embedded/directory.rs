@@ -4,6 +4,8 @@
 use std::fmt::Display;
 use std::fs::{self, File, TryLockError};
 use std::io;
+#[cfg(unix)]
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -15,6 +17,8 @@ use crate::store::StoreError;
 const FILE_NAME: &str = "ledger.sqlite";
 /// SQLite's log, which holds the newest commits until the last process closes the store.
 const LOG_NAME: &str = "ledger.sqlite-wal";
+#[cfg(unix)]
+const INDEX_NAME: &str = "ledger.sqlite-shm";
 /// It is empty. Locking the database's own file would disturb SQLite's locks.
 const LOCK_NAME: &str = "ledger.lock";
 
@@ -54,6 +58,22 @@ impl Directory {
         StoreError::Fatal(format!("cannot open the store in {}: {cause}", self.0.display()))
     }
 
+    pub(super) fn fault(&self, cause: impl Display) -> String {
+        format!("cannot use {}: {cause}", self.0.join(FILE_NAME).display())
+    }
+
+    pub(super) fn damaged(&self, how: &str) -> StoreError {
+        StoreError::Fatal(self.fault(format_args!("it {how}; restore the ledger from a backup")))
+    }
+
+    /// SQLite would take an empty file for a new database, and delete its log.
+    pub(super) fn refuse_if_emptied(&self) -> Result<(), StoreError> {
+        match self.stamps().0 {
+            [Some((0, _)), _] => Err(self.damaged("is empty")),
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn file(&self) -> Result<String, StoreError> {
         let file = self.0.join(FILE_NAME).into_os_string().into_string();
         file.map_err(|_| self.cannot_open("its path is not UTF-8"))
@@ -77,17 +97,54 @@ impl Directory {
         try_lock: fn(&File) -> Result<(), TryLockError>,
         if_taken: &str,
     ) -> Result<Tenancy, StoreError> {
-        fs::create_dir_all(&self.0).map_err(|error| self.cannot_open(error))?;
-        let path = self.0.join(LOCK_NAME);
-        // NFS gives a shared lock only to a reader, and an exclusive one only to a writer.
-        let file = File::options().read(true).append(true).create(true).open(&path);
-        // Another user may have made the file, and on a local disk reading it is enough.
-        let file = file.or_else(|error| File::open(&path).map_err(|_| error));
-        let file = file.map_err(|error| self.cannot_open(error))?;
+        let mut directory = fs::DirBuilder::new();
+        #[cfg(unix)]
+        directory.mode(0o700);
+        directory.recursive(true).create(&self.0).map_err(|error| self.cannot_open(error))?;
+        let file = self.open_beside(LOCK_NAME)?;
         match try_lock(&file) {
-            Ok(()) => Ok(Tenancy::Lock(file)),
+            Ok(()) => self.keep_private().map(|()| Tenancy::Lock(file)),
             Err(TryLockError::WouldBlock) => Err(self.cannot_open(if_taken)),
             Err(TryLockError::Error(error)) => Err(self.cannot_open(error)),
+        }
+    }
+
+    /// Opens or creates a file that is used for its locks.
+    pub(super) fn open_beside(&self, name: &str) -> Result<File, StoreError> {
+        let path = self.0.join(name);
+        // NFS gives a shared lock only to a reader, and an exclusive one only to a writer.
+        let file = private().read(true).create(true).truncate(false).open(&path);
+        // Another user may have made the file, and on a local disk reading it is enough.
+        let file = file.or_else(|error| File::open(&path).map_err(|_| error));
+        file.map_err(|error| self.cannot_open(error))
+    }
+
+    /// SQLite gives its other files the permissions of the database.
+    fn keep_private(&self) -> Result<(), StoreError> {
+        // Closing a file that SQLite has open would drop its locks, so this opens only a new one.
+        match private().create_new(true).open(self.0.join(FILE_NAME)) {
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+                Err(self.cannot_open(error))
+            }
+            _ => {
+                #[cfg(unix)]
+                self.shut_out_other_users();
+                Ok(())
+            }
+        }
+    }
+
+    /// For the files of an earlier release. One that only a group can read has been shared on purpose.
+    #[cfg(unix)]
+    fn shut_out_other_users(&self) {
+        for path in [FILE_NAME, LOG_NAME, INDEX_NAME, LOCK_NAME].map(|name| self.0.join(name)) {
+            let mode = fs::metadata(&path).map(|file| file.permissions().mode());
+            if let Some(mode) = mode.ok().filter(|mode| mode & 0o007 != 0)
+                && let Err(error) =
+                    fs::set_permissions(&path, fs::Permissions::from_mode(mode & 0o700))
+            {
+                tracing::warn!(%error, "every user of this machine can read {}", path.display());
+            }
         }
     }
 
@@ -114,7 +171,7 @@ impl Directory {
     pub(super) fn temporary() -> Result<(Self, Tenancy), StoreError> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        builder.permissions(fs::Permissions::from_mode(0o700));
         let made = builder.prefix("payonce-").tempdir().map_err(|error| {
             StoreError::Fatal(format!("cannot make a temporary directory: {error}; check TMPDIR"))
         })?;
@@ -134,6 +191,15 @@ impl Directory {
             Some((metadata.len(), metadata.modified().ok()?))
         }))
     }
+}
+
+/// For writing a file that only its owner can read.
+fn private() -> fs::OpenOptions {
+    let mut options = File::options();
+    #[cfg(unix)]
+    options.mode(0o600);
+    options.write(true);
+    options
 }
 
 /// Unlike `fs::copy`, it does not pass on that the file is read-only.

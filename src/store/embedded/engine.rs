@@ -9,16 +9,19 @@ use dynoxide::actions::transact_write_items::TransactWriteItemsRequest;
 use dynoxide::{Database, DynoxideError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::net::TcpListener;
+use serde_json::json;
 use tokio::sync::Semaphore;
 
 use super::directory::{Directory, Tenancy};
+use super::files::Files;
 use super::{Call, Lost, Reply, Wire};
-use crate::store::dynamodb::{self, Tables};
+use crate::store::dynamodb::{self, FENCED, FILE_FAULT, LocalFiles, TablePrefix, Tables};
 use crate::store::{Limits, StoreError};
 
 /// The engine runs one call at a time, so a second thread only has the next one ready.
 const THREADS: usize = 2;
+const WRITES: [&str; 5] =
+    ["BatchWriteItem", "DeleteItem", "PutItem", "TransactWriteItems", "UpdateItem"];
 
 #[derive(Clone)]
 pub(crate) struct Engine {
@@ -29,6 +32,9 @@ pub(crate) struct Engine {
     /// Two connections that met in SQLite would sleep there, for a millisecond or more.
     turn: Arc<Mutex<()>>,
     threads: Arc<Semaphore>,
+    /// `None` in memory.
+    directory: Option<Directory>,
+    files: Option<Arc<Files>>,
     /// Declared last, so that the database is closed before its lock or directory goes.
     tenancy: Arc<Tenancy>,
 }
@@ -40,6 +46,8 @@ impl Engine {
             database,
             turn: Arc::default(),
             threads: Arc::new(Semaphore::new(THREADS)),
+            directory: None,
+            files: None,
             tenancy: Arc::new(tenancy),
         }
     }
@@ -49,8 +57,32 @@ impl Engine {
         engine.map_err(|error| StoreError::Fatal(format!("cannot start the engine: {error}")))
     }
 
-    pub(crate) fn exists_in(directory: &Path) -> bool {
-        Directory(directory.into()).has_a_store()
+    /// Fails if there is a file that has lost its contents.
+    pub(crate) fn exists_in(directory: &Path) -> Result<bool, StoreError> {
+        let directory = Directory(directory.into());
+        directory.refuse_if_emptied().map(|()| directory.has_a_store())
+    }
+
+    /// Stops its writes once a move has retired the ledger that has this prefix.
+    pub(crate) fn behind_fence(self, prefix: &TablePrefix) -> Result<Self, StoreError> {
+        self.with_files(prefix, |files| files)
+    }
+
+    /// For whoever puts the fence up or takes it down, and so is not stopped by it.
+    pub(crate) fn keeping_fence(self, prefix: &TablePrefix) -> Result<Self, StoreError> {
+        self.with_files(prefix, |mut files| {
+            files.passes = None;
+            files
+        })
+    }
+
+    fn with_files(
+        self,
+        prefix: &TablePrefix,
+        change: fn(Files) -> Files,
+    ) -> Result<Self, StoreError> {
+        let files = self.directory.as_ref().map(|it| Files::open(it, prefix)).transpose()?;
+        Ok(Self { files: files.map(change).map(Arc::new), ..self })
     }
 
     /// Creates the directory and the file if they are missing.
@@ -81,8 +113,12 @@ impl Engine {
     }
 
     fn open(directory: &Directory, file: &str, tenancy: Tenancy) -> Result<Self, StoreError> {
-        let database = Database::new(file).map_err(|error| directory.cannot_open(error))?;
-        Ok(Self::new(database, tenancy))
+        let database = Database::new(file).map_err(|error| match error.to_string() {
+            // The engine takes any file that it cannot read for an encrypted one.
+            cause if cause.contains("encrypt") => directory.damaged("is no database"),
+            cause => StoreError::Fatal(directory.fault(cause)),
+        })?;
+        Ok(Self { directory: Some(directory.clone()), ..Self::new(database, tenancy) })
     }
 
     /// The store as it is now, in a temporary file. Blocks on SQLite, and holds up no other process.
@@ -96,63 +132,96 @@ impl Engine {
         Self::open(&private, &private.file()?, tenancy)
     }
 
-    /// Serves DynamoDB's protocol, without authentication, until `stop` completes.
-    pub(crate) async fn serve(
-        self,
-        listener: TcpListener,
-        stop: impl Future<Output = ()> + Send + 'static,
-    ) -> Result<(), StoreError> {
-        dynoxide::server::serve_with_shutdown(listener, self.database, stop)
-            .await
-            .map_err(StoreError::Fatal)
-    }
-
     /// Blocks on SQLite.
     pub(crate) fn answer(&self, call: &Call) -> Reply {
-        let (db, body) = (&self.database, call.body.as_slice());
+        let db = &self.database;
         let answer = match call.operation.as_str() {
-            "BatchGetItem" => self.run(body, |request| db.batch_get_item(request)),
-            "CreateTable" => self.run(body, |request| db.create_table(request)),
-            "DeleteItem" => self.run(body, |request| db.delete_item(request)),
-            "DescribeTable" => self.run(body, |request| db.describe_table(request)),
-            "DescribeTimeToLive" => self.run(body, |request| db.describe_time_to_live(request)),
-            "GetItem" => self.run(body, |request| db.get_item(request)),
-            "PutItem" => self.run(body, |request: PutItemRequest| {
+            "BatchGetItem" => self.run(call, |request| db.batch_get_item(request)),
+            "BatchWriteItem" => self.run(call, |request| db.batch_write_item(request)),
+            "CreateTable" => self.run(call, |request| db.create_table(request)),
+            "DeleteItem" => self.run(call, |request| db.delete_item(request)),
+            "DeleteTable" => self.run(call, |request| db.delete_table(request)),
+            "DescribeTable" => self.run(call, |request| db.describe_table(request)),
+            "DescribeTimeToLive" => self.run(call, |request| db.describe_time_to_live(request)),
+            "GetItem" => self.run(call, |request| db.get_item(request)),
+            "ListTables" => self.run(call, |request| db.list_tables(request)),
+            "PutItem" => self.run(call, |request: PutItemRequest| {
                 let is_claim = Tables::is_idempotency(&request.table_name);
                 if is_claim { &self.for_claims } else { db }.put_item(request)
             }),
-            "Query" => self.run(body, |request| db.query(request)),
-            "Scan" => self.run(body, |request| db.scan(request)),
-            "TransactWriteItems" => self.run(body, |mut request: TransactWriteItemsRequest| {
+            "Query" => self.run(call, |request| db.query(request)),
+            "Scan" => self.run(call, |request| db.scan(request)),
+            "TransactGetItems" => self.run(call, |request| db.transact_get_items(request)),
+            "TransactWriteItems" => self.run(call, |mut request: TransactWriteItemsRequest| {
                 // No token is ever resent, and the engine walks all recent ones on each call.
                 request.client_request_token = None;
                 db.transact_write_items(request)
             }),
-            "UpdateItem" => self.run(body, |request| db.update_item(request)),
-            "UpdateTable" => self.run(body, |request| db.update_table(request)),
-            "UpdateTimeToLive" => self.run(body, |request| db.update_time_to_live(request)),
-            other => Err(DynoxideError::ValidationException(format!("{other} is not supported"))),
+            "UpdateItem" => self.run(call, |request| db.update_item(request)),
+            "UpdateTable" => self.run(call, |request| db.update_table(request)),
+            "UpdateTimeToLive" => self.run(call, |request| db.update_time_to_live(request)),
+            other => Err(self
+                .refusal(DynoxideError::ValidationException(format!("{other} is not supported")))),
         };
-        let changed = |error: StoreError| DynoxideError::ValidationException(error.to_string());
-        match self.tenancy.check().map_err(changed).and(answer) {
+        match self.tenancy.check().map_err(|error| fault(400, FILE_FAULT, error)).and(answer) {
             Ok(body) => Reply { status: 200, body },
-            Err(error) => Reply { status: error.status_code(), body: error.to_json() },
+            Err(refusal) => refusal,
         }
     }
 
     fn run<Request: DeserializeOwned, Response: Serialize>(
         &self,
-        body: &[u8],
+        call: &Call,
         action: impl FnOnce(Request) -> Result<Response, DynoxideError>,
-    ) -> Result<String, DynoxideError> {
-        let request = serde_json::from_slice(body)
-            .map_err(|error| DynoxideError::ValidationException(error.to_string()))?;
+    ) -> Result<String, Reply> {
+        let request = serde_json::from_slice(&call.body)
+            .map_err(|error| self.refusal(DynoxideError::ValidationException(error.to_string())))?;
         let turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
-        let response = action(request)?;
+        let response = match self.files.as_ref().filter(|_| WRITES.contains(&&*call.operation)) {
+            Some(files) => self.write(files, || action(request))?,
+            None => action(request).map_err(|error| self.refusal(error))?,
+        };
         drop(turn);
-        serde_json::to_string(&response)
-            .map_err(|error| DynoxideError::InternalServerError(error.to_string()))
+        serde_json::to_string(&response).map_err(|error| fault(500, FILE_FAULT, error))
     }
+
+    fn write<T>(
+        &self,
+        files: &Files,
+        action: impl FnOnce() -> Result<T, DynoxideError>,
+    ) -> Result<T, Reply> {
+        let written = files.unless_fenced(action).map_err(|error| fault(500, FILE_FAULT, error))?;
+        let written = written.ok_or_else(|| fault(400, FENCED, "the ledger has been retired"))?;
+        match &written {
+            Ok(_) => files.note_failure(None),
+            Err(error) => {
+                self.lasting_fault(error).into_iter().for_each(|it| files.note_failure(Some(it)))
+            }
+        }
+        written.map_err(|error| self.refusal(error))
+    }
+
+    /// A damaged file or a full disk. Only a file that another process has locked is worth a retry.
+    fn lasting_fault(&self, error: &DynoxideError) -> Option<String> {
+        let (directory, cause) = (self.directory.as_ref()?, error.to_string());
+        let cause = cause.trim_start_matches("Internal error: ");
+        (error.status_code() == 500 && !cause.contains("locked")).then(|| directory.fault(cause))
+    }
+
+    /// Names the file, where DynamoDB's own error would only be retried and blamed on AWS.
+    fn refusal(&self, error: DynoxideError) -> Reply {
+        match (self.lasting_fault(&error), &self.directory) {
+            (Some(cause), _) => fault(400, FILE_FAULT, cause),
+            (None, Some(directory)) if error.status_code() == 500 => {
+                fault(500, FILE_FAULT, directory.fault(error))
+            }
+            _ => Reply { status: error.status_code(), body: error.to_json() },
+        }
+    }
+}
+
+fn fault(status: u16, code: &str, message: impl ToString) -> Reply {
+    Reply { status, body: json!({"__type": code, "message": message.to_string()}).to_string() }
 }
 
 #[async_trait]
@@ -177,14 +246,15 @@ impl Wire for Engine {
     fn runs_ttl(&self) -> bool {
         false
     }
+
+    fn files(&self) -> Option<Arc<dyn LocalFiles>> {
+        Some(Arc::new(self.files.clone()?))
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
-    use crate::store::dynamodb::TablePrefix;
     use crate::store::embedded::store_over;
 
     #[tokio::test]

@@ -5,6 +5,7 @@
 
 mod directory;
 mod engine;
+mod files;
 mod wire;
 
 pub(crate) use engine::Engine;

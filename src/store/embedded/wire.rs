@@ -15,7 +15,7 @@ use aws_smithy_runtime_api::http::StatusCode;
 use aws_smithy_types::body::SdkBody;
 
 use crate::store::Limits;
-use crate::store::dynamodb::{self, DynamoStore, TablePrefix};
+use crate::store::dynamodb::{self, DynamoStore, LocalFiles, TablePrefix};
 
 /// One request in DynamoDB's JSON protocol.
 #[derive(Clone, Debug)]
@@ -48,11 +48,15 @@ pub(crate) trait Wire: Send + Sync {
     fn runs_ttl(&self) -> bool {
         true
     }
+
+    fn files(&self) -> Option<Arc<dyn LocalFiles>> {
+        None
+    }
 }
 
 /// The real store and SDK over `wire`. It reads no profile and no environment.
 pub(crate) fn store_over(wire: Arc<dyn Wire>, prefix: &TablePrefix) -> DynamoStore {
-    let (limits, runs_ttl) = (wire.limits(), wire.runs_ttl());
+    let (limits, runs_ttl, files) = (wire.limits(), wire.runs_ttl(), wire.files());
     let connector = SharedHttpConnector::new(Connector(wire));
     let config = aws_sdk_dynamodb::Config::builder()
         .behavior_version(BehaviorVersion::v2026_12_14())
@@ -62,7 +66,8 @@ pub(crate) fn store_over(wire: Arc<dyn Wire>, prefix: &TablePrefix) -> DynamoSto
         .allow_no_auth()
         .identity_cache(IdentityCache::no_cache())
         .http_client(http_client_fn(move |_, _| connector.clone()));
-    let store = DynamoStore::new(config, prefix, limits);
+    let mut store = DynamoStore::new(config, prefix, limits);
+    store.files = files;
     if runs_ttl { store } else { store.deleting_expired_claims() }
 }
 

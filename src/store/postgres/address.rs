@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt;
+use std::net::IpAddr;
 use std::num::NonZeroU16;
 use std::str::FromStr;
 
@@ -30,6 +31,10 @@ pub(crate) struct Address {
 impl Address {
     pub(crate) fn pool_size(&self) -> usize {
         self.pool_size.get().into()
+    }
+
+    pub(crate) fn is_on_this_machine(&self) -> bool {
+        is_on_this_machine(&self.config)
     }
 }
 
@@ -109,6 +114,10 @@ impl FromStr for Address {
             Invalid::new(format!("is not a valid URL: {}", causes(&error)))
         })?;
         check_servers(&config)?;
+        // Whoever names roots wants the server checked, even on this machine.
+        if is_on_this_machine(&config) && tls.roots.is_none() {
+            tls.mode.get_or_insert(Mode::Prefer);
+        }
         config.ssl_mode(tls.negotiation()?);
         if config.get_application_name().is_none() {
             config.application_name(application);
@@ -122,6 +131,19 @@ impl FromStr for Address {
         }
         Ok(address)
     }
+}
+
+fn is_on_this_machine(config: &Config) -> bool {
+    let is_local = |host: &Host| match host {
+        Host::Tcp(name) => {
+            name.eq_ignore_ascii_case("localhost")
+                || name.parse::<IpAddr>().is_ok_and(|it| it.is_loopback())
+        }
+        #[cfg(unix)]
+        Host::Unix(_) => true,
+    };
+    config.get_hosts().iter().all(is_local)
+        && config.get_hostaddrs().iter().all(IpAddr::is_loopback)
 }
 
 fn decoded(text: &str) -> Cow<'_, str> {

@@ -6,6 +6,10 @@ use tokio_postgres::error::{DbError, SqlState};
 use crate::store::StoreError;
 use crate::store::error::causes;
 
+const ADVICE_ON_TLS: &str = "Unless `sslmode` says otherwise, a server on another machine must show \
+    a certificate for its name. Add `sslrootcert=FILE` to the URL to name its authority, \
+    `sslmode=require` to encrypt without that check, or `sslmode=disable` on a network that you trust";
+
 /// Why a transaction did not go on.
 pub(super) enum Failure {
     /// It met another transaction, and wrote nothing.
@@ -33,6 +37,10 @@ impl From<tokio_postgres::Error> for Failure {
             | SqlState::T_R_DEADLOCK_DETECTED
             | SqlState::LOCK_NOT_AVAILABLE => Self::Contention,
             SqlState::UNIQUE_VIOLATION => Self::NotUnique(Box::new(reply.clone())),
+            // The triggers of a ledger that is not live.
+            SqlState::OBJECT_NOT_IN_PREREQUISITE_STATE => {
+                Self::Other(StoreError::Closed(said(reply)))
+            }
             _ if may_pass(reply) => Self::Other(StoreError::Unknown(said(reply))),
             _ => Self::Other(StoreError::Fatal(said(reply))),
         }
@@ -44,6 +52,8 @@ fn may_pass(reply: &DbError) -> bool {
     // The classes of connections, rollbacks, resources, shutdowns and timeouts, and I/O.
     ["08", "40", "53", "57", "58"].iter().any(|class| code.code().starts_with(class))
         || *code == SqlState::IDLE_IN_TRANSACTION_SESSION_TIMEOUT
+        // `transaction_timeout`, since PostgreSQL 17. The driver has no name for it.
+        || code.code() == "25P04"
         // A primary that a failover has demoted.
         || *code == SqlState::READ_ONLY_SQL_TRANSACTION
         // PostgreSQL's own internal errors end only the statement.
@@ -83,6 +93,9 @@ impl From<PoolError> for StoreError {
             PoolError::Timeout(TimeoutType::Wait) => Self::Busy,
             PoolError::Backend(error) => match error.as_db_error() {
                 Some(reply) if is_unclassified(reply) => Self::Unknown(said(reply)),
+                None if error.to_string().contains("TLS") => {
+                    Self::Unknown(format!("{}. {ADVICE_ON_TLS}", causes(&error)))
+                }
                 _ => Failure::from(error).into(),
             },
             error => Self::Unknown(format!("cannot connect to PostgreSQL: {error}")),

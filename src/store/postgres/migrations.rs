@@ -120,6 +120,9 @@ impl Turn {
         BEGIN ISOLATION LEVEL READ COMMITTED;
         SET LOCAL idle_in_transaction_session_timeout = 0;
         DO $$ BEGIN
+            IF current_setting('transaction_timeout', true) IS NOT NULL THEN
+                SET LOCAL transaction_timeout = 0;
+            END IF;
             IF NOT pg_try_advisory_xact_lock(
                 hashtext('payonce migration'), 'payonce_schema'::regclass::oid::integer)
             THEN

@@ -19,11 +19,14 @@ macro_rules! begin {
 pub(crate) const BEGIN_READ: &str = begin!("SET LOCAL statement_timeout = '10s'");
 pub(crate) const BEGIN_WRITE: &str =
     begin!("SET LOCAL statement_timeout = '1s'; SELECT payonce_wait_for_disk()");
-/// Every read sees the instant of the first. It locks no row, so it may idle for longer.
+/// Every read sees the instant of the first. It locks no row, so it may idle for longer, and
+/// outlast the limit that PostgreSQL 17 can put on a transaction.
 pub(crate) const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; \
     SET LOCAL lock_timeout = '400ms'; \
     SET LOCAL idle_in_transaction_session_timeout = '10s'; \
-    SET LOCAL statement_timeout = '10s'";
+    SET LOCAL statement_timeout = '10s'; \
+    DO $$ BEGIN IF current_setting('transaction_timeout', true) IS NOT NULL THEN \
+    SET LOCAL transaction_timeout = 0; END IF; END $$";
 pub(crate) const COMMIT: &str = "COMMIT";
 pub(crate) const ROLLBACK: &str = "ROLLBACK";
 

@@ -45,9 +45,8 @@ impl Tls {
         self.roots.as_deref().filter(|roots| *roots != Path::new("system"))
     }
 
-    /// Whoever names roots wants the server checked, so that never falls back to plain text.
     fn mode(&self) -> Mode {
-        self.mode.unwrap_or(if self.roots.is_some() { Mode::VerifyFull } else { Mode::Prefer })
+        self.mode.unwrap_or(Mode::VerifyFull)
     }
 
     /// Whether to ask for TLS and whether to insist, or why the parameters do not go together.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use deadpool_postgres::{Object, Pool};
 use futures_util::FutureExt;
-use futures_util::future::ready;
+use futures_util::future::{join_all, ready};
 use tokio_postgres::{Client, Row};
 
 use super::errors::Failure;
@@ -27,19 +27,20 @@ pub(super) struct Transaction {
     connection: Option<Object>,
     /// Goes out with the first statements.
     begin: Option<Statement>,
-    /// It is one statement, with no BEGIN or COMMIT.
-    is_implicit: bool,
+    /// What is sent next ends the transaction, even if it fails: it is one statement with no BEGIN,
+    /// or has the COMMIT. Some poolers never answer what follows that.
+    ends_by_itself: bool,
 }
 
 impl Transaction {
     pub(super) async fn begin(pool: &Pool, begin: &'static str) -> Result<Self, StoreError> {
         let (connection, begin) = (Some(connect(pool).await?), Some(Statement::script(begin)));
-        Ok(Self { connection, begin, is_implicit: false })
+        Ok(Self { connection, begin, ends_by_itself: false })
     }
 
     /// For one statement that sets its own limits.
     pub(super) async fn implicit(pool: &Pool) -> Result<Self, StoreError> {
-        Ok(Self { connection: Some(connect(pool).await?), begin: None, is_implicit: true })
+        Ok(Self { connection: Some(connect(pool).await?), begin: None, ends_by_itself: true })
     }
 
     /// One round trip. An error ends the transaction.
@@ -48,11 +49,10 @@ impl Transaction {
         let begins = usize::from(self.begin.is_some());
         match pipeline(client, self.begin.take().into_iter().chain(statements)).await {
             Ok(mut replies) => Ok(replies.split_off(begins)),
-            Err(error) => {
-                let failure = Failure::from(error);
+            Err(failure) => {
                 // After any other failure, a new connection may find a better server.
                 let reusable = failure.is_conflict()
-                    && (self.is_implicit
+                    && (self.ends_by_itself
                         || Statement::script(sql::ROLLBACK).send(client).await.is_ok());
                 if reusable {
                     self.connection = None;
@@ -65,9 +65,10 @@ impl Transaction {
     }
 
     /// Sends the last statements and the COMMIT together. If one fails, PostgreSQL rolls back.
-    pub(super) async fn commit(self, mut last: Vec<Statement>) -> Result<Replies, Failure> {
+    pub(super) async fn commit(mut self, mut last: Vec<Statement>) -> Result<Replies, Failure> {
         let count = last.len();
-        last.extend((!self.is_implicit).then(|| Statement::script(sql::COMMIT)));
+        last.extend((!self.ends_by_itself).then(|| Statement::script(sql::COMMIT)));
+        self.ends_by_itself = true;
         let mut replies = self.end(last).await?;
         replies.truncate(count);
         Ok(replies)
@@ -130,7 +131,7 @@ async fn connect(pool: &Pool) -> Result<Object, StoreError> {
 async fn pipeline(
     client: &Client,
     statements: impl Iterator<Item = Statement>,
-) -> Result<Replies, tokio_postgres::Error> {
+) -> Result<Replies, Failure> {
     let mut sent = Vec::new();
     for statement in statements {
         // The first poll sends it. One that could not be sent must not be followed by a COMMIT.
@@ -142,9 +143,16 @@ async fn pipeline(
             break;
         }
     }
-    let mut replies = Vec::new();
-    for reply in sent {
-        replies.push(reply.await?);
+    let (mut sent, mut replies) = (sent.into_iter(), Vec::new());
+    while let Some(reply) = sent.next() {
+        match reply.await.map_err(Failure::from) {
+            Ok(rows) => replies.push(rows),
+            // The connection will be used again, so nothing may still be under way on it.
+            Err(failure) if failure.is_conflict() => {
+                return join_all(sent).map(|_| Err(failure)).await;
+            }
+            Err(failure) => return Err(failure),
+        }
     }
     Ok(replies)
 }

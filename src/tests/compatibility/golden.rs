@@ -145,7 +145,7 @@ fn ids_and_fingerprints_of_splits_never_change() {
 
 fn opening() -> Opening {
     let (account, currency) = ("demo".parse().unwrap(), "USD".parse().unwrap());
-    Opening { account, currency, balance: "1250".parse().unwrap() }
+    Opening::new(account, currency, "1250".parse().unwrap())
 }
 
 fn fingerprint<Op: Operation>(

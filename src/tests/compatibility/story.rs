@@ -45,7 +45,7 @@ impl Story {
         self.app.open(alice).await.expect(201);
         self.app.open(json!({"id": "meter", "currency": "CREDIT/0"})).await.expect(201);
         let (account, currency) = ("bob".parse().unwrap(), "USD".parse().unwrap());
-        let opening = Opening { account, currency, balance: "-70".parse().unwrap() };
+        let opening = Opening::new(account, currency, "-70".parse().unwrap());
         let request = Request {
             key: opening.key(),
             operation: &opening,

@@ -4,6 +4,7 @@ use strum::VariantArray;
 
 use super::{ALICE, Ledger, Person, REASON};
 use crate::ledger::Permission;
+use crate::store::embedded::Call;
 use crate::testing::{TestApp, usd};
 
 fn all_but(left_out: &[&str]) -> Vec<&'static str> {
@@ -60,7 +61,9 @@ async fn each_action_needs_the_permission_of_its_route_in_the_api() {
         let stranger = Person { cookie: String::new(), ..anyone.clone() };
         let answer = stranger.post(&form, &[("step", "confirm"), REASON]).await.expect(303);
         assert!(answer.header("location").starts_with("/console/sign-in"));
-        assert!(tap.take_calls().is_empty(), "{link}");
+        let is_of_session =
+            |call: &Call| String::from_utf8_lossy(&call.body).contains("signed out");
+        assert!(tap.take_calls().iter().all(is_of_session), "{link}");
     }
 }
 

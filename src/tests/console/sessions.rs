@@ -16,7 +16,7 @@ use crate::api::Standing;
 use crate::clock::Clock;
 use crate::console::session;
 use crate::settings::ApiKey;
-use crate::testing::TestApp;
+use crate::testing::{Fault, TestApp};
 
 const HOUR: Duration = Duration::from_secs(60 * 60);
 
@@ -224,4 +224,37 @@ async fn a_strangers_form_is_bounded_in_size_time_and_the_buffers_that_it_keeps(
     let request = Request::post("/console/sign-in").header(OWN_PAGE.0, OWN_PAGE.1);
     let answer = stranger.console.send(request.body(stalled).unwrap()).await;
     answer.expect(400).says(&["did not arrive"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn signing_out_ends_every_copy_of_that_cookie_and_no_other_session() {
+    let (app, _) = TestApp::tapped().await;
+    let (first, other) = (Person::allowed(&app, &[]).await, Person::allowed(&app, &[]).await);
+    let copied = Person { cookie: first.cookie.clone(), ..other.clone() };
+
+    let signed_out = first.post("/console/sign-out", &[]).await.expect(303);
+
+    assert_eq!(signed_out.header("clear-site-data"), r#""cache""#);
+    assert!(!is_signed_in(&copied).await && is_signed_in(&other).await);
+    for _ in 0..100 {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        other.clone().signed_in().await.post("/console/sign-out", &[]).await.expect(303);
+    }
+    assert!(!is_signed_in(&copied).await && is_signed_in(&other.signed_in().await).await);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_session_that_cannot_be_checked_sees_nothing_and_moves_nothing() {
+    let (app, tap) = TestApp::tapped().await;
+    app.fund("alice", 4_321).await;
+    let person = Person::with_everything(&app).await;
+    let form = person.open(&format!("{ALICE}/withdraw")).await;
+    let review = person.review(&form, &[("amount", "12"), REASON]).await.expect(200);
+
+    tap.always_with("GetItem", "signed out", Fault::error(400, "AccessDeniedException"));
+    tap.take_calls();
+
+    person.get(ALICE).await.expect(503).lacks(&["43.21"]);
+    person.submit(&form, &review).await.expect(503);
+    assert_eq!(tap.take_operations(), ["GetItem"; 2]);
 }

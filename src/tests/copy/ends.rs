@@ -8,14 +8,15 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use crate::clock::Timestamp;
-use crate::jobs::copy::{CopyError, CopyReport, Likeness, Source, Stage, Watcher, copy};
-use crate::ledger::{Account, Record, SideKey};
+use crate::jobs::copy::{CopyError, CopyReport, Likeness, Source, Stage, Watcher, copy, promote};
+use crate::ledger::{Account, Record, SideKey, SideRow};
+use crate::service::WritableRows;
 use crate::store::copy::{CopyStep, ReadRows, Receipt, Row, Snapshot, Table, WriteRows};
 use crate::store::dynamodb::{DynamoStore, TablePrefix};
 use crate::store::embedded::{Engine, store_over};
 #[cfg(feature = "postgres")]
 use crate::store::postgres::PostgresStore;
-use crate::store::{Outgoing, Page, Parked, Store, StoreError};
+use crate::store::{Outgoing, Page, Parked, StateRow, Store, StoreError};
 use crate::testing::dynamodb::{fresh_dynamodb, fresh_engine};
 use crate::testing::{Tap, TestApp};
 
@@ -45,7 +46,7 @@ pub(super) struct Contents {
     pub(super) due: [Vec<String>; 4],
 }
 
-struct Unwatched;
+pub(super) struct Unwatched;
 
 impl Watcher for Unwatched {
     fn begin(&self, _: Stage, _: Option<u64>) {}
@@ -115,7 +116,7 @@ impl End {
         let service = &self.app.service;
         let (live, snapshot) =
             (service.rows(self.rows.clone()), snapshot.map(|it| service.rows(it)));
-        Source { identity: self.identity.clone(), live, snapshot }
+        Source { identity: self.identity.clone(), live, snapshot, opened_at: service.clock().now() }
     }
 
     pub(super) async fn try_copy_to(&self, to: &Self) -> Result<CopyReport, CopyError> {
@@ -128,7 +129,17 @@ impl End {
         rows: Arc<dyn WriteRows>,
         watcher: &dyn Watcher,
     ) -> Result<CopyReport, CopyError> {
-        copy(self.source().await, &to.app.service.writable_rows(rows), watcher).await
+        let report =
+            copy(self.source().await, &to.app.service.writable_rows(rows), watcher).await?;
+        // These tests go on to use the copy.
+        if !to.is_locked().await {
+            promote(&to.writable()).await.unwrap();
+        }
+        Ok(report)
+    }
+
+    pub(super) fn writable(&self) -> WritableRows {
+        self.app.service.writable_rows(self.rows.clone())
     }
 
     /// Runs `meddle` just before the copy's step with this number, counted from 0. Step 0 locks the
@@ -181,6 +192,7 @@ impl End {
         records.sort_by_key(|record| record.entry.id);
         let side_rows = service.side_rows().collect().await.unwrap().into_iter();
         let mut side_rows = Vec::from_iter(side_rows.map(|row| (row.key, row.body)));
+        side_rows.retain(|(key, _)| *key != StateRow::key());
         side_rows.sort_by_key(|(key, _)| key.clone());
         let mut parked = service.parked_events().collect().await.unwrap();
         parked.sort_by_key(|parked| parked.id);
@@ -234,5 +246,17 @@ impl WriteRows for Meddler {
             (self.meddle)().await?;
         }
         self.rows.write_rows(step).await
+    }
+
+    async fn put_state(&self, row: &SideRow) -> Result<(), StoreError> {
+        self.rows.put_state(row).await
+    }
+
+    fn fences_at_once(&self) -> bool {
+        self.rows.fences_at_once()
+    }
+
+    async fn fence(&self, is_up: bool, after: Option<&str>) -> Result<Option<String>, StoreError> {
+        self.rows.fence(is_up, after).await
     }
 }

@@ -4,6 +4,7 @@ mod catching_up;
 mod ends;
 mod guards;
 mod interruptions;
+mod moving;
 mod pairs;
 
 use std::time::Duration;

@@ -89,7 +89,8 @@ async fn text_that_makes_no_valid_uri_gets_an_ordinary_refusal() {
     let functions = Functions::start().await;
     for gateway in gateways() {
         for odd in ["a é", "é", "%", "%ff", "%00", "\"<>`{|}^\\", "#x", "[::"] {
-            let host = [("Host", "not a host")];
+            // The development key works under this one, though no URI can hold it.
+            let host = [("Host", "not a host.execute-api.us-east-1.amazonaws.com")];
             let in_path = gateway.event(&format!("GET /api/accounts/{odd}"), &host, "");
             assert_eq!(functions.invoke(&in_path).await.status, 404, "{gateway:?} {odd}");
             let in_query = gateway.event(&format!("GET /api/payments?account={odd}"), &host, "");

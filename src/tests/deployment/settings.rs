@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::support::{SECRET_ARN, Secret, SecretState};
 use crate::clock::SystemClock;
-use crate::settings::{LiveSettings, Origin};
+use crate::settings::{ApiKey, LiveSettings, Origin};
 use crate::telemetry::Metric;
 use crate::testing::TestApp;
 
@@ -66,9 +66,10 @@ async fn a_changed_file_takes_effect_within_a_minute() {
 
 #[tokio::test(start_paused = true)]
 async fn a_bad_or_failed_read_keeps_the_last_good_settings_and_is_counted() {
-    let not_json = SecretState::Holds("{".to_owned());
+    let not_json = SecretState::Holds(format!(r#"{{"api_key": "{OLD_KEY}",}}"#));
+    let misspelt = SecretState::holding(&json!({"apikey": OLD_KEY}));
     let denied = SecretState::Refuses("AccessDeniedException");
-    for trouble in [not_json, with_key("short"), denied, SecretState::Silent] {
+    for trouble in [not_json, misspelt, denied, SecretState::Silent] {
         let secret = Secret::new(with_key(OLD_KEY));
         let app = following(secret.origin()).await;
         secret.set([trouble.clone()]);
@@ -109,6 +110,42 @@ async fn a_key_stops_working_however_it_is_taken_away() {
         assert_eq!(settings_errors(&app), u64::from(!starts), "{revocation}");
         let started = LiveSettings::follow(secret.origin(), &SystemClock).await;
         assert_eq!(started.is_ok(), starts, "{revocation}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_mistake_in_the_same_edit_keeps_only_the_keys_that_are_still_there() {
+    let shop = |keys: &str| {
+        SecretState::Holds(format!(
+            r#"{{"clients": {{"shop": {{"allow": ["read"], "keys": [{keys}]}}}}}}"#
+        ))
+    };
+    for edit in [
+        format!(r#""{NEW_KEY}","#),
+        format!(r#""{NEW_KEY}"], "alow": ["#),
+        format!("\"{NEW_KEY}\",\n  // \"{OLD_KEY}\"\n"),
+        format!(r#""{NEW_KEY}", "{OLD_KEY}-revoked"""#),
+    ] {
+        let secret = Secret::new(shop(&format!(r#""{OLD_KEY}", "{NEW_KEY}""#)));
+        let app = following(secret.origin()).await;
+        secret.set([shop(&edit)]);
+        app.clock.advance(MINUTE);
+
+        assert!(!accepts(&app, OLD_KEY).await && accepts(&app, NEW_KEY).await, "{edit}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_published_key_that_is_added_later_opens_no_live_ledger() {
+    for published in ["local-dev-key".to_owned(), ApiKey::hashing("local-dev-key").settings_entry()]
+    {
+        let secret = Secret::new(with_key(OLD_KEY));
+        let app = following(secret.origin()).await;
+        let shop = json!({"keys": [published, NEW_KEY], "allow": ["read"]});
+        secret.set([SecretState::holding(&json!({"clients": {"shop": shop}}))]);
+        app.clock.advance(MINUTE);
+
+        assert!(!accepts(&app, "local-dev-key").await && accepts(&app, NEW_KEY).await);
     }
 }
 

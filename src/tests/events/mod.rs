@@ -3,6 +3,7 @@
 mod causes;
 mod cost;
 mod delivery;
+mod refusals;
 mod routes;
 mod settings;
 mod thresholds;

@@ -19,7 +19,7 @@ async fn pay_by(app: &TestApp, deadline: Option<Timestamp>) -> Answer {
     let request = Request::post("/api/payments")
         .header("authorization", format!("Bearer {API_KEY}"))
         .header("idempotency-key", "order-1")
-        .extension(Invocation { deadline, gateway_request_id: None });
+        .extension(Invocation { deadline, gateway_request_id: None, is_local: false });
     app.send(request.body(usd("alice", 300).to_string().into()).unwrap()).await
 }
 

@@ -9,7 +9,8 @@ use crate::testing::{COMMIT, Fault, TestApp, on_every_store};
 const ROWS: &str = "alice,USD,12.50\nbob,USD,-70\ncarol,JPY,0\n";
 
 async fn planned(app: &TestApp, rows: &str) -> Result<Plan, Vec<FaultyLine>> {
-    let sheet = Sheet::read(format!("account,currency,balance\n{rows}").as_bytes(), None);
+    let sheet =
+        Sheet::read(format!("account,currency,balance\n{rows}").as_bytes(), Default::default());
     plan(&app.service, sheet.unwrap(), &|_| ()).await.unwrap()
 }
 
@@ -104,7 +105,10 @@ async fn progress_moves_during_the_check_and_ends_at_each_total() {
     let (app, _) = TestApp::tapped().await;
     import(&app, ROWS).await;
     let new: String = (0..100).map(|number| format!("new-{number},USD,1\n")).collect();
-    let sheet = Sheet::read(format!("account,currency,balance\n{ROWS}{new}").as_bytes(), None);
+    let sheet = Sheet::read(
+        format!("account,currency,balance\n{ROWS}{new}").as_bytes(),
+        Default::default(),
+    );
     let ticks = Mutex::new(Vec::new());
     let tick = |count| ticks.lock().unwrap().push(count);
 

@@ -8,6 +8,7 @@ mod listings;
 mod live_audit;
 mod sheet;
 mod splits_audit;
+mod spreadsheets;
 
 use std::time::Duration;
 

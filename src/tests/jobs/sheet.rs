@@ -1,24 +1,29 @@
 //! Reading a file of balances, in the forms that spreadsheets save.
 
-use crate::jobs::import::{DecimalMark, Sheet, UnusableFile, summary};
+use crate::jobs::import::{DecimalMark, Reading, Sheet, UnusableFile, summary};
 use crate::ledger::{Currency, Minor};
 
 const HEADER: &str = "account,currency,balance\n";
 
 fn accounts_in(file: impl AsRef<[u8]>) -> Vec<String> {
-    let sheet = Sheet::read(file.as_ref(), None).unwrap();
+    let sheet = Sheet::read(file.as_ref(), Default::default()).unwrap();
     assert_eq!(sheet.faults, []);
     let openings = sheet.rows.into_iter().map(|row| row.opening);
     openings.map(|row| format!("{} {} {}", row.account, row.currency, row.balance)).collect()
 }
 
 fn faults_in(file: impl AsRef<[u8]>) -> Vec<String> {
-    Sheet::read(file.as_ref(), None).unwrap().faults.iter().map(ToString::to_string).collect()
+    Sheet::read(file.as_ref(), Default::default())
+        .unwrap()
+        .faults
+        .iter()
+        .map(ToString::to_string)
+        .collect()
 }
 
 fn read_sum(text: &str, currency: &str, mark: Option<DecimalMark>) -> Result<i64, String> {
     let file = format!("{HEADER}a,{currency},\"{text}\"");
-    let mut sheet = Sheet::read(file.as_bytes(), mark).unwrap();
+    let mut sheet = Sheet::read(file.as_bytes(), Reading { mark, is_as_written: false }).unwrap();
     sheet.rows.pop().map(|row| row.opening.balance.get()).ok_or_else(|| sheet.faults[0].to_string())
 }
 
@@ -105,7 +110,7 @@ fn a_number_with_two_readings_is_refused_until_the_mark_is_given() {
 #[test]
 fn a_number_that_would_take_a_guess_is_refused_with_its_cause() {
     let malformed =
-        ["1,23,4", "1.2.3", "1,234.567,8", "12 34", "5.", "--5", "(-5)", "-", "€5", "5 EUR", "5%"];
+        ["1,23,4", "1.2.3", "1,234.567,8", "12 34", "5.", "--5", "(-5)", "()", "€5", "5 EUR", "5%"];
     let others = [
         ("0.001", "more decimals than the 2 of USD"),
         ("1.23457E+11", "scientific notation"),
@@ -176,7 +181,7 @@ fn mistakes_that_would_silently_change_the_money_are_refused() {
 fn a_file_without_a_usable_header_or_rows_is_refused_whole() {
     let cases: [(&[u8], &str); 5] = [
         (b"", "it has no header"),
-        (b"PK\x03\x04\xff\x00", "it has no header"),
+        (b"%PDF\xff\x00", "it has no header"),
         (b"\naccount;currency;amount\na;USD;1", "the header on line 2 has no column `balance`"),
         (
             b"account,currency,balance,Balance",
@@ -185,7 +190,7 @@ fn a_file_without_a_usable_header_or_rows_is_refused_whole() {
         (HEADER.as_bytes(), "it has no accounts"),
     ];
     for (file, start) in cases {
-        let cause = Sheet::read(file, None).unwrap_err().to_string();
+        let cause = Sheet::read(file, Default::default()).unwrap_err().to_string();
         assert!(cause.starts_with(start), "{cause}");
     }
 }
@@ -252,9 +257,9 @@ fn a_row_of_totals_is_named_as_one_whatever_cells_it_lacks() {
 
 #[test]
 fn the_columns_that_are_not_read_are_named() {
-    let file = "Frozen,Account,,Currency,Balance,Credit limit\nyes,a,,USD,1.00,50";
-    let ignored = Sheet::read(file.as_bytes(), None).unwrap().ignored_columns;
-    assert_eq!(ignored, ["`Frozen`", "`Credit limit`"]);
+    let file = "Notes,Account,,Currency,Balance,Credit limit\nyes,a,,USD,1.00,50";
+    let ignored = Sheet::read(file.as_bytes(), Default::default()).unwrap().ignored_columns;
+    assert_eq!(ignored, ["`Notes`", "`Credit limit`"]);
 }
 
 #[test]
@@ -266,7 +271,7 @@ fn faults_of_one_kind_are_grouped_and_bury_no_other() {
     };
     let file = format!("{HEADER}{}", String::from_iter((2..=5_012).map(row)));
 
-    let lines = summary(&Sheet::read(file.as_bytes(), None).unwrap().faults);
+    let lines = summary(&Sheet::read(file.as_bytes(), Default::default()).unwrap().faults);
 
     assert_eq!(lines.len(), 8, "{lines:#?}");
     assert!(lines[4].starts_with("line 6: the balance `1,006` can be read in two ways"));
@@ -276,8 +281,9 @@ fn faults_of_one_kind_are_grouped_and_bury_no_other() {
 
 #[test]
 fn the_limit_counts_the_rows_below_the_header_that_are_not_empty() {
-    let read =
-        |rows: &str| Sheet::read_at_most(2, format!("A title\n\n{HEADER}{rows}").as_bytes(), None);
+    let read = |rows: &str| {
+        Sheet::read_at_most(2, format!("A title\n\n{HEADER}{rows}").as_bytes(), Default::default())
+    };
     let two = "a,USD,1\r\n\r\n , ,\r\n\"b\n\",USD,1\r\n";
 
     assert_eq!(read(two).unwrap().rows.len(), 2);

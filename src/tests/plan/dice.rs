@@ -131,7 +131,7 @@ impl Dice {
             }
             18 if self.rng.bool() => {
                 let (currency, balance) = ("USD".parse().unwrap(), amount.try_into().unwrap());
-                Box::new(Opening { account, currency, balance })
+                Box::new(Opening::new(account, currency, balance))
             }
             20 => read(&part, Extension::read),
             21 => read(&with("cash_only", true.into()), Hold::read),

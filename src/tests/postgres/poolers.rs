@@ -48,6 +48,8 @@ async fn overload_is_worth_another_try_and_a_mistake_is_not() {
         (Connecting, "FATAL", "08P01", true),
         (FirstStatement, "FATAL", "08P01", true),
         (Connecting, "FATAL", "53300", true),
+        // `transaction_timeout`.
+        (FirstStatement, "FATAL", "25P04", true),
         // A wrong password, a missing database, and PostgreSQL's own internal error.
         (Connecting, "FATAL", "28P01", false),
         (Connecting, "FATAL", "3D000", false),

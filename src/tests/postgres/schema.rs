@@ -80,3 +80,23 @@ async fn the_tables_are_found_anywhere_on_the_search_path() {
     assert_eq!(store_at(&url).check_schema().await, Ok(()));
     assert!(store_at(&first.url).check_schema().await.is_err());
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: .ci/run postgres"]
+async fn the_roles_that_supabase_serves_over_http_get_no_right_on_a_new_or_migrated_ledger() {
+    let earlier = include_str!("../compatibility/format-1/postgres.sql");
+    for before in ["", earlier] {
+        let schema = Schema::empty().await;
+        let defaults = "DO $$ BEGIN
+            BEGIN CREATE ROLE anon; EXCEPTION WHEN duplicate_object THEN END;
+            EXECUTE format('ALTER DEFAULT PRIVILEGES IN SCHEMA %I GRANT ALL ON TABLES TO anon', current_schema());
+        END $$; CREATE TABLE another ()";
+        schema.sql(&format!("{defaults}; {before}")).await;
+
+        crate::testing::postgres::store_at(&schema.url).apply_schema().await.unwrap();
+
+        let open = "SELECT DISTINCT table_name FROM information_schema.table_privileges
+            WHERE grantee = 'anon' AND table_schema = current_schema()";
+        assert_eq!(schema.sql(open).await, ["another"]);
+    }
+}

@@ -14,7 +14,7 @@ const ALICE: Option<&str> = Some("alice");
 /// Returns its second, as [`dated`] counts them.
 async fn open_alice(app: &TestApp, created_by: &str) -> i64 {
     let (account, currency) = ("alice".parse().unwrap(), "USD".parse().unwrap());
-    let opening = Opening { account, currency, balance: "10000".parse().unwrap() };
+    let opening = Opening::new(account, currency, "10000".parse().unwrap());
     let (key, note) = (opening.key(), Note::default());
     let request = Request { key, operation: &opening, note, created_by, request_id: "test" };
     let Outcome::Stored(record) = app.service.settle(&request).await.outcome else { panic!() };

@@ -14,6 +14,7 @@ use serde_json::json;
 use super::payloads::stripe::payment;
 use super::support::{Hook, PROVIDERS, request, sample, signed, source};
 use crate::clock::Clock;
+use crate::lambda::Setup;
 use crate::lambda::api::ApiFunction;
 use crate::providers::Draft;
 use crate::settings::{LiveSettings, Settings};
@@ -164,8 +165,8 @@ async fn an_odd_body_in_base64_with_headers_in_any_case_passes_either_gateway() 
     let stripe = source("stripe", json!({}));
     let settings = Settings::parse(json!({"webhooks": {"hook": stripe}}).to_string().as_bytes());
     let publisher = Publisher::to("payonce", Box::new(|_| Ok(())));
-    let function =
-        ApiFunction::new(app.service.clone(), LiveSettings::fixed(settings.unwrap()), publisher);
+    let (service, settings) = (app.service.clone(), LiveSettings::fixed(settings.unwrap()));
+    let function = ApiFunction::new(Setup { service, settings, publisher, is_local: false });
     let gateways = [
         ("rawPath", include_str!("../../../events/payment.json")),
         ("path", include_str!("../../../events/rest-api.json")),

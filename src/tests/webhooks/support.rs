@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::clock::{Clock, Timestamp};
 use crate::inbox::Settlement;
 use crate::inbox::operator::{self, Correction, Operator, OperatorError};
-use crate::input::{Blanks, Fields};
+use crate::input::Fields;
 use crate::jobs::sweep::{SweepReport, sweep_under};
 use crate::providers::{Draft, Source};
 use crate::settings::Settings;
@@ -46,7 +46,7 @@ pub(crate) fn source(provider: &str, extra: Value) -> Value {
 }
 
 pub(crate) fn parse(source: &Value) -> Source {
-    Source::read(Fields::parse(source.to_string().as_bytes()).unwrap(), Blanks::Refuse).unwrap()
+    Source::read(Fields::parse(source.to_string().as_bytes()).unwrap()).unwrap()
 }
 
 /// The headers and body that the source's provider would send at `now`.

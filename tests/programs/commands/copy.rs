@@ -1,5 +1,7 @@
 //! `payonce copy`, and the commands around a backup.
 
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
 use super::{call_engine, created, imported};
@@ -44,6 +46,11 @@ async fn a_backup_catches_up_and_is_restored_with_its_keys(sandbox: Sandbox) {
 
     sandbox.run(&["copy", "--store", "embedded:backup", "--to", "embedded:restored"]).expect(0);
     assert_eq!(records_in(&sandbox, &["--store", "embedded:restored"]), records_in(&sandbox, &[]));
+    let too_early =
+        sandbox.run(&["serve", "--store", "embedded:restored", "--listen", "127.0.0.1:0"]);
+    assert!(too_early.expect(2).stderr.contains("is a copy"));
+    let promoted = sandbox.run(&["promote", "--store", "embedded:restored"]).expect(0).stdout;
+    assert!(promoted.contains("a copy that was taken at 2"), "{promoted}");
     let restored = sandbox.start(&["serve", "--store", "embedded:restored"]);
     let again = restored.api().post("/api/payments", "order-1", usd("alice", 1_250)).await;
     assert!(again.is_replay() && again.body == paid, "{again:?}");
@@ -59,11 +66,43 @@ async fn a_backup_catches_up_and_is_restored_with_its_keys(sandbox: Sandbox) {
     assert!(!refused.contains("--unlock"), "{refused}");
 }
 
-on_every_store!(a_backup_catches_up_and_is_restored_with_its_keys);
+async fn a_move_under_load_loses_no_payment_and_the_old_server_takes_no_more(sandbox: Sandbox) {
+    imported(&sandbox);
+    let old = sandbox.start(&["serve"]);
+    let mut moving = sandbox.payonce(&["move", "--to", "embedded:new"]);
+    let mut moving = moving.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut paid = Vec::new();
+    for key in (0..).map(|number| format!("order-{number}")) {
+        let has_ended = moving.try_wait().unwrap().is_some();
+        let status = old.api().post("/api/payments", &key, usd("alice", 1)).await.status;
+        paid.extend((status == 201).then_some(key));
+        if has_ended {
+            assert_eq!(status, 503);
+            break;
+        }
+    }
+    assert!(moving.wait().unwrap().success() && !paid.is_empty());
+
+    let new = sandbox.start(&["serve", "--store", "embedded:new"]);
+    for key in &paid {
+        assert!(new.api().post("/api/payments", key, usd("alice", 1)).await.is_replay(), "{key}");
+    }
+    assert_eq!(new.api().balance("alice").await, 123_450 - i64::try_from(paid.len()).unwrap());
+    assert!(sandbox.run(&["move", "--to", "embedded:new"]).expect(0).stdout.contains("already"));
+    assert!(sandbox.run(&["sweep"]).expect(2).stderr.contains("retired"));
+
+    sandbox.run(&["promote"]).expect(0);
+    created(&old.api(), "/api/payments", "after", usd("alice", 1)).await;
+}
+
+on_every_store!(
+    a_backup_catches_up_and_is_restored_with_its_keys,
+    a_move_under_load_loses_no_payment_and_the_old_server_takes_no_more,
+);
 
 #[test]
 fn a_mistaken_store_is_named_and_creates_nothing() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_settings();
     let missing = sandbox.run(&TO_THE_BACKUP).expect(2).stderr;
     assert!(missing.contains("the source: there is no store at embedded:.payonce"), "{missing}");
     sandbox.run(&[&TO_THE_BACKUP[..], &["--unlock"]].concat()).expect(2);
@@ -79,7 +118,7 @@ fn a_mistaken_store_is_named_and_creates_nothing() {
 
 #[tokio::test]
 async fn nothing_but_a_copy_opens_an_unfinished_one() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_settings();
     imported(&sandbox);
     // The accounts are copied, and then an unreadable record stops the run.
     let engine = sandbox.start(&["dynamodb", "--data", ".payonce"]);
@@ -126,7 +165,7 @@ mod to_postgres {
     #[tokio::test]
     #[ignore = "needs PostgreSQL: .ci/run postgres"]
     async fn the_schema_is_created_and_another_url_of_the_source_is_recognised() {
-        let (sandbox, schema) = (Sandbox::new(), Schema::empty().await);
+        let (sandbox, schema) = (Sandbox::with_settings(), Schema::empty().await);
         imported(&sandbox);
         let store = ["--store", schema.url.as_str()];
 
@@ -194,7 +233,7 @@ mod read_only {
 
     #[test]
     fn every_command_that_only_reads_opens_it() {
-        let sandbox = Sandbox::new();
+        let sandbox = Sandbox::with_settings();
         imported(&sandbox);
         let commands = [
             "audit",
@@ -224,7 +263,7 @@ mod read_only {
             &["ledger.sqlite", "ledger.sqlite-wal"][..],
             &["ledger.sqlite", "ledger.sqlite-wal", "ledger.sqlite-shm"],
         ] {
-            let sandbox = Sandbox::new();
+            let sandbox = Sandbox::with_settings();
             imported(&sandbox);
             let server = sandbox.start(&["serve"]);
             created(&server.api(), "/api/payments", "order-1", usd("alice", 1_250)).await;
@@ -233,7 +272,7 @@ mod read_only {
             let printed = read_with(&sandbox, files, &["export", "copy --to embedded:restored"]);
 
             assert!(printed[0].contains("order-1"), "{printed:?}");
-            assert!(printed[1].contains("4 record(s): the ledger is clean"), "{printed:?}");
+            assert!(printed[1].contains("3 record(s): the ledger is clean"), "{printed:?}");
         }
     }
 }

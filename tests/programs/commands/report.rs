@@ -8,8 +8,8 @@ use crate::support::stores::on_every_store;
 
 async fn a_report_prints_the_same_figures_in_every_form(sandbox: Sandbox) {
     with_a_refunded_payment(&sandbox).await;
-    // On the embedded store, `serve` has opened this account already.
-    sandbox.run(&["init", "--demo"]).expect(0);
+    sandbox.write("more.csv", "account,currency,balance\ndemo,USD,100");
+    sandbox.run(&["import", "more.csv"]).expect(0);
     let run = |more: &[&str]| {
         let period = ["report", "--from", "2000-01-01", "--to", "9000-01-01"];
         sandbox.run(&[&period, more].concat()).expect(0)

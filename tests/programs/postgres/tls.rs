@@ -74,3 +74,20 @@ async fn a_url_that_requires_tls_never_falls_back_to_plain_text() {
         assert!(refusal.contains("server does not support TLS"), "{refusal}");
     }
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: .ci/run postgres"]
+async fn by_default_a_server_under_another_name_than_this_machines_must_show_its_certificate() {
+    let cluster = Cluster::new(&[]);
+    cluster.start();
+    let refusal =
+        connect(&cluster, "payonce:hunter2@db.example.com", "hostaddr=127.0.0.1").unwrap_err();
+    assert!(
+        refusal.contains("does not support TLS") && refusal.contains("sslmode=disable"),
+        "{refusal}"
+    );
+    assert_eq!(
+        connect(&cluster, "payonce@db.example.com", "hostaddr=127.0.0.1&sslmode=disable"),
+        Ok(())
+    );
+}

@@ -7,6 +7,8 @@ use reqwest::{Client, RequestBuilder};
 use serde_json::{Value, json};
 
 pub(crate) const DEV_KEY: &str = "local-dev-key";
+/// For any settings that a test writes.
+pub(crate) const KEY: &str = "key-of-the-tests";
 
 pub(crate) fn usd(account: &str, amount: i64) -> Value {
     json!({"account": account, "amount": amount, "currency": "USD"})
@@ -18,11 +20,11 @@ pub(crate) fn client() -> Client {
     builder.timeout(Duration::from_secs(30)).build().unwrap()
 }
 
-/// Calls with [`DEV_KEY`].
 #[derive(Clone)]
 pub(crate) struct Api {
     client: Client,
     url: String,
+    key: &'static str,
 }
 
 #[derive(Debug)]
@@ -33,13 +35,13 @@ pub(crate) struct Answer {
 }
 
 impl Api {
-    pub(crate) fn at(url: &str) -> Self {
-        Self { client: client(), url: url.to_owned() }
+    pub(crate) fn at(url: &str, key: &'static str) -> Self {
+        Self { client: client(), url: url.to_owned(), key }
     }
 
     pub(crate) fn request(&self, method: &str, path: &str) -> RequestBuilder {
         let url = format!("{}{path}", self.url);
-        self.client.request(method.parse().unwrap(), url).bearer_auth(DEV_KEY)
+        self.client.request(method.parse().unwrap(), url).bearer_auth(self.key)
     }
 
     pub(crate) async fn get(&self, path: &str) -> Answer {

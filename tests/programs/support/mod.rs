@@ -4,5 +4,5 @@ mod http;
 mod process;
 pub(crate) mod stores;
 
-pub(crate) use http::{Answer, Api, DEV_KEY, client, usd};
+pub(crate) use http::{Answer, Api, DEV_KEY, KEY, client, usd};
 pub(crate) use process::{Finished, Sandbox, Server};

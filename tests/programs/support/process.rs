@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::{NamedTempFile, TempDir};
 
-use super::Api;
+use super::{Api, DEV_KEY, KEY};
 
 /// An empty working directory, and the variables that its programs get.
 pub(crate) struct Sandbox {
@@ -31,6 +31,13 @@ impl Sandbox {
             .with("AWS_ENDPOINT_URL", "http://127.0.0.1:9")
             .with("AWS_EC2_METADATA_DISABLED", "true")
             .with("SAM_CLI_TELEMETRY", "0")
+    }
+
+    /// With settings in which [`KEY`] may do everything.
+    pub(crate) fn with_settings() -> Self {
+        let sandbox = Self::new();
+        let file = sandbox.write("own.json", serde_json::json!({"api_key": KEY}).to_string());
+        sandbox.with("PAYONCE_SETTINGS", file.to_str().unwrap())
     }
 
     pub(crate) fn with(mut self, name: &str, value: &str) -> Self {
@@ -87,7 +94,10 @@ impl Sandbox {
         command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped());
         let mut child = command.stderr(stderr).spawn().unwrap();
         let stdout = BufReader::new(child.stdout.take().unwrap());
-        let mut server = Server { child, stdout, log, url: String::new() };
+        let has_settings = self.variables.iter().any(|(name, _)| name == "PAYONCE_SETTINGS")
+            || arguments.iter().any(|it| it.starts_with("--settings"));
+        let key = if has_settings { KEY } else { DEV_KEY };
+        let mut server = Server { child, stdout, log, url: String::new(), key };
         let greeting = server.read_line();
         let url = greeting.find("http://").map(|start| greeting[start..].trim());
         server.url = url.unwrap_or_else(|| panic!("it did not start: {}", server.log())).to_owned();
@@ -109,11 +119,12 @@ pub(crate) struct Server {
     stdout: BufReader<ChildStdout>,
     log: NamedTempFile,
     pub(crate) url: String,
+    key: &'static str,
 }
 
 impl Server {
     pub(crate) fn api(&self) -> Api {
-        Api::at(&self.url)
+        Api::at(&self.url, self.key)
     }
 
     pub(crate) fn read_line(&mut self) -> String {

@@ -19,6 +19,15 @@ impl PostgresStore {
         Ok(!self.run(BEGIN_READ, Statement::new(sql::HAS_A_LEDGER)).await?.is_empty())
     }
 
+    /// Only an owner can put up a fence, and a move must know that before it retires anything.
+    pub(crate) async fn check_ownership(&self) -> Result<(), StoreError> {
+        if self.run(BEGIN_READ, Statement::new(sql::IS_OWNER)).await?.is_empty() {
+            let cause = "this role does not own the tables; use the one that runs `payonce init`";
+            return Err(StoreError::Fatal(cause.to_owned()));
+        }
+        Ok(())
+    }
+
     /// The same for every URL that leads to this ledger.
     pub(crate) async fn identity(&self) -> Result<String, StoreError> {
         let found = self.run(BEGIN_READ, Statement::new(sql::IDENTITY)).await?;

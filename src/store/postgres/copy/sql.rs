@@ -18,17 +18,29 @@ pub(super) const IDENTITY: &str = "
                      (SELECT extract(epoch FROM min(applied_at)) FROM payonce_schema))
     FROM pg_database d WHERE datname = current_database()";
 
+pub(super) const IS_OWNER: &str =
+    "SELECT FROM pg_class WHERE oid = 'accounts'::regclass AND pg_has_role(relowner, 'USAGE')";
+
 pub(super) const HAS_A_LEDGER: &str = "SELECT WHERE to_regclass('payonce_schema') IS NOT NULL";
 
 /// Only a database that a copy has written to has this table. It holds nothing but hashes, and every
-/// role that opens the ledger must be able to read it.
+/// role that opens the ledger must be able to read it. `schema.sql` says why two roles lose the rest.
 pub(super) const CREATE_RECEIPT_TABLE: &str = "
     SET LOCAL client_min_messages = warning;
     CREATE TABLE IF NOT EXISTS payonce_copy (
         is_only_row boolean PRIMARY KEY DEFAULT true CHECK (is_only_row),
         receipt     text NOT NULL
     );
-    GRANT SELECT ON payonce_copy TO PUBLIC";
+    GRANT SELECT ON payonce_copy TO PUBLIC;
+    DO $$
+    DECLARE
+        stranger name;
+    BEGIN
+        FOR stranger IN SELECT rolname FROM pg_roles WHERE rolname IN ('anon', 'authenticated') LOOP
+            EXECUTE format('REVOKE ALL ON payonce_copy FROM %I', stranger);
+        END LOOP;
+    END
+    $$";
 
 pub(super) const HAS_RECEIPT_TABLE: &str = "SELECT WHERE to_regclass('payonce_copy') IS NOT NULL";
 pub(super) const RECEIPT: &str = "SELECT receipt FROM payonce_copy";
@@ -41,31 +53,49 @@ pub(super) const DELETE_RECEIPT: &str =
 
 /// Stops every other writer, of any release, even one that is running already. Making a trigger
 /// waits for the writes that are under way. The tables come in the order in which a payment takes them.
-pub(super) const LOCK: &str = "
-    CREATE OR REPLACE FUNCTION payonce_admit_only_the_copy() RETURNS trigger LANGUAGE plpgsql AS $$
-    BEGIN
-        IF current_setting('payonce.is_copy', true) = 'on' THEN
-            RETURN NULL;
-        END IF;
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = 'this database holds an unfinished copy; let `payonce copy` finish, or run it again';
-    END
-    $$;
-    DO $$
-    DECLARE
-        name text;
-    BEGIN
-        FOREACH name IN ARRAY '{accounts, payments, side_rows, parked, outgoing_events}'::text[] LOOP
-            EXECUTE format(
-                'CREATE OR REPLACE TRIGGER unfinished_copy BEFORE INSERT OR UPDATE OR DELETE ON %I
-                 FOR EACH STATEMENT EXECUTE FUNCTION payonce_admit_only_the_copy()', name);
-        END LOOP;
-    END
-    $$";
+macro_rules! stop_writers {
+    ($trigger:literal, $function:literal, $message:literal) => {
+        concat!(
+            "CREATE OR REPLACE FUNCTION ", $function, "() RETURNS trigger LANGUAGE plpgsql AS $$
+            BEGIN
+                IF current_setting('payonce.is_copy', true) = 'on' THEN
+                    RETURN NULL;
+                END IF;
+                RAISE object_not_in_prerequisite_state USING MESSAGE = '", $message, "';
+            END
+            $$;
+            DO $$
+            DECLARE
+                name text;
+            BEGIN
+                FOREACH name IN ARRAY '{accounts, payments, side_rows, parked, outgoing_events}'::text[] LOOP
+                    EXECUTE format(
+                        'CREATE OR REPLACE TRIGGER ", $trigger, " BEFORE INSERT OR UPDATE OR DELETE ON %I
+                         FOR EACH STATEMENT EXECUTE FUNCTION ", $function, "()', name);
+                END LOOP;
+            END
+            $$"
+        )
+    };
+}
 
+pub(super) const LOCK: &str = stop_writers!(
+    "unfinished_copy",
+    "payonce_admit_only_the_copy",
+    "this database holds an unfinished copy; let `payonce copy` finish, or run it again"
+);
 pub(super) const UNLOCK: &str = "
     SET LOCAL client_min_messages = warning;
     DROP FUNCTION IF EXISTS payonce_admit_only_the_copy() CASCADE";
+
+pub(super) const PUT_UP_FENCE: &str = stop_writers!(
+    "not_live",
+    "payonce_refuse_writes",
+    "this ledger is a copy or has been retired; use the live one, or run `payonce promote` if that is gone"
+);
+pub(super) const TAKE_DOWN_FENCE: &str = "
+    SET LOCAL client_min_messages = warning;
+    DROP FUNCTION IF EXISTS payonce_refuse_writes() CASCADE";
 
 pub(super) const EVENTS_BY_ID: &str =
     "SELECT * FROM outgoing_events WHERE id > $1 ORDER BY id LIMIT $2";

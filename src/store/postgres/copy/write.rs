@@ -4,6 +4,7 @@
 use async_trait::async_trait;
 
 use super::sql;
+use crate::ledger::SideRow;
 use crate::ledger::plan::Commit;
 use crate::store::copy::{CopyStep, Receipt, Row, RowWrite, WriteRows};
 use crate::store::postgres::arrays::Arrays;
@@ -47,6 +48,27 @@ impl WriteRows for PostgresStore {
         }
         transaction.commit(rest).await?;
         Ok(true)
+    }
+
+    async fn put_state(&self, row: &SideRow) -> Result<(), StoreError> {
+        let writes = Writes { side_rows: vec![row], ..Writes::default() };
+        self.as_the_copy(writes.call(Proposal::of(&Commit::default()))).await
+    }
+
+    fn fences_at_once(&self) -> bool {
+        true
+    }
+
+    async fn fence(&self, is_up: bool, _: Option<&str>) -> Result<Option<String>, StoreError> {
+        let script = if is_up { sql::PUT_UP_FENCE } else { sql::TAKE_DOWN_FENCE };
+        self.as_the_copy(Statement::script(script)).await.map(|()| None)
+    }
+}
+
+impl PostgresStore {
+    async fn as_the_copy(&self, only: Statement) -> Result<(), StoreError> {
+        let transaction = Transaction::begin(&self.pool, BEGIN_WRITE).await?;
+        Ok(transaction.commit(vec![Statement::script(sql::AS_THE_COPY), only]).await.map(drop)?)
     }
 }
 

@@ -10,12 +10,14 @@ use serde_json::{Map, Value, json};
 
 use super::{Secret, SecretState, each};
 use crate::api::Trail;
-use crate::idempotency::Protocol;
+use crate::idempotency::{Protocol, StateWatch};
+use crate::lambda::Setup;
 use crate::lambda::api::ApiFunction;
 use crate::lambda::console::ConsoleFunction;
 use crate::lambda::sweeper::SweeperFunction;
 use crate::service::Service;
 use crate::settings::LiveSettings;
+use crate::store::LedgerState;
 use crate::store::dynamodb::TablePrefix;
 use crate::telemetry::Publisher;
 use crate::testing::{Answer, Receiver, Tap, TestApp};
@@ -48,10 +50,19 @@ impl Functions {
             Publisher::to(TablePrefix::DEFAULT, Box::new(keep))
         };
         // Each has counters of its own, as separate processes do.
-        let service = || Service::new(Protocol::new(tap.store(), app.clock.clone()));
+        let state = StateWatch::Fixed(LedgerState::Development);
+        let service = || {
+            Service::new(Protocol::new(tap.store(), app.clock.clone()).with_state(state.clone()))
+        };
+        let setup = |settings| Setup {
+            service: service(),
+            settings,
+            publisher: publisher(),
+            is_local: true,
+        };
         let its_own = LiveSettings::follow(secret.origin(), &*app.clock).await.unwrap();
-        let console = ConsoleFunction::new(service(), its_own, publisher());
-        let api = ApiFunction::new(service(), settings, publisher());
+        let console = ConsoleFunction::new(setup(its_own));
+        let api = ApiFunction::new(setup(settings));
         let (receiver, service) = (Arc::new(Receiver::default()), service());
         let sweeper = SweeperFunction::new(
             receiver.outbox(&service),
@@ -89,7 +100,7 @@ impl Functions {
 
     /// The console's whole reply to a browser on the gateway's own host.
     pub(crate) async fn browse(&self, request: &str, cookies: &Value, form: &str) -> Value {
-        let headers = [("Host", "pay.example.com"), ("Origin", "https://pay.example.com")];
+        let headers = [("Host", "localhost"), ("Origin", "https://localhost")];
         let mut event = Gateway::Http { stage: "$default" }.event(request, &headers, form);
         event["cookies"] = cookies.clone();
         json!(self.console.handle(invocation(&event)).await.unwrap())

@@ -1,0 +1,121 @@
+//! Rows that a spreadsheet or an export has made, and that are no accounts. An account is permanent, so
+//! these are refused unless the file is to be taken as written.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::fault::Fault;
+use super::sheet::Row;
+use crate::ledger::numeral::is_digits;
+
+const OR_AS_WRITTEN: &str = "or pass --as-written if it is an account";
+const TOTAL_LABELS: [&str; 17] = [
+    "total",
+    "totals",
+    "subtotal",
+    "sub-total",
+    "sum",
+    "grand total",
+    "gesamt",
+    "gesamtergebnis",
+    "summe",
+    "ergebnis",
+    "somme",
+    "suma",
+    "totaal",
+    "totale",
+    "totalt",
+    "razem",
+    "toplam",
+];
+const NO_VALUES: [&str; 7] = ["null", "none", "nil", "nan", "undefined", "true", "false"];
+const MONTHS: [&str; 12] =
+    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+
+/// Takes them out of `rows`.
+pub(super) fn refuse(rows: &mut Vec<Row>) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    let totals = lines_of_totals(rows);
+    rows.retain(|Row { line, opening }| {
+        let id = opening.account.as_str();
+        let fault = match accident_in(id) {
+            _ if totals.contains(line) => Some((
+                "totals",
+                format!("`{id}` looks like a row of totals; delete it, {OR_AS_WRITTEN}"),
+            )),
+            Some((what, advice)) => Some((
+                what,
+                format!("the account `{id}` looks like {what}; {advice}, {OR_AS_WRITTEN}"),
+            )),
+            None => None,
+        };
+        let is_an_account = fault.is_none();
+        faults.extend(fault.map(|(kind, cause)| Fault::new(*line, kind, cause)));
+        is_an_account
+    });
+    faults
+}
+
+/// What the id looks like, and what to do about that.
+fn accident_in(id: &str) -> Option<(&'static str, &'static str)> {
+    const AS_TEXT: &str = "format the column as text, and export it again";
+    let id = id.to_ascii_lowercase();
+    // An id in hex can be digits around an `e`, but has no sign.
+    let is_rounded = id.split_once("e+").is_some_and(|(digits, exponent)| {
+        is_digits(&digits.replacen('.', "", 1)) && is_digits(exponent)
+    });
+    let is_a_date = id.split_once('-').is_some_and(|(one, other)| {
+        [(one, other), (other, one)]
+            .iter()
+            .any(|(month, day)| MONTHS.contains(month) && day.len() <= 2 && is_digits(day))
+    });
+    if NO_VALUES.contains(&&*id) {
+        Some(("a missing value", "fill in its id"))
+    } else if is_rounded || id.strip_suffix(".0").is_some_and(is_digits) {
+        Some(("an id that was taken for a number", AS_TEXT))
+    } else {
+        is_a_date.then_some(("an id that was taken for a date", AS_TEXT))
+    }
+}
+
+pub(super) fn is_label_of_totals(cell: &str) -> bool {
+    let name = cell.trim_end_matches([':', '.']);
+    TOTAL_LABELS.iter().any(|label| label.eq_ignore_ascii_case(name))
+}
+
+/// Imported as accounts, they would double the money in the ledger. A known label counts unless it
+/// comes first in its currency and accounts follow. Any word counts at the end, beside the sum above it.
+fn lines_of_totals(rows: &[Row]) -> BTreeSet<usize> {
+    let is_labelled = |row: &Row| is_label_of_totals(row.opening.account.as_str());
+    let last_account = rows.iter().rfind(|row| !is_labelled(row)).map(|row| row.line);
+    let (mut lines, mut columns) = (BTreeSet::new(), BTreeMap::<_, Column>::new());
+    for row @ Row { line, opening } in rows {
+        let is_first = !columns.contains_key(&opening.currency.to_string());
+        let column = columns.entry(opening.currency.to_string()).or_default();
+        if is_labelled(row) && !(is_first && Some(*line) < last_account) {
+            lines.insert(*line);
+            continue;
+        }
+        let balance = i128::from(opening.balance.get());
+        let is_a_word = opening
+            .account
+            .as_str()
+            .chars()
+            .all(|it| it.is_ascii_alphabetic() || "-.:".contains(it));
+        column.sum_on_line =
+            (is_a_word && column.terms >= 2 && balance != 0 && balance == column.sum)
+                .then_some(*line);
+        column.sum += balance;
+        column.terms += usize::from(balance != 0);
+    }
+    lines.extend(columns.into_values().filter_map(|column| column.sum_on_line));
+    lines
+}
+
+/// The balances of one currency so far.
+#[derive(Default)]
+struct Column {
+    sum: i128,
+    terms: usize,
+    /// The last row, if it is the sum of those above it.
+    sum_on_line: Option<usize>,
+}
