@@ -1,4 +1,4 @@
-"""An earlier release takes providers' events and operators' acts, and this one carries on from there.
+"""An earlier release takes providers' events and operators' acts, and this one carries on.
 
 Usage: upgrade_providers.py OLD_PROGRAM NEW_PROGRAM POSTGRES_URL SCRATCH_DIRECTORY
 """

@@ -181,7 +181,7 @@ def use_the_console(stack: Stack, other: Stack) -> None:
     refused = browser.send("/console/sign-in", {"key": "local-dev-key"})
     check("the development key does not sign in", refused["statusCode"], 403)
     signed_in = browser.send("/console/sign-in", {"key": stack.api_key})
-    check("the generated key signs in", signed_in["statusCode"], 303)
+    check("the generated key signs in", signed_in["statusCode"], 200)
     flags = set(signed_in["cookies"][0].split("; "))
     check("its cookie is guarded", {"HttpOnly", "SameSite=Strict", "Secure"} - flags, set())
     page = browser.send("/console/accounts/alice")

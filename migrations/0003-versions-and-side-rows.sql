@@ -17,6 +17,7 @@ LOCK accounts, payments IN SHARE UPDATE EXCLUSIVE MODE;
 DO $step$
 DECLARE
     writer text;
+    stranger name;
     privilege text;
 BEGIN
     -- What is created belongs beside the ledger, which need not be first on the search path.
@@ -351,11 +352,11 @@ BEGIN
     GRANT EXECUTE ON FUNCTION payonce_commit, payonce_lock_accounts, payonce_wait_for_disk TO PUBLIC;
 
     -- Supabase serves tables to these roles over HTTP, and may have given them every right.
-    FOR writer IN SELECT rolname FROM pg_roles WHERE rolname IN ('anon', 'authenticated') LOOP
+    FOR stranger IN SELECT rolname FROM pg_roles WHERE rolname IN ('anon', 'authenticated') LOOP
         EXECUTE format('REVOKE ALL ON accounts, payments, side_rows, parked, outgoing_events, '
-                       'payonce_schema, payonce_migrations FROM %I', writer);
+                       'payonce_schema, payonce_migrations FROM %I', stranger);
         IF to_regclass('payonce_copy') IS NOT NULL THEN
-            EXECUTE format('REVOKE ALL ON payonce_copy FROM %I', writer);
+            EXECUTE format('REVOKE ALL ON payonce_copy FROM %I', stranger);
         END IF;
     END LOOP;
 END

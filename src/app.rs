@@ -113,8 +113,8 @@ impl App {
             StoreChoice::DynamoDb => Arc::new(make_ready(self.dynamodb().await, readiness).await?),
             #[cfg(feature = "embedded")]
             StoreChoice::Embedded(directory) => {
-                if readiness != Readiness::Create {
-                    self.require_store_in(directory)?;
+                if !Engine::exists_in(directory)? && readiness != Readiness::Create {
+                    return Err(self.no_store());
                 }
                 let engine = Arc::new(match readiness {
                     Readiness::Read => Engine::for_reading(directory)?,

@@ -29,7 +29,7 @@ def main() -> None:
         browser = playwright.chromium.launch(
             executable_path=chromium,
             args=FLAGS,
-            # People's browsers keep pages for the back button, and Playwright's by default does not.
+            # People's browsers keep pages for the back button. Playwright's by default does not.
             ignore_default_args=["--disable-back-forward-cache"],
         )
         tour = Tour(browser, url, Path(axe).read_text(), Path(folder) if folder else None)

@@ -51,7 +51,8 @@ class Tour:
 
     def sign_in(self) -> None:
         self.page.get_by_label("API key").fill(KEY)
-        self.press("Sign in")
+        self.page.get_by_role("button", name="Sign in").click()
+        self.page.get_by_role("button", name="Sign out").wait_for()
 
     def search(self, text: str) -> None:
         self.page.get_by_role("searchbox").fill(text)

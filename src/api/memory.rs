@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
 use axum::response::Response;
-use futures_util::TryStreamExt;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use http_body_util::{BodyExt, Limited};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
@@ -52,7 +52,13 @@ impl SharedMemory {
         body: &mut Body,
         budget: Budget,
     ) -> Result<Share, Problem> {
-        let length = body.size_hint().upper().unwrap_or(u64::MAX);
+        let length = match body.size_hint().upper() {
+            Some(length) => length,
+            None => timeout(budget.left(), length_if_small(body))
+                .await
+                .map_err(|_| Problem::unavailable(&"the body arrived too slowly"))?
+                .unwrap_or(u64::MAX),
+        };
         if length <= SMALL_BODY_BYTES {
             return Ok(Share(None));
         }
@@ -68,6 +74,25 @@ impl SharedMemory {
     }
 }
 
+/// For a body that does not state its length. What is read of it is put back.
+async fn length_if_small(body: &mut Body) -> Option<u64> {
+    let (mut pieces, mut start) = (std::mem::take(body).into_data_stream(), Vec::new());
+    let next = loop {
+        match pieces.next().await {
+            Some(Ok(piece)) if (start.len() + piece.len()) as u64 <= SMALL_BODY_BYTES => {
+                start.extend_from_slice(&piece);
+            }
+            next => break next,
+        }
+    };
+    let Some(next) = next else {
+        *body = start.into();
+        return body.size_hint().exact();
+    };
+    *body = Body::from_stream(stream::iter([Ok(start.into()), next]).chain(pieces));
+    None
+}
+
 impl Share {
     pub(super) async fn hold_until_sent(self, response: Response) -> Response {
         let Some(share) = self.0 else { return response };
@@ -76,8 +101,26 @@ impl Share {
             Ok(whole) => {
                 Bytes::from_owner(HeldReply { bytes: whole.to_bytes(), _share: share }).into()
             }
-            Err(error) => Body::from_stream(futures_util::stream::iter([Err::<Bytes, _>(error)])),
+            Err(error) => Body::from_stream(stream::iter([Err::<Bytes, _>(error)])),
         };
         Response::from_parts(parts, body)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_body_of_unstated_length_takes_a_share_only_if_it_is_large_and_stays_whole() {
+        for (pieces, is_large) in [(4, false), (5, true), (9, true)] {
+            let piece = Ok::<_, std::convert::Infallible>([b'x'; 1_000].to_vec());
+            let mut body = Body::from_stream(stream::iter(vec![piece; pieces]));
+
+            let share = SharedMemory::new().share_for(&mut body, Budget::request()).await;
+
+            assert_eq!(share.ok().map(|share| share.0.is_some()), Some(is_large));
+            assert_eq!(body.collect().await.unwrap().to_bytes().len(), pieces * 1_000);
+        }
     }
 }

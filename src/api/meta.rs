@@ -25,7 +25,7 @@ pub(super) async fn health() -> Response {
 
 pub(super) async fn ready(Extension(visit): Extension<Visit>) -> Result<Response, Problem> {
     visit.store_check.recent(&visit.service).await.map_err(|error| {
-        Problem::new(Code::Unavailable, "The store does not answer. The log says why.")
+        Problem::new(Code::Unavailable, "The store cannot take payments. The log says why.")
             .because(&error)
     })?;
     Ok(health().await)

@@ -9,6 +9,7 @@ use serde_json::json;
 use super::copy::{Destination, Progress, tabulate};
 use super::output::json_line;
 use super::{FOUND_A_FAULT, Finished, Options, ending_with, listener};
+use crate::app::App;
 use crate::jobs::copy::{CopyError, Ends, Moved, OnSide, move_ledger, promote};
 use crate::store::{LedgerState, StateRow};
 
@@ -42,16 +43,14 @@ impl Move {
         let moving = async {
             let source = from.open_for_a_move().await.at_source()?;
             let state = source.rows.service().state_row().await.at_source()?;
-            // The destination of a finished move is being served, which would keep a copy out.
-            if let Some(retired) = state.filter(|row| row.state == LedgerState::Retired)
-                && let Ok(live) = to.open_for_a_move().await
-                && retired
-                    .has_moved_to(live.rows.service().state_row().await.at_destination()?.as_ref())
-            {
-                return Ok::<_, CopyError>(Moved::Already);
-            }
-            let identity = from.identity().await.at_source()?;
-            let destination = &to.open_destination(Some(&identity)).await?;
+            // Only a ledger that takes writes can start a move, and so create a destination.
+            let creates = match state.filter(|row| !row.state.takes_writes()) {
+                None => Some(from.identity().await.at_source()?),
+                Some(row) if row.state == LedgerState::Copy => return Err(CopyError::SourceIsCopy),
+                Some(retired) if has_finished(&retired, &to).await => return Ok(Moved::Already),
+                Some(_) => None,
+            };
+            let destination = &to.open_destination(creates.as_deref()).await?;
             let ends = Ends { source: &source, destination };
             move_ledger(ends, async || from.open_source().await, &Progress::default()).await
         };
@@ -88,6 +87,13 @@ impl Move {
         };
         ending_with(if is_done { 0 } else { FOUND_A_FAULT }, written)
     }
+}
+
+/// The destination of a finished move may be served, and then cannot be opened for a copy. If it cannot
+/// be read at all, opening it will say why.
+async fn has_finished(retired: &StateRow, destination: &App) -> bool {
+    let state = async { destination.open_for_a_move().await?.rows.service().state_row().await };
+    state.await.is_ok_and(|state| retired.has_moved_to(state.as_ref()))
 }
 
 impl Promote {

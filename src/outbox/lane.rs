@@ -37,9 +37,9 @@ struct State {
     last_failed: Option<Instant>,
     slow_until: Option<Instant>,
     /// How many of [`POSTS_AT_ONCE`] an overloaded destination does not get.
-    withheld: usize,
+    turns_withheld: usize,
     /// Of those, how many are still out, and are kept when their posts end.
-    to_withhold: usize,
+    turns_to_recall: usize,
     accepted_at_this_width: usize,
 }
 
@@ -70,19 +70,20 @@ impl Lane {
 
     /// Halves the posts at once after an overload, and adds one for each round that is accepted.
     fn adjust_width(&self, state: &mut State, result: &Result<(), Undelivered>) {
-        let width = POSTS_AT_ONCE - state.withheld;
+        let width = POSTS_AT_ONCE - state.turns_withheld;
         match result {
             Err(failure) if failure.is_overload() => {
-                state.withheld += width / 2;
-                state.to_withhold += width / 2;
-                state.to_withhold -= self.turns.forget_permits(state.to_withhold);
+                state.turns_withheld += width / 2;
+                state.turns_to_recall += width / 2;
+                state.turns_to_recall -= self.turns.forget_permits(state.turns_to_recall);
                 state.accepted_at_this_width = 0;
             }
-            Ok(()) if state.withheld > 0 && state.accepted_at_this_width + 1 >= width => {
-                (state.withheld, state.accepted_at_this_width) = (state.withheld - 1, 0);
-                match state.to_withhold {
+            Ok(()) if state.turns_withheld > 0 && state.accepted_at_this_width + 1 >= width => {
+                (state.turns_withheld, state.accepted_at_this_width) =
+                    (state.turns_withheld - 1, 0);
+                match state.turns_to_recall {
                     0 => self.turns.add_permits(1),
-                    _ => state.to_withhold -= 1,
+                    _ => state.turns_to_recall -= 1,
                 }
             }
             Ok(()) => state.accepted_at_this_width += 1,
@@ -147,8 +148,8 @@ impl Turn {
             Err(_) => state.last_failed = Some(now),
         }
         self.lane.adjust_width(&mut state, &result);
-        if state.to_withhold > 0 {
-            state.to_withhold -= 1;
+        if state.turns_to_recall > 0 {
+            state.turns_to_recall -= 1;
             self.permit.forget();
         }
         result

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Service;
 use super::pages::ITEMS_PER_PAGE;
 use crate::ledger::SideRow;
+use crate::store::copy::Fence;
 use crate::store::copy::{CopyStep, ReadRows, Receipt, Row, RowId, Table, WriteRows};
 use crate::store::{StateRow, StoreError};
 
@@ -103,11 +104,11 @@ impl WritableRows {
         self.store.fences_at_once()
     }
 
-    pub(crate) async fn fence(&self, is_up: bool) -> Result<(), StoreError> {
+    pub(crate) async fn fence(&self, fence: Fence) -> Result<(), StoreError> {
         let mut after = None;
         loop {
             let from: Option<String> = after;
-            after = self.rows.service.ask(|_| self.store.fence(is_up, from.as_deref())).await?;
+            after = self.rows.service.ask(|_| self.store.fence(fence, from.as_deref())).await?;
             if after.is_none() {
                 return Ok(());
             }

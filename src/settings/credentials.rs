@@ -63,21 +63,31 @@ impl Document {
         document.to_string().into_bytes()
     }
 
-    /// Without each credential that `edited` has less often, or has only in a line that is commented
-    /// out. That text need not be JSON.
+    /// Without each credential that `edited` has less often. That text need not be JSON.
     pub(super) fn without_those_gone_from(&self, edited: &[u8]) -> Vec<u8> {
-        let edited = String::from_utf8_lossy(edited);
-        let is_comment =
-            |line: &&str| ["//", "#", "/*"].iter().any(|it| line.trim_start().starts_with(it));
-        let pieces =
-            edited.lines().filter(|line| !is_comment(line)).flat_map(|line| line.split('"'));
-        let unescaped = |piece| serde_json::from_str::<String>(&format!("\"{piece}\"")).ok();
-        let (strings, before) = (Vec::from_iter(pieces.filter_map(unescaped)), self.credentials());
+        let (strings, before) = (strings_in(&String::from_utf8_lossy(edited)), self.credentials());
         self.without(|credential| {
             strings.iter().filter(|it| *it == credential).count()
                 < before.iter().filter(|(_, it)| *it == credential).count()
         })
     }
+}
+
+/// The quoted strings, apart from those in comments.
+fn strings_in(mut text: &str) -> Vec<String> {
+    let mut strings = Vec::new();
+    while let Some(start) = text.find(['"', '#', '/']) {
+        text = &text[start..];
+        let mut values = serde_json::Deserializer::from_str(text).into_iter::<String>();
+        text = if let Some(Ok(string)) = values.next() {
+            strings.push(string);
+            &text[values.byte_offset()..]
+        } else {
+            let end = if text.starts_with("/*") { "*/" } else { "\n" };
+            text.split_once(end).map_or("", |(_, rest)| rest)
+        };
+    }
+    strings
 }
 
 /// Whether anyone can read it in the docs.

@@ -205,6 +205,13 @@ pub(crate) trait ReadRows: Send + Sync {
     async fn receipt(&self) -> Result<Option<Receipt>, StoreError>;
 }
 
+/// What stops the processes that have a ledger open from writing to it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fence {
+    Up,
+    Down,
+}
+
 #[async_trait]
 pub(crate) trait WriteRows: ReadRows {
     fn writes_per_step(&self) -> usize;
@@ -220,9 +227,8 @@ pub(crate) trait WriteRows: ReadRows {
     /// and so must wait until every process has read the ledger's state.
     fn fences_at_once(&self) -> bool;
 
-    /// Puts up or takes down what stops the processes that have the ledger open from writing. It may
-    /// do only a part, and then gives the `after` for another call.
-    async fn fence(&self, is_up: bool, after: Option<&str>) -> Result<Option<String>, StoreError>;
+    /// It may do only a part, and then gives the `after` for another call.
+    async fn fence(&self, fence: Fence, after: Option<&str>) -> Result<Option<String>, StoreError>;
 }
 
 /// A ledger's rows as they were at one instant.

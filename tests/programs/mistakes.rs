@@ -47,7 +47,8 @@ fn a_server_with_settings_makes_no_ledger_and_names_a_damaged_one() {
         [(vec![], "is empty"), (vec![b'x'; 8_192], "no database"), (overwritten, "malformed")]
     {
         sandbox.write(".payonce/ledger.sqlite", contents);
-        for said in [refusal(&sandbox, &[]), sandbox.run(&["audit"]).expect(2).stderr] {
+        for command in [&SERVE[..], &["audit"], &["init"]] {
+            let said = sandbox.run(command).expect(2).stderr;
             assert!(said.contains("ledger.sqlite") && said.contains(cause), "{said}");
             assert!(!said.contains("DynamoDB") && !said.contains("feature"), "{said}");
         }
@@ -103,5 +104,18 @@ async fn only_its_owner_can_read_a_store_or_its_backup() {
         for path in files.chain([directory.clone()]) {
             assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
         }
+    }
+}
+
+#[test]
+fn a_move_that_is_refused_creates_no_store() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["init", "--demo"]).expect(0);
+    sandbox.run(&["copy", "--to", "embedded:backup"]).expect(0);
+    sandbox.run(&["move", "--to", "embedded:new"]).expect(0);
+
+    for source in ["embedded:backup", "embedded:.payonce"] {
+        sandbox.run(&["move", "--store", source, "--to", "embedded:typo"]).expect(2);
+        assert!(!sandbox.path().join("typo").exists());
     }
 }

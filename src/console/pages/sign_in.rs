@@ -5,7 +5,7 @@ use axum::Extension;
 use axum::body::Body;
 use axum::response::{IntoResponse, Redirect, Response};
 use http::header::{REFRESH, SET_COOKIE};
-use http::{HeaderMap, HeaderName, StatusCode, Uri};
+use http::{HeaderMap, StatusCode, Uri};
 
 use crate::console::parts::Heading;
 use crate::console::reply::{Reply, Surroundings};
@@ -75,7 +75,11 @@ pub(in crate::console) async fn sign_in(
         return refuse(StatusCode::INTERNAL_SERVER_ERROR, "No session could be made. Try again.");
     };
     tracing::info!(request_id = arrival.request_id, client = client.name, key_index, "signed in");
-    ([(SET_COOKIE, cookie)], Redirect::to(next)).into_response()
+    // Chrome forgets the pages that it keeps for the back button when their cookie is removed, except
+    // one that a redirect with that cookie led to.
+    let page = Reply::message(Heading::new("Signed in", "The console is opening."))
+        .framed(Surroundings::default());
+    ([(SET_COOKIE, cookie), (REFRESH, format!("0; url={next}"))], page).into_response()
 }
 
 pub(in crate::console) async fn sign_out(
@@ -96,7 +100,5 @@ pub(in crate::console) async fn sign_out(
             reply.framed(Surroundings::default())
         }
     };
-    // Otherwise the back button can show a page that the browser has kept in memory.
-    let forget = (HeaderName::from_static("clear-site-data"), r#""cache""#.to_owned());
-    ([(SET_COOKIE, session::end(&headers)), forget], reply).into_response()
+    ([(SET_COOKIE, session::end(&headers))], reply).into_response()
 }

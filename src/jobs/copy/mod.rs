@@ -69,7 +69,7 @@ pub(crate) async fn copy(
     let (source, has_snapshot) = (snapshot.as_ref().unwrap_or(&live), snapshot.is_some());
 
     watcher.begin(Stage::Surveying, None);
-    let state = state_of_copy(live.service(), destination.rows.service(), opened_at).await?;
+    let state = state_of_copy(live.service(), destination, opened_at).await?;
     let (mut writer, outdated) = approve(&identity, source, destination, state, tick).await?;
     watcher.begin(Stage::Updating, Some(outdated.count));
     update(outdated, source, &destination.rows, &mut writer, tick).await?;
@@ -111,24 +111,34 @@ pub(crate) async fn unlock(destination: &WritableRows) -> Result<bool, CopyError
     destination.write(step).await.at_destination()?.then_some(true).ok_or(CopyError::Disturbed)
 }
 
-/// Refuses to leave no ledger live, as a copy in the wrong direction would.
+/// Refuses to leave no ledger live, as a copy in the wrong direction would. A new destination gets its
+/// state at once, or it would count as a live ledger if the copy stopped early.
 async fn state_of_copy(
     source: &Service,
-    destination: &Service,
+    destination: &WritableRows,
     opened_at: Timestamp,
 ) -> Result<StateRow, CopyError> {
     let closed = source.state_row().await.at_source()?.filter(|row| !row.state.takes_writes());
-    let old = destination.state_row().await.at_destination()?;
-    let is_live = old.as_ref().is_some_and(|row| row.state == LedgerState::Live);
-    if closed.is_some() && is_live && !destination.is_empty().await.at_destination()? {
+    let old = destination.rows.service().state_row().await.at_destination()?;
+    let is_empty = destination.rows.service().is_empty().await.at_destination()?;
+    let is_live = match &old {
+        Some(row) => row.state == LedgerState::Live,
+        // A backup by an earlier release has a receipt and no state.
+        None => destination.rows.receipt().await.at_destination()?.is_none(),
+    };
+    if closed.is_some() && is_live && !is_empty {
         return Err(CopyError::OntoLive);
     }
-    let move_id = old.filter(|row| row.state == LedgerState::Copy).and_then(|row| row.move_id);
-    Ok(StateRow {
+    let is_new = old.is_none() && is_empty;
+    let state = StateRow {
         state: LedgerState::Copy,
         since: closed.map_or(opened_at, |row| row.since),
-        move_id,
-    })
+        move_id: old.filter(|row| row.state == LedgerState::Copy).and_then(|row| row.move_id),
+    };
+    if is_new {
+        destination.put_state(&state).await.at_destination()?;
+    }
+    Ok(state)
 }
 
 /// Gives a writer only if the destination has nothing that the source lacks.

@@ -13,6 +13,7 @@ use super::{CopyError, CopyReport, OnSide, Source, Stage, Watcher, copy};
 use crate::clock::Timestamp;
 use crate::idempotency::STATE_MAX_AGE;
 use crate::service::WritableRows;
+use crate::store::copy::Fence;
 use crate::store::{LedgerState, StateRow, StoreError};
 
 /// By then every process has read the new state, and what it had started before has ended.
@@ -65,9 +66,10 @@ pub(crate) async fn move_ledger(
 
     watcher.begin(Stage::Retiring, None);
     if !source.fences_at_once() {
-        tokio::time::sleep(retired.since.plus(TIME_TO_NOTICE).since(from.clock().now())).await;
+        // In full even on a second run, since the state may have landed long after its date.
+        tokio::time::sleep(TIME_TO_NOTICE).await;
     }
-    source.fence(true).await.at_source()?;
+    source.fence(Fence::Up).await.at_source()?;
     let report = catch_up().await?;
     if !report.is_good() {
         return Ok(Moved::Stopped { report, is_source_retired: true });
@@ -94,13 +96,16 @@ pub(crate) async fn promote(ledger: &WritableRows) -> Result<Option<StateRow>, S
     let closed = ledger.rows.service().state_row().await?.filter(|row| !row.state.takes_writes());
     if closed.is_some() {
         make_live(ledger, None).await?;
+    } else {
+        // A move that ran beside an earlier `promote` may have put it up afterwards.
+        ledger.fence(Fence::Down).await?;
     }
     Ok(closed)
 }
 
 async fn make_live(ledger: &WritableRows, move_id: Option<String>) -> Result<(), StoreError> {
     // In this order, so that a run which stops in between has something left to do.
-    ledger.fence(false).await?;
+    ledger.fence(Fence::Down).await?;
     let since = ledger.rows.service().clock().now();
     ledger.put_state(&StateRow { state: LedgerState::Live, since, move_id }).await
 }

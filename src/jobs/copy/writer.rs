@@ -5,6 +5,7 @@
 use super::checksum::{Checksum, bytes_of};
 use super::report::{CopyError, OnSide, Written};
 use crate::service::WritableRows;
+use crate::store::copy::Fence;
 use crate::store::copy::{CopyStep, Receipt, Row, RowWrite};
 use crate::store::{StateRow, StoreError};
 
@@ -80,7 +81,7 @@ impl<'a> Writer<'a> {
     async fn mark_as_a_copy(&self) -> Result<(), CopyError> {
         self.destination.put_state(&self.state).await.at_destination()?;
         if self.destination.fences_at_once() {
-            self.destination.fence(true).await.at_destination()?;
+            self.destination.fence(Fence::Up).await.at_destination()?;
         }
         Ok(())
     }

@@ -121,6 +121,7 @@ fn unchanged(read: &Versioned) -> Result<Expected, StoreError> {
             vec![
                 (VERSION, Some(number(account.version))),
                 ("last_posted", account.last_posted.map(text)),
+                ("fenced", None),
             ]
         }
         _ => vec![(VERSION, Some(number(read.version())))],

@@ -13,6 +13,7 @@ use super::items::{self, ID, Item, VERSION, key, read_attribute, side_key, text}
 use super::reads::Address;
 use super::tables::LOCK_ID;
 use crate::ledger::SideRow;
+use crate::store::copy::Fence;
 use crate::store::copy::{
     CopyStep, ReadRows, Receipt, Row, RowWrite, Table, WriteRows, side_key_of,
 };
@@ -141,15 +142,15 @@ impl WriteRows for DynamoStore {
         self.files.is_some()
     }
 
-    async fn fence(&self, is_up: bool, after: Option<&str>) -> Result<Option<String>, StoreError> {
+    async fn fence(&self, fence: Fence, after: Option<&str>) -> Result<Option<String>, StoreError> {
         if let Some(files) = &self.files {
-            files.fence(is_up).await?;
+            files.fence(fence).await?;
         }
         // Even an embedded store has marks if it was moved through `payonce dynamodb`.
-        if is_up && self.fences_at_once() {
+        if fence == Fence::Up && self.fences_at_once() {
             Ok(None)
         } else {
-            self.fence_accounts(is_up, after).await
+            self.fence_accounts(fence, after).await
         }
     }
 }

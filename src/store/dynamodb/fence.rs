@@ -1,6 +1,6 @@
 //! Stopping the commits that were planned before a ledger was retired, however late they come.
 //!
-//! Each account gets a new version, which fails a plan, and a mark, which fails the shortcut.
+//! Each account gets a new version, and a mark that fails every commit to it.
 
 use futures_util::stream::{self, StreamExt, TryStreamExt};
 
@@ -8,6 +8,7 @@ use super::DynamoStore;
 use super::expression::{names_in, values};
 use super::items::{ID, Item, number, read_attribute, text};
 use super::tables::LOCK_ID;
+use crate::store::copy::Fence;
 use crate::store::{Page, StoreError};
 
 const MARK: &str = "fenced";
@@ -18,16 +19,17 @@ const ACCOUNTS_PER_CALL: usize = 200;
 impl DynamoStore {
     pub(super) async fn fence_accounts(
         &self,
-        is_up: bool,
+        fence: Fence,
         after: Option<&str>,
     ) -> Result<Option<String>, StoreError> {
         let read = |item: Item| Ok((read_attribute::<String>(&item, ID)?, item.contains_key(MARK)));
         let Page { items, next } = self
             .scan(&self.tables.accounts, after.map(str::to_owned), ACCOUNTS_PER_CALL, read)
             .await?;
-        let to_change =
-            items.into_iter().filter(|(id, is_marked)| id != LOCK_ID && *is_marked != is_up);
-        let expression = if is_up { PUT_UP } else { TAKE_DOWN };
+        let to_change = items
+            .into_iter()
+            .filter(|(id, is_marked)| id != LOCK_ID && *is_marked != (fence == Fence::Up));
+        let expression = if fence == Fence::Up { PUT_UP } else { TAKE_DOWN };
         let change = |(id, _): (String, bool)| {
             self.client
                 .update_item()

@@ -40,6 +40,8 @@ pub(crate) use tables::{TablePrefix, Tables};
 use self::expired_claims::Walk;
 use super::{Limits, StoreError};
 use crate::ledger::plan::Capacity;
+#[cfg(feature = "cli")]
+use crate::store::copy::Fence;
 
 /// DynamoDB takes any number of calls at once, and a transaction holds an account and 99 records.
 pub(crate) const LIMITS: Limits = Limits {
@@ -67,7 +69,7 @@ pub(crate) trait LocalFiles: Send + Sync {
     async fn check_room(&self) -> Result<(), StoreError>;
 
     #[cfg(feature = "cli")]
-    async fn fence(&self, is_up: bool) -> Result<(), StoreError>;
+    async fn fence(&self, fence: Fence) -> Result<(), StoreError>;
 }
 
 pub(crate) struct DynamoStore {

@@ -69,7 +69,9 @@ impl Directory {
     /// SQLite would take an empty file for a new database, and delete its log.
     pub(super) fn refuse_if_emptied(&self) -> Result<(), StoreError> {
         match self.stamps().0 {
-            [Some((0, _)), _] => Err(self.damaged("is empty")),
+            [Some((0, _)), _] => Err(StoreError::Fatal(self.fault(
+                "it is empty; restore the ledger from a backup, or delete the file to start a new one",
+            ))),
             _ => Ok(()),
         }
     }

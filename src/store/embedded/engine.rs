@@ -71,7 +71,7 @@ impl Engine {
     /// For whoever puts the fence up or takes it down, and so is not stopped by it.
     pub(crate) fn keeping_fence(self, prefix: &TablePrefix) -> Result<Self, StoreError> {
         self.with_files(prefix, |mut files| {
-            files.passes = None;
+            files.length_at_opening = None;
             files
         })
     }

@@ -13,6 +13,8 @@ use async_trait::async_trait;
 
 use super::directory::Directory;
 use crate::store::StoreError;
+#[cfg(feature = "cli")]
+use crate::store::copy::Fence;
 use crate::store::dynamodb::{LocalFiles, TablePrefix};
 
 /// About what one commit writes.
@@ -23,9 +25,9 @@ const FAILURE_STANDS_FOR: Duration = Duration::from_secs(30);
 pub(super) struct Files {
     directory: Directory,
     fence: File,
-    /// The fence's length at opening. One that was up by then is left to the ledger's state, which is
-    /// read afterwards and travels with the database's file.
-    pub(super) passes: Option<u64>,
+    /// A fence that was up by then is left to the ledger's state, which is read afterwards and travels
+    /// with the database's file. `None` for the process that works the fence.
+    pub(super) length_at_opening: Option<u64>,
     last_failure: Mutex<Option<(Instant, String)>>,
 }
 
@@ -36,7 +38,7 @@ impl Files {
         Ok(Self {
             directory: directory.clone(),
             fence,
-            passes: Some(length),
+            length_at_opening: Some(length),
             last_failure: Mutex::default(),
         })
     }
@@ -44,7 +46,8 @@ impl Files {
     /// `None` if the fence is up. Only one thread may call this at a time, since they share the lock.
     pub(super) fn unless_fenced<T>(&self, write: impl FnOnce() -> T) -> io::Result<Option<T>> {
         self.fence.lock_shared()?;
-        let is_up = |length| length % 2 == 1 && self.passes.is_some_and(|passes| passes != length);
+        let is_up =
+            |length| length % 2 == 1 && self.length_at_opening.is_some_and(|then| then != length);
         let written = self.fence.metadata().map(|file| (!is_up(file.len())).then(write));
         self.fence.unlock().and(written)
     }
@@ -55,9 +58,9 @@ impl Files {
             cause.map(|cause| (Instant::now(), cause));
     }
 
-    fn set_fence(&self, is_up: bool) -> io::Result<()> {
+    fn set_fence(&self, fence: Fence) -> io::Result<()> {
         let length = self.fence.metadata()?.len();
-        let is_so = (length % 2 == 1) == is_up;
+        let is_so = (length % 2 == 1) == (fence == Fence::Up);
         // A process that opened the ledger behind this fence must see a new one. Setting a length
         // needs no room on the disk.
         self.fence.set_len(length + if is_so { 2 } else { 1 })?;
@@ -84,10 +87,10 @@ impl LocalFiles for Arc<Files> {
     }
 
     #[cfg(feature = "cli")]
-    async fn fence(&self, is_up: bool) -> Result<(), StoreError> {
+    async fn fence(&self, fence: Fence) -> Result<(), StoreError> {
         let files = Arc::clone(self);
         let set =
-            move || files.set_fence(is_up).map_err(|error| files.directory.cannot_open(error));
+            move || files.set_fence(fence).map_err(|error| files.directory.cannot_open(error));
         off_the_runtime(set).await
     }
 }

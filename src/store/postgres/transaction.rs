@@ -137,9 +137,9 @@ async fn pipeline(
         // The first poll sends it. One that could not be sent must not be followed by a COMMIT.
         let mut reply = statement.send(client).boxed();
         let at_once = (&mut reply).now_or_never();
-        let failed = matches!(at_once, Some(Err(_)));
+        let is_unsent = matches!(&at_once, Some(Err(error)) if error.as_db_error().is_none());
         sent.push(at_once.map_or(reply, |result| ready(result).boxed()));
-        if failed {
+        if is_unsent {
             break;
         }
     }

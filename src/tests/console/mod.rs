@@ -52,7 +52,7 @@ impl Person {
     }
 
     async fn signed_in(self) -> Self {
-        let answer = self.post("/console/sign-in", &[("key", KEY)]).await.expect(303);
+        let answer = self.post("/console/sign-in", &[("key", KEY)]).await.expect(200);
         let cookie = answer.header("set-cookie").split(';').next().unwrap().to_owned();
         Self { cookie, ..self }
     }

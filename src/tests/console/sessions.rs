@@ -141,7 +141,7 @@ async fn signing_in_leads_back_to_the_page_asked_for_and_never_off_the_console()
         ("/console/\r\nx: y", "/console"),
     ] {
         let answer = stranger.post("/console/sign-in", &[("key", KEY), ("next", next)]).await;
-        assert_eq!(answer.header("location"), led_to);
+        assert_eq!(answer.header("refresh"), format!("0; url={led_to}"));
     }
     let out = stranger.post("/console/sign-out", &[]).await.expect(303);
     assert!(out.header("set-cookie").contains("Max-Age=0"));
@@ -210,7 +210,7 @@ async fn only_a_session_keeps_its_connection_from_counting_as_a_strangers() {
 async fn a_strangers_form_is_bounded_in_size_time_and_the_buffers_that_it_keeps() {
     let (app, _) = TestApp::tapped().await;
     let stranger = Person::stranger(&app, &settings(["console"]));
-    for (padding, status) in [(31 * 1024, 303), (32 * 1024, 400)] {
+    for (padding, status) in [(31 * 1024, 200), (32 * 1024, 400)] {
         let form = [("key", KEY), ("padding", &"x".repeat(padding))];
         stranger.post("/console/sign-in", &form).await.expect(status);
     }
@@ -232,9 +232,8 @@ async fn signing_out_ends_every_copy_of_that_cookie_and_no_other_session() {
     let (first, other) = (Person::allowed(&app, &[]).await, Person::allowed(&app, &[]).await);
     let copied = Person { cookie: first.cookie.clone(), ..other.clone() };
 
-    let signed_out = first.post("/console/sign-out", &[]).await.expect(303);
+    first.post("/console/sign-out", &[]).await.expect(303);
 
-    assert_eq!(signed_out.header("clear-site-data"), r#""cache""#);
     assert!(!is_signed_in(&copied).await && is_signed_in(&other).await);
     for _ in 0..100 {
         tokio::time::sleep(Duration::from_secs(1)).await;

@@ -11,6 +11,7 @@ use crate::clock::Timestamp;
 use crate::jobs::copy::{CopyError, CopyReport, Likeness, Source, Stage, Watcher, copy, promote};
 use crate::ledger::{Account, Record, SideKey, SideRow};
 use crate::service::WritableRows;
+use crate::store::copy::Fence;
 use crate::store::copy::{CopyStep, ReadRows, Receipt, Row, Snapshot, Table, WriteRows};
 use crate::store::dynamodb::{DynamoStore, TablePrefix};
 use crate::store::embedded::{Engine, store_over};
@@ -256,7 +257,7 @@ impl WriteRows for Meddler {
         self.rows.fences_at_once()
     }
 
-    async fn fence(&self, is_up: bool, after: Option<&str>) -> Result<Option<String>, StoreError> {
-        self.rows.fence(is_up, after).await
+    async fn fence(&self, fence: Fence, after: Option<&str>) -> Result<Option<String>, StoreError> {
+        self.rows.fence(fence, after).await
     }
 }

@@ -133,6 +133,9 @@ async fn a_retired_ledger_moves_nowhere_else_and_is_not_copied_over_the_live_one
 
     assert!(matches!(move_to(&from, &backup).await, Err(CopyError::MovedElsewhere)));
     assert!(matches!(from.try_copy_to(&to).await, Err(CopyError::OntoLive)));
+    let (stack, _) = tapped().await;
+    stack.app.fund("bob", 1).await;
+    assert!(matches!(from.try_copy_to(&stack).await, Err(CopyError::OntoLive)));
     assert_eq!(
         [state_of(&to).await, state_of(&backup).await],
         [LedgerState::Live, LedgerState::Copy]

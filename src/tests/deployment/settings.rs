@@ -124,6 +124,8 @@ async fn a_mistake_in_the_same_edit_keeps_only_the_keys_that_are_still_there() {
         format!(r#""{NEW_KEY}","#),
         format!(r#""{NEW_KEY}"], "alow": ["#),
         format!("\"{NEW_KEY}\",\n  // \"{OLD_KEY}\"\n"),
+        format!("\"{NEW_KEY}\" // was \"{OLD_KEY}\"\n"),
+        format!("/* a/b\n \"{OLD_KEY}\", */ \"{NEW_KEY}\""),
         format!(r#""{NEW_KEY}", "{OLD_KEY}-revoked"""#),
     ] {
         let secret = Secret::new(shop(&format!(r#""{OLD_KEY}", "{NEW_KEY}""#)));

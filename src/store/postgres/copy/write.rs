@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use super::sql;
 use crate::ledger::SideRow;
 use crate::ledger::plan::Commit;
+use crate::store::copy::Fence;
 use crate::store::copy::{CopyStep, Receipt, Row, RowWrite, WriteRows};
 use crate::store::postgres::arrays::Arrays;
 use crate::store::postgres::pool::PostgresStore;
@@ -59,8 +60,8 @@ impl WriteRows for PostgresStore {
         true
     }
 
-    async fn fence(&self, is_up: bool, _: Option<&str>) -> Result<Option<String>, StoreError> {
-        let script = if is_up { sql::PUT_UP_FENCE } else { sql::TAKE_DOWN_FENCE };
+    async fn fence(&self, fence: Fence, _: Option<&str>) -> Result<Option<String>, StoreError> {
+        let script = if fence == Fence::Up { sql::PUT_UP_FENCE } else { sql::TAKE_DOWN_FENCE };
         self.as_the_copy(Statement::script(script)).await.map(|()| None)
     }
 }
