@@ -19,7 +19,7 @@ OWN = "#"
 ACCOUNT = f"buyer-{OWN}"
 
 
-def stripe(kind: str, second: int = 0, **fields: object) -> Json:
+def stripe(kind: str, second: int = 0, /, **fields: object) -> Json:
     data = {"object": {"currency": "usd"} | fields}
     event = {"id": f"evt_{kind}_{second}_{fields['id']}", "type": kind, "livemode": True}
     return event | {"created": 1_790_000_000 + second, "data": data}

@@ -158,23 +158,29 @@ impl App {
         Ok(service)
     }
 
-    /// Whether an embedded store is one for development, or is new. It writes nothing.
+    /// Whether the store is one for development, or is new. It upgrades nothing.
     #[cfg(feature = "cli")]
-    pub(crate) async fn may_be_for_development(
-        &self,
-        directory: &std::path::Path,
-    ) -> Result<bool, StoreError> {
-        let store = store_over(Arc::new(Engine::for_reading(directory)?), &self.prefix);
+    pub(crate) async fn may_be_for_development(&self) -> Result<bool, StoreError> {
+        let store = match &self.store {
+            StoreChoice::DynamoDb => self.dynamodb().await,
+            StoreChoice::Embedded(directory) if !Engine::exists_in(directory)? => return Ok(true),
+            StoreChoice::Embedded(directory) => {
+                store_over(Arc::new(Engine::for_reading(directory)?), &self.prefix)
+            }
+            // With the current schema, opening it changes nothing, and its state is judged then.
+            #[cfg(feature = "postgres")]
+            StoreChoice::Postgres(address) => {
+                return Ok(!PostgresStore::new(address)?.needs_migrating().await?);
+            }
+        };
         if !store.has_a_ledger().await? {
             return Ok(true);
         }
         refuse_if_unfinished(store.holds_unfinished_copy().await?)?;
-        // An earlier release made it.
-        if !store.has_side_rows().await? {
-            return Ok(false);
-        }
+        // An earlier release's tables have no place for a state.
+        let has_side_rows = store.has_side_rows().await?;
         let service = service_of(Arc::new(store));
-        match service.state_row().await? {
+        match if has_side_rows { service.state_row().await? } else { None } {
             Some(row) => row
                 .state
                 .admit_write()

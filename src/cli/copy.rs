@@ -12,9 +12,10 @@ use super::output::{Column, Table, json_line, progress};
 use super::{FOUND_A_FAULT, Finished, Options, audit, ending_with, listener};
 use crate::app::App;
 use crate::jobs::copy::{
-    CopyReport, Counts, Likeness, OnSide, Stage, Watcher, Written, copy, unlock,
+    CopyError, CopyReport, Counts, Likeness, OnSide, Stage, Watcher, Written, copy, unlock,
 };
 use crate::service::WritableRows;
+use crate::store::LedgerState;
 use crate::store::copy::Receipt;
 use crate::store::dynamodb::TablePrefix;
 
@@ -81,6 +82,9 @@ impl Copy {
         let stop = listener::stop_signal()?;
         let copying = async {
             let source = from.open_source().await.at_source()?;
+            if source.state().await.at_source()? == LedgerState::Retired {
+                return Err(CopyError::SourceIsRetired);
+            }
             let destination = to.open_destination(Some(&source.identity)).await?;
             let copied = copy(source, &destination, &Progress::default()).await;
             if copied.is_err() {

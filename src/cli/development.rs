@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::Failure;
+use super::{Failure, Options};
+use crate::app::{App, Readiness};
 use crate::idempotency::Outcome;
 use crate::input::Invalid;
 use crate::ledger::Note;
@@ -24,16 +25,17 @@ pub(super) fn settings() -> Result<Settings, Invalid> {
     )
 }
 
-/// Made-up money and published keys must never meet a real ledger.
-pub(super) async fn begin(service: &Service) -> Result<(), Failure> {
-    if service.ledger_state().await? != LedgerState::Development && !service.is_empty().await? {
-        return Err(
-            "this store holds a ledger that is not for development, and made-up money could \
-            never be taken out again; pass another, as in --store embedded:demo"
-                .into(),
-        );
+/// Made-up money and published keys must never meet a real ledger, which is not even upgraded.
+pub(super) async fn open(options: &Options, refusal: &str) -> Result<Service, Failure> {
+    if !options.patiently(App::may_be_for_development).await? {
+        return Err(refusal.into());
     }
-    Ok(service.enter_state(LedgerState::Development).await?)
+    let service = options.open(Readiness::Create).await?;
+    if service.ledger_state().await? != LedgerState::Development && !service.is_empty().await? {
+        return Err(refusal.into());
+    }
+    service.enter_state(LedgerState::Development).await?;
+    Ok(service)
 }
 
 /// Opens the account `demo` with 100.00 USD, once in the life of a store.

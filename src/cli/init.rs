@@ -10,6 +10,11 @@ use crate::app::{Readiness, StoreChoice};
 use crate::inbox::retry::index_earlier_events;
 use crate::store::LedgerState;
 
+const NOT_FOR_DEVELOPMENT: &str = "this store holds a ledger that is not for development, and made-up \
+    money could never be taken out again; pass another, as in --store embedded:demo";
+const NOW_LIVE: &str = "This store was for development. It is now live, takes no published key, and \
+    keeps its made-up money.";
+
 /// Create the tables, or apply the schema. Safe to repeat
 #[derive(Args)]
 #[command(after_help = "Example:\n  payonce init --demo --store dynamodb")]
@@ -30,15 +35,23 @@ impl Init {
                 --store embedded:DIR"
                 .into());
         }
-        let service = options.open(Readiness::Create).await?;
-        let state = service.state_row().await?;
-        if self.demo || self.sample {
-            development::begin(&service).await?;
-        } else if state.is_none() {
-            service.enter_state(LedgerState::Live).await?;
-        } else if let Some(closed) = state.filter(|row| !row.state.takes_writes()) {
-            writeln!(stdout(), "The store is up to date, but {}.", closed.state.refusal())?;
-            return Ok(ExitCode::SUCCESS);
+        let is_for_development = self.demo || self.sample;
+        let service = match is_for_development {
+            true => development::open(options, NOT_FOR_DEVELOPMENT).await?,
+            false => options.open(Readiness::Create).await?,
+        };
+        match service.state_row().await?.map(|row| row.state) {
+            _ if is_for_development => {}
+            Some(closed) if !closed.takes_writes() => {
+                writeln!(stdout(), "The store is up to date, but {}.", closed.refusal())?;
+                return Ok(ExitCode::SUCCESS);
+            }
+            state => {
+                service.enter_state(LedgerState::Live).await?;
+                if state == Some(LedgerState::Development) {
+                    writeln!(stdout(), "{NOW_LIVE}")?;
+                }
+            }
         }
         index_earlier_events(&service).await?;
         if self.sample {

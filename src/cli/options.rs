@@ -11,8 +11,8 @@ use crate::app::{App, Readiness};
 use crate::clock::SystemClock;
 use crate::service::Service;
 use crate::settings::Settings;
-use crate::store::StoreError;
 use crate::store::dynamodb::TablePrefix;
+use crate::store::{LedgerState, StoreError};
 use crate::telemetry::Metrics;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -55,11 +55,23 @@ impl Options {
 
     /// Opens the store, and says which one that is.
     pub(super) async fn open(&self, readiness: Readiness) -> Result<Service, Failure> {
-        let app = self.app()?;
-        tracing::info!("using the store {}", app.store);
-        let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
+        tracing::info!("using the store {}", self.app()?.store);
+        let service = self.patiently(async |app| app.open(readiness).await).await?;
+        // A backup is read on purpose, but a retired ledger is usually a forgotten `--store`.
+        if readiness == Readiness::Read && service.ledger_state().await? == LedgerState::Retired {
+            tracing::warn!("this ledger has been retired by a move, so it may be out of date");
+        }
+        Ok(service)
+    }
+
+    /// For a first call to the store, which may still be starting.
+    pub(super) async fn patiently<T>(
+        &self,
+        call: impl AsyncFn(&App) -> Result<T, StoreError>,
+    ) -> Result<T, Failure> {
+        let (app, started, mut pause) = (self.app()?, Instant::now(), FIRST_PAUSE);
         loop {
-            match app.open(readiness).await {
+            match call(&app).await {
                 Err(StoreError::Busy) if started.elapsed() < PATIENCE_IF_BUSY => {}
                 Err(StoreError::Unknown(_)) if started.elapsed() < PATIENCE_IF_SILENT => {}
                 Err(error) if error.is_worth_a_retry() => {
@@ -68,7 +80,7 @@ impl Options {
                     )
                     .into());
                 }
-                opened => return Ok(opened?),
+                answer => return Ok(answer?),
             }
             tokio::time::sleep(pause).await;
             pause *= 2;

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::io::{Write, stderr, stdout};
 use std::net::SocketAddr;
-use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,7 +22,6 @@ use crate::outbox::deliver_for_ever;
 use crate::service::Service;
 use crate::settings::{DEVELOPMENT_KEY, LiveSettings, Published, Settings};
 use crate::store::LedgerState;
-use crate::store::embedded::Engine;
 use crate::telemetry::{DroppedLines, Exporter, LogQueue, Metric, logs};
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:3000";
@@ -104,12 +102,10 @@ impl Serve {
             None => None,
         };
         let is_development = options.settings.is_none();
-        let service = match &app.store {
-            StoreChoice::Embedded(directory) if is_development => {
-                open_for_development(options, directory).await?
-            }
-            // A real ledger is created on purpose, by `init`, and never by a mistyped name.
-            _ => options.open(Readiness::Write).await?,
+        // A real ledger is created on purpose, by `init`, and never by a mistyped name.
+        let service = match is_development {
+            true => open_for_development(options).await?,
+            false => options.open(Readiness::Write).await?,
         };
         let current = settings.current(service.clock(), service.metrics()).await;
         suit_the_ledger(&service, &current, address).await?;
@@ -124,13 +120,8 @@ impl Serve {
     }
 }
 
-async fn open_for_development(options: &Options, directory: &Path) -> Result<Service, Failure> {
-    // A real ledger is not even upgraded.
-    if Engine::exists_in(directory)? && !options.app()?.may_be_for_development(directory).await? {
-        return Err(NOT_FOR_DEVELOPMENT.into());
-    }
-    let service = options.open(Readiness::Create).await?;
-    development::begin(&service).await?;
+async fn open_for_development(options: &Options) -> Result<Service, Failure> {
+    let service = development::open(options, NOT_FOR_DEVELOPMENT).await?;
     development::open_demo_account(&service).await?;
     Ok(service)
 }

@@ -12,8 +12,8 @@ use crate::store::{LedgerState, StateRow, StoreError};
 
 /// No process starts a write on a state that it read longer ago than this.
 pub(crate) const STATE_MAX_AGE: Duration = Duration::from_secs(50);
-/// So that a ledger is of use as soon as it is made live.
-const CLOSED_MAX_AGE: Duration = Duration::from_secs(1);
+/// So that a ledger is of use, and takes no published key, as soon as it is made live.
+const MAX_AGE_UNTIL_LIVE: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub(crate) enum StateWatch {
@@ -50,7 +50,8 @@ impl Protocol {
         // The wall clock keeps running while a process is frozen. It can also be set back.
         let now = self.clock.now();
         let is_recent = |(state, at): &(LedgerState, Timestamp)| {
-            let max_age = if state.takes_writes() { STATE_MAX_AGE } else { CLOSED_MAX_AGE };
+            let max_age =
+                if *state == LedgerState::Live { STATE_MAX_AGE } else { MAX_AGE_UNTIL_LIVE };
             now.since(*at).max(at.since(now)) < max_age
         };
         match last.filter(is_recent) {

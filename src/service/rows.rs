@@ -66,6 +66,15 @@ impl Rows {
         Ok(found)
     }
 
+    /// From these rows, since a snapshot may hold the service's only connection.
+    pub(crate) async fn state_row(&self) -> Result<Option<StateRow>, StoreError> {
+        let id = RowId { table: Table::SideRows, id: StateRow::key().to_string() };
+        match self.find([id]).await?.into_values().next() {
+            Some(Row::Side(row)) => StateRow::read(&row).map(Some),
+            _ => Ok(None),
+        }
+    }
+
     pub(crate) async fn receipt(&self) -> Result<Option<Receipt>, StoreError> {
         self.service.ask(|_| self.store.receipt()).await
     }

@@ -8,11 +8,14 @@ use crate::input::Invalid;
 pub(crate) const DEVELOPMENT_KEY: &str = "local-dev-key";
 /// Every secret that the docs have shown, without `whsec_` and padding. The first is there as text, in
 /// Base64 and in hex.
-const PUBLISHED_SECRETS: [&str; 6] = [
+const PUBLISHED_SECRETS: [&str; 9] = [
     "local-dev-secret",
     "bG9jYWwtZGV2LXNlY3JldA",
     "6c6f63616c2d6465762d736563726574",
+    "",
     "…",
+    "...",
+    "THE OLD KEY",
     "new",
     "old",
 ];
@@ -95,5 +98,11 @@ pub(super) fn is_published(credential: &str) -> bool {
     let secret = credential.trim_start_matches("whsec_").trim_end_matches('=');
     let hashed = ApiKey::hashing(DEVELOPMENT_KEY).settings_entry();
     let mut published = PUBLISHED_SECRETS.into_iter().chain([DEVELOPMENT_KEY, &hashed]);
-    published.any(|it| it.eq_ignore_ascii_case(secret))
+    published.any(|it| it.eq_ignore_ascii_case(secret)) || is_a_shell_variable(secret)
+}
+
+/// As in a guide's settings that were pasted into an editor, where nothing expands them.
+fn is_a_shell_variable(text: &str) -> bool {
+    let name = text.strip_prefix('$').map(|name| name.trim_matches(['(', ')', '{', '}']));
+    name.is_some_and(|name| name.chars().all(|it| it.is_ascii_alphabetic() || it == '_'))
 }

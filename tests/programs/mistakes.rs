@@ -26,11 +26,21 @@ async fn a_store_that_has_been_served_with_a_real_key_never_takes_a_published_on
     let source = json!({"provider": "stripe", "secrets": ["whsec_real", "whsec_local-dev-secret"]});
     for (settings, field) in [
         (json!({"api_key": DEV_KEY}), "`api_key`"),
+        (json!({"api_key": "$PAYONCE_API_KEY"}), "`api_key`"),
         (json!({"api_key": KEY, "webhooks": {"cards": source}}), "`webhooks.cards.secrets`"),
     ] {
         sandbox.write("guide.json", settings.to_string());
         assert!(refusal(&sandbox, &["--settings", "guide.json"]).contains(field));
     }
+}
+
+#[test]
+fn init_makes_a_development_store_live_and_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["init", "--demo"]).expect(0);
+
+    assert!(sandbox.run(&["init"]).expect(0).stdout.contains("now live"));
+    assert!(refusal(&sandbox, &[]).contains("not one for development"));
 }
 
 #[test]
@@ -118,4 +128,16 @@ fn a_move_that_is_refused_creates_no_store() {
         sandbox.run(&["move", "--store", source, "--to", "embedded:typo"]).expect(2);
         assert!(!sandbox.path().join("typo").exists());
     }
+}
+
+#[test]
+fn a_retired_store_is_read_with_a_warning_and_is_not_backed_up() {
+    let sandbox = Sandbox::new();
+    sandbox.run(&["init", "--demo"]).expect(0);
+    sandbox.run(&["move", "--to", "embedded:new"]).expect(0);
+
+    assert!(sandbox.run(&["audit"]).expect(0).stderr.contains("retired"));
+    let refused = sandbox.run(&["copy", "--to", "embedded:backup"]).expect(2);
+    assert!(refused.stderr.contains("retired"), "{}", refused.stderr);
+    assert!(!sandbox.path().join("backup").exists());
 }

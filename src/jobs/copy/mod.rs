@@ -26,7 +26,7 @@ use self::writer::Writer;
 use super::Tick;
 use super::audit::audit;
 use crate::clock::Timestamp;
-use crate::service::{Rows, Service, WritableRows};
+use crate::service::{Rows, WritableRows};
 use crate::store::copy::{CopyStep, Receipt, Row, RowWrite};
 use crate::store::{LedgerState, StateRow, StoreError};
 
@@ -40,6 +40,13 @@ pub(crate) struct Source {
     pub(crate) snapshot: Option<Rows>,
     /// Before any row was read.
     pub(crate) opened_at: Timestamp,
+}
+
+impl Source {
+    pub(crate) async fn state(&self) -> Result<LedgerState, StoreError> {
+        let row = self.snapshot.as_ref().unwrap_or(&self.live).state_row().await?;
+        Ok(StateRow::state_of(row.as_ref()))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +76,7 @@ pub(crate) async fn copy(
     let (source, has_snapshot) = (snapshot.as_ref().unwrap_or(&live), snapshot.is_some());
 
     watcher.begin(Stage::Surveying, None);
-    let state = state_of_copy(live.service(), destination, opened_at).await?;
+    let state = state_of_copy(source, destination, opened_at).await?;
     let (mut writer, outdated) = approve(&identity, source, destination, state, tick).await?;
     watcher.begin(Stage::Updating, Some(outdated.count));
     update(outdated, source, &destination.rows, &mut writer, tick).await?;
@@ -77,6 +84,7 @@ pub(crate) async fn copy(
     let (read, rows) = add(source, &destination.rows, &mut writer, tick).await?;
     // An open snapshot holds back PostgreSQL's vacuum.
     drop(snapshot);
+    writer.fence_accounts().await?;
 
     let total = Some(rows.in_order().iter().sum());
     watcher.begin(Stage::Verifying, total);
@@ -114,17 +122,20 @@ pub(crate) async fn unlock(destination: &WritableRows) -> Result<bool, CopyError
 /// Refuses to leave no ledger live, as a copy in the wrong direction would. A new destination gets its
 /// state at once, or it would count as a live ledger if the copy stopped early.
 async fn state_of_copy(
-    source: &Service,
+    source: &Rows,
     destination: &WritableRows,
     opened_at: Timestamp,
 ) -> Result<StateRow, CopyError> {
     let closed = source.state_row().await.at_source()?.filter(|row| !row.state.takes_writes());
     let old = destination.rows.service().state_row().await.at_destination()?;
-    let is_empty = destination.rows.service().is_empty().await.at_destination()?;
+    let receipt = destination.rows.receipt().await.at_destination()?;
+    // A locked store cannot be listed.
+    let is_empty = !Receipt::is_unfinished(receipt.as_ref())
+        && destination.rows.service().is_empty().await.at_destination()?;
     let is_live = match &old {
         Some(row) => row.state == LedgerState::Live,
         // A backup by an earlier release has a receipt and no state.
-        None => destination.rows.receipt().await.at_destination()?.is_none(),
+        None => receipt.is_none(),
     };
     if closed.is_some() && is_live && !is_empty {
         return Err(CopyError::OntoLive);

@@ -147,6 +147,11 @@ pub(crate) enum CopyError {
     )]
     SourceIsCopy,
     #[error(
+        "the source has been retired by a move, so a copy of it would be out of date; copy the live \
+         ledger, or let `payonce move` finish"
+    )]
+    SourceIsRetired,
+    #[error(
         "the source has been retired by a move to another store than this. Finish that move, or \
          run `payonce promote` on the source if its destination is gone"
     )]

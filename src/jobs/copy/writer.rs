@@ -57,6 +57,14 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
+    /// Shuts out a server that has not read the state yet, where that takes a mark on each account.
+    pub(super) async fn fence_accounts(&self) -> Result<(), CopyError> {
+        if self.destination.fences_at_once() {
+            return Ok(());
+        }
+        self.destination.fence(Fence::Up).await.at_destination()
+    }
+
     /// Unlocks the destination, which is from then on a copy.
     pub(super) async fn finish(&mut self) -> Result<(), CopyError> {
         self.mark_as_a_copy().await?;

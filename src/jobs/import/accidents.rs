@@ -27,7 +27,7 @@ const TOTAL_LABELS: [&str; 17] = [
     "razem",
     "toplam",
 ];
-const NO_VALUES: [&str; 7] = ["null", "none", "nil", "nan", "undefined", "true", "false"];
+const NO_VALUES: [&str; 8] = ["na", "null", "none", "nil", "nan", "undefined", "true", "false"];
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
@@ -59,18 +59,23 @@ pub(super) fn refuse(rows: &mut Vec<Row>) -> Vec<Fault> {
 fn accident_in(id: &str) -> Option<(&'static str, &'static str)> {
     const AS_TEXT: &str = "format the column as text, and export it again";
     let id = id.to_ascii_lowercase();
-    // An id in hex can be digits around an `e`, but has no sign.
-    let is_rounded = id.split_once("e+").is_some_and(|(digits, exponent)| {
-        is_digits(&digits.replacen('.', "", 1)) && is_digits(exponent)
-    });
-    let is_a_date = id.split_once('-').is_some_and(|(one, other)| {
-        [(one, other), (other, one)]
-            .iter()
-            .any(|(month, day)| MONTHS.contains(month) && day.len() <= 2 && is_digits(day))
-    });
+    // An id in hex can be digits around an `e`, but has neither a sign nor a point.
+    let is_rounded = id.contains(['+', '.'])
+        && id.split_once('e').is_some_and(|(digits, exponent)| {
+            is_digits(&digits.replacen('.', "", 1)) && is_digits(exponent.trim_start_matches('+'))
+        });
+    let has_gained_decimals = id
+        .split_once('.')
+        .is_some_and(|(whole, decimals)| is_digits(whole) && ["0", "00"].contains(&decimals));
+    let is_a_day = |text: &str| text.len() <= 2 && is_digits(text);
+    let is_a_date = match Vec::from_iter(id.split('-'))[..] {
+        [day, month] | [month, day] if MONTHS.contains(&month) => is_a_day(day),
+        [day, month, year] => is_a_day(day) && MONTHS.contains(&month) && is_digits(year),
+        _ => false,
+    };
     if NO_VALUES.contains(&&*id) {
         Some(("a missing value", "fill in its id"))
-    } else if is_rounded || id.strip_suffix(".0").is_some_and(is_digits) {
+    } else if is_rounded || has_gained_decimals {
         Some(("an id that was taken for a number", AS_TEXT))
     } else {
         is_a_date.then_some(("an id that was taken for a date", AS_TEXT))
@@ -83,7 +88,7 @@ pub(super) fn is_label_of_totals(cell: &str) -> bool {
 }
 
 /// Imported as accounts, they would double the money in the ledger. A known label counts unless it
-/// comes first in its currency and accounts follow. Any word counts at the end, beside the sum above it.
+/// comes first in its currency, before accounts with another sum. Any word counts at the end, beside the sum above it.
 fn lines_of_totals(rows: &[Row]) -> BTreeSet<usize> {
     let is_labelled = |row: &Row| is_label_of_totals(row.opening.account.as_str());
     let last_account = rows.iter().rfind(|row| !is_labelled(row)).map(|row| row.line);
@@ -96,18 +101,24 @@ fn lines_of_totals(rows: &[Row]) -> BTreeSet<usize> {
             continue;
         }
         let balance = i128::from(opening.balance.get());
+        if is_labelled(row) && balance != 0 {
+            column.label_on_top = Some((*line, balance));
+        }
         let is_a_word = opening
             .account
             .as_str()
             .chars()
-            .all(|it| it.is_ascii_alphabetic() || "-.:".contains(it));
+            .all(|it| it.is_ascii_alphabetic() || "-_.:".contains(it));
         column.sum_on_line =
             (is_a_word && column.terms >= 2 && balance != 0 && balance == column.sum)
                 .then_some(*line);
         column.sum += balance;
         column.terms += usize::from(balance != 0);
     }
-    lines.extend(columns.into_values().filter_map(|column| column.sum_on_line));
+    for Column { sum, sum_on_line, label_on_top, .. } in columns.into_values() {
+        let sum_on_top = label_on_top.filter(|(_, balance)| sum == 2 * balance);
+        lines.extend(sum_on_top.map(|(line, _)| line).or(sum_on_line));
+    }
     lines
 }
 
@@ -118,4 +129,6 @@ struct Column {
     terms: usize,
     /// The last row, if it is the sum of those above it.
     sum_on_line: Option<usize>,
+    /// The first row and its balance, if it has a known label.
+    label_on_top: Option<(usize, i128)>,
 }

@@ -1,4 +1,4 @@
-//! Stopping the commits that were planned before a ledger was retired, however late they come.
+//! Stopping the commits of a process that takes a closed ledger for a live one, however late they come.
 //!
 //! Each account gets a new version, and a mark that fails every commit to it.
 

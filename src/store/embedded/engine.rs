@@ -1,9 +1,10 @@
-//! The dynoxide engine. No other module names it.
+//! The dynoxide engine, which nothing outside the embedded store names.
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
+use dynoxide::actions::create_table::CreateTableRequest;
 use dynoxide::actions::put_item::PutItemRequest;
 use dynoxide::actions::transact_write_items::TransactWriteItemsRequest;
 use dynoxide::{Database, DynoxideError};
@@ -12,6 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 use tokio::sync::Semaphore;
 
+use super::creation::{undo_if_cut_short, while_creating};
 use super::directory::{Directory, Tenancy};
 use super::files::Files;
 use super::{Call, Lost, Reply, Wire};
@@ -118,6 +120,9 @@ impl Engine {
             cause if cause.contains("encrypt") => directory.damaged("is no database"),
             cause => StoreError::Fatal(directory.fault(cause)),
         })?;
+        if matches!(tenancy, Tenancy::Lock(_) | Tenancy::Nothing) {
+            undo_if_cut_short(directory, &database)?;
+        }
         Ok(Self { directory: Some(directory.clone()), ..Self::new(database, tenancy) })
     }
 
@@ -138,7 +143,7 @@ impl Engine {
         let answer = match call.operation.as_str() {
             "BatchGetItem" => self.run(call, |request| db.batch_get_item(request)),
             "BatchWriteItem" => self.run(call, |request| db.batch_write_item(request)),
-            "CreateTable" => self.run(call, |request| db.create_table(request)),
+            "CreateTable" => self.run(call, |request| self.create_table(request)),
             "DeleteItem" => self.run(call, |request| db.delete_item(request)),
             "DeleteTable" => self.run(call, |request| db.delete_table(request)),
             "DescribeTable" => self.run(call, |request| db.describe_table(request)),
@@ -167,6 +172,14 @@ impl Engine {
             Ok(body) => Reply { status: 200, body },
             Err(refusal) => refusal,
         }
+    }
+
+    fn create_table(&self, request: CreateTableRequest) -> Result<impl Serialize, DynoxideError> {
+        let table = request.table_name.clone();
+        let create = || self.database.create_table(request);
+        let Some(directory) = &self.directory else { return create() };
+        while_creating(directory, &table, create)
+            .map_err(|error| DynoxideError::InternalServerError(error.to_string()))?
     }
 
     fn run<Request: DeserializeOwned, Response: Serialize>(

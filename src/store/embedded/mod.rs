@@ -3,6 +3,7 @@
 //! The SDK's HTTP client is replaced by a [`Wire`], so no port is opened and no proxy is asked.
 //! That wire is also where tests and `payonce demo` inject their faults.
 
+mod creation;
 mod directory;
 mod engine;
 mod files;

@@ -32,4 +32,8 @@ impl PostgresStore {
                 .to_owned(),
         }))
     }
+
+    pub(crate) async fn needs_migrating(&self) -> Result<bool, StoreError> {
+        Ok(self.last_migration().await?.is_some_and(|last| last < LATEST))
+    }
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use futures_util::FutureExt;
 use serde_json::json;
 
+use super::ends::Unwatched;
 use super::{DAY, End, fill, id_of, into_every_store, park};
-use crate::jobs::copy::{CopyError, Stage, Watcher};
+use crate::jobs::copy::{CopyError, Stage, Watcher, copy, promote};
 use crate::jobs::sweep::sweep;
 use crate::testing::{Tap, TestApp};
 
@@ -137,8 +138,8 @@ mod locked_on_postgres {
         let write = move || {
             let app = app.clone();
             async move {
-                app.open(json!({"id": "dave", "currency": "USD"})).await.expect(500);
-                assert_eq!(pay(app).await, 500);
+                app.open(json!({"id": "dave", "currency": "USD"})).await.expect(503);
+                assert_eq!(pay(app).await, 503);
                 Ok(())
             }
             .boxed()
@@ -178,6 +179,19 @@ async fn a_copy_undoes_nothing_that_a_running_server_does_on_dynamodb() {
         assert_eq!(json!([alice["balance"], alice["frozen"]]), expected);
         assert!(matches!(from.try_copy_to(&to).await, Err(CopyError::Ahead(_))));
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_server_that_has_not_read_the_state_yet_spends_nothing_of_a_finished_copy_on_dynamodb() {
+    let (from, to) = (End::on_tap(&Tap::new().await), End::on_tap(&Tap::new().await));
+    fill(&from.app).await;
+
+    copy(from.source().await, &to.writable(), &Unwatched).await.unwrap();
+
+    assert!(pay(to.app.clone()).await >= 500);
+    assert_eq!(to.contents().await, from.contents().await);
+    promote(&to.writable()).await.unwrap();
+    assert_eq!(pay(to.app).await, 201);
 }
 
 #[tokio::test(start_paused = true)]

@@ -5,7 +5,7 @@ use futures_util::future::ready;
 use serde_json::json;
 
 use super::{End, fill, id_of, into_every_store, park};
-use crate::jobs::copy::{CopyError, CopyReport, unlock};
+use crate::jobs::copy::{CopyError, CopyReport, promote, unlock};
 use crate::jobs::sweep::sweep;
 use crate::store::StoreError;
 use crate::store::copy::Table;
@@ -55,6 +55,7 @@ async fn an_unfinished_copy_is_no_source_until_it_is_unlocked(from: End, to: End
     let rows = to.app.service.writable_rows(to.rows.clone());
     assert_eq!([unlock(&rows).await.unwrap(), unlock(&rows).await.unwrap()], [true, false]);
     assert!(!to.is_locked().await);
+    promote(&rows).await.unwrap();
     to.app.fund("dave", 1).await;
 }
 

@@ -14,7 +14,13 @@ fn an_accident_is_refused_by_its_line_unless_the_file_is_taken_as_written() {
     for (row, looks_like) in [
         ("4.41234E+11;EUR;1", "taken for a number"),
         ("1001.0;EUR;1", "taken for a number"),
+        ("4.41234E11;EUR;1", "taken for a number"),
+        ("1001.00;EUR;1", "taken for a number"),
         ("3-Mar;EUR;1", "taken for a date"),
+        ("Mar-26;EUR;1", "taken for a date"),
+        ("3-Mar-26;EUR;1", "taken for a date"),
+        ("NA;EUR;1", "a missing value"),
+        ("Total_EUR;EUR;15,50", "totals"),
         ("NULL;EUR;1", "a missing value"),
         ("nan;EUR;1", "a missing value"),
         ("Gesamtergebnis;EUR;1", "totals"),
@@ -30,6 +36,14 @@ fn an_accident_is_refused_by_its_line_unless_the_file_is_taken_as_written() {
         let taken = read(&rows, AS_WRITTEN);
         assert_eq!((taken.rows.len(), taken.faults), (4, vec![]));
     }
+}
+
+#[test]
+fn a_total_above_its_accounts_is_refused_if_it_is_their_sum() {
+    let faults =
+        |total| read(&format!("Total;EUR;{total}\nu1;EUR;2\nu2;EUR;3"), Reading::default());
+    assert!(faults(5).faults[0].to_string().starts_with("line 2: `Total` looks like a row"));
+    assert_eq!(faults(4).faults, []);
 }
 
 #[test]
