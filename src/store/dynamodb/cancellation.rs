@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use aws_sdk_dynamodb::types::CancellationReason;
 
 use super::errors::blocking_item;
-use super::items::read_versioned;
+use super::items::{FENCE_MARK, read_versioned};
 use crate::ledger::plan::Change;
 use crate::ledger::{AccountId, ReadSet, RecordId, RowKey};
 use crate::store::{Refusal, StoreError};
@@ -81,6 +81,11 @@ fn stale<'a>(
             Part::Outcome(_) => Some(blocking_item(reason.item.clone())?),
             _ => reason.item.clone(),
         };
+        if item.as_ref().is_some_and(|item| item.contains_key(FENCE_MARK)) {
+            return Err(StoreError::Closed(
+                "this ledger is a copy, or has been retired by a move; use the live one".to_owned(),
+            ));
+        }
         let row = item.map(|item| read_versioned(&key, item)).transpose()?;
         // Planning again would only send the same write again.
         if matches!(part, Part::Change(change) if change.read == row) {

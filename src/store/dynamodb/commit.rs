@@ -9,7 +9,7 @@ use super::DynamoStore;
 use super::action::{Expected, ItemWrite, action, as_in, no_item};
 use super::cancellation::{Part, read_cancellation};
 use super::expression::{names_in, values};
-use super::items::{self, ID, VERSION, key, number, text};
+use super::items::{self, FENCE_MARK, ID, VERSION, key, number, text};
 use crate::ledger::plan::{Change, Commit, PlainPayments};
 use crate::ledger::{Entry, Progress, ReadSet, RowKey, Versioned};
 use crate::store::formats::ACCOUNT_STATE;
@@ -113,15 +113,17 @@ impl DynamoStore {
 fn unchanged(read: &Versioned) -> Result<Expected, StoreError> {
     Ok(match read {
         // An earlier release may have changed it, and would have left it without a version.
-        Versioned::Account(account) if account.version == 0 => {
-            [as_in(items::account_item(account)?, ACCOUNT_STATE), vec![(VERSION, None)]].concat()
-        }
+        Versioned::Account(account) if account.version == 0 => [
+            as_in(items::account_item(account)?, ACCOUNT_STATE),
+            vec![(VERSION, None), (FENCE_MARK, None)],
+        ]
+        .concat(),
         // The shortcut only counts versions up, so after a restore one could come again.
         Versioned::Account(account) => {
             vec![
                 (VERSION, Some(number(account.version))),
                 ("last_posted", account.last_posted.map(text)),
-                ("fenced", None),
+                (FENCE_MARK, None),
             ]
         }
         _ => vec![(VERSION, Some(number(read.version())))],

@@ -17,6 +17,8 @@ use crate::store::{self, Claim, Inspected, Lease, Outgoing, Owner, Parked, Store
 
 pub(super) type Item = HashMap<String, AttributeValue>;
 
+/// An account that has it takes no commit.
+pub(super) const FENCE_MARK: &str = "fenced";
 /// The partition key of every table.
 pub(super) const ID: &str = "id";
 /// The sort key of the side rows.

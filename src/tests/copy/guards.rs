@@ -188,7 +188,7 @@ async fn a_server_that_has_not_read_the_state_yet_spends_nothing_of_a_finished_c
 
     copy(from.source().await, &to.writable(), &Unwatched).await.unwrap();
 
-    assert!(pay(to.app.clone()).await >= 500);
+    assert_eq!(pay(to.app.clone()).await, 503);
     assert_eq!(to.contents().await, from.contents().await);
     promote(&to.writable()).await.unwrap();
     assert_eq!(pay(to.app).await, 201);
