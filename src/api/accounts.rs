@@ -21,6 +21,7 @@ pub(super) async fn open(call: ApiCall) -> Result<Response, Problem> {
     // These settings equal those in the request, so they tell the client nothing new.
     let mut known = vec![Setting::OverdraftLimit, Setting::Metadata];
     known.extend(asked.low_balance.map(|_| Setting::LowBalance));
+    known.extend(asked.details.time_zone.as_ref().map(|_| Setting::TimeZone));
     let visible = |account| VisibleAccount::to(client, account, &known, now);
     match call.service.open_account(asked).await? {
         Opened::New(account) => Ok(reply::created(path_of(&account.id), &visible(account))),

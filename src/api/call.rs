@@ -1,5 +1,6 @@
 //! A request from a client that may call its route, and reading its parts.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use axum::body::Bytes;
@@ -23,7 +24,7 @@ pub(super) struct ApiCall {
     pub(super) request_id: String,
     pub(super) parts: Parts,
     body: Bytes,
-    path_id: Option<String>,
+    path: BTreeMap<String, String>,
 }
 
 impl ApiCall {
@@ -40,9 +41,10 @@ impl ApiCall {
             return Err(Problem::internal(&"a route for clients is outside /api"));
         };
         needs.map_or(Ok(()), |needs| require(&caller.client, needs))?;
-        let path_id = Path::from_request_parts(&mut parts, &()).await.ok().map(|Path(id)| id);
+        let path = Path::from_request_parts(&mut parts, &()).await;
+        let path = path.map(|Path(values)| values).unwrap_or_default();
         let body = read_body(body, max_body_bytes, service.budget()).await?;
-        Ok(Self { service, caller, request_id, parts, body, path_id })
+        Ok(Self { service, caller, request_id, parts, body, path })
     }
 
     pub(super) fn may(&self, permission: Permission) -> bool {
@@ -56,7 +58,16 @@ impl ApiCall {
 
     /// The `{id}` in the path. `None` if there is none, or it is malformed.
     pub(super) fn path_id<Id: FromStr>(&self) -> Option<Id> {
-        self.path_id.as_deref()?.parse().ok()
+        self.path.get("id")?.parse().ok()
+    }
+
+    /// The `{name}` in the path.
+    pub(super) fn path_name<Name: FromStr<Err = Invalid>>(&self) -> Result<Name, Invalid> {
+        self.path
+            .get("name")
+            .map_or("", String::as_str)
+            .parse()
+            .map_err(|why: Invalid| why.within("name"))
     }
 
     /// An empty body has no fields.

@@ -1,8 +1,9 @@
-//! Routes that change an account's settings, and list those changes.
+//! Routes that change an account's settings and allowances, and list those changes.
 
 use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 use serde_json::json;
+use strum::VariantArray;
 
 use super::call::ApiCall;
 use super::keyed::{key_if_any, mark_as_replay, recorded};
@@ -14,22 +15,66 @@ use super::reply;
 use super::trail::Trail;
 use super::view::{ChangeList, ChangeView, Setting, VisibleAccount};
 use crate::idempotency::Settled;
-use crate::ledger::operations::{AmendAccount, Request};
-use crate::ledger::{AccountId, Amendment, Description, KeySpace, Note};
+use crate::input::{Fields, Invalid};
+use crate::ledger::operations::{AmendAccount, Operation, Request, SetAllowance};
+use crate::ledger::{
+    AccountId, Amendment, Description, IdempotencyKey, KeySpace, NewAllowance, Note,
+};
 
 pub(super) async fn amend(call: ApiCall) -> Result<Response, Problem> {
     let account = call.path_id().ok_or_else(Problem::no_such_account)?;
     let mut fields = call.fields()?;
-    let key = key_if_any(&call.parts.headers, &mut fields)?;
-    // In this body `metadata` is the account's, so the record's note is the description alone.
-    let description = fields.optional("description")?.map(|Description(text)| text);
-    let (note, amendment) = (Note { description, ..Note::default() }, fields.whole::<Amendment>()?);
+    let (key, note) = key_and_note(&call, &mut fields)?;
+    let amendment = fields.whole::<Amendment>()?;
     call.require(amendment.also_needs())?;
+    let known: &[_] = match call.may(Amendment::SETTINGS_NEED) {
+        true => Setting::VARIANTS,
+        false => &[Setting::Frozen],
+    };
     if key.is_none() && note == Note::default() && amendment == Amendment::default() {
-        return show(&call, &account).await;
+        return show(&call, &account, known).await;
     }
+    let operation = AmendAccount { account: account.clone(), amendment };
+    Ok(change(&call, (key, note), &operation, (&account, known)).await)
+}
 
-    let (client, operation) = (&call.caller.client, AmendAccount { account, amendment });
+pub(super) async fn set_allowance(call: ApiCall) -> Result<Response, Problem> {
+    change_allowance(call, |fields| fields.whole().map(Some)).await
+}
+
+pub(super) async fn remove_allowance(call: ApiCall) -> Result<Response, Problem> {
+    change_allowance(call, |fields| fields.finish().map(|()| None)).await
+}
+
+async fn change_allowance(
+    call: ApiCall,
+    read: fn(Fields<'_>) -> Result<Option<NewAllowance>, Invalid>,
+) -> Result<Response, Problem> {
+    let account = call.path_id().ok_or_else(Problem::no_such_account)?;
+    let (name, mut fields) = (call.path_name()?, call.fields()?);
+    let key_and_note = key_and_note(&call, &mut fields)?;
+    let operation = SetAllowance { account, name, asked: read(fields)? };
+    Ok(change(&call, key_and_note, &operation, (&operation.account, &[])).await)
+}
+
+/// In these bodies `metadata` is the account's, so the record's note is the description alone.
+fn key_and_note(
+    call: &ApiCall,
+    fields: &mut Fields<'_>,
+) -> Result<(Option<IdempotencyKey>, Note), Problem> {
+    let key = key_if_any(&call.parts.headers, fields)?;
+    let description = fields.optional("description")?.map(|Description(text)| text);
+    Ok((key, Note { description, ..Note::default() }))
+}
+
+/// Settles the operation, and answers as [`show`] does.
+async fn change(
+    call: &ApiCall,
+    (key, note): (Option<IdempotencyKey>, Note),
+    operation: &dyn Operation,
+    (account, known): (&AccountId, &[Setting]),
+) -> Response {
+    let client = &call.caller.client;
     let request = Request {
         key: match key {
             Some(key) => client.key_space.key(key.to_string()),
@@ -37,7 +82,7 @@ pub(super) async fn amend(call: ApiCall) -> Result<Response, Problem> {
             // someone else may have changed the account in between.
             None => KeySpace::system().key(format!("amend:{}", call.request_id)),
         },
-        operation: &operation,
+        operation,
         note,
         created_by: &client.name,
         request_id: &call.request_id,
@@ -46,7 +91,7 @@ pub(super) async fn amend(call: ApiCall) -> Result<Response, Problem> {
     let Settled { outcome, exit } = call.service.settle_waiting(&request, wait).await;
     let mut response = match recorded(outcome) {
         Ok(outcome) => {
-            let mut response = show(&call, &operation.account).await.into_response();
+            let mut response = show(call, account, known).await.into_response();
             if outcome.is_replay {
                 mark_as_replay(&mut response);
             } else if let Some(change) = ChangeView::of(&outcome.entry) {
@@ -59,7 +104,7 @@ pub(super) async fn amend(call: ApiCall) -> Result<Response, Problem> {
     };
     let trail = Trail::of(&mut response);
     (trail.payment, trail.exit) = (Some(request.key.record_id()), Some(exit));
-    Ok(response)
+    response
 }
 
 pub(super) async fn list(call: ApiCall) -> Result<Response, Problem> {
@@ -84,14 +129,10 @@ pub(super) async fn list(call: ApiCall) -> Result<Response, Problem> {
     Ok(reply::json(StatusCode::OK, &ChangeList { data, next_cursor }))
 }
 
-/// The account as it is now. A client without `read` sees only the settings that it may change.
-async fn show(call: &ApiCall, id: &AccountId) -> Result<Response, Problem> {
+/// The account as it is now. A client without `read` sees only the `known` settings.
+async fn show(call: &ApiCall, id: &AccountId, known: &[Setting]) -> Result<Response, Problem> {
     let account = call.service.account(id).await?.ok_or_else(Problem::no_such_account)?;
     let now = call.service.clock().now();
-    let known: &[_] = match call.may(Amendment::SETTINGS_NEED) {
-        true => &[Setting::Frozen, Setting::OverdraftLimit, Setting::LowBalance, Setting::Metadata],
-        false => &[Setting::Frozen],
-    };
     let shown = VisibleAccount::to(&call.caller.client, account, known, now);
     Ok(reply::json(StatusCode::OK, &shown))
 }

@@ -36,9 +36,11 @@ pub(crate) struct Route {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Method {
+    Delete,
     Get,
     Patch,
     Post,
+    Put,
 }
 
 /// Who may call a route.
@@ -62,6 +64,8 @@ pub(super) enum Input {
     Keyed(&'static Action),
     /// A body that may have an idempotency key and a description, and that is never declined.
     OptionallyKeyed(fn() -> Body),
+    /// An idempotency key, if the client likes.
+    OptionalKey,
     /// Many operations, each with its idempotency key.
     Batch,
     /// A provider's own payload.
@@ -169,6 +173,8 @@ impl Route {
 impl From<Method> for MethodFilter {
     fn from(method: Method) -> Self {
         match method {
+            Method::Delete => Self::DELETE,
+            Method::Put => Self::PUT,
             Method::Get => Self::GET,
             Method::Patch => Self::PATCH,
             Method::Post => Self::POST,
@@ -179,6 +185,8 @@ impl From<Method> for MethodFilter {
 impl From<Method> for HttpMethod {
     fn from(method: Method) -> Self {
         match method {
+            Method::Delete => Self::Delete,
+            Method::Put => Self::Put,
             Method::Get => Self::Get,
             Method::Patch => Self::Patch,
             Method::Post => Self::Post,

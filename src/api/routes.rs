@@ -10,10 +10,12 @@ use super::route::{Input, Method, Route};
 use super::{accounts, changes, events, meta, parked, records, totals, webhooks};
 use crate::input::schema::Body;
 use crate::ledger::Permission::Read;
-use crate::ledger::{Amendment, NewAccount};
+use crate::ledger::operations::SetAllowance;
+use crate::ledger::{Amendment, NewAccount, NewAllowance};
 
 pub(crate) fn all() -> Vec<Route> {
-    use Method::{Get, Patch, Post};
+    use Method::{Delete, Get, Patch, Post, Put};
+    const ALLOWANCE: &str = "/api/accounts/{id}/allowances/{name}";
 
     let others = [
         Route::for_batches("/api/batches")
@@ -49,6 +51,16 @@ pub(crate) fn all() -> Vec<Route> {
         Route::for_clients(Amendment::NEEDS, Patch, "/api/accounts/{id}", changes::amend)
             .named("amendAccount", "Freeze an account, or change its other settings")
             .takes(Input::OptionallyKeyed(Body::of::<Amendment>))
+            .replies(&[(200, "VisibleAccount")])
+            .problems(&[Code::AccountNotFound]),
+        Route::for_clients(SetAllowance::NEEDS, Put, ALLOWANCE, changes::set_allowance)
+            .named("setAllowance", "Give an account credit in each period, or change how much")
+            .takes(Input::OptionallyKeyed(Body::of::<NewAllowance>))
+            .replies(&[(200, "VisibleAccount")])
+            .problems(&[Code::AccountNotFound]),
+        Route::for_clients(SetAllowance::NEEDS, Delete, ALLOWANCE, changes::remove_allowance)
+            .named("removeAllowance", "End an allowance when its current period ends")
+            .takes(Input::OptionalKey)
             .replies(&[(200, "VisibleAccount")])
             .problems(&[Code::AccountNotFound]),
         Route::for_clients(Read, Get, "/api/accounts/{id}/changes", changes::list)

@@ -19,7 +19,7 @@ use crate::telemetry::{ConnectionMetrics, Exporter};
 
 /// A few scrapers. They have places of their own, so a full API can still be watched.
 const MAX_CONNECTIONS: usize = 16;
-const METHODS: [&str; 3] = ["GET", "PATCH", "POST"];
+const METHODS: [&str; 5] = ["DELETE", "GET", "PATCH", "POST", "PUT"];
 /// The label of any other method, and of a path that is no route.
 const OTHER: &str = "other";
 

@@ -9,7 +9,7 @@ use super::{COULD_NOT_FINISH, Finished, Options, ending_with};
 use crate::app::{self, Readiness};
 use crate::jobs::sweep::{SweepReport, sweep, sweep_and_deliver};
 
-/// Sweep once: retry parked events, expire holds and grants, delete what is old, and with settings send events
+/// Sweep once: retry parked events, renew allowances, expire holds and grants, delete what is old, and with settings send events
 #[derive(Args)]
 #[command(after_help = "Exits 2 if some of the work failed or is left for another sweep.\n\n\
     Example:\n  payonce sweep --store dynamodb")]

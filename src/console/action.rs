@@ -8,8 +8,8 @@ use super::paths::{self, ACCOUNTS, EVENTS, PARKED, RECORDS};
 use crate::api::{PARKED_EVENTS_NEED, RESENDING_NEEDS};
 use crate::clock::Timestamp;
 use crate::ledger::operations::{
-    Adjustment, Declared, Deposit, Expiration, Extension, Refund, Release, TransferRefund,
-    Withdrawal, WithdrawalRefund,
+    Adjustment, Declared, Deposit, Expiration, Extension, Refund, Release, SetAllowance,
+    TransferRefund, Withdrawal, WithdrawalRefund,
 };
 use crate::ledger::{Amendment, Kind, Permission, Record, Status};
 use crate::settings::Client;
@@ -36,6 +36,11 @@ pub(crate) enum Action {
     SetOverdraft,
     #[strum(serialize = "threshold")]
     SetThreshold,
+    #[strum(serialize = "time-zone")]
+    SetTimeZone,
+    #[strum(serialize = "allowance")]
+    SetAllowance,
+    RemoveAllowance,
     Retry,
     Dismiss,
     Resend,
@@ -59,6 +64,9 @@ impl Action {
             Self::Unfreeze => ("Unfreeze", ACCOUNTS, Amendment::NEEDS),
             Self::SetOverdraft => ("Set overdraft", ACCOUNTS, Amendment::SETTINGS_NEED),
             Self::SetThreshold => ("Set threshold", ACCOUNTS, Amendment::SETTINGS_NEED),
+            Self::SetTimeZone => ("Set time zone", ACCOUNTS, Amendment::SETTINGS_NEED),
+            Self::SetAllowance => ("Set allowance", ACCOUNTS, SetAllowance::NEEDS),
+            Self::RemoveAllowance => ("Remove", ACCOUNTS, SetAllowance::NEEDS),
             Self::Retry => ("Retry", PARKED, PARKED_EVENTS_NEED),
             Self::Dismiss => ("Dismiss", PARKED, PARKED_EVENTS_NEED),
             Self::Resend => ("Resend", EVENTS, RESENDING_NEEDS),

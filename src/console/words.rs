@@ -7,7 +7,8 @@ use crate::inbox::listing::ParkedEvent;
 use crate::inbox::why_nothing_moved;
 use crate::ledger::operations::is_dismissal;
 use crate::ledger::{
-    Amended, Currency, DeclineCode, Entry, EventType, HoldEnd, Kind, Label, Minor, Record, Status,
+    AllowanceChange, AllowanceTerms, Amended, Currency, DeclineCode, Entry, EventType, HoldEnd,
+    Kind, Label, Minor, OldAndNew, Record, Status,
 };
 
 /// Makes a sentence of a message that was written for a terminal.
@@ -210,9 +211,39 @@ pub(super) fn changes(amended: &Amended, currency: &Currency) -> String {
             .low_balance
             .map(|it| format!("Threshold {} → {}", threshold(it.old), threshold(it.new))),
         (!keys.is_empty()).then(|| format!("Metadata: {}", keys.join(", "))),
+        amended.time_zone.as_ref().map(|it| format!("Time zone {} → {}", it.old, it.new)),
+        amended.allowance.as_ref().map(|it| allowance_change(it, currency)),
     ];
     let phrases: Vec<_> = phrases.into_iter().flatten().collect();
     if phrases.is_empty() { "Nothing changed".to_owned() } else { phrases.join("; ") }
+}
+
+pub(super) fn allowance_change(change: &AllowanceChange, currency: &Currency) -> String {
+    let OldAndNew { old, new } = &change.terms;
+    let keeps = |same: fn(&AllowanceTerms, &AllowanceTerms) -> bool| {
+        old.as_ref().zip(new.as_ref()).is_none_or(|(old, new)| same(old, new))
+    };
+    let describe = |terms: &Option<AllowanceTerms>| {
+        let Some(terms) = terms else { return "none".to_owned() };
+        let clauses = [
+            Some(allowance(terms, currency)),
+            (!keeps(|a, b| a.starts_at == b.starts_at) || old.is_none())
+                .then(|| format!("from {} UTC", minute(terms.starts_at))),
+            terms.until.map(|until| format!("until {} UTC", minute(until))),
+            (!keeps(|a, b| a.priority == b.priority))
+                .then(|| format!("priority {}", terms.priority)),
+        ];
+        Vec::from_iter(clauses.into_iter().flatten()).join(", ")
+    };
+    format!("Allowance “{}”: {} → {}", change.name, describe(old), describe(new))
+}
+
+pub(super) fn allowance(terms: &AllowanceTerms, currency: &Currency) -> String {
+    let given = format!("{} a {}", shown(terms.amount.minor().get(), currency), terms.every);
+    match terms.rollover.get() {
+        0 => given,
+        most => format!("{given}, carrying over up to {}", shown(most, currency)),
+    }
 }
 
 pub(super) fn event_type(kind: EventType) -> &'static str {

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::{
-    Amendment, Currency, Grant, Grants, Metadata, Minor, Position, Repayments, TopUps, is_default,
+    Allowance, Amendment, Currency, Grant, Grants, Metadata, Minor, Position, Repayments, TopUps,
+    Zone, is_default,
 };
 use crate::clock::Timestamp;
 use crate::input::{Invalid, Text};
@@ -87,6 +88,11 @@ pub(crate) struct AccountDetails {
     pub(crate) escrow: Minor,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) top_ups: TopUps,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) allowances: Vec<Allowance>,
+    /// Read it through [`Account::zone`].
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) time_zone: Option<Zone>,
     /// It may have made up for a provider's event that was parked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) last_adjustment: Option<Position>,
@@ -123,7 +129,12 @@ impl Account {
         account.low_balance = amendment.low_balance.map_or(self.low_balance, |new| new.0);
         account.frozen = amendment.frozen.unwrap_or(self.frozen);
         account.metadata = amendment.metadata.clone().map_or(account.metadata, |new| new.0);
+        account.details.time_zone = amendment.time_zone.clone().or(account.details.time_zone);
         account
+    }
+
+    pub(crate) fn zone(&self) -> Zone {
+        self.details.time_zone.clone().unwrap_or_default()
     }
 
     pub(crate) fn unheld(&self) -> i64 {
@@ -151,11 +162,11 @@ impl Account {
     /// What its grants can pay. Expired credit stays in the balance until the sweep comes.
     pub(crate) fn credit_at(&self, now: Timestamp) -> i64 {
         let usable = self.grants.iter().filter(|grant| !grant.has_expired(now));
-        usable.map(|grant| grant.unheld.get()).sum()
+        usable.map(|grant| grant.usable().get()).sum()
     }
 
-    /// The most that a payment can take.
-    pub(crate) fn available_at(&self, now: Timestamp) -> i64 {
+    /// The most that a payment can take, from an account whose allowances are up to date.
+    pub(super) fn spendable_at(&self, now: Timestamp) -> i64 {
         let credit = self.credit_at(now);
         // No grant pays a cash debt. If it lowered what grants can pay, it would do so in every period.
         // Escrow that has lost its cash is such a debt too, as soon as it is captured.
@@ -166,13 +177,15 @@ impl Account {
 
     /// The first field of a request to open `self` that `existing` does not match.
     pub(crate) fn difference_from(&self, existing: &Self) -> Option<&'static str> {
-        // Clients that open accounts "just in case" keep working when someone sets a threshold.
+        // Clients that open accounts "just in case" keep working when someone sets a threshold or a zone.
         let has_other_threshold =
             self.low_balance.is_some() && self.low_balance != existing.low_balance;
+        let has_other_zone = self.details.time_zone.is_some() && self.zone() != existing.zone();
         (self.currency != existing.currency)
             .then_some("currency")
             .or((self.overdraft_limit != existing.overdraft_limit).then_some("overdraft_limit"))
             .or((self.metadata != existing.metadata).then_some("metadata"))
             .or(has_other_threshold.then_some("low_balance"))
+            .or(has_other_zone.then_some("time_zone"))
     }
 }

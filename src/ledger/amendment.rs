@@ -5,7 +5,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Account, AccountId, AccountMetadata, AmountOrZero, Currency, Minor, Permission};
+use super::{
+    Account, AccountId, AccountMetadata, AllowanceName, AllowanceTerms, AmountOrZero, Currency,
+    Minor, Permission, Zone,
+};
 use crate::clock::Timestamp;
 use crate::input::{FromJson, Invalid, request};
 
@@ -18,6 +21,7 @@ request! {
         overdraft_limit: Option<AmountOrZero>,
         low_balance: Option<Threshold>,
         metadata: Option<AccountMetadata>,
+        time_zone: Option<Zone>,
     }
 }
 
@@ -29,8 +33,9 @@ impl NewAccount {
     }
 
     pub(crate) fn opened_at(self, now: Timestamp) -> Account {
-        let Self { id, currency, overdraft_limit, low_balance, metadata } = self;
-        let settings = Amendment { frozen: None, overdraft_limit, low_balance, metadata };
+        let Self { id, currency, overdraft_limit, low_balance, metadata, time_zone } = self;
+        let settings =
+            Amendment { frozen: None, overdraft_limit, low_balance, metadata, time_zone };
         Account::empty(id, currency, now).amended(&settings)
     }
 }
@@ -47,6 +52,7 @@ request! {
         pub(crate) overdraft_limit: Option<AmountOrZero>,
         pub(crate) low_balance: Option<Threshold>,
         pub(crate) metadata: Option<AccountMetadata>,
+        pub(crate) time_zone: Option<Zone>,
     }
 }
 
@@ -93,10 +99,20 @@ pub(crate) struct Amended {
     pub(crate) overdraft_limit: Option<OldAndNew<Minor>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) low_balance: Option<OldAndNew<Option<Minor>>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) time_zone: Option<OldAndNew<Zone>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) allowance: Option<AllowanceChange>,
     /// The keys that were added, changed or removed. Their values may be personal, and a record is
     /// permanent, so it keeps none of them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) metadata_keys: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct AllowanceChange {
+    pub(crate) name: AllowanceName,
+    pub(crate) terms: OldAndNew<Option<AllowanceTerms>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

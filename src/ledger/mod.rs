@@ -3,7 +3,9 @@
 //! The `serde` forms of these types are what the stores keep, so their names are permanent.
 
 mod account;
+mod allowance;
 mod amendment;
+mod calendar;
 mod currency;
 mod event;
 mod grant;
@@ -29,7 +31,12 @@ mod top_up;
 mod totals;
 
 pub(crate) use account::{Account, AccountDetails, AccountId};
-pub(crate) use amendment::{Amended, Amendment, NewAccount, OldAndNew, Threshold};
+pub(crate) use allowance::{
+    Allowance, AllowanceName, AllowanceTerms, Instalments, NewAllowance, PaidPeriod, Period,
+    Prepaid, Schedule,
+};
+pub(crate) use amendment::{AllowanceChange, Amended, Amendment, NewAccount, OldAndNew, Threshold};
+pub(crate) use calendar::{Boundaries, Every, Zone};
 pub(crate) use currency::Currency;
 pub(crate) use event::{Crossing, Event, EventType};
 pub(crate) use grant::{

@@ -36,6 +36,18 @@ impl Minor {
         self.checked_add(-other)
     }
 
+    pub(crate) fn saturating_add(self, other: Self) -> Self {
+        Self::clamped(self.0 + other.0)
+    }
+
+    pub(crate) fn saturating_sub(self, other: Self) -> Self {
+        Self::clamped(self.0 - other.0)
+    }
+
+    pub(crate) fn clamped(units: i64) -> Self {
+        Self(units.clamp(-Self::MAX.0, Self::MAX.0))
+    }
+
     /// Multiplied by `part ÷ whole`, and rounded towards zero.
     pub(crate) fn times(self, part: Self, whole: Self) -> Option<Self> {
         let exact = (i128::from(self.0) * i128::from(part.0)).checked_div(whole.0.into())?;

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use super::operations::SetAllowance;
 use super::{
     AccountId, Amendment, Crossing, DeclineCode, Entry, Event, EventType, Grant, GrantRules, Minor,
-    Note, Part, Progress, Record, RecordId, Reservation, Shortfall, SideKey,
+    Note, PaidPeriod, Part, Prepaid, Progress, Record, RecordId, Reservation, Shortfall, SideKey,
 };
 
 /// Written whole or not at all. Its lines may name an account any number of times.
@@ -153,13 +154,14 @@ impl Line {
     pub(super) fn account(&self) -> Option<&AccountId> {
         match self.rule.as_ref()? {
             Rule::Amend(account, _) => Some(account),
+            Rule::SetAllowance(change) => Some(&change.account),
             _ => self.entry.movement.as_ref().map(|moved| &moved.account),
         }
     }
 }
 
 /// What an account must satisfy, beyond having the currency and staying within the limits.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(crate) enum Rule {
     /// It is not frozen, and has the funds.
     Spend,
@@ -173,6 +175,8 @@ pub(crate) enum Rule {
     Open { frozen: bool, overdraft_limit: Minor },
     /// It exists, and this line changes its settings and none of its money.
     Amend(AccountId, Amendment),
+    /// It exists, and this line changes one of its allowances.
+    SetAllowance(Box<SetAllowance>),
 }
 
 /// Which of an account's money a line moves: its grants, or cash.
@@ -189,6 +193,12 @@ pub(crate) enum Funding {
     /// Spends what a hold has reserved. A line that frees the whole hold gives the rest back.
     FromHold(Reservation),
     NewGrant(Box<Grant>),
+    /// A new grant for a subscription's period, or for the first of its instalments.
+    NewPeriod(Box<PaidPeriod>),
+    /// Takes the line's `amount_scheduled` off the last instalments of this deposit.
+    Withholds(RecordId),
+    /// Undoes that.
+    Restores(Box<Prepaid>),
     /// Undoes these parts of earlier spending, in this order.
     Refunds(Vec<Part>),
     /// Takes what is unheld of this grant, expired or not. What has expired of it then counts as taken

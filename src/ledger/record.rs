@@ -139,10 +139,14 @@ pub(crate) struct Details {
     /// On a provider's return or its reversal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) expired_part: Option<ExpiredPart>,
+    /// On a provider's deposit, return or reversal: its part that is for periods which had not begun.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) amount_scheduled: Minor,
     /// On a void of format 2, for a provider's event whose money another record had moved: that record.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) covered_by: Option<RecordId>,
-    /// Only if its changes to grants do not show it. Read it through [`Entry::spending`].
+    /// Only if its changes to grants do not show it. Read it through [`Entry::spending`]. On a hold or an
+    /// extension: the carried credit that it reserved.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) spending: Vec<Part>,
     #[serde(skip_serializing_if = "is_default")]
@@ -222,11 +226,15 @@ impl Entry {
         self.id.at(self.created_at)
     }
 
-    /// Of a provider's return or its reversal: what it moved, and what it did not because that
-    /// had expired.
+    /// Of a provider's record: what it moved, and what it did not because that had expired or was
+    /// still to come.
     pub(crate) fn share(&self) -> Option<Minor> {
         let expired = self.details.expired_part.map_or(Minor::ZERO, |part| part.amount);
-        self.movement.as_ref()?.amount.checked_add(expired)
+        self.movement
+            .as_ref()?
+            .amount
+            .checked_add(expired)?
+            .checked_add(self.details.amount_scheduled)
     }
 
     /// How much of it can be refunded in all. `None` for a record that takes no refunds.

@@ -15,6 +15,7 @@ pub(crate) enum AccountRefusal {
     },
     BalanceLimit,
     GrantLimit,
+    AllowanceLimit,
     /// It would go back to more than [`super::Grants::MOST_REFUNDED`] earlier records.
     RefundTooWide,
     /// The sweep finds nothing unheld, or a client would end a grant that has expired already.
@@ -34,7 +35,7 @@ impl AccountRefusal {
             Self::Frozen => 3,
             Self::InsufficientFunds { .. } => 4,
             Self::BalanceLimit => 5,
-            Self::GrantLimit => 6,
+            Self::GrantLimit | Self::AllowanceLimit => 6,
             Self::RefundTooWide => 7,
             Self::NothingToExpire => 8,
             Self::Mismatch(_) | Self::RepaymentsMissing => 9,

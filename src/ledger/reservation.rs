@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Minor, Progress, Record, RecordId, Status};
+use super::{Entry, Kind, Minor, Part, Progress, Record, RecordId, Status};
 use crate::clock::Timestamp;
 
 /// One sum for each grant, and the rest in cash. So it stays small however often it is extended.
@@ -14,6 +14,9 @@ pub(crate) struct Reservation {
     pub(crate) amount: Minor,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) grants: BTreeMap<RecordId, Minor>,
+    /// The parts of those sums that are carried credit. A grant has at most one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) carried: Vec<Part>,
     pub(crate) expires_at: Timestamp,
 }
 
@@ -32,6 +35,16 @@ impl Reservation {
             *sum = add(*sum, change.held_change)?;
         }
         self.grants.retain(|_, sum| *sum > Minor::ZERO);
+        for new in entry.details.spending.iter().filter(|_| entry.kind == Kind::HoldExtension) {
+            let alike = self.carried.iter().find(|old| old.is_like(new));
+            let sum = new.resized(new.amount.get() + alike.map_or(0, |old| old.amount.get()));
+            self.carried.retain(|old| old.source != new.source);
+            self.carried.extend(sum);
+        }
+        // A capture takes the rest of a grant's sum first.
+        let still_held =
+            |part: &Part| part.resized(part.amount.min(*self.grants.get(&part.grant()?)?).get());
+        self.carried = self.carried.iter().filter_map(still_held).collect();
         self.expires_at = entry.expires_at.unwrap_or(self.expires_at);
         Some(self)
     }
@@ -47,6 +60,7 @@ impl Record {
         Some(Reservation {
             amount: self.entry.movement.as_ref()?.amount,
             grants: changes.map(|change| (change.id, change.held_change)).collect(),
+            carried: self.entry.details.spending.clone(),
             expires_at: self.entry.expires_at?,
         })
     }

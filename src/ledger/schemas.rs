@@ -1,11 +1,12 @@
 //! Schemas of the ledger's values, with the limits that their parsers enforce.
 
+use strum::VariantArray;
 use utoipa::openapi::schema::{KnownFormat, ObjectBuilder, OneOfBuilder, SchemaFormat};
 
 use super::{
-    AccountId, AccountMetadata, Amount, AmountOrZero, Currency, Description, EventId,
-    IdempotencyKey, Instant, Label, Metadata, Minor, Note, ParkedId, Priority, ProviderId,
-    RecordId, SignedAmount, Threshold,
+    AccountId, AccountMetadata, AllowanceName, Amount, AmountOrZero, Currency, Description,
+    EventId, Every, IdempotencyKey, Instant, Label, Metadata, Minor, Note, ParkedId, Priority,
+    ProviderId, RecordId, SignedAmount, Threshold, Zone,
 };
 use crate::input::schema::{described, integer, text};
 
@@ -38,6 +39,10 @@ described! {
         Metadata::MAX_BYTES_ON_ACCOUNT
     ))
     .max_properties(Some(Metadata::MAX_PAIRS)),
+    AllowanceName => text()
+        .pattern(Some("^[A-Za-z0-9][A-Za-z0-9_.:-]*$"))
+        .max_length(Some(Label::MAX_CHARS))
+        .examples(["plan"]),
     Amount => sum(
         1,
         "^0*[1-9][0-9]{0,14}$",
@@ -55,6 +60,7 @@ described! {
     EventId => text()
         .pattern(Some("^msg_[0-9a-f]{32}$"))
         .examples(["msg_5d1c0e7a9b3f48c2a6e4d8f01b7c3a95"]),
+    Every => text().enum_values(Some(Every::VARIANTS.iter().map(Every::into_str))),
     IdempotencyKey => text()
         .description(Some("Unique to one operation. Printable ASCII, with no comma and no outer spaces or quotes."))
         .pattern(Some(r"^[ -+\--~]+$"))
@@ -88,4 +94,7 @@ described! {
         "At this or below, an account sends `top_up.due` and `balance.low`. In minor units, or `off` \
          for no threshold.",
     ),
+    Zone as "TimeZone" => text()
+        .description(Some("An IANA time zone. An account's is UTC unless it is set."))
+        .examples(["Europe/Paris"]),
 }

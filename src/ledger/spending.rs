@@ -7,6 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, Minor, RecordId};
+use crate::clock::Timestamp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -20,13 +21,26 @@ pub(crate) enum Source {
 pub(crate) struct Part {
     pub(crate) source: Source,
     pub(crate) amount: Minor,
+    /// It is credit that its allowance carried over from the period that ended then. Until the next one
+    /// closes, it can come back without needing room.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) carried_at: Option<Timestamp>,
 }
 
 impl Part {
     /// `None` for a part of nothing.
     pub(crate) fn of(source: Source, amount: i64) -> Option<Self> {
         let amount = Minor::try_from(amount).ok().filter(|amount| *amount > Minor::ZERO)?;
-        Some(Self { source, amount })
+        Some(Self { source, amount, carried_at: None })
+    }
+
+    /// Another amount of the same. `None` for nothing.
+    pub(crate) fn resized(self, amount: i64) -> Option<Self> {
+        Self::of(self.source, amount).map(|part| Self { amount: part.amount, ..self })
+    }
+
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        (self.source, self.carried_at) == (other.source, other.carried_at)
     }
 
     /// The `amount` that comes next when these parts are undone from their end, after `undone`.
@@ -36,7 +50,7 @@ impl Part {
             let skipped = to_skip.min(part.amount.get()).max(0);
             let undone = to_undo.min(part.amount.get() - skipped).max(0);
             (to_skip, to_undo) = (to_skip - skipped, to_undo - undone);
-            Self::of(part.source, undone)
+            part.resized(undone)
         };
         parts.iter().rev().filter_map(undo).collect()
     }
@@ -83,7 +97,7 @@ impl Repayments {
     const MOST_ON_ACCOUNT: usize = 4;
 
     pub(super) fn add(&mut self, part: Part) {
-        let last = self.latest.last_mut().filter(|last| last.source == part.source);
+        let last = self.latest.last_mut().filter(|last| last.is_like(&part));
         match last.and_then(|last| Some((last.amount.checked_add(part.amount)?, last))) {
             Some((sum, last)) => last.amount = sum,
             None => self.latest.push(part),

@@ -64,7 +64,7 @@ impl Account {
         self.adopt(now);
         let is_use = matches!(entry.kind, Kind::Debit | Kind::Hold | Kind::HoldExtension)
             && !entry.details.cash_only;
-        let available = self.available_at(now);
+        let available = self.spendable_at(now);
         let state = &mut self.details.top_ups;
         let has_passed = |until: Option<Timestamp>| until.is_none_or(|until| until <= now);
         if !is_use || self.frozen || state.follows_a_return || !has_passed(state.quiet_until) {

@@ -4,7 +4,7 @@ use futures_util::TryStreamExt;
 
 use super::pages::{DUE_IDS_PER_PAGE, ITEMS_PER_PAGE};
 use super::{Pages, Service};
-use crate::ledger::plan::{Change, Commit};
+use crate::ledger::plan::{Change, Commit, Unread, upkeep};
 use crate::ledger::{Account, AccountId, Position, Record, RowKey, Versioned};
 use crate::store::{AccountAtInstant, Inspected, Page, StoreError};
 
@@ -62,12 +62,31 @@ impl Service {
         })
     }
 
-    /// The accounts with a grant that has a reminder or something to expire by now, earliest first.
-    /// May lag.
+    /// The accounts with a renewal, a reminder or something to expire by now, earliest first. May lag.
     pub(crate) fn due_accounts(&self) -> Pages<AccountId, Position> {
         let now = self.clock().now();
         Pages::new(self, move |store, after, size| store.due_accounts(now, after, size))
             .of_size(DUE_IDS_PER_PAGE)
+    }
+
+    /// Commits what the account's allowances have due, or as much as fits. `None` if that is nothing,
+    /// or a request has come first and done it.
+    pub(crate) async fn renew(
+        &self,
+        id: &AccountId,
+        request_id: &str,
+    ) -> Result<Option<Commit>, StoreError> {
+        let capacity = self.protocol.store.limits().capacity;
+        let mut rows = self.read([RowKey::Account(id.clone())]).await?;
+        let commit = loop {
+            match upkeep(id, (self.clock().now(), request_id), &rows, capacity) {
+                Ok(planned) => break planned.map_err(|why| StoreError::Fatal(why.to_string()))?,
+                Err(Unread(keys)) => rows.update(self.read(keys).await?),
+            }
+        };
+        let is_written =
+            !commit.is_empty() && self.ask(|_| self.protocol.write_if_unchanged(&commit)).await?;
+        Ok(is_written.then_some(commit))
     }
 
     pub(crate) async fn open_account(&self, asked: Account) -> Result<Opened, StoreError> {

@@ -21,8 +21,12 @@ impl Service {
         request: &Request<'_>,
     ) -> Result<Result<Preview, Rejection>, StoreError> {
         let (stamp, mut rows) = (Stamp::new(request, self.clock().now()), ReadSet::default());
+        // A step at a time, so that what allowances have due does not show as the request's effect.
         let mut commit = loop {
-            match plan(&[stamp], &rows, Capacity::UNLIMITED) {
+            match plan(&[stamp], &rows, Capacity::ONE_STEP) {
+                Ok(commit) if commit.verdicts.is_empty() && !commit.is_empty() => {
+                    commit.apply_to(&mut rows);
+                }
                 Ok(commit) => break commit,
                 Err(Unread(keys)) => rows.update(self.read(keys).await?),
             }

@@ -3,6 +3,7 @@
 mod acceptance;
 mod account_ids;
 mod accounts;
+mod allowances;
 mod balance_headers;
 mod batches;
 mod changes;

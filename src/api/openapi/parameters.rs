@@ -7,7 +7,8 @@ use crate::api::query::{DEFAULT_LIMIT, MAX_LIMIT};
 use crate::api::route::{Input, Route};
 use crate::input::schema::{integer, named, text};
 use crate::ledger::{
-    AccountId, EventId, EventType, Grouping, IdempotencyKey, ParkedId, ProviderId, RecordId,
+    AccountId, AllowanceName, EventId, EventType, Grouping, IdempotencyKey, ParkedId, ProviderId,
+    RecordId,
 };
 use crate::store::DeliveryStatus;
 
@@ -17,13 +18,17 @@ const BALANCE: &str = "`balance`: a 201 or a 402 has the headers `Payonce-Balanc
 
 pub(super) fn of(route: &Route) -> Vec<Parameter> {
     let mut parameters = Vec::from_iter(in_path(route.path));
+    if route.path.ends_with("/allowances/{name}") {
+        let meaning = "The allowance's name, which labels its grants.";
+        parameters.push(parameter(ParameterIn::Path, "name", meaning, named::<AllowanceName>()));
+    }
     match route.input {
         Input::Query(names) => parameters.extend(names.iter().map(|name| in_query(name, route))),
         // The body could carry the key, but marking it required keeps a generated client from
         // sending none.
         Input::Keyed(_) => parameters
             .extend([key(Required::True), prefer(&format!("{WAIT} {BALANCE}"), "wait=3, balance")]),
-        Input::OptionallyKeyed(_) => {
+        Input::OptionallyKeyed(_) | Input::OptionalKey => {
             parameters.extend([key(Required::False), prefer(WAIT, "wait=3")])
         }
         Input::Nothing | Input::Body(_) | Input::Batch | Input::Delivery => {}

@@ -17,7 +17,7 @@ use crate::ledger::{Description, IdempotencyKey, NewNote};
 pub(super) fn of(input: Input, schemas: &mut Vec<(String, RefOr<Schema>)>) -> Option<RequestBody> {
     let json = "JSON under any content type. Unknown and repeated fields are refused";
     let (body, what, limit) = match input {
-        Input::Nothing | Input::Query(_) => return None,
+        Input::Nothing | Input::OptionalKey | Input::Query(_) => return None,
         Input::Body(body) => (body(), json, call::MAX_BODY_BYTES),
         Input::Keyed(action) => (on_its_route(action), json, call::MAX_BODY_BYTES),
         Input::OptionallyKeyed(body) => (optionally_keyed(body()), json, call::MAX_BODY_BYTES),

@@ -3,9 +3,9 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::GrantView;
+use super::{AllowanceView, GrantView};
 use crate::clock::Timestamp;
-use crate::ledger::{Account, AccountId, Currency, Metadata, Minor, Permission};
+use crate::ledger::{Account, AccountId, Currency, Metadata, Minor, Permission, Zone};
 use crate::settings::Client;
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -18,7 +18,7 @@ pub(crate) struct AccountView {
     /// The total of its open holds.
     held: Minor,
     /// What a payment can take: `balance` − `held` + `overdraft_limit`, less any credit that has
-    /// expired. A cash debt beyond the overdraft does not lower what grants can pay.
+    /// expired, and with any renewal that is due. A cash debt beyond the overdraft does not lower what grants can pay.
     available: i64,
     /// Its unheld cash, which is what a withdrawal can take.
     withdrawable: i64,
@@ -26,11 +26,14 @@ pub(crate) struct AccountView {
     overage: Minor,
     /// In spending order. A grant with nothing left is left out.
     grants: Vec<GrantView>,
+    /// One that has ended stays until its last period has.
+    allowances: Vec<AllowanceView>,
     overdraft_limit: Minor,
     /// The threshold for `balance.low` and `top_up.due`. Null if there is none.
     #[schema(required)]
     low_balance: Option<Minor>,
     frozen: bool,
+    time_zone: Zone,
     metadata: Metadata,
     /// The client or command that opened it, or null if that is not known.
     #[schema(required)]
@@ -41,8 +44,11 @@ pub(crate) struct AccountView {
 
 impl AccountView {
     pub(crate) fn new(account: Account, now: Timestamp) -> Self {
+        let renewed = account.renewed(now);
         Self {
-            available: account.available_at(now),
+            available: renewed.available_at(now),
+            allowances: renewed.schedules().map(AllowanceView::from).collect(),
+            time_zone: account.zone(),
             withdrawable: account.withdrawable(),
             overage: account.details.overage,
             grants: account.grants.iter().map(GrantView::from).collect(),
@@ -80,6 +86,10 @@ pub(crate) struct RestrictedAccountView {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     frozen: Option<bool>,
+    /// When opening the account with one, or changing it with `manage`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    time_zone: Option<Zone>,
     /// When opening the account, or changing it with `manage`.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -92,11 +102,12 @@ pub(crate) struct RestrictedAccountView {
 }
 
 /// One of the things about an account that a client can set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]
 pub(crate) enum Setting {
     Frozen,
     OverdraftLimit,
     LowBalance,
+    TimeZone,
     Metadata,
 }
 
@@ -116,6 +127,7 @@ impl VisibleAccount {
         }
         let shows = |setting| known.contains(&setting);
         Self::Restricted(RestrictedAccountView {
+            time_zone: shows(Setting::TimeZone).then(|| account.zone()),
             id: account.id,
             currency: account.currency.to_string(),
             overdraft_limit: shows(Setting::OverdraftLimit).then_some(account.overdraft_limit),

@@ -3,7 +3,8 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::ledger::{AccountId, Entry, Minor, RecordId};
+use super::allowance::TermsView;
+use crate::ledger::{AccountId, AllowanceChange, AllowanceName, Entry, Minor, RecordId, Zone};
 
 /// One change to an account's settings.
 #[derive(Debug, Serialize, ToSchema)]
@@ -37,6 +38,12 @@ pub(crate) struct ChangedSettings {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(inline, nullable = false)]
     metadata: Option<ChangedKeys>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(inline, nullable = false)]
+    time_zone: Option<ChangedZone>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(inline, nullable = false)]
+    allowance: Option<ChangedAllowance>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -58,6 +65,22 @@ struct ChangedThreshold {
     old: Option<Minor>,
     #[schema(required)]
     new: Option<Minor>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+struct ChangedZone {
+    old: Zone,
+    new: Zone,
+}
+
+/// Null stands for no allowance of that name.
+#[derive(Debug, Serialize, ToSchema)]
+struct ChangedAllowance {
+    name: AllowanceName,
+    #[schema(required)]
+    old: Option<TermsView>,
+    #[schema(required)]
+    new: Option<TermsView>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -87,6 +110,17 @@ impl ChangeView {
                     .low_balance
                     .map(|sum| ChangedThreshold { old: sum.old, new: sum.new }),
                 metadata: (!keys.is_empty()).then(|| ChangedKeys { keys: keys.clone() }),
+                time_zone: amended
+                    .time_zone
+                    .clone()
+                    .map(|it| ChangedZone { old: it.old, new: it.new }),
+                allowance: amended.allowance.as_ref().map(|AllowanceChange { name, terms }| {
+                    ChangedAllowance {
+                        name: name.clone(),
+                        old: terms.old.as_ref().map(Into::into),
+                        new: terms.new.as_ref().map(Into::into),
+                    }
+                }),
             },
         })
     }

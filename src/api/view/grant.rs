@@ -14,7 +14,8 @@ pub(crate) struct GrantView {
     #[schema(required)]
     label: Option<Label>,
     priority: Priority,
-    /// Null if it never expires. For a grant that was ended early, when that was.
+    /// Null if it never expires. For a grant that was ended early, when that was. For an
+    /// allowance's, when it is next cut to the rollover.
     #[schema(required, format = DateTime)]
     expires_at: Option<String>,
     balance: i64,

@@ -1,6 +1,7 @@
 //! Records, accounts, changes and events as users see them, in replies and under `--json`.
 
 mod account;
+mod allowance;
 mod change;
 mod event;
 mod grant;
@@ -13,6 +14,7 @@ pub(crate) use self::grant::{GrantChangeView, GrantRulesView, GrantView};
 pub(super) use account::{
     AccountList, AccountView, RestrictedAccountView, Setting, VisibleAccount,
 };
+use allowance::AllowanceView;
 pub(super) use change::ChangeList;
 pub(crate) use change::ChangeView;
 pub(crate) use event::{EventBody, EventView};

@@ -57,6 +57,11 @@ pub(crate) struct RecordView {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     amount_expired: Option<Minor>,
+    /// On a provider's deposit: what it gives later, a period at a time. On its refund, chargeback or
+    /// reversal: what that takes off those periods, or gives back to them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    amount_scheduled: Option<Minor>,
     /// On a hold: what it reserves now, which is 0 once it has ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -126,6 +131,7 @@ impl From<Record> for RecordView {
             amount_expired: (entry.kind == Kind::Deposit)
                 .then_some(progress.amount_expired)
                 .or(entry.details.expired_part.map(|part| part.amount)),
+            amount_scheduled: Some(entry.details.amount_scheduled).filter(|it| *it != Minor::ZERO),
             amount_refunded: progress.amount_refunded,
             parent: entry.parent,
             decline_code: entry.decline_code,

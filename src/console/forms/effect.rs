@@ -9,7 +9,9 @@ use crate::console::parts::{Cell, Link, Notice, Table, Tone};
 use crate::console::visit::Visit;
 use crate::console::{paths, words};
 use crate::input::Invalid;
-use crate::ledger::{Account, Entry, Kind, Minor, Movement, Permission, Record, Status};
+use crate::ledger::{
+    Account, AllowanceChange, Entry, Kind, Minor, Movement, Permission, Record, Status,
+};
 use crate::service::{Preview, Search};
 use crate::store::{Direction, History, StoreError};
 
@@ -36,6 +38,10 @@ impl Review {
         verb: &str,
     ) -> Result<Self, StoreError> {
         let mut review = Self::without_figures(outline(record), verb);
+        let allowance = record.details.amended.as_ref().and_then(|it| it.allowance.as_ref());
+        if let (Some(change), Some((old, new))) = (allowance, accounts.first()) {
+            review.summary = outline_allowance(change, old, new);
+        }
         if let Some(moved) = record.movement.as_ref().filter(|_| record.kind != Kind::HoldExtension)
         {
             review.confirm = format!("Confirm: {}", lower_first(&words::title_of(record)));
@@ -93,6 +99,16 @@ fn outline(record: &Entry) -> String {
     }
 }
 
+fn outline_allowance(change: &AllowanceChange, old: &Account, new: &Account) -> String {
+    let change = words::allowance_change(change, &new.currency);
+    match new.balance.get() - old.balance.get() {
+        0 => format!("{change}. No money moves now."),
+        given => {
+            format!("{change}. {} gets {} of credit now.", new.id, shown(given, &new.currency))
+        }
+    }
+}
+
 /// A row for each figure or setting of the account that differs.
 fn changes(
     old: &Account,
@@ -116,6 +132,7 @@ fn changes(
         [
             ("State", (if it.frozen { "Frozen" } else { "Active" }).to_owned()),
             ("Threshold", threshold),
+            ("Time zone", it.zone().to_string()),
         ]
     };
     let name = |name: &str| Cell::text(name).with_detail(is_one_of_several.then_some(&old.id));

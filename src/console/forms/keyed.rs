@@ -56,9 +56,17 @@ impl Keyed {
         account: AccountId,
         read: impl Fn(&Values) -> Result<Amendment, Invalid> + Send + Sync + 'static,
     ) -> Self {
-        let read: Box<Reader> = Box::new(move |typed, _| {
-            Ok(Box::new(AmendAccount { account: account.clone(), amendment: read(typed)? }))
-        });
+        Self::changing(form, move |typed| {
+            Ok(AmendAccount { account: account.clone(), amendment: read(typed)? })
+        })
+    }
+
+    /// For an operation that changes an account's settings.
+    pub(super) fn changing<T: Operation + 'static>(
+        form: Form,
+        read: impl Fn(&Values) -> Result<T, Invalid> + Send + Sync + 'static,
+    ) -> Self {
+        let read: Box<Reader> = Box::new(move |typed, _| Ok(Box::new(read(typed)?)));
         Self { form, read, makes_up_for: None }
     }
 
@@ -121,7 +129,9 @@ impl Task for Keyed {
         let preview = visit.service.preview(&request.borrowed()).await??;
         refuse_decline(&preview.record)?;
         let review = Review::of(visit, &preview, self.form.title).await?;
-        if preview.record.movement.is_none() && review.changes.is_empty() {
+        let sets_an_allowance =
+            preview.record.details.amended.iter().any(|it| it.allowance.is_some());
+        if preview.record.movement.is_none() && review.changes.is_empty() && !sets_an_allowance {
             return Err(Invalid::new("the account is like that already").into());
         }
         Ok(review)

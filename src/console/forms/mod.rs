@@ -20,6 +20,7 @@ mod effect;
 mod keyed;
 
 mod on_account;
+mod on_allowance;
 mod on_event;
 mod on_parked;
 mod on_record;

@@ -15,7 +15,12 @@ use crate::ledger::{
 
 const DIRECTIONS: &[(&str, &str)] = &[("add", "Add money"), ("take", "Take money away")];
 
-fn form(account: &Account, title: &'static str, about: &str, fields: Vec<Field>) -> Form {
+pub(super) fn form(
+    account: &Account,
+    title: &'static str,
+    about: &str,
+    fields: Vec<Field>,
+) -> Form {
     let balance = shown(account.balance.get(), &account.currency);
     let summary = format!("The balance is {balance}. {about}");
     Form { title, subject: Link::new(&account.id, paths::account(&account.id)), summary, fields }
@@ -117,5 +122,17 @@ pub(super) fn set_threshold(account: Account) -> Keyed {
     Keyed::amending(form, account.id, move |typed| {
         let threshold = Threshold(typed.sum("threshold", &account.currency)?);
         Ok(Amendment { low_balance: Some(threshold), ..Amendment::default() })
+    })
+}
+
+pub(super) fn set_time_zone(account: Account) -> Keyed {
+    let field = Field::new("time_zone", "Time zone", Control::Text)
+        .hinting("Such as Europe/Paris.")
+        .starting_as(account.zone());
+    let about = "Allowances renew by this zone’s clocks. A period that has begun keeps its end.";
+    let form = form(&account, "Set the time zone", about, vec![field]);
+    Keyed::amending(form, account.id, |typed| {
+        let zone = required(typed.optional("time_zone")?, "time_zone")?;
+        Ok(Amendment { time_zone: Some(zone), ..Amendment::default() })
     })
 }

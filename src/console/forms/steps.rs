@@ -8,7 +8,7 @@ use super::key::FormKey;
 use super::on_event::Resend;
 use super::on_parked::OnParked;
 use super::task::{EXPECTED, Form, Review, Setback, Task};
-use super::{on_account, on_record};
+use super::{on_account, on_allowance, on_record};
 use crate::console::action::Action;
 use crate::console::parts::{Heading, Link, Notice, Tone};
 use crate::console::reply::Reply;
@@ -64,7 +64,10 @@ pub(in crate::console) async fn serve(action: Action, visit: Visit) -> Result<Re
         (None, Some(_)) => return Err(Invalid::new("the form has no key; open it anew").into()),
         (None, None) => {
             let key = FormKey::new(visit.service.clock()).to_string();
-            return Ok(Reply::see(&paths::with_query(&visit.path, [(KEY, key.as_str())])));
+            return Ok(Reply::see(&paths::with_query(
+                &visit.path,
+                visit.query.pairs().chain([(KEY, &*key)]),
+            )));
         }
     };
     let step = match visit.posted.as_ref().map(|typed| typed.text(STEP)) {
@@ -94,6 +97,9 @@ async fn task_for(action: Action, visit: &Visit) -> Result<Box<dyn Task>, Troubl
         Action::Unfreeze => Box::new(on_account::set_frozen(visit.account().await?, false)),
         Action::SetOverdraft => Box::new(on_account::set_overdraft(visit.account().await?)),
         Action::SetThreshold => Box::new(on_account::set_threshold(visit.account().await?)),
+        Action::SetTimeZone => Box::new(on_account::set_time_zone(visit.account().await?)),
+        Action::SetAllowance => Box::new(on_allowance::set(visit, visit.account().await?)),
+        Action::RemoveAllowance => Box::new(on_allowance::remove(visit, visit.account().await?)),
         Action::Retry => Box::new(OnParked::load(visit, false).await?),
         Action::Dismiss => Box::new(OnParked::load(visit, true).await?),
         Action::Resend => Box::new(Resend(visit.event().await?)),

@@ -13,7 +13,7 @@ use crate::console::reply::Reply;
 use crate::console::trouble::Trouble;
 use crate::console::visit::Visit;
 use crate::console::{lists, parked_money, paths, words};
-use crate::ledger::{Account, Grant, Kind, Minor, Record, Status};
+use crate::ledger::{Account, Allowance, Grant, Kind, Minor, Prepaid, Record, Schedule, Status};
 use crate::service::Search;
 use crate::store::{Direction, History, StoreError};
 
@@ -31,6 +31,7 @@ struct AccountPage<'a> {
     figures: [(&'static str, String, String); 3],
     chart: Chart,
     grants: Table,
+    allowances: Table,
     holds: Table,
     filters: Filters<'a>,
     records: Table,
@@ -69,12 +70,18 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
         figures: figures(visit, account),
         chart,
         grants: grants(visit, account),
+        allowances: allowances(visit, account),
         holds,
         filters: Filters::of(id, &visit.query),
         records,
         changes,
         settings: settings(account),
-        setting_actions: offered(&[Action::SetOverdraft, Action::SetThreshold]),
+        setting_actions: offered(&[
+            Action::SetOverdraft,
+            Action::SetThreshold,
+            Action::SetTimeZone,
+            Action::SetAllowance,
+        ]),
         metadata: Facts::of(account.metadata.pairs()),
     };
     Ok(Reply::page(heading, &page))
@@ -117,6 +124,7 @@ fn settings(account: &Account) -> Facts {
         )
         .with("Overdraft", sum(Some(account.overdraft_limit).filter(|it| *it != Minor::ZERO)))
         .with("Low-balance threshold", sum(account.low_balance))
+        .with("Time zone", Cell::text(account.zone()))
 }
 
 fn grants(visit: &Visit, account: &Account) -> Table {
@@ -137,6 +145,37 @@ fn grants(visit: &Visit, account: &Account) -> Table {
     };
     let columns = [Text("Grant"), Labelled("Ends"), Number("Held"), Sum("Left"), Actions];
     Table::new(columns, account.grants.iter().map(row))
+}
+
+fn allowances(visit: &Visit, account: &Account) -> Table {
+    let (now, currency) = (visit.now(), &account.currency);
+    let time = |at| Cell::styled("whole", minute(at)).with_detail(Some(relative(at, now)));
+    let set = |schedule: &Schedule| {
+        let name = schedule.name.to_string();
+        let button = |action, label| {
+            let link = visit.offer(action, &account.id);
+            let named =
+                |it: Link| Link::new(label, paths::with_query(&it.href, [("name", &*name)]));
+            Cell::button(link.map(named))
+        };
+        let renews_at = schedule.renews_at();
+        [
+            Cell::text(&name).with_detail(Some(words::allowance(&schedule.terms, currency))),
+            renews_at.map_or(Cell::styled("quiet", "Never"), time),
+            button(Action::SetAllowance, "Change"),
+            renews_at.map(|_| button(Action::RemoveAllowance, "Remove")).unwrap_or_default(),
+        ]
+    };
+    let paid = |it: &Prepaid| {
+        let left = format!("Paid in advance, with {} to come", shown(it.left.get(), currency));
+        let name = Cell::text(&it.period.subscription).to(paths::record(it.deposit));
+        [name.with_detail(Some(left)), time(it.due_at()), Cell::default(), Cell::default()]
+    };
+    let account = account.renewed(now);
+    let subscriptions = account.details.allowances.iter().filter_map(Allowance::subscription);
+    let prepaid = subscriptions.flat_map(|subscription| &subscription.prepaid);
+    let columns = [Text("Allowance"), Labelled("Renews"), Actions, Actions];
+    Table::new(columns, account.schedules().map(set).chain(prepaid.map(paid)))
 }
 
 fn newest_first(account: &Account) -> Search {

@@ -102,6 +102,7 @@ fn facts(Family { record, grant, .. }: &Family, account: Option<&Account>) -> Fa
         .with("Ends", grant.map(|it| it.rules.expires_at.map_or(Cell::text("Never"), time)))
         .with("Priority", grant.map(|it| Cell::text(it.rules.priority)))
         .with("Expired unspent", unless_zero(progress.amount_expired))
+        .with("For later periods", unless_zero(details.amount_scheduled))
         .with("Had expired already", details.expired_part.and_then(|it| unless_zero(it.amount)))
         .with("Part of the refund", details.refund.map(record_link))
         .with("Covered by", details.covered_by.map(record_link))

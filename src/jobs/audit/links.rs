@@ -114,7 +114,10 @@ fn against_parent(child: &Entry, moved: &Movement, parent: &Record) -> Option<St
             }
             (Kind::TransferIn, Kind::TransferOut) => legs::is_listed_by(first, child),
             (Kind::Expiration, Kind::Deposit) => {
-                same_account && now.expired_at.is_some() && moved.amount <= now.amount_expired
+                let is_cut = first.details.grant.as_ref().is_some_and(|it| it.period.is_some());
+                same_account
+                    && (is_cut || now.expired_at.is_some())
+                    && moved.amount <= now.amount_expired
             }
             // The provider has already taken this money back, so it may exceed the deposit.
             (Kind::ProviderRefund | Kind::Chargeback, Kind::Deposit) => same_account,

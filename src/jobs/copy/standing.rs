@@ -57,8 +57,11 @@ pub(super) fn standing(row: &Row, at_source: Option<&Row>, now: Timestamp) -> St
 /// Whatever the destination has posted on its own shows in its records, which are judged too.
 fn of_account(row: &Account, source: &Account) -> Standing {
     let opening = |it: &Account| (it.currency.clone(), it.created_at, it.created_by.clone());
-    let settings =
-        |it: &Account| (it.frozen, it.overdraft_limit, it.low_balance, it.metadata.clone());
+    let settings = |it: &Account| {
+        let allowances = it.schedules().map(|it| (it.name.clone(), it.terms.clone()));
+        let allowances = Vec::from_iter(allowances);
+        (it.frozen, it.overdraft_limit, it.low_balance, it.metadata.clone(), it.zone(), allowances)
+    };
     if opening(row) != opening(source) || row.posted > source.posted {
         Standing::Ahead
     } else if row.posted < source.posted && settings(row) == settings(source) {

@@ -1,4 +1,4 @@
-//! The queue of accounts with grants that have expired, or whose `remind_at` has come.
+//! The queue of accounts with allowances to renew, and with grants that have expired or whose `remind_at` has come.
 
 use std::fmt;
 
@@ -34,7 +34,11 @@ impl Due for DueAccount {
                 count: |report| report.grants_expired += 1,
             })
         });
-        Ok(Found::Tasks(self.0.clone(), expirations.chain(reminder).collect()))
+        let renewal = account.needs_upkeep(now).then(|| Task::Renew(self.0.clone()));
+        Ok(Found::Tasks(
+            self.0.clone(),
+            renewal.into_iter().chain(expirations).chain(reminder).collect(),
+        ))
     }
 }
 

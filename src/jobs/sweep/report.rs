@@ -17,6 +17,8 @@ pub(crate) struct SweepReport {
     pub(crate) events_stuck: u64,
     pub(crate) events_dropped: u64,
     pub(crate) holds_expired: u64,
+    /// Grants that allowances have given.
+    pub(crate) allowances_renewed: u64,
     /// Expirations. A grant has another each time that credit is freed into it.
     pub(crate) grants_expired: u64,
     /// Grants that were announced as expiring.
@@ -44,6 +46,7 @@ impl AddAssign for SweepReport {
             events_stuck: self.events_stuck + step.events_stuck,
             events_dropped: self.events_dropped + step.events_dropped,
             holds_expired: self.holds_expired + step.holds_expired,
+            allowances_renewed: self.allowances_renewed + step.allowances_renewed,
             grants_expired: self.grants_expired + step.grants_expired,
             grants_reminded: self.grants_reminded + step.grants_reminded,
             outgoing_delivered: self.outgoing_delivered + step.outgoing_delivered,

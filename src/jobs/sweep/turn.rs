@@ -6,7 +6,7 @@ use super::{Sweep, SweepReport};
 use crate::idempotency::Outcome;
 use crate::inbox::retry::{Retried, retry};
 use crate::ledger::operations::{Operation, OwnedRequest, Rejection};
-use crate::ledger::{AccountId, Key, Note, ParkedId};
+use crate::ledger::{AccountId, Key, Kind, Note, ParkedId, Versioned};
 
 /// About what one DynamoDB transaction holds. An account with thousands of tasks thus keeps making
 /// way for other accounts.
@@ -19,6 +19,8 @@ pub(super) enum Task {
     Retry(ParkedId),
     /// Announces the account's grants whose `remind_at` has come.
     Remind(AccountId),
+    /// Does what the account's allowances have due.
+    Renew(AccountId),
 }
 
 /// An operation that the sweep runs in its own name.
@@ -37,6 +39,12 @@ pub(super) async fn take_turn(sweep: &Sweep, tasks: &mut VecDeque<Task>, report:
         None => return,
         Some(Task::Retry(event)) => return retry_event(sweep, event, report).await,
         Some(Task::Remind(account)) => return remind(sweep, &account, report).await,
+        Some(Task::Renew(account)) => {
+            if renew(sweep, &account, report).await {
+                tasks.push_front(Task::Renew(account));
+            }
+            return;
+        }
         Some(Task::SettleAlone(chore)) => vec![chore],
         Some(Task::Settle(first)) => {
             let more = std::iter::from_fn(|| next_chore(tasks));
@@ -91,6 +99,24 @@ impl Chore {
         tracing::error!(key = self.key.name, ?error, "the sweep could not settle a key");
         report.errors += 1;
     }
+}
+
+/// Says whether more is due.
+async fn renew(sweep: &Sweep, account: &AccountId, report: &mut SweepReport) -> bool {
+    let commit = match sweep.service.renew(account, &sweep.request_id).await {
+        Ok(commit) => commit.unwrap_or_default(),
+        Err(error) => {
+            tracing::error!(%account, ?error, "an allowance could not be renewed");
+            report.errors += 1;
+            return false;
+        }
+    };
+    for entry in commit.new_records() {
+        report.allowances_renewed += u64::from(entry.kind == Kind::Deposit);
+        report.grants_expired += u64::from(entry.kind == Kind::Expiration);
+    }
+    let now = sweep.service.clock().now();
+    commit.written().filter_map(Versioned::account).any(|account| account.needs_upkeep(now))
 }
 
 async fn remind(sweep: &Sweep, account: &AccountId, report: &mut SweepReport) {

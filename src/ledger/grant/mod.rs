@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::list::Grants;
 pub(crate) use self::request::{GrantRequest, Instant, Label, NewGrant, Priority};
-use super::{Entry, Minor, Record, RecordId};
+use super::{Entry, Minor, Period, Record, RecordId, is_default};
 use crate::clock::Timestamp;
 
 /// What a deposit's record says of its grant.
@@ -24,6 +24,9 @@ pub(crate) struct GrantRules {
     pub(crate) expires_at: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) remind_at: Option<Timestamp>,
+    /// Of an allowance's grant, whose `expires_at` only says when it is next cut to the rollover.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) period: Option<Period>,
 }
 
 /// A grant as its account keeps it, for as long as anything is left of it.
@@ -32,10 +35,14 @@ pub(crate) struct Grant {
     /// The id of its deposit.
     pub(crate) id: RecordId,
     pub(crate) granted_at: Timestamp,
-    /// Its deposit's, except that ending a grant early moves `expires_at` to that moment.
+    /// Its deposit's, except that ending a grant early moves `expires_at` to that moment, and that an
+    /// allowance keeps its grants' expiry and priority up to date.
     pub(crate) rules: GrantRules,
     pub(crate) unheld: Minor,
     pub(crate) held: Minor,
+    /// The part of `unheld` that its allowance has cut, until an expiration takes it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) lapsed: Minor,
     /// Set by the first record that comes after its expiry. From then on not even a server whose
     /// clock is behind will spend it.
     pub(crate) expired: bool,
@@ -56,6 +63,7 @@ impl Grant {
             rules,
             unheld,
             held,
+            lapsed: Minor::ZERO,
             expired: false,
             reminded: false,
             has_return_spending: false,
@@ -76,7 +84,18 @@ impl Grant {
     }
 
     pub(crate) fn has_expired(&self, now: Timestamp) -> bool {
-        self.expired || self.rules.expires_at.is_some_and(|expiry| expiry <= now)
+        let goes_by_the_clock = self.rules.period.is_none();
+        self.expired
+            || goes_by_the_clock && self.rules.expires_at.is_some_and(|expiry| expiry <= now)
+    }
+
+    /// What it can pay, unless it has expired since its account's last record.
+    pub(crate) fn usable(&self) -> Minor {
+        if self.expired { Minor::ZERO } else { self.unheld.saturating_sub(self.lapsed) }
+    }
+
+    pub(super) fn lapse(&mut self, amount: Minor) {
+        self.lapsed = self.lapsed.saturating_add(amount).min(self.unheld);
     }
 
     /// When the sweep must announce that it is expiring, if that is still to come.
@@ -88,10 +107,11 @@ impl Grant {
         self.next_reminder().is_some_and(|reminder| reminder <= now)
     }
 
-    /// Lowest priority first, then the soonest to expire, then the oldest.
+    /// Lowest priority first, then the soonest to expire, then the oldest. An allowance's go by their
+    /// periods, since the time of a renewal depends on the sweep.
     pub(crate) fn spending_order(&self) -> impl Ord + use<> {
-        let GrantRules { priority, expires_at, .. } = self.rules;
-        (priority, expires_at.is_none(), expires_at, self.granted_at, self.id)
+        let GrantRules { priority, expires_at, period, .. } = self.rules;
+        (priority, expires_at.is_none(), expires_at, period, self.granted_at, self.id)
     }
 }
 

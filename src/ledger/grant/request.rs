@@ -106,7 +106,7 @@ impl GrantRequest {
             Deadline::InSeconds(seconds) => now.plus(Duration::from_secs(seconds.into())),
         });
         let Self { label, priority, remind_at, .. } = self.clone();
-        GrantRules { label, priority, expires_at, remind_at }
+        GrantRules { label, priority, expires_at, remind_at, period: None }
     }
 
     /// Reads a setting that shapes many grants, and so can name no fixed time.

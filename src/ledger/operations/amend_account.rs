@@ -11,12 +11,14 @@ pub(crate) struct AmendAccount {
 
 impl Operation for AmendAccount {
     fn terms(&self) -> Terms {
-        let Amendment { frozen, overdraft_limit, low_balance, metadata } = &self.amendment;
+        let Amendment { frozen, overdraft_limit, low_balance, metadata, time_zone } =
+            &self.amendment;
         Terms::new("amendment", Kind::Amendment)
             .with("account", &self.account)
             .with_some("frozen", *frozen)
             .with_some("overdraft_limit", overdraft_limit.map(|limit| limit.0))
             .with_some("low_balance", *low_balance)
+            .with_some("time_zone", time_zone.as_ref())
             .with_some("account_metadata", metadata.as_ref().map(|pairs| serde_json::json!(pairs)))
     }
 

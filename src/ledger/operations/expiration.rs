@@ -72,6 +72,7 @@ impl Operation for Expiration {
         let ended_at = match (grant.has_expired(stamp.at), self.is_early) {
             (false, true) => Some(stamp.at),
             (true, false) => grant.rules.expires_at,
+            (false, false) if grant.rules.period.is_some() => None,
             (true, true) => return Ok(Posting::decline(entry, DeclineCode::GrantNotOpen)),
             (false, false) => return Err(nothing_to_expire()),
         };

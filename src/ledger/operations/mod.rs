@@ -16,8 +16,10 @@ mod legs;
 mod opening;
 mod refund;
 mod release;
+mod renewal;
 mod report;
 mod reported;
+mod set_allowance;
 mod transfer;
 mod transfer_refund;
 mod withdrawal;
@@ -40,8 +42,10 @@ pub(crate) use legs::Legs;
 pub(crate) use opening::Opening;
 pub(crate) use refund::Refund;
 pub(crate) use release::Release;
+pub(super) use renewal::Renewal;
 pub(crate) use report::{Money, Report};
 pub(crate) use reported::{Change, Reported, is_dismissal};
+pub(crate) use set_allowance::SetAllowance;
 pub(crate) use transfer::Transfer;
 pub(crate) use transfer_refund::{RefundedLeg, TransferRefund};
 pub(crate) use withdrawal::Withdrawal;
@@ -52,9 +56,9 @@ use std::collections::BTreeSet;
 use dyn_clone::DynClone;
 
 use super::{
-    AccountId, AccountRefusal, Currency, DeclineCode, Details, Entry, Fingerprint, Grants, Key,
-    Kind, Movement, Note, Permission, Posting, ReadSet, Record, RecordId, RowKey, SideKey, Status,
-    Terms,
+    AccountId, AccountRefusal, Allowance, Currency, DeclineCode, Details, Entry, Fingerprint,
+    Grants, Key, Kind, Movement, Note, Permission, Posting, ReadSet, Record, RecordId, RowKey,
+    SideKey, Status, Terms,
 };
 use crate::clock::Timestamp;
 use crate::input::Invalid;
@@ -119,6 +123,13 @@ fn declined_or_rejected(why: AccountRefusal) -> Result<DeclineCode, Rejection> {
             let most = Grants::MOST_REFUNDED;
             let cause = format!("would go back into more than {most} grants; refund in parts");
             Err(Rejection::Invalid(Invalid::new(cause).within("amount")))
+        }
+        AccountRefusal::AllowanceLimit => {
+            let most = Allowance::MOST;
+            let cause = format!(
+                "is one too many: an account has at most {most} allowances, and a removed one counts until its period ends"
+            );
+            Err(Rejection::Invalid(Invalid::new(cause).within("name")))
         }
         AccountRefusal::Mismatch(id) => {
             Err(Rejection::Damaged(format!("the record {id} does not match its account")))

@@ -162,7 +162,7 @@ fn undoing(undone: &Entry, after: Minor, amount: Minor) -> Funding {
     let is_own = |part: &Part| part.grant().is_some() && part.grant() == undone.parent;
     let expired = undone.details.expired_part;
     let mut taken = undone.spending();
-    taken.extend(expired.map(|it| Part { source: Source::Grant(it.grant), amount: it.amount }));
+    taken.extend(expired.and_then(|it| Part::of(Source::Grant(it.grant), it.amount.get())));
     taken.sort_by_key(|part| (!is_own(part), part.source != Source::Cash));
 
     let (own, others): (Vec<_>, Vec<_>) =

@@ -2,9 +2,10 @@
 
 use super::earlier::Earlier;
 use super::funds::Funds;
+use crate::ledger::operations::SetAllowance;
 use crate::ledger::{
-    Account, AccountId, AccountRefusal, Amended, Amendment, Crossing, Entry, Funding, Kind, Line,
-    Minor, Movement, OldAndNew, Record, Rule,
+    Account, AccountId, AccountRefusal, AllowanceChange, Amended, Amendment, Crossing, Entry,
+    Funding, Kind, Line, Minor, Movement, OldAndNew, Record, Rule,
 };
 
 /// Changes the account by the line, and completes the line with whatever depends on the account.
@@ -37,6 +38,7 @@ pub(super) fn apply(
     let mut updates = Vec::new();
     match (rule, entry.movement.clone()) {
         (Some(Rule::Amend(_, amendment)), _) => amend(account, entry, amendment),
+        (Some(Rule::SetAllowance(change)), _) => set_allowance(account, entry, change)?,
         (Some(rule), Some(asked)) => {
             let before = account.balance;
             admit(account, entry, &asked, rule, funding)?;
@@ -69,7 +71,7 @@ fn admit(
     let funds = match rule {
         Rule::Withdraw => account.withdrawable(),
         Rule::Spend if takes_only_cash => account.transferable(),
-        Rule::Spend => account.available_at(entry.created_at),
+        Rule::Spend => account.spendable_at(entry.created_at),
         _ => return Ok(()),
     };
     if funds < asked.held_change.get() - asked.balance_change.get() {
@@ -127,13 +129,30 @@ fn crossing_since(before: Minor, account: &Account) -> Option<Crossing> {
 }
 
 fn amend(account: &mut Account, entry: &mut Entry, amendment: &Amendment) {
-    let (old, new) = (&*account, account.amended(amendment));
-    entry.details.amended = Some(Box::new(Amended {
+    let new = account.amended(amendment);
+    entry.details.amended = Some(Box::new(difference(account, &new)));
+    *account = new;
+}
+
+fn set_allowance(
+    account: &mut Account,
+    entry: &mut Entry,
+    SetAllowance { name, asked, .. }: &SetAllowance,
+) -> Result<(), AccountRefusal> {
+    let terms = account.set_allowance(name, asked.as_ref(), entry)?;
+    let allowance = terms.map(|terms| AllowanceChange { name: name.clone(), terms });
+    entry.details.amended = Some(Box::new(Amended { allowance, ..difference(account, account) }));
+    Ok(())
+}
+
+fn difference(old: &Account, new: &Account) -> Amended {
+    Amended {
         account: old.id.clone(),
         frozen: OldAndNew::if_different(old.frozen, new.frozen),
         overdraft_limit: OldAndNew::if_different(old.overdraft_limit, new.overdraft_limit),
         low_balance: OldAndNew::if_different(old.low_balance, new.low_balance),
+        time_zone: OldAndNew::if_different(old.zone(), new.zone()),
+        allowance: None,
         metadata_keys: old.metadata.keys_that_differ(&new.metadata),
-    }));
-    *account = new;
+    }
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use crate::clock::Timestamp;
 use crate::ledger::operations::Rejection;
-use crate::ledger::{AccountId, Currency, Entry, Event, Minor, Position, RowKey, Versioned};
+use crate::ledger::{
+    AccountId, Currency, Entry, Event, Minor, Position, ReadSet, Record, RowKey, Versioned,
+};
 
 /// It is written only if none of its new records exists, and every row in `changes` is as it was
 /// read. No row appears in it twice.
@@ -12,7 +14,7 @@ use crate::ledger::{AccountId, Currency, Entry, Event, Minor, Position, RowKey, 
 pub(crate) struct Commit {
     /// One for each request, in order. If there are fewer, the last requests need another commit.
     pub(crate) verdicts: Vec<Verdict>,
-    /// New records that have no key of their own, such as the legs of a transfer.
+    /// New records that no request has a key for: the legs of a transfer, and what allowances have due.
     pub(crate) keyless: Vec<Entry>,
     /// One for each row that the plan used, in the order of their keys.
     pub(crate) changes: Vec<Change>,
@@ -61,6 +63,7 @@ pub(crate) struct Capacity {
 
 impl Capacity {
     pub(crate) const UNLIMITED: Self = Self { items: usize::MAX, text_bytes: usize::MAX };
+    pub(crate) const ONE_STEP: Self = Self { items: 0, text_bytes: 0 };
 
     pub(super) fn holds(self, items: usize, text_bytes: usize) -> bool {
         items <= self.items && text_bytes <= self.text_bytes
@@ -86,6 +89,12 @@ impl Commit {
     /// The rows that it opens or changes, as they are afterwards.
     pub(crate) fn written(&self) -> impl Iterator<Item = &Versioned> {
         self.changes.iter().filter_map(|change| change.written.as_ref())
+    }
+
+    /// Makes the rows what they would be once it is written.
+    pub(crate) fn apply_to(&self, rows: &mut ReadSet) {
+        let created = self.new_records().cloned().map(Record::from).map(Versioned::from);
+        created.chain(self.written().cloned()).for_each(|row| rows.put(row));
     }
 
     /// For a plan on rows that were read while its requests were waiting. If it rests on only one,

@@ -11,18 +11,20 @@ mod earlier;
 mod funds;
 mod grants;
 mod reminders;
+mod renewal;
 mod shortcut;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 pub(crate) use self::commit::{Capacity, Change, Commit, PlainPayments, Verdict};
 use self::earlier::Earlier;
 pub(crate) use self::reminders::reminders;
 pub(crate) use self::shortcut::shortcut;
-use super::operations::{Rejection, Stamp};
+use super::operations::{Expiration, Rejection, Stamp};
 use super::{
-    AccountId, AccountRefusal, Entry, Event, Line, Posting, ReadSet, RecordId, RowKey, SideRow,
-    Versioned,
+    Account, AccountId, AccountRefusal, Entry, Event, Line, Posting, ReadSet, RecordId, RowKey,
+    SideRow, Versioned,
 };
 use crate::clock::Timestamp;
 use crate::input::Invalid;
@@ -35,31 +37,36 @@ const MOST_TEXT_BYTES: usize = 3_500_000;
 pub(crate) struct Unread(pub(crate) Vec<RowKey>);
 
 /// Plans as many of the requests as can share a commit, from the first. It stops at one that needs a
-/// row which `read` lacks.
+/// row which `read` lacks. Before a request come the renewals of its accounts, and the commit may have
+/// room for only those.
 pub(crate) fn plan(
     requests: &[Stamp<'_>],
     read: &ReadSet,
     capacity: Capacity,
 ) -> Result<Commit, Unread> {
-    let mut planner = Planner {
-        rows: read.clone(),
-        used: BTreeMap::new(),
-        created: BTreeMap::new(),
-        text_bytes: 0,
-        commit: Commit::default(),
-    };
-    for request in requests {
-        let step = match planner.step_for(request) {
-            Ok(step) => step,
-            Err(unread) if planner.commit.verdicts.is_empty() => return Err(unread),
-            Err(_) => break,
-        };
-        if !planner.has_room_for(&step, capacity) {
-            break;
-        }
-        planner.take(step, request.at);
-    }
-    Ok(planner.finish(read))
+    let mut requests = requests.iter().peekable();
+    Planner::run(read, capacity, |planner| {
+        let Some(request) = requests.peek() else { return Ok(None) };
+        let step =
+            planner.step_for(&Stamp { at: request.at.max(planner.earliest), ..**request }, true)?;
+        requests.next_if(|_| step.verdict.is_some());
+        Ok(Some(step))
+    })
+}
+
+/// What the account's allowances have due, or as much of it as can share a commit.
+pub(crate) fn upkeep(
+    id: &AccountId,
+    (now, request_id): (Timestamp, &str),
+    read: &ReadSet,
+    capacity: Capacity,
+) -> Result<Result<Commit, Rejection>, Unread> {
+    let mut fault = None;
+    let commit = Planner::run(read, capacity, |planner| {
+        let due = planner.upkeep_of(id, now.max(planner.earliest), request_id)?;
+        Ok(due.map_err(|why| fault = Some(why)).ok().flatten())
+    })?;
+    Ok(fault.filter(|_| commit.is_empty()).map_or(Ok(commit), Err))
 }
 
 /// Every account that a plan of this request can touch, or add to the history of.
@@ -81,15 +88,19 @@ struct Planner {
     rows: ReadSet,
     /// The rows that the verdicts rest on, each with the time of its last change in this plan.
     used: BTreeMap<RowKey, Option<Timestamp>>,
-    /// The ids of the new records, each with the place of its request's verdict.
-    created: BTreeMap<RecordId, usize>,
+    /// The ids of the new records, each with the place of the verdict that holds it.
+    created: BTreeMap<RecordId, Option<usize>>,
+    /// Keeps what follows a renewal after it in the account's history.
+    earliest: Timestamp,
     text_bytes: usize,
     commit: Commit,
 }
 
-/// What one request adds to a commit.
+/// What one request adds to a commit, or one of the things that an allowance has due.
+#[derive(Default)]
 struct Step {
-    verdict: Verdict,
+    verdict: Option<Verdict>,
+    at: Option<Timestamp>,
     keyless: Vec<Entry>,
     events: Vec<Event>,
     used: BTreeSet<RowKey>,
@@ -98,7 +109,7 @@ struct Step {
 
 impl Step {
     fn of(verdict: Verdict, used: BTreeSet<RowKey>) -> Self {
-        Self { verdict, used, keyless: Vec::new(), events: Vec::new(), changed: Vec::new() }
+        Self { verdict: Some(verdict), used, ..Self::default() }
     }
 
     fn posting(posting: Posting, mut changed: Vec<Versioned>) -> Self {
@@ -108,7 +119,31 @@ impl Step {
         let with_body = |(key, body)| Versioned::from(SideRow { key, version: 0, body });
         changed.extend(side_rows.into_iter().map(with_body));
         let keyless = others.into_iter().map(|line| line.entry).collect();
-        Self { verdict: Verdict::New(keyed.entry), keyless, events, used: BTreeSet::new(), changed }
+        let (at, verdict) = (Some(keyed.entry.created_at), Some(Verdict::New(keyed.entry)));
+        Self { verdict, at, keyless, events, used: BTreeSet::new(), changed }
+    }
+
+    fn add_renewal(&mut self, account: &mut Account, request_id: &str) -> Result<(), Rejection> {
+        let at = self.at.unwrap_or(Timestamp::EPOCH);
+        if let Some(posting) = account.renew_once(at, request_id)? {
+            self.events.extend(posting.events());
+            self.keyless.push(posting.keyed.entry);
+        }
+        Ok(())
+    }
+
+    /// Adds what its request has made due, such as a new allowance's first grant.
+    fn with_renewals(mut self, request_id: &str) -> Result<Self, Rejection> {
+        let mut changed = std::mem::take(&mut self.changed);
+        for row in &mut changed {
+            while let Versioned::Account(account) = row
+                && self.at.is_some_and(|at| account.needs_renewal(at))
+            {
+                self.at = self.at.map(|at| at.plus(Timestamp::TICK));
+                self.add_renewal(Arc::make_mut(account), request_id)?;
+            }
+        }
+        Ok(Self { changed, ..self })
     }
 
     /// Only inherited metadata, copied into many legs, can get this far.
@@ -121,7 +156,7 @@ impl Step {
     }
 
     fn new_records(&self) -> impl Iterator<Item = &Entry> {
-        self.verdict.new_record().into_iter().chain(&self.keyless)
+        self.verdict.iter().filter_map(Verdict::new_record).chain(&self.keyless)
     }
 
     fn text_bytes(&self) -> usize {
@@ -132,7 +167,63 @@ impl Step {
 }
 
 impl Planner {
-    fn step_for(&self, request: &Stamp<'_>) -> Result<Step, Unread> {
+    fn run(
+        read: &ReadSet,
+        capacity: Capacity,
+        mut next: impl FnMut(&Self) -> Result<Option<Step>, Unread>,
+    ) -> Result<Commit, Unread> {
+        let mut planner = Self {
+            rows: read.clone(),
+            used: BTreeMap::new(),
+            created: BTreeMap::new(),
+            earliest: Timestamp::EPOCH,
+            text_bytes: 0,
+            commit: Commit::default(),
+        };
+        loop {
+            match next(&planner) {
+                Ok(Some(step)) if planner.has_room_for(&step, capacity) => planner.take(step),
+                Err(Unread(keys))
+                    if planner.commit.verdicts.is_empty()
+                        && !keys.iter().any(|key| planner.creates(key)) =>
+                {
+                    return Err(Unread(keys));
+                }
+                _ => return Ok(planner.finish(read)),
+            }
+        }
+    }
+
+    /// The next thing that the account's allowances have due. A renewal comes before the expiration of
+    /// what it has cut, so that the balance does not dip in between.
+    fn upkeep_of(
+        &self,
+        id: &AccountId,
+        at: Timestamp,
+        request_id: &str,
+    ) -> Result<Result<Option<Step>, Rejection>, Unread> {
+        let Some(account) = self.rows.account(id) else { return Ok(Ok(None)) };
+        if account.needs_renewal(at) {
+            let (mut account, mut step) =
+                (account.clone(), Step { at: Some(at), ..Step::default() });
+            let renewed = step.add_renewal(&mut account, request_id);
+            step.used.insert(RowKey::Account(id.clone()));
+            step.changed.push(account.into());
+            return Ok(renewed.map(|()| Some(step)));
+        }
+        let Some(grant) = account.lapsed_grant() else { return Ok(Ok(None)) };
+        let (expiration, key) = Expiration::due(account, grant);
+        let request = renewal::request(key, &expiration, request_id);
+        let mut step = self.step_for(&Stamp::new(&request, at), false)?;
+        Ok(match step.verdict.take() {
+            Some(Verdict::New(entry)) => Ok(Some(Step { keyless: vec![entry], ..step })),
+            Some(Verdict::Rejected(why)) => Err(why),
+            _ => Err(Rejection::Damaged(format!("the expiration of {} exists already", grant.id))),
+        })
+    }
+
+    /// The request's own step, or with `after_upkeep` one that its accounts have due first.
+    fn step_for(&self, request: &Stamp<'_>, after_upkeep: bool) -> Result<Step, Unread> {
         if let Some(entry) = self.record_under(request.id) {
             return Ok(Step::of(Verdict::Taken(entry.clone()), BTreeSet::new()));
         }
@@ -140,6 +231,22 @@ impl Planner {
         let posting = request.decide(&self.rows);
         let accounts = posting.iter().flat_map(Posting::lines).filter_map(Line::account);
         let mut used = BTreeSet::from_iter(accounts.cloned().map(RowKey::Account));
+        let request_id = request.request.request_id;
+        let mut fault = None;
+        for key in used.iter().filter(|_| after_upkeep) {
+            let RowKey::Account(id) = key else { continue };
+            match self.upkeep_of(id, request.at, request_id)? {
+                Ok(Some(step)) => return Ok(step),
+                // Lapsed credit pays nothing, so it can wait for the sweep to report what is wrong.
+                Err(why)
+                    if self.rows.account(id).is_some_and(|it| it.needs_renewal(request.at)) =>
+                {
+                    fault = Some(why);
+                }
+                Ok(None) | Err(_) => {}
+            }
+        }
+        let posting = fault.map_or(posting, Err);
         let outcome = posting.and_then(|it| self.accepted_or_declined(request, it, &earlier));
         used.append(&mut earlier.into_keys());
         let unread = Vec::from_iter(used.iter().filter(|key| !self.can_use(key)).cloned());
@@ -147,6 +254,7 @@ impl Planner {
             return Err(Unread(unread));
         }
         let step = outcome.map(|(posting, accounts)| Step::posting(posting, accounts));
+        let step = step.and_then(|step| step.with_renewals(request_id));
         Ok(match step.and_then(Step::within_limit) {
             Ok(step) => Step { used, ..step },
             Err(rejection) => {
@@ -159,7 +267,7 @@ impl Planner {
 
     fn record_under(&self, id: RecordId) -> Option<&Entry> {
         match self.created.get(&id) {
-            Some(place) => self.commit.verdicts.get(*place)?.new_record(),
+            Some(place) => self.commit.verdicts.get((*place)?)?.new_record(),
             None => self.rows.record(id).map(|record| &record.entry),
         }
     }
@@ -233,18 +341,23 @@ impl Planner {
         so_far == 0 || capacity.holds(so_far + more, self.text_bytes + step.text_bytes())
     }
 
-    fn take(&mut self, step: Step, at: Timestamp) {
-        let place = self.commit.verdicts.len();
-        self.created.extend(step.new_records().map(|entry| (entry.id, place)));
+    fn take(&mut self, step: Step) {
+        let (at, own) = (step.at, step.verdict.as_ref().and_then(Verdict::new_record));
+        self.created.extend(own.map(|entry| (entry.id, Some(self.commit.verdicts.len()))));
+        self.created.extend(step.keyless.iter().map(|entry| (entry.id, None)));
+        if self.earliest > Timestamp::EPOCH || step.keyless.iter().any(|entry| entry.key.is_some())
+        {
+            self.earliest = at.map_or(self.earliest, |at| at.plus(Timestamp::TICK));
+        }
         self.text_bytes += step.text_bytes();
         for key in step.used {
             self.used.entry(key).or_default();
         }
         for row in step.changed {
-            self.used.insert(row.key(), Some(at));
+            self.used.insert(row.key(), at);
             self.rows.put(row);
         }
-        self.commit.verdicts.push(step.verdict);
+        self.commit.verdicts.extend(step.verdict);
         self.commit.keyless.extend(step.keyless);
         self.commit.events.extend(step.events);
     }

@@ -16,6 +16,7 @@ impl Account {
         let is_plain = self.grants.is_empty()
             && self.low_balance.is_none()
             && !self.frozen
+            && self.details.allowances.is_empty()
             && self.details.audited_from.is_some();
         is_plain.then(|| self.unheld())
     }

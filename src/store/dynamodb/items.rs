@@ -20,6 +20,8 @@ pub(super) type Item = HashMap<String, AttributeValue>;
 /// An account that has it takes no commit.
 pub(super) const FENCE_MARK: &str = "fenced";
 /// The partition key of every table.
+/// An account that has it takes no commit.
+pub(super) const FENCE_MARK: &str = "fenced";
 pub(super) const ID: &str = "id";
 /// The sort key of the side rows.
 pub(super) const SORT: &str = "sort";
@@ -135,7 +137,7 @@ pub(super) fn account_item(account: &Account) -> Result<Item, StoreError> {
 
 /// The mark that the shortcut needs, and the account's keys in the sweep's index.
 fn derived_from(account: &Account) -> [(&'static str, Option<AttributeValue>); 3] {
-    let due = account.grants.next_due();
+    let due = account.next_due();
     [
         ("plain_funds", account.plain_funds().map(number)),
         ("shard", due.map(|due| number(due.shard()))),
@@ -225,7 +227,8 @@ pub(super) fn record_item(entry: &Entry, progress: Progress) -> Result<Item, Sto
         entry,
         status,
         amount_refunded,
-        amount_expired: expired_at.map(|_| amount_expired),
+        amount_expired: Some(amount_expired)
+            .filter(|sum| expired_at.is_some() || *sum != Minor::ZERO),
         expired_at,
         closed_at,
         version,

@@ -129,7 +129,7 @@ pub(super) fn account(row: &Row) -> Read<Account> {
 
 pub(super) fn inspected_account(row: &Row) -> Read<Inspected> {
     let (account, row) = (account(row)?, Columns::of("account", row)?);
-    let due = account.grants.next_due();
+    let due = account.next_due();
     let derived = [
         ("due_at", row.optional("due_at", Columns::time)? == due.map(|due| due.at)),
         ("due_grant", row.optional("due_grant", Columns::text)? == due.map(RecordId::from)),

@@ -157,6 +157,7 @@ impl Dice {
             }
             _ => {
                 let amendment = Amendment {
+                    time_zone: None,
                     frozen: self.rng.bool().then(|| self.rng.u8(..3) == 0),
                     overdraft_limit: self.rng.bool().then(|| {
                         AmountOrZero::new(self.rng.i64(0..6).try_into().unwrap()).unwrap()

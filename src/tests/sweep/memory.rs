@@ -153,7 +153,7 @@ impl Lists for Memory {
         limit: usize,
     ) -> Listed<AccountId> {
         let accounts = &self.call().await.books.accounts;
-        let queue = accounts.values().filter_map(|it| Some((it.grants.next_due()?, it.id.clone())));
+        let queue = accounts.values().filter_map(|it| Some((it.next_due()?, it.id.clone())));
         due_page(queue, now, after, limit)
     }
 

@@ -89,9 +89,9 @@ pub(in crate::jobs::audit) fn fit_the_parent(child: &Entry, record: &Record) -> 
         (Kind::Refund, _) => {
             let spent = parent.spending();
             let was_spent = |change: &GrantChange| {
-                spent
-                    .iter()
-                    .any(|it| it.grant() == Some(change.id) && it.amount >= change.balance_change)
+                let parts = spent.iter().filter(|it| it.grant() == Some(change.id));
+                let sum: i128 = parts.map(|it| i128::from(it.amount.get())).sum();
+                sum >= change.balance_change.get().max(1).into()
             };
             // In these two cases it can go back to any grant that has paid overage.
             child.details.refunds_a_return
@@ -124,6 +124,8 @@ pub(in crate::jobs::audit) fn wrong_expiry(Record { entry, progress }: &Record) 
     }
     match (rules, expired_at) {
         (None, Some(_)) => Some("it has expired, but is no grant".to_owned()),
+        // An allowance's grant is cut without ending, and outlives its first expiry.
+        (Some(rules), _) if rules.period.is_some() => None,
         (Some(_), None) if version > progress.details.return_spending.changes => {
             Some("it counts an expiration, but does not say when it expired".to_owned())
         }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::ledger::{Account, Grant, Minor};
+use crate::ledger::{Account, Allowance, Grant, Minor};
 
 pub(in crate::jobs::audit) fn problems(account: &Account) -> Vec<String> {
     let grants = &account.grants;
@@ -16,6 +16,13 @@ pub(in crate::jobs::audit) fn problems(account: &Account) -> Vec<String> {
     for grant in grants.iter() {
         if !listed.insert(grant.id) {
             found.push(format!("it lists the grant {} twice", grant.id));
+        }
+        let is_its = |it: &Allowance| grant.rules.period.is_some_and(|of| of.allowance == it.id);
+        if grant.rules.period.is_some()
+            && grant.usable() > Minor::ZERO
+            && !account.details.allowances.iter().any(is_its)
+        {
+            found.push(format!("the grant {} has outlived its allowance", grant.id));
         }
         if grant.balance() == 0 {
             found.push(format!("it lists the grant {}, which is empty", grant.id));
@@ -32,7 +39,7 @@ pub(in crate::jobs::audit) fn problems(account: &Account) -> Vec<String> {
         found.push(format!("its overage is {}, but it owes {}", major(overage), major(debt)));
     }
     // The time is no help here: a grant that has expired since the last record could pay then.
-    let could_pay = grants.iter().find(|grant| !grant.expired && grant.unheld > Minor::ZERO);
+    let could_pay = grants.iter().find(|grant| grant.usable() > Minor::ZERO);
     if let Some(grant) = could_pay.filter(|_| overage > 0) {
         found.push(format!("it owes {}, which the grant {} should pay", major(overage), grant.id));
     }

@@ -5,17 +5,17 @@ use std::collections::BTreeSet;
 use super::{Funds, Step};
 use crate::ledger::plan::grants::take;
 use crate::ledger::{
-    AccountRefusal, Entry, ExpiredPart, Grant, Minor, Movement, Part, Progress, Record, RecordId,
-    Source,
+    AccountRefusal, Entry, ExpiredPart, Grant, Grants, Minor, Movement, Part, Progress, Record,
+    RecordId, Source,
 };
 
 impl Funds<'_> {
     pub(super) fn give_back(&mut self, parts: &[Part]) -> Step {
-        for Part { source, amount } in parts {
+        for part @ Part { source, amount, .. } in parts {
             match *source {
                 Source::Cash => self.cash += amount.get(),
                 Source::Overage => self.refund_overage(amount.get())?,
-                Source::Grant(grant) => self.put_into(grant, amount.get())?,
+                Source::Grant(grant) => self.put_into(grant, *part)?,
             }
         }
         Ok(())
@@ -32,8 +32,8 @@ impl Funds<'_> {
                 (Some(last), _) if last.source != Source::Overage && last.amount > Minor::ZERO => {
                     let mut rest = last.amount.get() - self.cancel_against_returns(last)?;
                     let undone = take(&mut rest, amount);
-                    self.repayments.latest.extend(Part::of(last.source, rest));
-                    self.give_back(Part::of(last.source, undone).as_slice())?;
+                    self.repayments.latest.extend(last.resized(rest));
+                    self.give_back(last.resized(undone).as_slice())?;
                     amount -= undone;
                 }
                 (None, Some(id)) if visited.insert(id) => {
@@ -69,28 +69,33 @@ impl Funds<'_> {
     }
 
     /// A grant that was used up comes back, with its expiry.
-    fn put_into(&mut self, grant: RecordId, amount: i64) -> Step {
+    fn put_into(&mut self, grant: RecordId, part: Part) -> Step {
         if self.grants.find(grant).is_none() {
             let empty = Grant::made_by(self.deposit(grant)?);
-            self.grants.list(empty.ok_or(AccountRefusal::Mismatch(grant))?)?;
+            self.grants.list(empty.ok_or(AccountRefusal::Mismatch(grant))?, Grants::MOST)?;
         }
+        let amount = part.amount.get();
         self.grants.change(grant, amount, 0)?;
-        self.refund_returns(grant, amount)
+        let taken = self.refund_returns(grant, amount)?;
+        self.grants
+            .keep_within_room(grant, amount - taken - self.grants.carried_in(grant, &[part]));
+        Ok(())
     }
 
     /// Frees what a hold had reserved of a grant. Nothing may stop a hold from ending, so if a refund
     /// of the grant's returns would pass a limit, the credit stays where it is.
-    pub(super) fn free(&mut self, grant: RecordId, amount: i64) -> Step {
+    pub(super) fn free(&mut self, grant: RecordId, amount: i64, carried: i64) -> Step {
         self.grants.change(grant, 0, -amount)?;
-        if !self.has_return_spending(grant) {
-            return Ok(());
+        let mut taken = 0;
+        if self.has_return_spending(grant) {
+            let mut refunded = self.clone();
+            match refunded.refund_returns(grant, amount) {
+                Ok(sum) => (*self, taken) = (refunded, sum),
+                Err(AccountRefusal::GrantLimit | AccountRefusal::RefundTooWide) => {}
+                Err(damage) => return Err(damage),
+            }
         }
-        let mut refunded = self.clone();
-        match refunded.refund_returns(grant, amount) {
-            Ok(()) => *self = refunded,
-            Err(AccountRefusal::GrantLimit | AccountRefusal::RefundTooWide) => {}
-            Err(damage) => return Err(damage),
-        }
+        self.grants.keep_within_room(grant, amount - taken - carried);
         Ok(())
     }
 
@@ -99,10 +104,10 @@ impl Funds<'_> {
     }
 
     /// This much has just come back into the grant. Its returns would have taken that if it had been
-    /// there, so they take it now, and give back what they spent in its place.
-    fn refund_returns(&mut self, grant: RecordId, mut amount: i64) -> Step {
+    /// there, so they take it now, and give back what they spent in its place. Returns what they took.
+    fn refund_returns(&mut self, grant: RecordId, mut amount: i64) -> Step<i64> {
         if amount == 0 || !self.has_return_spending(grant) {
-            return Ok(());
+            return Ok(0);
         }
         self.refunds_a_return = true;
         let spent = self.deposit(grant)?.progress.details.return_spending;
@@ -111,7 +116,7 @@ impl Funds<'_> {
         self.grants.change(grant, -overage - cash, 0)?;
         self.add_return_spending(grant, -cash, -overage)?;
         self.cash += cash;
-        self.refund_overage(overage)
+        self.refund_overage(overage).map(|()| overage + cash)
     }
 
     pub(super) fn take_return(
@@ -122,6 +127,7 @@ impl Funds<'_> {
     ) -> Step<Movement> {
         let mut rest = asked.amount.get();
         let left = take(&mut rest, self.grants.find(grant).map_or(0, |it| it.unheld.get()));
+        self.grants.make_room(grant, left);
         self.grants.change(grant, -left, 0)?;
         // Credit that has expired is off the balance already, and only one return may count it.
         let Progress { amount_expired, amount_refunded, .. } = self.deposit(grant)?.progress;

@@ -11,8 +11,8 @@ use std::collections::BTreeMap;
 use super::earlier::Earlier;
 use super::grants::{GrantsDraft, take};
 use crate::ledger::{
-    Account, AccountRefusal, Entry, Funding, Grants, Minor, Movement, Part, Record, RecordId,
-    Repayments, Reservation, Source,
+    Account, AccountRefusal, Allowance, Entry, Funding, Grant, Grants, Minor, Movement, Part,
+    Record, RecordId, Repayments, Reservation, Source,
 };
 
 type Step<T = ()> = Result<T, AccountRefusal>;
@@ -35,7 +35,7 @@ pub(super) struct Funds<'a> {
 impl<'a> Funds<'a> {
     pub(super) fn new(account: &Account, entry: &Entry, earlier: &'a Earlier<'a>) -> Self {
         Self {
-            grants: GrantsDraft::new(&account.grants, entry.created_at),
+            grants: GrantsDraft::new(account, entry.created_at),
             cash: account.cash(),
             overage: account.details.overage.get(),
             repayments: account.details.repayments.clone(),
@@ -61,18 +61,36 @@ impl<'a> Funds<'a> {
             Funding::CashFirst => self.spending = self.spend_cash(taken),
             Funding::AddsToHold(hold) => {
                 self.reserve(held)?;
-                if let Some(first_expiry) = self.grants.first_expiry(&hold.grants) {
+                if let Some(first_expiry) = self.grants.first_expiry(hold) {
                     let latest = first_expiry.plus(Reservation::LONGEST).max(hold.expires_at);
                     entry.expires_at = entry.expires_at.map(|asked| asked.min(latest));
                 }
             }
             Funding::FromHold(hold) => self.take_from_hold(hold, taken, -held)?,
-            Funding::NewGrant(_) if self.grants.unexpired() >= Grants::MOST_FOR_A_NEW_ONE => {
-                return Err(AccountRefusal::GrantLimit);
-            }
             Funding::NewGrant(grant) => {
-                self.grants.list(*grant.clone())?;
+                let is_renewal = grant.rules.period.is_some();
+                if !is_renewal && self.grants.unexpired() >= Grants::MOST_FOR_A_NEW_ONE {
+                    return Err(AccountRefusal::GrantLimit);
+                }
+                let most = if is_renewal { Grants::MOST_FOR_A_RENEWAL } else { Grants::MOST };
+                self.grants.list(*grant.clone(), most)?;
                 self.grants.change(grant.id, asked.amount.get(), 0)?;
+            }
+            Funding::NewPeriod(period) => {
+                let allowances = &mut self.grants.allowances;
+                let rules = Allowance::credit(allowances, entry.id, period, entry.created_at)?;
+                self.grants.list(Grant::empty(entry, rules.clone()), Grants::MOST)?;
+                self.grants.change(entry.id, asked.amount.get(), 0)?;
+                entry.details.grant = Some(Box::new(rules));
+            }
+            Funding::Withholds(deposit) => {
+                let amount = entry.details.amount_scheduled;
+                if !Allowance::withhold(&mut self.grants.allowances, *deposit, amount) {
+                    return Err(AccountRefusal::Mismatch(*deposit));
+                }
+            }
+            Funding::Restores(prepaid) => {
+                Allowance::restore(&mut self.grants.allowances, entry.id, prepaid)?;
             }
             Funding::Refunds(parts) => self.give_back(parts)?,
             Funding::Returns(grant) => return self.take_return(*grant, &asked, entry),
@@ -89,14 +107,19 @@ impl<'a> Funds<'a> {
     }
 
     fn reserve(&mut self, amount: i64) -> Step {
-        let mut shares = self.grants.shares_of(amount).into_iter();
-        shares.try_for_each(|(grant, share)| self.grants.change(grant, 0, share))
+        for (grant, share) in self.grants.shares_of(amount) {
+            self.grants.change(grant, 0, share)?;
+            self.grants.note_use(grant, share);
+        }
+        self.spending = self.grants.carried.clone();
+        Ok(())
     }
 
     /// Spends `amount` of grants and then cash, and beside that `held_cash`.
     fn spend(&mut self, mut amount: i64, held_cash: i64) -> Step {
         for (grant, share) in self.grants.shares_of(amount) {
             self.grants.change(grant, -share, 0)?;
+            self.grants.note_use(grant, share);
             amount -= share;
         }
         let of_cash = self.spend_cash(amount + held_cash);
@@ -120,19 +143,27 @@ impl<'a> Funds<'a> {
         for (grant, reserved) in self.grants.in_order(&hold.grants)? {
             let part = take(&mut within_hold, reserved);
             self.grants.change(grant, -part, -part)?;
-            rests.push((grant, reserved - part));
+            let carried = self.grants.carried_in(grant, &hold.carried);
+            let carried_rest = carried.min(reserved - part);
+            self.grants.note_use(grant, carried - carried_rest);
+            rests.push((grant, reserved - part, carried_rest));
         }
         self.spend(excess, within_hold)?;
         if freed < hold.amount.get() {
             return Ok(());
         }
-        rests.into_iter().try_for_each(|(grant, rest)| self.free(grant, rest))
+        rests.into_iter().try_for_each(|(grant, rest, carried)| self.free(grant, rest, carried))
     }
 
     fn expire(&mut self, grant: RecordId, is_early: bool) -> Step<Minor> {
         // The deposit does not show that a server whose clock is ahead has found it expired.
         let had_expired = self.grants.find(grant).is_some_and(|listed| listed.expired);
-        let unheld = self.grants.end(grant);
+        let unheld = match self.grants.find(grant) {
+            Some(listed) if !is_early && !had_expired && listed.rules.period.is_some() => {
+                std::mem::take(&mut listed.lapsed)
+            }
+            _ => self.grants.end(grant),
+        };
         let is_too_late = if is_early { had_expired } else { unheld == Minor::ZERO };
         if is_too_late {
             return Err(AccountRefusal::NothingToExpire);
@@ -149,7 +180,7 @@ impl<'a> Funds<'a> {
         for (grant, share) in self.grants.shares_of(self.overage) {
             self.grants.change(grant, -share, 0)?;
             self.overage -= share;
-            repaid.extend(Part::of(Source::Grant(grant), share));
+            repaid.extend(self.grants.part_of(grant, share));
         }
         repaid.into_iter().for_each(|part| self.repayments.add(part));
         Ok(())
@@ -165,7 +196,7 @@ impl<'a> Funds<'a> {
         entry.details.refunds_a_return = self.refunds_a_return;
         self.repayments.shed_into(entry);
         account.details.repayments = self.repayments;
-        (account.grants, entry.details.grant_changes) = self.grants.finish();
+        entry.details.grant_changes = self.grants.finish(account);
         if entry.spending() != self.spending {
             entry.details.spending = self.spending;
         }
