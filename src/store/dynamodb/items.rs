@@ -20,8 +20,6 @@ pub(super) type Item = HashMap<String, AttributeValue>;
 /// An account that has it takes no commit.
 pub(super) const FENCE_MARK: &str = "fenced";
 /// The partition key of every table.
-/// An account that has it takes no commit.
-pub(super) const FENCE_MARK: &str = "fenced";
 pub(super) const ID: &str = "id";
 /// The sort key of the side rows.
 pub(super) const SORT: &str = "sort";
