@@ -62,6 +62,10 @@ impl Settings {
                 source.secret_count(),
                 source.key_space().as_str(),
             )?;
+            source
+                .caveat()
+                .iter()
+                .try_for_each(|caveat| writeln!(out, "source {name}: {caveat}"))?;
         }
         for (name, destination) in &settings.destinations {
             let events: Vec<_> = destination.events.iter().map(|kind| kind.into_str()).collect();

@@ -10,7 +10,7 @@ use super::state::{Draft, Wait};
 use super::{Inbox, Settlement, earlier, finding};
 use crate::idempotency::Outcome;
 use crate::ledger::operations::{Change, Judged, Operation, Premise, Report, Reported, Request};
-use crate::ledger::{Entry, Key, Kind, Note, RecordId, RowKey};
+use crate::ledger::{AccountId, Entry, Key, KeySpace, Kind, Note, RecordId, RowKey};
 use crate::providers::Effect;
 
 /// A try starts again only after another request has written one of its rows.
@@ -126,6 +126,26 @@ impl Inbox<'_> {
         Ok(true)
     }
 
+    /// The first account that is named for a subscription stands.
+    pub(super) async fn note_subscriber(
+        &self,
+        space: KeySpace,
+        subscription: &str,
+        account: &AccountId,
+    ) -> Result<Settlement, Unsettled> {
+        for _ in 0..MOST_TURNS {
+            let mut rows = Rows::new(space.clone());
+            rows.read(self.service, [subscription], []).await?;
+            rows.state_mut(subscription).subscriber.get_or_insert(account.clone());
+            let is_new = rows.has_changed()?;
+            if !is_new || self.service.change_side_rows(rows.as_read(), rows.changes()?).await? {
+                self.wake(Vec::from_iter(rows.waits().map(|(id, _)| *id))).await?;
+                return Ok(Settlement { is_new, ..Settlement::default() });
+            }
+        }
+        Err(Unsettled::InProgress)
+    }
+
     /// Takes a parked event off the rows of its ids.
     pub(super) async fn unlist(&self, case: &Case<'_>) -> Result<(), Stop> {
         let mut rows = finding::rows_of(self.service, case).await?;
@@ -152,8 +172,9 @@ impl Inbox<'_> {
             .first_payment()
             .and_then(|it| it.holder())
             .filter(|_| fact.kind() != Kind::Deposit);
-        obstacle.account = holder.map(|it| it.account.clone()).or(fact.account.clone());
-        if fact.may_be_foreign && rows.may_be_foreign() {
+        obstacle.account =
+            holder.map(|it| it.account.clone()).or(rows.named_account(fact).cloned());
+        if fact.may_be_foreign && rows.may_be_foreign() && obstacle.account.is_none() {
             obstacle.cause = Cause::Foreign;
         }
         if matches!(case.will, Will::Apply) {
@@ -162,7 +183,10 @@ impl Inbox<'_> {
                 Wait { since, kind: fact.kind(), is_quiet: obstacle.cause == Cause::Foreign };
             let payments = rows.payments.clone();
             rows.note_parked(case.id, wait, |id| {
-                case.ids().chain(payments.iter().map(String::as_str)).any(|own| own == id)
+                case.ids()
+                    .chain(case.awaited())
+                    .chain(payments.iter().map(String::as_str))
+                    .any(|own| own == id)
             });
             self.save(rows).await?;
         }
@@ -209,10 +233,10 @@ impl Inbox<'_> {
 }
 
 fn next_record(case: &Case<'_>, rows: &mut Rows) -> Result<Option<Draft>, Stop> {
-    let space = rows.space.clone();
+    let (space, given) = (rows.space.clone(), rows.given.clone());
     for id in rows.payments.clone() {
         if let Some(draft) =
-            rows.state_mut(&id).payment.next_record(&space, &id, case.fact.return_id())?
+            rows.state_mut(&id).payment.next_record(&space, &id, case.fact.return_id(), &given)?
         {
             return Ok(Some(draft));
         }
@@ -234,9 +258,17 @@ fn reported(case: &Case<'_>, rows: &Rows, Draft { key, money, change, .. }: Draf
     let has_it =
         |id: &&String| rows.state(id).is_some_and(|it| it.payment.records.contains(&record));
     let payment = rows.payments.iter().find(has_it).or(rows.payments.first());
+    let is_a_deposit = matches!(change, Change::Deposit { .. } | Change::Period { .. });
     // An invoice's or a session's deposit is known by its payment.
-    let id =
-        payment.filter(|_| fact.return_id().is_none()).map_or(fact.object_id(), String::as_str);
+    let id = payment
+        .filter(|_| fact.return_id().is_none() || is_a_deposit)
+        .map_or(fact.object_id(), String::as_str);
     let report = Some(Report { id: id.to_owned(), occurred_at: fact.occurred_at() });
-    Reported { terms: fact.terms(), report, money, change }
+    Reported {
+        terms: fact.terms(),
+        report,
+        money,
+        change,
+        is_for_unused_time: fact.unused_time().is_some(),
+    }
 }

@@ -23,7 +23,7 @@ pub(crate) async fn problem_of(
         if matches!(entry.kind, Kind::Deposit | Kind::Reversal) { share } else { -share }
     };
     let by_records: i128 = records.iter().map(|record| gives(&record.entry)).sum();
-    let deposited = payment.deposits.iter().map(|it| i128::from(it.amount.get()));
+    let deposited = payment.deposits.iter().map(|it| i128::from(it.posted().get()));
     let returned = payment.returns.values().map(|it| -i128::from(it.posted().get()));
     let by_row: i128 = deposited.chain(returned).sum();
     Ok((by_row != by_records).then(|| {

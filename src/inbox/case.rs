@@ -118,6 +118,12 @@ impl<'a> Case<'a> {
         }
     }
 
+    /// The row that will say whose it is: its subscription's, or that of the item which it gives back.
+    pub(super) fn awaited(&self) -> Option<&'a str> {
+        let item = self.fact.unused_time().and_then(|unused| unused.item.as_ref());
+        item.map(|item| &*item.name).or(self.fact.subscription.as_deref())
+    }
+
     /// Every id that the event carries.
     pub(super) fn ids(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let own = [self.anchor(), self.fact.object_id()].into_iter().chain(self.invoice());

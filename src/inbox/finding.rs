@@ -4,21 +4,37 @@ use super::case::Case;
 use super::earlier;
 use super::obstacle::Stop;
 use super::rows::Rows;
-use crate::ledger::{Kind, RowKey};
-use crate::providers::{Effect, ReturnId, Sale, can_be_a_payment, keys, quoted};
+use super::state::{Given, Payment};
+use crate::ledger::{Kind, Prepaid, RowKey};
+use crate::providers::{
+    Credited, Effect, ReturnId, Sale, Statement, can_be_a_payment, keys, quoted,
+};
 use crate::service::Service;
 
 /// A commit checks each row that it has read, and DynamoDB takes a hundred.
 const MOST_LINKS: usize = 30;
+/// Enough for a year of months.
+const INSTALMENTS_PER_READ: usize = 16;
 
 /// The rows, with the links that the fact itself states. Usually that takes one call.
 pub(super) async fn rows_of(service: &Service, case: &Case<'_>) -> Result<Rows, Stop> {
     let (fact, mut rows) = (case.fact, Rows::new(case.fact.space.clone()));
     let ids = case.ids().chain(fact.payment.as_deref()).chain(case.provider_id());
+    let items = if let Effect::Paid(sale) = &fact.effect { &sale.details.items[..] } else { &[] };
+    let ids =
+        ids.chain(case.awaited()).chain(items.iter().take(MOST_LINKS).map(|item| &*item.name));
     let ids = ids.map(str::to_owned).chain(case.parked_id());
     let records = earlier::keys_of(fact).into_iter().map(|key| RowKey::Record(key.record_id()));
     rows.read(service, ids, records.chain(case.accounts())).await?;
     earlier::adopt_leads(service, &mut rows, fact).await?;
+    if let Effect::Returned(Statement { credited: Some(Credited { invoice, unused }), .. }) =
+        &fact.effect
+        && let Some(item) = unused.as_ref().and_then(|unused| unused.item.as_ref())
+        && case.provider_id().is_none()
+        && rows.payment_of(fact.object_id()).is_none()
+    {
+        rows.state_mut(&item.name).match_purchase(fact.object_id(), item, invoice.as_ref());
+    }
 
     let payment = resolve_payment(case, &rows)?;
     let paid = if let Effect::Linked(paid) = &fact.effect { Some(paid.clone()) } else { None };
@@ -40,8 +56,10 @@ pub(super) async fn rows_of(service: &Service, case: &Case<'_>) -> Result<Rows, 
     );
     let deposits =
         payments.iter().map(|id| RowKey::Record(keys::paid(&fact.space, id).record_id()));
-    rows.read(service, payments.iter().chain(&invoices), deposits).await?;
+    let subscriber = rows.named_account(fact).cloned().map(RowKey::Account);
+    rows.read(service, payments.iter().chain(&invoices), deposits.chain(subscriber)).await?;
     earlier::adopt_records(service, &mut rows, fact).await?;
+    rows.given = instalments_given(service, case, &rows).await?;
     if let Effect::Paid(Sale { details, .. }) = &fact.effect
         && (details.is_invoice || details.price.is_some())
     {
@@ -78,6 +96,28 @@ pub(super) async fn rows_of(service: &Service, case: &Case<'_>) -> Result<Rows, 
     Ok(rows)
 }
 
+/// Only a return needs them. Its commit checks that no more have been given since.
+async fn instalments_given(service: &Service, case: &Case<'_>, rows: &Rows) -> Result<Given, Stop> {
+    let payments = rows.payments.iter().filter_map(|id| rows.state(id)).map(|state| &state.payment);
+    let returned = payments.filter(|it| case.fact.return_id().is_some() || !it.returns.is_empty());
+    let mut given = Given::new();
+    for lot in Vec::from_iter(returned.flat_map(Payment::prepaid_lots)) {
+        let grants = given.entry(lot).or_default();
+        for first in (1..).step_by(INSTALMENTS_PER_READ) {
+            let ids =
+                (first..).take(INSTALMENTS_PER_READ).map(|it| Prepaid::key_of(lot, it).record_id());
+            let ids = Vec::from_iter(ids);
+            let read = service.read(ids.iter().copied().map(RowKey::Record)).await?;
+            let found = ids.iter().map_while(|id| Some((*id, read.record(*id)?.entry.share()?)));
+            grants.extend(found);
+            if ids.last() != grants.last().map(|(id, _)| id) {
+                break;
+            }
+        }
+    }
+    Ok(given)
+}
+
 /// The payment that the fact shows, that its ids lead to, or that an operator gives.
 fn resolve_payment(case: &Case<'_>, rows: &Rows) -> Result<Option<String>, Stop> {
     let fact = case.fact;
@@ -92,6 +132,7 @@ fn resolve_payment(case: &Case<'_>, rows: &Rows) -> Result<Option<String>, Stop>
         |it: &&ReturnId| rows.state(&it.id).is_some_and(|its| its.payment.find(it).is_some());
     let known = fact.return_id().filter(keeps_itself).map(|it| it.id.clone());
     let known = known.or(fact.payment.as_deref().map(shown));
+    let known = known.or(rows.purchase_of(fact).map(|purchase| purchase.payment.clone()));
     let known = known.or(rows.payment_of(case.anchor()).filter(|_| fact.invoice.is_none()));
     let Some(given) = case.provider_id() else { return Ok(known) };
     match known {

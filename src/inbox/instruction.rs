@@ -38,8 +38,15 @@ impl Inbox<'_> {
             settlement.record = Some(record.clone());
             return Ok(());
         }
-        let reported =
-            |change| Box::new(Reported { terms: fact.terms(), report: None, money: None, change });
+        let reported = |change| {
+            Box::new(Reported {
+                is_for_unused_time: false,
+                terms: fact.terms(),
+                report: None,
+                money: None,
+                change,
+            })
+        };
         let operation: Box<dyn Operation> = match (case.will, own, &fact.effect) {
             (Will::Dismiss(_), ..) => reported(Change::Dismissal(fact.kind())),
             (_, Some(other), _) if !case.is_despite_conflict() => {

@@ -32,7 +32,7 @@ pub(crate) use self::obstacle::Unsettled;
 use self::obstacle::{Cause, Obstacle};
 use crate::ledger::operations::is_dismissal;
 use crate::ledger::{Entry, ParkedId, Status};
-use crate::providers::{Event, Reading};
+use crate::providers::{Event, Fact, Reading};
 use crate::service::{Preview, Service};
 use crate::store::Parked;
 use crate::telemetry::Metric;
@@ -75,10 +75,23 @@ impl<'a> Inbox<'a> {
         &self,
         Reading { event, text }: Reading<'_>,
     ) -> Result<Receipt, Unsettled> {
-        let fact = &match event {
-            Event::Ignored(reason) => return Ok(Receipt::Ignored(reason)),
-            Event::Fact(fact) => fact,
-        };
+        let mut receipts = Vec::new();
+        for part in event.into_parts() {
+            receipts.push(match part {
+                Event::Fact(fact) => self.receive_fact(&fact, text).await?,
+                Event::Subscriber { space, subscription, account } => Receipt::Settled(Box::new(
+                    self.note_subscriber(space, &subscription, &account).await?,
+                )),
+                Event::Ignored(reason) => Receipt::Ignored(reason),
+                Event::Several(_) => continue,
+            });
+        }
+        // The first that is about money stands for the event.
+        let first = receipts.into_iter().min_by_key(|it| matches!(it, Receipt::Ignored(_)));
+        Ok(first.unwrap_or(Receipt::Ignored(String::new())))
+    }
+
+    async fn receive_fact(&self, fact: &Fact, text: &[u8]) -> Result<Receipt, Unsettled> {
         let case = Case { fact, id: kept::id_of(fact), parked_at: None, will: Will::Apply };
         let Obstacle { cause, reason, account } = match self.apply(&case).await {
             Ok(settlement) => return Ok(Receipt::Settled(Box::new(settlement))),

@@ -9,7 +9,7 @@ use super::obstacle::{Cause, Obstacle, Stop};
 use super::{Inbox, Unsettled};
 use crate::idempotency::Budget;
 use crate::ledger::{KeySpace, ParkedId};
-use crate::providers::{Effect, Event, Fact};
+use crate::providers::{Effect, Event, Fact, Reading};
 use crate::service::Service;
 use crate::settings::Settings;
 use crate::store::{FORMAT, Parked, StoreError};
@@ -42,7 +42,15 @@ pub(crate) async fn retry(
     request_id: &str,
 ) -> Result<Retried, Unsettled> {
     let Some(row) = service.parked_event(id).await? else { return Ok(Retried::Skipped) };
-    let Some(kept) = read_again(&row, settings)? else {
+    let (kept, others) = read_again(&row, settings)?;
+    let is_read_anew =
+        kept.as_ref().map(Kept::write).transpose()?.is_none_or(|event| event != row.event);
+    // Other settings may have made nothing of the event's other parts.
+    for event in others.into_iter().filter(|_| is_read_anew) {
+        let (one_try, text) = (&service.within(Budget::request()), row.body.as_bytes());
+        Inbox::new(one_try, &row.source, request_id).receive(Reading { event, text }).await?;
+    }
+    let Some(kept) = kept else {
         return drop_row(service, &row, request_id, "its source now ignores it").await;
     };
     let mut fact = kept.fact.clone();
@@ -101,8 +109,12 @@ pub(crate) async fn index_earlier_events(service: &Service) -> Result<(), Unsett
     Ok(())
 }
 
-/// What today's settings make of the event. `None` if they ignore it, and it names no account.
-fn read_again(row: &Parked, settings: Option<&Settings>) -> Result<Option<Kept>, StoreError> {
+/// What today's settings make of the row's fact, and of its event's other parts. `None` if they ignore
+/// the fact, and it names no account.
+fn read_again(
+    row: &Parked,
+    settings: Option<&Settings>,
+) -> Result<(Option<Kept>, Vec<Event>), StoreError> {
     let mut kept = Kept::read(row)?;
     let source = settings.and_then(|settings| settings.sources.get(&row.source));
     // A source's name may since have gone to another provider.
@@ -110,12 +122,22 @@ fn read_again(row: &Parked, settings: Option<&Settings>) -> Result<Option<Kept>,
         kept.fact.space == *space
             || kept.fact.key() == kept.fact.key_of_text() && !kept.fact.space.is_of_provider()
     };
-    match source
+    let event = source
         .filter(|source| is_its_own(source.key_space()))
-        .and_then(|it| it.read_again(&row.body))
-    {
-        None => {}
-        Some(Event::Ignored(_)) if kept.fact.account.is_none() => return Ok(None),
+        .and_then(|it| it.read_again(&row.body));
+    let mut parts = event.map(Event::into_parts).unwrap_or_default();
+    let own = match kept.fact.unused_time() {
+        _ if parts.is_empty() => None,
+        None => Some(parts.remove(0)),
+        Some(_) => {
+            let is_own = |it: &Event| matches!(it, Event::Fact(its) if its.return_id() == kept.fact.return_id());
+            let own = std::mem::take(&mut parts).into_iter().find(is_own);
+            own.or(Some(Event::Ignored("the time is worth nothing".to_owned())))
+        }
+    };
+    match own {
+        None | Some(Event::Subscriber { .. } | Event::Several(_)) => {}
+        Some(Event::Ignored(_)) if kept.fact.account.is_none() => return Ok((None, parts)),
         Some(Event::Ignored(why)) => {
             kept.fact.awaits_operator = Some(format!("its source would now ignore it: {why}"));
         }
@@ -126,7 +148,7 @@ fn read_again(row: &Parked, settings: Option<&Settings>) -> Result<Option<Kept>,
                 Fact { awaits_operator: fact.awaits_operator.clone().or(earlier_reason), ..*fact };
         }
     }
-    Ok(Some(kept))
+    Ok((Some(kept), parts))
 }
 
 /// `None` if the event is now settled.

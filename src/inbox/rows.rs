@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::state::{Closure, Payment, Scope, State, Wait};
+use super::state::{Closure, Given, Payment, Purchase, Scope, State, Wait};
 use crate::clock::Timestamp;
 use crate::ledger::operations::{Money, SideChange};
 use crate::ledger::{
     Account, AccountId, Entry, KeySpace, Kind, ParkedId, ReadSet, RecordId, RowKey, SideRow,
     Versioned,
 };
+use crate::providers::Fact;
 use crate::service::Service;
 use crate::store::StoreError;
 
@@ -24,6 +25,7 @@ pub(super) struct Rows {
     pub(super) payments: Vec<String>,
     /// The fact is the first to say which payment paid its invoice.
     pub(super) has_new_link: bool,
+    pub(super) given: Given,
 }
 
 impl Rows {
@@ -34,6 +36,7 @@ impl Rows {
             states: BTreeMap::new(),
             payments: Vec::new(),
             has_new_link: false,
+            given: Given::new(),
         }
     }
 
@@ -102,6 +105,18 @@ impl Rows {
         Some(&self.state(self.payments.first()?)?.payment)
     }
 
+    /// The account that the fact names, or else that its subscription's session did.
+    pub(super) fn named_account<'a>(&'a self, fact: &'a Fact) -> Option<&'a AccountId> {
+        fact.account
+            .as_ref()
+            .or_else(|| self.state(fact.subscription.as_ref()?)?.subscriber.as_ref())
+    }
+
+    /// What a fact about unused time gives back.
+    pub(super) fn purchase_of(&self, fact: &Fact) -> Option<&Purchase> {
+        self.state(&fact.unused_time()?.item.as_ref()?.name)?.purchase_of(fact.object_id())
+    }
+
     /// The payment that an id is, or leads to.
     pub(super) fn payment_of(&self, id: &str) -> Option<String> {
         let state = self.state(id)?;
@@ -147,7 +162,7 @@ impl Rows {
     /// Whether nothing shows that the payment is this ledger's business.
     pub(super) fn may_be_foreign(&self) -> bool {
         self.states().all(|state| state.payment.holder().is_none() && state.closures.is_empty())
-            && self.waits().all(|(_, wait)| wait.kind != Kind::Deposit)
+            && self.waits().all(|(_, wait)| wait.kind != Kind::Deposit || wait.is_quiet)
     }
 
     pub(super) fn note_parked(&mut self, id: ParkedId, wait: Wait, under: impl Fn(&str) -> bool) {

@@ -92,6 +92,17 @@ impl<'a> Fields<'a> {
         self.0.get(name).is_some_and(|json| json.get() != "null")
     }
 
+    /// An object, of which `read` must take every field.
+    pub(crate) fn object<T>(
+        &mut self,
+        name: &str,
+        read: impl FnOnce(&mut Self) -> Result<T, Invalid>,
+    ) -> Result<Option<T>, Invalid> {
+        let whole =
+            |mut fields: Self| read(&mut fields).and_then(|it| fields.finish().map(|()| it));
+        self.optional(name)?.map(whole).transpose().map_err(|why| why.within(name))
+    }
+
     pub(crate) fn required<T: FromJson<'a>>(&mut self, name: &str) -> Result<T, Invalid> {
         self.or_else(name, || None)
     }

@@ -41,7 +41,9 @@ impl TopUps {
             Kind::Deposit if entry.details.grant.is_none() || entry.provider.is_some() => {
                 *self = Self { declines_quiet_until: self.declines_quiet_until, ..Self::default() };
             }
-            Kind::ProviderRefund | Kind::Chargeback => self.follows_a_return = true,
+            Kind::ProviderRefund | Kind::Chargeback if !entry.details.is_for_unused_time => {
+                self.follows_a_return = true;
+            }
             _ => {}
         }
     }

@@ -4,13 +4,21 @@ use std::fmt;
 
 use super::fact::{Effect, Fact, Gist, Sale};
 use super::statement::Statement;
-use crate::ledger::Kind;
+use crate::ledger::{AccountId, KeySpace, Kind};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Event {
     /// It moves no money, for this reason.
     Ignored(String),
     Fact(Box<Fact>),
+    /// It names the account of a subscription, whose invoices may name none.
+    Subscriber {
+        space: KeySpace,
+        subscription: String,
+        account: AccountId,
+    },
+    /// It says several things, which are applied or parked one by one. The first stands for it.
+    Several(Vec<Event>),
 }
 
 impl Event {
@@ -25,9 +33,26 @@ impl Event {
         Self::Ignored(format!("the {what} {} moves no money", quoted(value)))
     }
 
-    /// Leaves a fact for an operator to post.
-    pub(crate) fn awaiting_operator(self, reason: impl fmt::Display) -> Self {
-        self.changed(|fact| {
+    pub(super) fn nothing_collected() -> Self {
+        Self::Ignored("nothing was collected".to_owned())
+    }
+
+    pub(super) fn and(self, others: impl IntoIterator<Item = Self>) -> Self {
+        let mut all = self.into_parts();
+        all.extend(others);
+        if all.len() == 1 { all.remove(0) } else { Self::Several(all) }
+    }
+
+    pub(crate) fn into_parts(self) -> Vec<Self> {
+        if let Self::Several(parts) = self { parts } else { vec![self] }
+    }
+
+    /// Leaves its facts for an operator to post, and believes nothing else that it says.
+    pub(crate) fn awaiting_operator(mut self, reason: impl fmt::Display) -> Self {
+        if let Self::Several(parts) = &mut self {
+            parts.retain(|part| !matches!(part, Self::Subscriber { .. }));
+        }
+        self.each_changed(&|fact| {
             fact.awaits_operator = Some(match &fact.awaits_operator {
                 Some(earlier) => format!("{earlier}; also, {reason}"),
                 None => reason.to_string(),
@@ -44,7 +69,16 @@ impl Event {
         self.changed(|fact| fact.former_key = Some(key))
     }
 
-    /// An event that is ignored stays so.
+    pub(super) fn each_changed(self, change: &dyn Fn(&mut Fact)) -> Self {
+        match self {
+            Self::Several(all) => {
+                Self::Several(all.into_iter().map(|it| it.changed(change)).collect())
+            }
+            one => one.changed(change),
+        }
+    }
+
+    /// Any event but a single fact stays as it is.
     pub(super) fn changed(mut self, change: impl FnOnce(&mut Fact)) -> Self {
         if let Self::Fact(fact) = &mut self {
             change(fact);

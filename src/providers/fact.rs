@@ -7,12 +7,12 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::keys;
-use super::statement::{ReturnId, Says, Statement, Way};
+use super::statement::{ReturnId, Says, Statement, UnusedTime, Way};
 use crate::clock::Timestamp;
 use crate::ledger::operations::{Instruction, Money, Operation, Report};
 use crate::ledger::{
     AccountId, Amount, Fingerprint, GrantRequest, Key, KeySpace, Kind, Metadata, Minor, Note,
-    Terms, is_default,
+    PaidPeriod, Terms, is_default,
 };
 
 /// The metadata that marks the records of a chargeback warning and of its reversal.
@@ -37,6 +37,8 @@ pub(crate) struct Fact {
     pub(crate) ids: Vec<String>,
     /// The one that it names. For a return that decides nothing, since the deposit's account pays.
     pub(crate) account: Option<AccountId>,
+    /// Of an invoice that names no account: the subscription, whose session may have.
+    pub(crate) subscription: Option<String>,
     /// Why only an operator may post it.
     pub(crate) awaits_operator: Option<String>,
     /// The operator must also say what it is worth.
@@ -95,6 +97,31 @@ pub(crate) struct SaleDetails {
     pub(crate) pays_invoice: Option<String>,
     /// The event is the invoice's own, which alone knows its period.
     pub(crate) is_invoice: bool,
+    /// The account's amount is shared among these, in proportion to theirs.
+    pub(crate) lots: Vec<Lot>,
+    pub(crate) items: Vec<Item>,
+    /// What was paid beside `collected`: with unused time, or from a balance at the provider.
+    pub(crate) paid_otherwise: Minor,
+}
+
+/// A part of a sale that gets a deposit of its own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Lot {
+    pub(crate) amount: Minor,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) prices: Vec<String>,
+    /// Without one it is cash, or the sale's grant.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) period: Option<PaidPeriod>,
+}
+
+/// Time of a subscription, as one line buys it and a later one may give it back.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Item {
+    /// Its subscription, price, quantity and end, which both lines have.
+    pub(crate) name: String,
+    pub(crate) price: String,
+    pub(crate) starts_at: Timestamp,
 }
 
 /// What the account gets.
@@ -107,6 +134,8 @@ pub(crate) enum Credit {
     Part(Amount),
     /// This much in the account's own units, whatever was collected.
     Named(Amount),
+    /// It only pays what was owed.
+    Nothing,
 }
 
 /// As much as is known of an unclear event, for an operator who posts it.
@@ -138,6 +167,7 @@ impl Fact {
             invoice: None,
             ids: Vec::new(),
             account: None,
+            subscription: None,
             awaits_operator: None,
             needs_amount: false,
             may_be_foreign: false,
@@ -187,6 +217,11 @@ impl Fact {
         }
     }
 
+    pub(crate) fn unused_time(&self) -> Option<&UnusedTime> {
+        let Effect::Returned(said) = &self.effect else { return None };
+        said.credited.as_ref()?.unused.as_ref()
+    }
+
     /// Of the record that it would write.
     pub(crate) fn kind(&self) -> Kind {
         match &self.effect {
@@ -217,6 +252,9 @@ impl Fact {
             Effect::Returned(said) if said.of.way == Way::Warning => {
                 Note { description: None, metadata: Metadata::of_one(WARNING.0, WARNING.1) }
             }
+            _ if self.unused_time().is_some() => {
+                Note { description: Some("Unused time".to_owned()), ..Note::default() }
+            }
             _ => Note::default(),
         }
     }
@@ -232,6 +270,7 @@ impl Fact {
                     Credit::Whole => terms,
                     Credit::Part(part) => terms.with("part", part),
                     Credit::Named(credit) => terms.with("credit", credit),
+                    Credit::Nothing => terms.with("credit", 0),
                 })
             }
             Effect::Linked(paid) => {
@@ -283,6 +322,7 @@ impl fmt::Display for Fact {
             Effect::Returned(said) if said.is_reversal() => {
                 write!(f, "reversal{sum} of a {}", said.of.way.kind())
             }
+            Effect::Returned(_) if self.unused_time().is_some() => write!(f, "unused time{sum}"),
             Effect::Returned(_) => write!(f, "{}{sum}", self.kind()),
             Effect::Instructed { instruction: Instruction { asked, .. }, .. } => {
                 write!(f, "{}{sum} on {}", asked.kind, asked.account)

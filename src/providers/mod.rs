@@ -2,12 +2,15 @@
 //! bytes into facts. Nothing here does I/O.
 
 mod adyen;
+mod bill;
+mod catalogue;
 mod custom;
 mod event;
 mod fact;
 mod instructions;
 mod json;
 pub(crate) mod keys;
+mod line;
 mod paddle;
 mod payments;
 mod razorpay;
@@ -24,9 +27,9 @@ use http::HeaderMap;
 use sha2::{Digest, Sha256};
 
 pub(crate) use event::{Event, quoted};
-pub(crate) use fact::{Credit, Effect, Fact, Gist, Sale, WARNING};
+pub(crate) use fact::{Credit, Effect, Fact, Gist, Item, Lot, Sale, WARNING};
 pub(crate) use signature::{Delivery, Draft, SignatureError, Signer};
-pub(crate) use statement::{ReturnId, Says, Statement, Way};
+pub(crate) use statement::{Credited, ReturnId, Says, Statement, Way};
 
 use self::json::{Id, Json};
 use self::signature::{Scheme, Secrets};
@@ -67,6 +70,11 @@ trait Provider: fmt::Debug + Send + Sync {
 
     /// The text that the provider wants in place of our JSON reply.
     fn acknowledgement(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Why its valid settings will park what they seem meant to credit.
+    fn caveat(&self) -> Option<&'static str> {
         None
     }
 }
@@ -133,8 +141,12 @@ impl Source {
 
     fn read_event(&self, json: &Json<'_>, headers: &HeaderMap) -> Event {
         let event = self.provider.read(json, headers).unwrap_or_else(|why| unreadable(&why));
-        event.changed(|fact| {
+        event.each_changed(&|fact| {
             self.stamp(fact, json.text().as_bytes());
+            // Unused time belongs to an earlier payment than the one that the event's ids lead to.
+            if fact.unused_time().is_some() {
+                return;
+            }
             // Whatever is not an id there, such as an expanded object, only cannot be searched for.
             let id_at = |pointer: &&str| json.optional(pointer).ok().flatten().map(|Id(id)| id);
             fact.ids = self.provider.id_pointers().iter().filter_map(id_at).collect();
@@ -161,6 +173,10 @@ impl Source {
 
     pub(crate) fn key_space(&self) -> &KeySpace {
         self.provider.key_space()
+    }
+
+    pub(crate) fn caveat(&self) -> Option<&'static str> {
+        self.provider.caveat()
     }
 
     pub(crate) fn secret_count(&self) -> usize {

@@ -2,10 +2,13 @@
 
 use http::HeaderMap;
 
+use super::bill::Bill;
+use super::catalogue::Catalogue;
 use super::event::unknown;
 use super::json::{Id, Json};
+use super::line::{Line, Role, Span};
 use super::payments::{Basis, Payments, Scales, Subject};
-use super::reference::AccountField;
+use super::reference::{AccountField, Reference};
 use super::signature::{Scheme, TimedHmac};
 use super::{Credit, Event, Gist, Provider, Sale, Says, Way};
 use crate::input::{Fields, Invalid};
@@ -20,11 +23,15 @@ const SIGNATURE: TimedHmac = TimedHmac {
     joint: b":",
 };
 
+/// Such a transaction lists the subscription's items, and bills none of them.
+const CHANGE_OF_CARD: &str = "subscription_payment_method_change";
+
 #[derive(Debug)]
 struct Paddle {
     payments: Payments,
     account_field: AccountField,
     basis: Basis,
+    catalogue: Catalogue,
 }
 
 pub(super) fn setup(name: &str, fields: &mut Fields<'_>) -> Result<Box<dyn Provider>, Invalid> {
@@ -32,6 +39,7 @@ pub(super) fn setup(name: &str, fields: &mut Fields<'_>) -> Result<Box<dyn Provi
         payments: Payments::read(name, fields)?,
         account_field: AccountField::read(fields, "custom_data")?,
         basis: fields.required("amount")?,
+        catalogue: Catalogue::read(fields)?,
     }))
 }
 
@@ -71,6 +79,9 @@ impl Paddle {
         }
         let collected = Scales::ISO.money(data, "/details/totals/grand_total", "/currency_code")?;
         let reference = self.account_field.on_or_in(data)?;
+        if !self.catalogue.is_empty() {
+            return self.by_lines(subject, reference, collected, data);
+        }
         let event = match self.basis {
             Basis::Total => subject.paid(reference, collected, Credit::Whole),
             Basis::BeforeTax => {
@@ -78,6 +89,85 @@ impl Paddle {
             }
         };
         Ok(event.with_sale(|sale| sale.details.converted = in_sellers_currency(sale, data)))
+    }
+
+    fn by_lines(
+        &self,
+        subject: Subject<'_>,
+        reference: Reference,
+        collected: Money,
+        data: &Json<'_>,
+    ) -> Result<Event, Invalid> {
+        if let Some(origin @ CHANGE_OF_CARD) = data.optional::<String>("/origin")?.as_deref() {
+            return Ok(Event::no_money("origin", origin));
+        }
+        let (totals, items) = (data.at("/details/totals")?, data.member("items")?.items_if_any()?);
+        let total = |name| totals.optional::<Minor>(name).map(Option::unwrap_or_default);
+        let lines = match data.at("/details/line_items")? {
+            absent if absent.is_absent() => items.clone(),
+            line_items => line_items.items()?,
+        };
+        let bill = Bill {
+            subscription: data.optional("/subscription_id")?.map(|Id(id)| id),
+            lines: lines
+                .iter()
+                .map(|line| self.line(line, &items, data))
+                .collect::<Result<_, _>>()?,
+            is_cut_short: false,
+            likely_period: None,
+            collected,
+            from_balance: total("/credit")?.saturating_sub(total("/credit_to_balance")?),
+            withheld: (self.basis == Basis::BeforeTax).then(|| totals.required("/tax")),
+        };
+        let is_early = |line: &Line| {
+            line.role != Role::OneOff
+                && !line.is_free
+                && (line.period.is_none() || bill.subscription.is_none())
+        };
+        if bill.lines.iter().any(is_early) {
+            let reason =
+                "it does not show its subscription and period; `transaction.completed` will";
+            return Ok(subject
+                .paid(reference, bill.collected, Credit::Whole)
+                .awaiting_amount(reason));
+        }
+        Ok(self.catalogue.sell(subject, reference, &bill, |event| {
+            event.with_sale(|sale| sale.details.converted = in_sellers_currency(sale, data))
+        }))
+    }
+
+    /// `line` is one of `items`, or of the line items that have the totals for those.
+    fn line(&self, line: &Json<'_>, items: &[Json<'_>], data: &Json<'_>) -> Result<Line, Invalid> {
+        let price_of = |it: &Json<'_>| {
+            Ok::<_, Invalid>(
+                it.optional("/price_id")?.or(it.optional("/price/id")?).map(|Id(id)| id),
+            )
+        };
+        let (price, quantity) = (price_of(line)?, line.required::<Minor>("/quantity")?);
+        let item = items.iter().find(|item| price_of(item).is_ok_and(|its| its == price));
+        let (prorated, billed) =
+            (line.at("/proration/billing_period")?, data.member("billing_period")?);
+        let cost = line
+            .optional::<Minor>("/totals/subtotal")?
+            .or(data.optional("/details/totals/subtotal")?);
+        let role = match item.map(|item| item.at("/price/billing_cycle")).transpose()? {
+            _ if quantity < Minor::ZERO => Role::Unused,
+            Some(cycle) if cycle.is_absent() => Role::OneOff,
+            _ if prorated.is_absent() => Role::Recurring,
+            _ => Role::Proration,
+        };
+        let money = |name| line.optional::<Minor>(name).map(Option::unwrap_or_default);
+        let tax = if self.basis == Basis::BeforeTax { money("/totals/tax")? } else { Minor::ZERO };
+        let period = if prorated.is_absent() { billed } else { prorated };
+        Ok(Line {
+            role,
+            price,
+            quantity: quantity.abs(),
+            is_free: cost == Some(Minor::ZERO),
+            money: money("/totals/total")?.saturating_sub(tax).abs(),
+            period: Span::at(&period, "/starts_at", "/ends_at"),
+            bought_by: None,
+        })
     }
 
     fn adjustment(&self, own: Subject<'_>, data: &Json<'_>) -> Result<Event, Invalid> {
@@ -91,11 +181,18 @@ impl Paddle {
             .map_or((action.as_str(), false), |taking| (taking, true));
         // A reversal is a new adjustment, which names the transaction and not what it reverses.
         let (own, way) = match taking {
-            "credit" => return Ok(Event::no_money("action", &action)),
+            // What the balance later pays for is credited only by a source that goes by lines.
+            "credit"
+                if self.catalogue.is_empty()
+                    || data.optional("/credit_applied_to_balance")? != Some(true) =>
+            {
+                return Ok(Event::no_money("action", &action));
+            }
             _ if matches!(status.as_str(), "pending_approval" | "rejected") => {
                 return Ok(Event::no_money("status", &status));
             }
             "refund" if !is_reversal => (own, Way::Refund),
+            "credit" if !is_reversal => (own, Way::Credit),
             "chargeback" => (own.known_by_its_payment(), Way::Chargeback),
             "chargeback_warning" => (own.known_by_its_payment(), Way::Warning),
             _ => {

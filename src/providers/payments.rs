@@ -75,13 +75,20 @@ impl Payments {
         Ok(Self {
             key_space: KeySpace::provider(provider),
             unreferenced: fields.optional("unreferenced")?.unwrap_or(Unreferenced::Park),
-            grant: GrantRequest::read_setting(fields, "grant")?,
+            grant: fields.object("grant", GrantRequest::read_setting)?,
         })
     }
 
     pub(super) fn about(&self, Id(id): Id, occurred_at: Option<Timestamp>) -> Subject<'_> {
         let report = Report { id: id.clone(), occurred_at };
-        Subject { payments: self, report, return_id: id, payment: None, reference: None }
+        Subject {
+            payments: self,
+            report,
+            return_id: id,
+            payment: None,
+            reference: None,
+            subscription: None,
+        }
     }
 
     /// Whether an event that says this about its account may be about somebody else's payment.
@@ -99,6 +106,8 @@ pub(super) struct Subject<'a> {
     payment: Option<String>,
     /// `None` from a provider whose returns cannot name an account.
     reference: Option<Reference>,
+    /// Its account may be named for the whole of this.
+    subscription: Option<String>,
 }
 
 impl Subject<'_> {
@@ -122,6 +131,15 @@ impl Subject<'_> {
     /// For a return of which some events name only the payment.
     pub(super) fn known_by_its_payment(self) -> Self {
         Self { return_id: self.payment.clone().unwrap_or(self.return_id), ..self }
+    }
+
+    pub(super) fn of_subscription(self, subscription: Option<String>) -> Self {
+        Self { subscription, ..self }
+    }
+
+    /// The line at this place, whose id counts from 1.
+    pub(super) fn line(&self, place: usize) -> Self {
+        self.payments.about(Id(format!("{}/{}", self.id(), place + 1)), self.report.occurred_at)
     }
 
     /// Another object of the same event.
@@ -149,12 +167,17 @@ impl Subject<'_> {
 
     pub(super) fn paid(self, reference: Reference, collected: Money, credit: Credit) -> Event {
         if collected.amount == Minor::ZERO && credit == Credit::Whole {
-            return Event::Ignored("nothing was collected".to_owned());
+            return Event::nothing_collected();
         }
         let (payments, details) = (self.payments, SaleDetails::default());
         let sale = Sale { collected, credit, grant: payments.grant.clone(), details };
+        let subscription = self.subscription.clone().filter(|_| !reference.is_named());
         let event = self.naming(reference.clone()).fact(Effect::Paid(sale));
         match (reference.account(), &reference) {
+            _ if subscription.is_some() => event.changed(|fact| {
+                (fact.subscription, fact.may_be_foreign) =
+                    (subscription, payments.may_be_foreign(None));
+            }),
             (Err(why), _) if payments.may_be_foreign(Some(&reference)) => Event::Ignored(why),
             (Err(why), _) => event.awaiting_operator(why),
             (Ok(_), Reference::Elsewhere { place, .. }) => {

@@ -2,13 +2,17 @@
 
 use http::HeaderMap;
 
+use super::bill::Bill;
+use super::catalogue::Catalogue;
 use super::event::{quoted, unknown};
-use super::json::Json;
+use super::json::{Id, Json};
+use super::line::{Line, Role, Span};
 use super::payments::{Payments, SUBSCRIPTIONS_ARE_OFF, Scales, Subject};
 use super::reference::{AccountField, Reference};
 use super::signature::{BodyHmac, Hmac, Scheme};
 use super::{Effect, Event, Provider, Says, Way};
 use crate::input::{Fields, Invalid, Text, one_of};
+use crate::ledger::operations::Money;
 use crate::ledger::{KeySpace, Minor};
 
 /// A way of taking payments that keeps the notes on an object of its own.
@@ -29,18 +33,22 @@ struct Razorpay {
     payments: Payments,
     account_field: AccountField,
     subscriptions: bool,
+    catalogue: Catalogue,
     products: Vec<Product>,
     signature: BodyHmac,
 }
 
 pub(super) fn setup(name: &str, fields: &mut Fields<'_>) -> Result<Box<dyn Provider>, Invalid> {
-    Ok(Box::new(Razorpay {
+    let razorpay = Razorpay {
         payments: Payments::read(name, fields)?,
         account_field: AccountField::read(fields, "notes")?,
         subscriptions: fields.or_default("subscriptions")?,
+        catalogue: Catalogue::read(fields)?,
         products: fields.or_default("products")?,
         signature: BodyHmac::new("x-razorpay-signature", Hmac::HEX),
-    }))
+    };
+    razorpay.catalogue.check_against(razorpay.subscriptions)?;
+    Ok(Box::new(razorpay))
 }
 
 impl Provider for Razorpay {
@@ -104,7 +112,26 @@ impl Razorpay {
         let is_product_named = matches!(reference, Reference::Names(_));
         let collected = Scales::ISO.money(&payment, "/amount", "/currency")?;
         let fee = fee_of_customer(&payment, &entity(event, "order")?, collected.amount);
+        let goes_by_plans = self.subscriptions && !self.catalogue.is_empty();
+        if goes_by_plans && product == Some("subscription") {
+            let price = fee
+                .iter()
+                .filter(|it| **it > Minor::ZERO)
+                .find_map(|it| collected.amount.checked_sub(*it));
+            let bill = bill_of(&entity(event, "subscription")?, collected, fee)?;
+            let priced = |event: Event| event.with_sale(|sale| sale.details.price = price);
+            return Ok(self.catalogue.sell(subject, reference, &bill, priced));
+        }
         let paid = subject.paid_with_extra(reference, collected, ("fee", fee));
+        let may_be_of_a_plan = match entity(event, "invoice")? {
+            invoice if !invoice.is_absent() => !invoice.member("subscription_id")?.is_absent(),
+            _ => product.is_none() && !payment.member("invoice_id")?.is_absent(),
+        };
+        if goes_by_plans && may_be_of_a_plan {
+            return Ok(paid.awaiting_operator(
+                "it pays an invoice; `subscription.charged` or `invoice.paid` says for what",
+            ));
+        }
         let Some(product) = by_product.filter(|_| is_product_named) else { return Ok(paid) };
 
         let is_of_subscription = product == "subscription"
@@ -172,6 +199,31 @@ impl Razorpay {
         let reference = self.account_field.on_or_in(&event.member("payload")?)?;
         Ok((subject.of_payment(entity.optional("/payment_id")?).naming(reference), entity))
     }
+}
+
+fn bill_of(
+    subscription: &Json<'_>,
+    collected: Money,
+    fee: Result<Minor, Invalid>,
+) -> Result<Bill, Invalid> {
+    let line = Line {
+        role: Role::Recurring,
+        price: subscription.optional("/plan_id")?.map(|Id(id)| id),
+        quantity: subscription.optional("/quantity")?.map_or(Minor::clamped(1), Minor::abs),
+        is_free: collected.amount == Minor::ZERO,
+        money: collected.amount,
+        period: Span::at(subscription, "/current_start", "/current_end"),
+        bought_by: None,
+    };
+    Ok(Bill {
+        subscription: subscription.required("/id").map(|Id(id)| Some(id))?,
+        lines: vec![line],
+        is_cut_short: false,
+        likely_period: None,
+        collected,
+        from_balance: Minor::ZERO,
+        withheld: Some(fee).filter(|fee| *fee != Ok(Minor::ZERO)),
+    })
 }
 
 /// A fee that the customer bears is in the payment's amount, and not in its order's.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::fact::Item;
 use crate::ledger::operations::Money;
 use crate::ledger::{Key, KeySpace, Kind, Minor};
 
@@ -23,6 +24,8 @@ pub(crate) enum Way {
     Warning,
     /// A fee that was credited before an event showed that the buyer had borne it.
     Fee,
+    /// The provider gave the money back without a refund, as a credit note or against a later invoice.
+    Credit,
 }
 
 impl Way {
@@ -36,12 +39,12 @@ impl Way {
             Self::Refund | Self::RefundTotal => Self::RefundTotal,
             Self::Cancellation | Self::Uncaptured => Self::Uncaptured,
             Self::Chargeback | Self::SecondChargeback | Self::Warning => Self::Warning,
-            Self::Fee => Self::Fee,
+            Self::Fee | Self::Credit => self,
         }
     }
 
     pub(crate) fn is_overall(self) -> bool {
-        self == self.overall()
+        self == self.overall() && self != Self::Credit
     }
 
     /// It starts keys, and so is permanent.
@@ -54,6 +57,7 @@ impl Way {
             Self::SecondChargeback => "chargeback2",
             Self::Warning => "warning",
             Self::Fee => "fee",
+            Self::Credit => "credit",
         }
     }
 }
@@ -99,6 +103,27 @@ pub(crate) struct Statement {
     pub(crate) uncaptured: Minor,
     /// This reversal says nothing until a return with its id has come.
     pub(crate) needs_its_return: bool,
+    /// For [`Way::Credit`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) credited: Option<Credited>,
+}
+
+/// What a credit is for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Credited {
+    /// Its payment may have paid others too.
+    pub(crate) invoice: Option<String>,
+    /// Otherwise it is for a share of all that was bought.
+    pub(crate) unused: Option<UnusedTime>,
+}
+
+/// The rest of a period, which a change of plan gives back.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct UnusedTime {
+    /// `None` if its line does not say enough to find who bought it.
+    pub(crate) item: Option<Item>,
+    /// In the account's units. `None` if it is worth its money.
+    pub(crate) credits: Option<Minor>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -133,6 +158,7 @@ impl Statement {
             may_be_uncaptured: false,
             uncaptured: Minor::ZERO,
             needs_its_return,
+            credited: None,
         }
     }
 

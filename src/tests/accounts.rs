@@ -11,7 +11,7 @@ async fn opening_the_same_account_again_is_200_and_another_is_409(app: TestApp) 
     let expected = json!({
         "id": "a@b.c", "currency": "USD", "balance": 0, "held": 0, "available": 50,
         "overdraft_limit": 50, "grants": [], "frozen": false, "metadata": {"k": "v"},
-        "withdrawable": 0, "overage": 0,
+        "withdrawable": 0, "overage": 0, "allowances": [], "time_zone": "UTC",
         "low_balance": null, "created_by": "default", "created_at": opened.body["created_at"],
     });
     assert_eq!(opened.body, expected);

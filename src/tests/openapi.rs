@@ -75,7 +75,8 @@ async fn each_body_s_example_works_and_its_fields_are_the_parser_s() {
                     app.post(&route, &format!("for {path}"), usd("demo", 500)).await.id().to_owned()
                 }
             };
-            let (method, url) = (method.to_uppercase(), path.replace("{id}", &id));
+            let (method, url) =
+                (method.to_uppercase(), path.replace("{id}", &id).replace("{name}", "plan"));
             let send = async |body: &Value| {
                 app.call(&method, &url, &[("idempotency-key", path)], body.to_string()).await
             };
@@ -101,7 +102,7 @@ async fn each_body_s_example_works_and_its_fields_are_the_parser_s() {
             bodies += 1;
         }
     }
-    assert_eq!(bodies, 18);
+    assert_eq!(bodies, 19);
 }
 
 #[tokio::test]

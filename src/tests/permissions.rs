@@ -29,6 +29,8 @@ const ADMITTED: &[(&str, &[&str])] = &[
     ("listAccounts", &["read"]),
     ("getAccount", &["read"]),
     ("amendAccount", &["freeze", "manage"]),
+    ("setAllowance", &["deposit"]),
+    ("removeAllowance", &["deposit"]),
     ("listChanges", &["read"]),
     ("getTotals", &["read"]),
     ("listEvents", &["read"]),
@@ -50,7 +52,8 @@ fn all_but_read() -> Vec<&'static str> {
 
 async fn call(app: &TestApp, route: &Route, headers: &[(&str, &str)]) -> Answer {
     let method = format!("{:?}", route.method).to_uppercase();
-    app.call(&method, &route.path.replace("{id}", "alice"), headers, ()).await
+    app.call(&method, &route.path.replace("{id}", "alice").replace("{name}", "plan"), headers, ())
+        .await
 }
 
 fn fields(account: &Value) -> Vec<&str> {
@@ -165,6 +168,7 @@ async fn a_change_shows_the_sums_only_to_a_client_with_read(app: TestApp) {
                 "id",
                 "metadata",
                 "overdraft_limit",
+                "time_zone",
             ];
             assert_eq!(fields(&shown), with_settings);
         }

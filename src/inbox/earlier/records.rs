@@ -110,6 +110,8 @@ pub(in crate::inbox) async fn adopt_records(
             fee: Minor::ZERO,
             invoice: None,
             grant: None,
+            lots: Vec::new(),
+            paid_otherwise: Minor::ZERO,
             fingerprint: record.fingerprint,
             is_by_hand: record.created_by.starts_with("operator:"),
             is_provisional: false,
@@ -279,6 +281,7 @@ fn adopt_step(payment: &mut Payment, key: &Key, id: &ReturnId, record: &Entry) {
         }
     } else {
         it.takings.push(Taking {
+            from: None,
             record: record.id,
             kind: record.kind,
             deposit: record.parent,

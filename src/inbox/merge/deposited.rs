@@ -6,7 +6,7 @@ use crate::inbox::obstacle::Stop;
 use crate::inbox::state::{Deposit, Draft, less};
 use crate::ledger::operations::{Change, Money};
 use crate::ledger::{Kind, Minor, RecordId};
-use crate::providers::{Credit, Effect, Fact, ReturnId, Sale, Way, keys};
+use crate::providers::{Credit, Effect, Fact, Lot, ReturnId, Sale, Way, keys};
 
 impl Merge<'_, '_> {
     pub(super) fn against_deposit(
@@ -25,10 +25,8 @@ impl Merge<'_, '_> {
         };
         self.refuse_if_dismissed_apart(&share.payment, record)?;
 
-        let is_for_a_period = sale.details.is_invoice
-            && deposit.is_provisional
-            && sale.grant.is_some()
-            && sale.grant != deposit.grant;
+        let is_for_a_period =
+            sale.details.is_invoice && deposit.is_provisional && ends_otherwise(sale, deposit);
         let is_all_of_it = is_the_same_sum(deposit, sale, paid)
             || fact.invoice.is_none() && whole.as_ref() == Some(paid);
         // An operator may have posted a whole payment, before the invoices that it pays came.
@@ -46,6 +44,9 @@ impl Merge<'_, '_> {
             _ if deposit.collected.is_none() => {
                 fact.needs_amount || worth.is_none_or(|worth| worth == deposit.amount)
             }
+            // `prices` may have changed since.
+            _ if !deposit.is_provisional && !sale.details.lots.is_empty() => true,
+            Credit::Nothing => deposit.is_by_hand || fact.needs_amount,
             Credit::Named(credit) => {
                 deposit.is_by_hand || is_a_part || share.of(credit.minor()) == deposit.amount
             }
@@ -141,6 +142,21 @@ impl Merge<'_, '_> {
         let money = collected.filter(|_| left == amount);
         Ok(Draft { key, account: Some(holder.account), money, change })
     }
+}
+
+/// Whether the sale's credit should end at another time than the deposit's does.
+fn ends_otherwise(sale: &Sale, deposit: &Deposit) -> bool {
+    let grant_of = |lot: &Lot| match &lot.period {
+        Some(period) => Some(period.grant.clone().or_expiring_at(period.ends_at)),
+        None => sale.grant.clone(),
+    };
+    let grants = sale
+        .details
+        .lots
+        .iter()
+        .map(grant_of)
+        .chain(sale.details.lots.is_empty().then(|| sale.grant.clone()));
+    grants.flatten().any(|grant| Some(grant) != deposit.grant)
 }
 
 fn is_the_same_sum(deposit: &Deposit, sale: &Sale, paid: &Money) -> bool {

@@ -14,7 +14,7 @@ use super::rows::Rows;
 use super::state::{Draft, Payment};
 use crate::ledger::operations::Rejection;
 use crate::ledger::{Account, AccountId, Kind, RecordId};
-use crate::providers::{Effect, Gist};
+use crate::providers::{Effect, Fact, Gist};
 
 /// Ends the reason of an event that does not show its payment.
 const NEEDS_ITS_PAYMENT: &str = "to retry it, give its payment's id as `provider_id`";
@@ -86,12 +86,14 @@ impl Merge<'_, '_> {
 
     /// The fact's one payment.
     fn payment(&mut self) -> Result<&mut Payment, Stop> {
-        let id = self
-            .rows
-            .payments
-            .first()
-            .cloned()
-            .ok_or_else(|| self.without_payment("it names no payment"))?;
+        let reason = match self.case.fact {
+            fact if fact.unused_time().is_some() => {
+                "the invoice that bought this time has not been applied"
+            }
+            Fact { invoice: Some(_), .. } => "its invoice has not been applied",
+            _ => "it names no payment",
+        };
+        let id = self.rows.payments.first().cloned().ok_or_else(|| self.without_payment(reason))?;
         Ok(&mut self.rows.state_mut(&id).payment)
     }
 
@@ -101,7 +103,12 @@ impl Merge<'_, '_> {
     }
 
     fn account(&self, id: Option<&AccountId>) -> Result<&Account, Stop> {
-        let reason = self.case.fact.awaits_operator.as_deref().unwrap_or("it names no account");
+        let reason = self.case.fact.awaits_operator.as_deref().unwrap_or(
+            match self.case.fact.subscription {
+                Some(_) => "it names no account, and no Checkout Session of its subscription has",
+                None => "it names no account",
+            },
+        );
         let id = id.ok_or_else(|| Stop::waiting(reason))?;
         Ok(self.rows.account(id).ok_or_else(|| Rejection::AccountNotFound(id.clone()))?)
     }

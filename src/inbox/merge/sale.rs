@@ -2,10 +2,12 @@
 
 use super::{Merge, Merged, settled_by_hand};
 use crate::inbox::obstacle::Stop;
-use crate::inbox::state::{Closure, Deposit, Draft, Payment, Return, Scope};
-use crate::ledger::operations::{Change, Money, Rejection};
-use crate::ledger::{Account, Minor, Movement, RecordId};
-use crate::providers::{Credit, Effect, Fact, Sale, keys};
+use crate::inbox::state::{
+    Closure, Deposit, Draft, Holder, Payment, Purchase, Return, Scope, owed_lots,
+};
+use crate::ledger::operations::{Money, Rejection};
+use crate::ledger::{Account, Minor, RecordId};
+use crate::providers::{Credit, Effect, Fact, Item, Sale, keys};
 
 const UNLINKED: &str =
     "no `invoice_payment.paid` has named its PaymentIntent; subscribe the endpoint to that event";
@@ -203,7 +205,7 @@ impl Merge<'_, '_> {
         payment: &Payment,
     ) -> Result<Draft, Stop> {
         let (case, fact) = (self.case, self.case.fact);
-        let account = self.account(case.given_account().or(fact.account.as_ref()))?;
+        let account = self.account(case.given_account().or(self.rows.named_account(fact)))?;
         if let Some(other) = payment.stand_in.as_ref().filter(|it| it.account != account.id) {
             return Err(Stop::conflict(format!("its returns were posted to `{}`", other.account)));
         }
@@ -215,8 +217,16 @@ impl Merge<'_, '_> {
         };
         let (grant, details) =
             sale.map(|it| (it.grant.clone(), it.details.clone())).unwrap_or_default();
-        let (holder, movement) =
-            (account.into(), Movement::credit(&account.id, amount, &account.currency));
+        let (holder, is_shared) = (Holder::from(account), self.rows.payments.len() > 1);
+        for Item { name, starts_at, .. } in &details.items {
+            let (payment, invoice, starts_at) =
+                (share.payment.clone(), fact.invoice.clone(), *starts_at);
+            if self.rows.state(name).is_some() {
+                let purchase =
+                    Purchase { payment, invoice, starts_at, is_shared, returned_by: None };
+                self.rows.state_mut(name).note_purchase(purchase);
+            }
+        }
 
         let key = keys::paid(&self.rows.space, &share.payment);
         // Whoever posts it has seen those dismissals.
@@ -233,7 +243,7 @@ impl Merge<'_, '_> {
         }
         let key = payment.use_key(key, &share.payment);
         payment.uncaptured = payment.uncaptured.max(details.uncaptured);
-        payment.deposits.push(Deposit {
+        let mut deposit = Deposit {
             record: key.record_id(),
             holder,
             amount,
@@ -242,18 +252,22 @@ impl Merge<'_, '_> {
             price: details.price,
             fee: Minor::ZERO,
             invoice: fact.invoice.clone(),
-            grant: grant.clone(),
+            grant: grant.filter(|_| amount > Minor::ZERO),
+            lots: owed_lots(&details.lots, amount),
+            paid_otherwise: share.of(details.paid_otherwise),
             fingerprint: Some(fact.fingerprint()),
             is_by_hand: given.is_some(),
             is_provisional: !details.is_invoice,
             is_adopted: false,
-        });
+        };
+        let (account, change) =
+            (Some(deposit.holder.account.clone()), deposit.post(key.record_id()));
+        payment.deposits.push(deposit);
         self.note_credited(key.record_id());
         if sale.is_none() && self.rows.payments.len() == 1 {
             self.mark_settled(Some(key.record_id()));
         }
-        let account = Some(movement.account.clone());
-        Ok(Draft { key, account, money: share.paid, change: Change::Deposit { movement, grant } })
+        Ok(Draft { key, account, money: share.paid, change })
     }
 
     pub(super) fn note_credited(&mut self, record: RecordId) {
@@ -268,6 +282,7 @@ pub(super) fn worth(sale: &Sale, account: &Account) -> Result<Minor, Rejection> 
     let is_converted = |sum: &&Money| sum.currency.code() == account.currency.code();
     match (sale.credit, sale.details.converted.as_ref().filter(is_converted)) {
         (Credit::Named(credit), _) => Ok(credit.minor()),
+        (Credit::Nothing, _) => Ok(Minor::ZERO),
         (_, Some(converted)) => converted.in_units_of(account),
         (Credit::Whole, None) => sale.collected.in_units_of(account),
         (Credit::Part(part), None) => sale.collected.part(part.minor()).in_units_of(account),

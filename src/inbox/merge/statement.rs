@@ -5,7 +5,7 @@ use crate::inbox::obstacle::Stop;
 use crate::inbox::state::{Closure, Heard, Holder, Payment, Pin, Return, Scope, less};
 use crate::ledger::operations::Money;
 use crate::ledger::{Kind, Minor, RecordId};
-use crate::providers::{Gist, ReturnId, Says, Statement, Way, quoted};
+use crate::providers::{Credited, Gist, ReturnId, Says, Statement, Way, quoted};
 
 /// Of refunds, disputes and their parts, for one payment. It bounds the size of its row.
 const MOST_SUMS: usize = 200;
@@ -65,9 +65,34 @@ impl Merge<'_, '_> {
                 it.whole = Some(case.required_amount()?.abs());
             }
         }
+        self.note_what_is_credited(said, &mut payment)?;
         self.price(said, &before, &mut payment)?;
         *self.payment()? = payment;
         Ok(Merged::Heard { is_news })
+    }
+
+    fn note_what_is_credited(&self, said: &Statement, payment: &mut Payment) -> Result<(), Stop> {
+        let Some(Credited { invoice, unused }) = &said.credited else { return Ok(()) };
+        let purchase = self.rows.purchase_of(self.case.fact);
+        let is_shared = self.rows.payments.len() > 1 || purchase.is_some_and(|it| it.is_shared);
+        if is_shared && self.case.given_amount()?.is_none() {
+            return Err(needs_amount("its invoice was paid in parts"));
+        }
+        let money = payment
+            .holder()
+            .zip(said.says.money())
+            .and_then(|(it, sum)| sum.exactly_in(&it.currency));
+        let (has_deposit, it) = (!payment.deposits.is_empty(), payment.entry(&said.of));
+        it.invoice = purchase.map_or(invoice, |purchase| &purchase.invoice).clone();
+        if let Some(unused) = unused.as_ref().filter(|_| has_deposit) {
+            it.price = unused.item.as_ref().map(|item| item.price.clone());
+            let worth = self.case.given_amount()?.or(unused.credits).or(money);
+            it.worth =
+                Some(worth.ok_or_else(|| {
+                    needs_amount("it has no exact equal in the account's currency")
+                })?);
+        }
+        Ok(())
     }
 
     fn after_hearing(
@@ -211,7 +236,7 @@ impl Merge<'_, '_> {
                 before.worth_of(id).and_then(|so_far| so_far.checked_add(given))
             }
             Some(given) => it.posted().checked_add(given),
-            None if !needs_a_price => return Ok(()),
+            None if !needs_a_price || it.worth.is_some() => return Ok(()),
             None if payment.deposits.is_empty() => {
                 let untaxed =
                     if let Says::Taken { before_tax, .. } = said.says { before_tax } else { None };
@@ -326,7 +351,7 @@ fn doubt_of_history(before: &Payment, it: &Return) -> Option<&'static str> {
 }
 
 fn doubt_of_share(returned: Option<Money>, payment: &Payment) -> Option<String> {
-    let (Some(returned), Some(collected)) = (returned, payment.collected()) else {
+    let (Some(returned), Some(collected)) = (returned, payment.cost()) else {
         return Some("its deposit does not say what was collected".to_owned());
     };
     if returned.currency != collected.currency {

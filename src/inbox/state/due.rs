@@ -3,10 +3,11 @@
 //! Shares are kept as exact fractions, and only their sum is rounded down. So parts add up to the
 //! whole, and their order cannot change the result.
 
+use super::lots::{Given, Origin};
 use super::payment::{Deposit, Holder, Payment};
 use super::returns::{Pin, Return, Taking};
 use crate::ledger::operations::{Change, Money, Rejection};
-use crate::ledger::{AccountId, Key, KeySpace, Kind, Minor, Movement};
+use crate::ledger::{AccountId, Key, KeySpace, Kind, Minor, Movement, RecordId};
 use crate::providers::{ReturnId, Way, keys};
 
 /// A record to write. The state that gave it has counted it as written.
@@ -26,6 +27,20 @@ struct Pool<'a> {
     is_first: bool,
     /// The denominator of every share.
     collected: i128,
+}
+
+/// The next record of a return, which moves at most `amount`.
+#[derive(Clone, Copy)]
+struct Step<'a> {
+    id: &'a ReturnId,
+    record: RecordId,
+    amount: Minor,
+    holder: &'a Holder,
+    given: &'a Given,
+}
+
+fn too_large() -> Rejection {
+    Rejection::NotApplicable("its share is too large to post".to_owned())
 }
 
 fn wide(sum: Minor) -> i128 {
@@ -49,12 +64,31 @@ impl Pool<'_> {
             (Some(pin), _) if pin.out == out => wide(pin.amount),
             (Some(Pin { out: at, amount, .. }), _) => rounded_up(amount, out, at),
             (None, None) => 0,
+            (None, Some(deposit)) if it.id.way == Way::Credit => return self.credit(it, deposit),
             (None, Some(deposit)) => match before_tax(it, deposit) {
                 Some(untaxed) => rounded_up(untaxed, out, it.claimed()),
                 None => return (wide(deposit.amount) - wide(deposit.fee)) * wide(out),
             },
         };
         whole_units.saturating_mul(self.collected)
+    }
+
+    /// As [`Self::share`], for a return that is about one invoice and not the whole payment.
+    fn credit(&self, it: &Return, deposit: &Deposit) -> i128 {
+        let cost = deposit.collected.as_ref().map_or(0, |sum| wide(sum.amount))
+            + wide(deposit.paid_otherwise);
+        let is_its = match (&it.invoice, &deposit.invoice) {
+            (Some(own), Some(its)) => own == its,
+            _ => self.is_first,
+        };
+        match it.worth {
+            _ if !is_its => 0,
+            Some(worth) => wide(worth) * self.collected,
+            None => {
+                (wide(deposit.amount) * wide(self.payment.out(it))).saturating_mul(self.collected)
+                    / cost.max(1)
+            }
+        }
     }
 
     fn due(&self) -> i128 {
@@ -137,7 +171,7 @@ impl Payment {
             match value(it) {
                 value @ ..0 => given = given.saturating_add(value),
                 // A total leaves its refunds out already.
-                value if it.id.way == overall && overall != Way::RefundTotal => {
+                value if it.id.way.is_overall() && overall != Way::RefundTotal => {
                     stated = stated.max(value)
                 }
                 value => itemised = itemised.saturating_add(value),
@@ -147,8 +181,8 @@ impl Payment {
     }
 
     fn refunded(&self, value: impl Fn(&Return) -> i128) -> i128 {
-        self.counted_once(Way::RefundTotal, &value)
-            .saturating_add(self.counted_once(Way::Uncaptured, &value))
+        let ways = [Way::RefundTotal, Way::Uncaptured, Way::Credit];
+        ways.into_iter().map(|way| self.counted_once(way, &value)).fold(0, i128::saturating_add)
     }
 
     /// What has gone back in this way or its like, in the provider's units.
@@ -162,7 +196,7 @@ impl Payment {
     }
 
     fn pools(&self) -> impl Iterator<Item = (Pool<'_>, &Holder)> {
-        let collected = self.collected().map_or(1, |sum| wide(sum.amount).max(1));
+        let collected = self.cost().map_or(1, |sum| wide(sum.amount).max(1));
         let deposits = self.deposits.iter().map(|deposit| (Some(deposit), &deposit.holder));
         let stand_in = self.stand_in.iter().filter(|_| self.deposits.is_empty());
         let all = deposits.chain(stand_in.map(|holder| (None, holder))).enumerate();
@@ -189,50 +223,78 @@ impl Payment {
         space: &KeySpace,
         own_id: &str,
         cause: Option<&ReturnId>,
+        given: &Given,
     ) -> Result<Option<Draft>, Rejection> {
+        if let Some(lot) = self.next_lot(space, own_id) {
+            return Ok(Some(lot));
+        }
         let found = self.pools().find_map(|(pool, holder)| {
             let (it, difference) = pool.difference(cause.and_then(|id| self.find(id)))?;
-            let deposit = pool.deposit.map(|deposit| deposit.record);
-            Some((it.id.clone(), difference, deposit, holder.clone(), pool.last_taking(it)))
+            Some((
+                it.id.clone(),
+                difference,
+                pool.deposit.cloned(),
+                holder.clone(),
+                pool.last_taking(it),
+            ))
         });
-        let Some((id, difference, deposit, Holder { account, currency }, last_taking)) = found
-        else {
-            return Ok(None);
-        };
-        let too_large = || Rejection::NotApplicable("its share is too large to post".to_owned());
+        let Some((id, difference, deposit, holder, last_taking)) = found else { return Ok(None) };
         let amount = i64::try_from(difference.abs()).ok().and_then(|sum| Minor::try_from(sum).ok());
         let (amount, gives) = (amount.ok_or_else(too_large)?, difference < 0);
         let key =
             self.use_key(if gives { keys::undo(&id.key(space)) } else { id.key(space) }, own_id);
-        let (money, record, it) =
-            (self.newly_reported(&id, gives), key.record_id(), self.entry(&id));
-
-        let change = if gives {
-            it.last_reversal = Some(record);
-            match last_taking.and_then(|place| it.takings.get_mut(place)) {
-                Some(Taking { record: undone, kind, share, left, .. }) => {
-                    let (after, amount) =
-                        (share.checked_sub(*left).ok_or_else(too_large)?, amount.min(*left));
-                    *left = left.checked_sub(amount).ok_or_else(too_large)?;
-                    Change::Reversal { kind: *kind, undone: *undone, after, amount }
-                }
-                None => {
-                    it.given_alone = it.given_alone.checked_add(amount).ok_or_else(too_large)?;
-                    let movement = Movement::credit(&account, amount, &currency);
-                    Change::Alone { kind: Kind::Reversal, movement }
-                }
-            }
-        } else {
-            let kind = id.way.kind();
-            it.takings.push(Taking { record, kind, deposit, share: amount, left: amount });
-            match deposit {
-                Some(deposit) => Change::Return { kind, deposit, share: amount },
-                None => {
-                    Change::Alone { kind, movement: Movement::debit(&account, amount, &currency) }
-                }
-            }
+        let money = self.newly_reported(&id, gives).filter(|_| self.entry(&id).worth.is_none());
+        let step = Step { id: &id, record: key.record_id(), amount, holder: &holder, given };
+        let change = match gives {
+            true => self.give_back(step, last_taking).ok_or_else(too_large)?,
+            false => self.take(step, deposit.as_ref()),
         };
-        Ok(Some(Draft { key, account: Some(account), money, change }))
+        Ok(Some(Draft { key, account: Some(holder.account), money, change }))
+    }
+
+    fn take(
+        &mut self,
+        Step { id, record, amount, holder, given }: Step<'_>,
+        deposit: Option<&Deposit>,
+    ) -> Change {
+        let found =
+            self.find(id).zip(deposit).map(|(it, its)| self.origin_for(it, its, amount, given));
+        let (origin, share) =
+            (found.map(|(origin, _)| origin), found.map_or(amount, |(_, part)| part));
+        let (kind, deposit) = (id.way.kind(), deposit.map(|deposit| deposit.record));
+        let from = origin.filter(|_| origin != deposit.map(Origin::Record));
+        self.entry(id).takings.push(Taking { record, kind, deposit, from, share, left: share });
+        match origin {
+            Some(Origin::Record(deposit)) => Change::Return { kind, deposit, share },
+            Some(Origin::Later(deposit)) => {
+                let grants = self.prepaid(deposit, share, given).map_or(0, |it| it.grants);
+                Change::Withholding { kind, deposit, grants, share }
+            }
+            None => Change::Alone {
+                kind,
+                movement: Movement::debit(&holder.account, share, &holder.currency),
+            },
+        }
+    }
+
+    /// `None` if a sum is out of range.
+    fn give_back(&mut self, step: Step<'_>, last_taking: Option<usize>) -> Option<Change> {
+        let (Step { record, amount, holder, given, .. }, it) = (step, self.entry(step.id));
+        it.last_reversal = Some(record);
+        let Some(taking) = last_taking.and_then(|place| it.takings.get_mut(place)) else {
+            it.given_alone = it.given_alone.checked_add(amount)?;
+            let movement = Movement::credit(&holder.account, amount, &holder.currency);
+            return Some(Change::Alone { kind: Kind::Reversal, movement });
+        };
+        let Taking { record: undone, kind, from, share, left, .. } = *taking;
+        let amount = amount.min(left);
+        taking.left = left.checked_sub(amount)?;
+        Some(match from {
+            Some(Origin::Later(lot)) => {
+                Change::Restoring { kind, undone, prepaid: self.prepaid(lot, amount, given)? }
+            }
+            _ => Change::Reversal { kind, undone, after: share.checked_sub(left)?, amount },
+        })
     }
 
     /// The provider's sum for a new record of this return: what no record shows yet.

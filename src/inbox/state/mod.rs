@@ -4,7 +4,9 @@
 //! forms are what is stored, so these names are permanent.
 
 mod due;
+mod lots;
 mod payment;
+mod purchase;
 mod returns;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,11 +14,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 pub(super) use self::due::Draft;
+pub(super) use self::lots::{Given, owed_lots};
 pub(super) use self::payment::{Deposit, Holder, Payment};
+pub(super) use self::purchase::Purchase;
 pub(super) use self::returns::{Heard, Pin, Return, Taking, less, total};
 use crate::clock::Timestamp;
 use crate::ledger::operations::Money;
-use crate::ledger::{KeySpace, Kind, Minor, ParkedId, RecordId, SideKey, SideRow, is_default};
+use crate::ledger::{
+    AccountId, KeySpace, Kind, Minor, ParkedId, RecordId, SideKey, SideRow, is_default,
+};
 use crate::providers::{Fact, ReturnId, Says, Statement};
 use crate::store::StoreError;
 
@@ -39,6 +45,10 @@ pub(super) struct State {
     /// The events that an operator has settled, with the record if the payment does not show it.
     pub(super) settled: BTreeMap<ParkedId, Option<RecordId>>,
     pub(super) closures: Vec<Closure>,
+    /// Of a subscription: the account that its session named.
+    pub(super) subscriber: Option<AccountId>,
+    /// Of an item of a subscription.
+    pub(super) purchases: Vec<Purchase>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::lots::OwedLot;
 use super::returns::{Heard, Return, less, total};
 use crate::ledger::operations::Money;
 use crate::ledger::{
@@ -42,6 +43,7 @@ impl From<&Account> for Holder {
 
 #[serde_with::apply(
     Option => #[serde(default, skip_serializing_if = "is_default")],
+    Vec => #[serde(default, skip_serializing_if = "is_default")],
     bool => #[serde(default, skip_serializing_if = "is_default")],
     Minor => #[serde(default, skip_serializing_if = "is_default")],
 )]
@@ -52,7 +54,9 @@ pub(in crate::inbox) struct Deposit {
     pub(in crate::inbox) amount: Minor,
     /// Absent while only an operator has said that it was paid.
     pub(in crate::inbox) collected: Option<Money>,
-    /// The same in the seller's currency, if the buyer paid in another.
+    /// What it cost beside that, which a return of all that was collected leaves.
+    pub(in crate::inbox) paid_otherwise: Minor,
+    /// What was collected in the seller's currency, if the buyer paid in another.
     pub(in crate::inbox) converted: Option<Money>,
     /// What was collected, less a tip or a fee. Refunding that much takes the whole deposit.
     pub(in crate::inbox) price: Option<Minor>,
@@ -60,6 +64,8 @@ pub(in crate::inbox) struct Deposit {
     pub(in crate::inbox) fee: Minor,
     pub(in crate::inbox) invoice: Option<String>,
     pub(in crate::inbox) grant: Option<GrantRequest>,
+    /// If it pays for a period. The first has its record.
+    pub(in crate::inbox) lots: Vec<OwedLot>,
     /// Of the event that it was posted for, whatever an operator corrected.
     pub(in crate::inbox) fingerprint: Option<Fingerprint>,
     /// An operator gave its amount.
@@ -87,6 +93,13 @@ impl Payment {
             let part = part.filter(|part| part.currency == sum.currency)?;
             Some(sum.part(sum.amount.checked_add(part.amount)?))
         })
+    }
+
+    /// What a return is a share of: all that was collected, and what was paid beside it.
+    pub(in crate::inbox) fn cost(&self) -> Option<Money> {
+        let (collected, otherwise) =
+            (self.collected()?, self.deposits.iter().map(|it| it.paid_otherwise));
+        Some(collected.part(total(otherwise.chain([collected.amount]))))
     }
 
     pub(in crate::inbox) fn find(&self, id: &ReturnId) -> Option<&Return> {

@@ -4,11 +4,12 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
+use super::lots::Origin;
 use crate::clock::Timestamp;
 use crate::ledger::{Currency, Kind, Minor, RecordId, is_default};
 use crate::providers::{ReturnId, Says, Statement};
 
-/// Its sums are in the provider's units, but for `pin.amount`, `takings` and `given_alone`.
+/// Its sums are in the provider's units, but for `worth`, `pin.amount`, `takings` and `given_alone`.
 #[serde_with::apply(
     Option => #[serde(default, skip_serializing_if = "is_default")],
     Vec => #[serde(default, skip_serializing_if = "is_default")],
@@ -32,6 +33,11 @@ pub(in crate::inbox) struct Return {
     pub(in crate::inbox) taken_elsewhere: Minor,
     /// Whether every event leaves open that it only frees what was not captured.
     pub(super) may_be_release: Option<bool>,
+    /// Of a credit: the invoice that it is for.
+    pub(in crate::inbox) invoice: Option<String>,
+    /// Of unused time: its price, and what it takes in place of a share.
+    pub(in crate::inbox) price: Option<String>,
+    pub(in crate::inbox) worth: Option<Minor>,
     pub(in crate::inbox) pin: Option<Pin>,
     pub(in crate::inbox) takings: Vec<Taking>,
     /// What reversals gave back that no record here had taken.
@@ -85,9 +91,18 @@ pub(in crate::inbox) struct Taking {
     pub(in crate::inbox) record: RecordId,
     pub(in crate::inbox) kind: Kind,
     pub(in crate::inbox) deposit: Option<RecordId>,
+    /// Unless that is the deposit's own record.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(in crate::inbox) from: Option<Origin>,
     pub(in crate::inbox) share: Minor,
     /// What no reversal has given back.
     pub(in crate::inbox) left: Minor,
+}
+
+impl Taking {
+    pub(super) fn origin(&self) -> Option<Origin> {
+        self.from.or(self.deposit.map(Origin::Record))
+    }
 }
 
 /// A statement, with the object that makes it.
@@ -142,6 +157,9 @@ impl Return {
             is_presumed: false,
             taken_elsewhere: Minor::ZERO,
             may_be_release: None,
+            invoice: None,
+            price: None,
+            worth: None,
             pin: None,
             takings: Vec::new(),
             given_alone: Minor::ZERO,

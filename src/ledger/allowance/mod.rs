@@ -96,7 +96,7 @@ impl Allowance {
     ) -> (Option<(Gift, GrantRules)>, bool) {
         let Advance { closing, gift, is_last } = match &mut self.giver {
             Giver::Schedule(schedule) => schedule.advance(self.id, zone, horizon),
-            Giver::Subscription(subscription) => subscription.advance(self.closed_at, horizon),
+            Giver::Subscription(subscription) => subscription.advance(self.closed_at),
         };
         if let Some(closing) = closing {
             self.close(closing, grants);

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Advance, Allowance, Closing, Gift, Giver};
 use crate::clock::Timestamp;
 use crate::ledger::{
-    AccountRefusal, Boundaries, Every, GrantRules, Key, KeySpace, Label, Minor, Priority, RecordId,
+    AccountRefusal, Boundaries, Every, GrantRequest, GrantRules, Key, KeySpace, Minor, RecordId,
     is_default,
 };
 
@@ -47,12 +47,10 @@ pub(crate) struct PaidPeriod {
     pub(crate) starts_at: Timestamp,
     pub(crate) ends_at: Timestamp,
     pub(crate) instalments: Option<Instalments>,
-    pub(crate) label: Option<Label>,
-    pub(crate) priority: Priority,
+    /// With a lifetime, each grant lasts that long in place of its period and the grace.
+    pub(crate) grant: GrantRequest,
     pub(crate) rollover: Minor,
     pub(crate) grace_seconds: u32,
-    /// Each grant lasts this long, in place of its period and the grace.
-    pub(crate) lifetime_seconds: Option<u32>,
 }
 
 /// How a paid period divides into shorter ones, each with a grant of its own.
@@ -109,7 +107,7 @@ impl PaidPeriod {
     fn opened(&self, first: i64, last: i64, credited_at: Timestamp) -> OpenPeriod {
         let (starts_at, ends_at) = (self.start_of(first), self.start_of(last + 1));
         let after = |at: Timestamp, seconds: u32| at.plus(Duration::from_secs(seconds.into()));
-        let fixed_end = match self.lifetime_seconds {
+        let fixed_end = match self.grant.lifetime_seconds() {
             Some(lifetime) if first == 0 => Some(after(credited_at, lifetime)),
             Some(lifetime) => Some(after(credited_at.max(starts_at), lifetime)),
             None => (ends_at <= credited_at).then(|| after(credited_at, self.grace_seconds.max(1))),
@@ -134,14 +132,17 @@ impl Prepaid {
         self.given.get().checked_div(self.period.later_by(1).get()).unwrap_or(0) + 1
     }
 
-    fn give(&mut self, closed_at: Option<Timestamp>, horizon: Timestamp) -> (Gift, OpenPeriod) {
+    /// Only those that had ended when they were credited are given as one. If missed ones were too, what
+    /// a return finds spent or expired of each would depend on the sweep.
+    fn give(&mut self, closed_at: Option<Timestamp>) -> (Gift, OpenPeriod) {
         let (period, first) = (&self.period, self.next());
-        let is_late = period.start_of(first + 1) <= self.credited_at;
-        let horizon = if is_late { self.credited_at } else { horizon };
         let owed_by = |number| period.later_by(number).saturating_sub(self.given);
-        let count =
-            period.instalments.filter(|_| period.lifetime_seconds.is_none()).map(|it| it.count);
-        let joins = |it: &i64| period.start_of(it + 1) <= horizon && owed_by(it - 1) < self.left;
+        let count = period
+            .instalments
+            .filter(|_| period.grant.lifetime_seconds().is_none())
+            .map(|it| it.count);
+        let joins =
+            |it: &i64| period.start_of(it + 1) <= self.credited_at && owed_by(it - 1) < self.left;
         let last = (first + 1..count.unwrap_or(0).into()).take_while(joins).last().unwrap_or(first);
         // The whole rest, if the stored sums do not add up. Nothing would be due for ever.
         let amount =
@@ -154,8 +155,8 @@ impl Prepaid {
         let gift = Gift {
             key: Self::key_of(self.deposit, self.grants),
             amount,
-            label: period.label.clone(),
-            priority: period.priority,
+            label: period.grant.label.clone(),
+            priority: period.grant.priority,
             ends_at: open.ends_at,
         };
         (gift, open)
@@ -189,10 +190,10 @@ impl Subscription {
         self.open.extend(Some(period).filter(|period| !self.open.contains(period)));
     }
 
-    pub(super) fn advance(&mut self, closed_at: Option<Timestamp>, horizon: Timestamp) -> Advance {
+    pub(super) fn advance(&mut self, closed_at: Option<Timestamp>) -> Advance {
         let due_at = self.due_at();
         if let Some(prepaid) = self.prepaid.iter_mut().find(|it| it.due_at() == due_at) {
-            let (gift, period) = prepaid.give(closed_at, horizon);
+            let (gift, period) = prepaid.give(closed_at);
             self.prepaid.retain(|it| it.left > Minor::ZERO);
             self.add(period);
             return Advance { gift: Some(gift), ..Advance::default() };
@@ -272,7 +273,7 @@ impl Allowance {
                 }
                 first.ends_at
             })?;
-        Ok(allowance.rules(period.label.clone(), period.priority, ends_at))
+        Ok(allowance.rules(period.grant.label.clone(), period.grant.priority, ends_at))
     }
 
     /// Takes `amount` off a deposit's last instalments. Says whether that much was still to come.

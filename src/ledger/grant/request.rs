@@ -39,8 +39,8 @@ type Lifetime = Seconds<{ 100 * 365 * 24 * 60 * 60 }>;
 /// The inbox keeps it in its `serde` form, so these names are permanent.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct GrantRequest {
-    label: Option<Label>,
-    priority: Priority,
+    pub(in crate::ledger) label: Option<Label>,
+    pub(in crate::ledger) priority: Priority,
     expiry: Option<Deadline>,
     remind_at: Option<Timestamp>,
 }
@@ -110,26 +110,19 @@ impl GrantRequest {
     }
 
     /// Reads a setting that shapes many grants, and so can name no fixed time.
-    pub(crate) fn read_setting(
-        settings: &mut Fields<'_>,
-        name: &str,
-    ) -> Result<Option<Self>, Invalid> {
-        let read = |mut fields: Fields<'_>| {
-            let expiry =
-                fields.optional("expires_in")?.map(|it: Lifetime| Deadline::InSeconds(it.0));
-            let (label, priority) = (fields.optional("label")?, fields.or_default("priority")?);
-            fields.finish().map(|()| Self { label, priority, expiry, remind_at: None })
-        };
-        settings.optional(name)?.map(read).transpose().map_err(|why| why.within(name))
+    pub(crate) fn read_setting(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
+        let expiry = fields.optional("expires_in")?.map(|it: Lifetime| Deadline::InSeconds(it.0));
+        let (label, priority) = (fields.optional("label")?, fields.or_default("priority")?);
+        Ok(Self { label, priority, expiry, remind_at: None })
     }
 
-    pub(crate) fn has_expiry(&self) -> bool {
-        self.expiry.is_some()
+    pub(crate) fn lifetime_seconds(&self) -> Option<u32> {
+        if let Some(Deadline::InSeconds(seconds)) = self.expiry { Some(seconds) } else { None }
     }
 
     /// Leaves it as it is if it has an expiry.
-    pub(crate) fn or_expiring_at(self, end: Option<Timestamp>) -> Self {
-        Self { expiry: self.expiry.or(end.map(Deadline::At)), ..self }
+    pub(crate) fn or_expiring_at(self, end: Timestamp) -> Self {
+        Self { expiry: self.expiry.or(Some(Deadline::At(end))), ..self }
     }
 }
 

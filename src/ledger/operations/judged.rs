@@ -66,6 +66,10 @@ impl Operation for Judged {
         self.operation.parent()
     }
 
+    fn reads(&self, known: &ReadSet) -> Vec<RecordId> {
+        self.operation.reads(known)
+    }
+
     fn side_keys(&self, _: &ReadSet) -> Vec<SideKey> {
         self.side_rows.iter().map(|row| row.key.clone()).collect()
     }

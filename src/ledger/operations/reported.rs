@@ -9,10 +9,11 @@ use super::adjustment::adjusting;
 use super::{Money, Operation, Rejection, Report, Stamp, declined_or_rejected, never_declined};
 use crate::ledger::{
     Account, AccountRefusal, DeclineCode, Entry, EventType, Funding, Grant, GrantRequest, Kind,
-    Leg, Minor, Movement, Part, Posting, ReadSet, RecordId, Rule, Source, Status, Terms,
+    Leg, Minor, Movement, PaidPeriod, Part, Posting, Prepaid, ReadSet, RecordId, Rule, Source,
+    Status, Terms,
 };
 
-/// How long the credit of a period lasts, if that period ended before it was credited.
+/// How long a grant lasts, if an earlier release parked it with an expiry that has passed.
 const GRACE: Duration = Duration::from_secs(3 * 24 * 60 * 60);
 
 #[derive(Clone)]
@@ -23,6 +24,7 @@ pub(crate) struct Reported {
     /// The provider's sum that the record stands for.
     pub(crate) money: Option<Money>,
     pub(crate) change: Change,
+    pub(crate) is_for_unused_time: bool,
 }
 
 #[derive(Clone)]
@@ -30,6 +32,24 @@ pub(crate) enum Change {
     Deposit {
         movement: Movement,
         grant: Option<GrantRequest>,
+    },
+    /// A deposit that pays for a period. `movement` has the first instalment.
+    Period {
+        movement: Movement,
+        period: PaidPeriod,
+    },
+    /// A return that takes `share` off a deposit's last instalments, which have made `grants` so far.
+    Withholding {
+        kind: Kind,
+        deposit: RecordId,
+        grants: u32,
+        share: Minor,
+    },
+    /// A reversal of that, by `prepaid.left`.
+    Restoring {
+        kind: Kind,
+        undone: RecordId,
+        prepaid: Prepaid,
     },
     /// A refund or a chargeback, which takes `share` of a deposit.
     Return {
@@ -68,11 +88,30 @@ pub(crate) fn is_dismissal(entry: &Entry) -> bool {
 
 impl Reported {
     fn entry(&self, stamp: &Stamp<'_>, kind: Kind, movement: Movement) -> Entry {
-        let entry = stamp.entry(kind, movement);
+        let mut entry = stamp.entry(kind, movement);
+        entry.details.is_for_unused_time = self.is_for_unused_time && kind == Kind::ProviderRefund;
         match &self.report {
             Some(report) => report.added_to(entry, self.money.as_ref()),
             None => entry,
         }
+    }
+
+    /// A record that changes only what is still to come.
+    fn rescheduling(&self, stamp: &Stamp<'_>, kind: Kind, on: &Movement, amount: Minor) -> Posting {
+        let mut entry =
+            self.entry(stamp, kind, Movement::credit(&on.account, Minor::ZERO, &on.currency));
+        (entry.details.amount_scheduled, entry.details.returns_a_grant) = (amount, true);
+        Posting::new(entry, Rule::Always)
+    }
+
+    /// The change was worked out for a payment that has not made this grant yet.
+    fn next_instalment(&self) -> Option<RecordId> {
+        let (Change::Withholding { deposit, grants, .. }
+        | Change::Restoring { prepaid: Prepaid { deposit, grants, .. }, .. }) = self.change
+        else {
+            return None;
+        };
+        Some(Prepaid::key_of(deposit, grants.saturating_add(1)).record_id())
     }
 
     fn posting(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
@@ -85,6 +124,22 @@ impl Reported {
             }
             Change::Deposit { movement, grant: None } => {
                 Posting::new(self.entry(stamp, Kind::Deposit, movement.clone()), Rule::Always)
+            }
+            Change::Period { movement, period } => {
+                let mut entry = self.entry(stamp, Kind::Deposit, movement.clone());
+                entry.details.amount_scheduled = period.later();
+                Posting::new(entry, Rule::Always)
+                    .funded(Funding::NewPeriod(Box::new(period.clone())))
+            }
+            Change::Withholding { kind, deposit, share, .. } => {
+                let (_, got) = stamp.parent(Kind::Deposit, rows)?;
+                self.rescheduling(stamp, *kind, got, *share).funded(Funding::Withholds(*deposit))
+            }
+            Change::Restoring { kind, prepaid, .. } => {
+                let (_, lost) = stamp.parent(*kind, rows)?;
+                let restored = Box::new(Prepaid { credited_at: stamp.at, ..prepaid.clone() });
+                self.rescheduling(stamp, Kind::Reversal, lost, prepaid.left)
+                    .funded(Funding::Restores(restored))
             }
             Change::Return { kind, share, .. } => {
                 let (deposit, got) = stamp.parent(Kind::Deposit, rows)?;
@@ -125,13 +180,20 @@ impl Operation for Reported {
 
     fn parent(&self) -> Option<RecordId> {
         match self.change {
-            Change::Return { deposit, .. } => Some(deposit),
-            Change::Reversal { undone, .. } => Some(undone),
+            Change::Return { deposit, .. } | Change::Withholding { deposit, .. } => Some(deposit),
+            Change::Reversal { undone, .. } | Change::Restoring { undone, .. } => Some(undone),
             _ => None,
         }
     }
 
+    fn reads(&self, _: &ReadSet) -> Vec<RecordId> {
+        self.parent().into_iter().chain(self.next_instalment()).collect()
+    }
+
     fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
+        if self.next_instalment().is_some_and(|id| rows.record(id).is_some()) {
+            return Err(Rejection::Outdated);
+        }
         let posting = self.posting(stamp, rows)?;
         Ok(match posting.keyed.entry.kind {
             _ if posting.keyed.entry.provider.is_none() => posting,

@@ -1,130 +1,118 @@
-//! Stripe's invoices, which pay for the periods of a subscription.
+//! Stripe's invoices, and the credit notes that give them back.
 //!
 //! Refunds and disputes name only the PaymentIntent, so an invoice's deposit gets that key. Before
 //! API version 2025-03-31 the invoice names it. Since then only `invoice_payment.paid` does.
 
+use super::lines::{first_of, lines_of};
 use super::payments::Purchase;
 use super::{SCALES, Stripe};
-use crate::clock::Timestamp;
 use crate::input::Invalid;
 use crate::ledger::Minor;
-use crate::providers::event::{quoted, unknown};
+use crate::providers::bill::Bill;
+use crate::providers::event::unknown;
 use crate::providers::json::{Id, Json};
-use crate::providers::payments::{SUBSCRIPTIONS_ARE_OFF, Subject};
-use crate::providers::{Effect, Event};
-
-/// What an invoice is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Billing {
-    Period,
-    /// A change of plan within a period.
-    Proration,
-    Other,
-}
-
-/// A line that bills a subscription's item.
-struct Line {
-    amount: Option<Minor>,
-    is_proration: bool,
-    period_end: Option<Timestamp>,
-}
+use crate::providers::line::Span;
+use crate::providers::payments::{Basis, SUBSCRIPTIONS_ARE_OFF, Subject};
+use crate::providers::reference::Reference;
+use crate::providers::{Credited, Effect, Event, Says, Way};
 
 impl Stripe {
     pub(super) fn invoice(&self, own: Subject<'_>, invoice: &Json<'_>) -> Result<Event, Invalid> {
-        let reason = invoice.optional::<String>("/billing_reason")?.unwrap_or_default();
-        let billing = match reason.as_str() {
-            "subscription_create" | "subscription_cycle" => Billing::Period,
-            "subscription_update" => Billing::Proration,
-            _ => Billing::Other,
-        };
-        let is_credited = self.subscriptions && billing != Billing::Other;
-        let mut purchase = self.purchase_of(invoice)?;
-        if !is_credited && !purchase.reference.is_named() {
+        let (id, subscription) = (own.id().to_owned(), subscription_of(invoice)?);
+        let (reference, is_off) =
+            (self.named_by(invoice)?, subscription.is_some() && !self.subscriptions);
+        if !reference.is_named() && (subscription.is_none() || is_off) {
             return Ok(Event::Ignored("the invoice names no account".to_owned()));
         }
-        let (id, status) = (Some(own.id().to_owned()), invoice.optional::<String>("/status")?);
-        if let Some(status) = status.filter(|status| status != "paid") {
-            return Ok(own
-                .unclear_payment(unknown("status", &status))
-                .changed(|fact| fact.invoice = id));
+        if let Some(status) = invoice.optional::<String>("/status")?.filter(|it| it != "paid") {
+            let unclear = own.unclear_payment(unknown("status", &status));
+            return Ok(unclear.changed(|fact| fact.invoice = Some(id)));
         }
 
-        let due = invoice.optional("/amount_due")?.unwrap_or(purchase.collected.amount);
+        let paid = SCALES.money(invoice, "/amount_paid", "/currency")?;
+        let collected =
+            paid.part(invoice.optional("/amount_due")?.unwrap_or(paid.amount).max(paid.amount));
         let is_paid_outside =
-            invoice.optional("/paid_out_of_band")? == Some(true) || purchase.collected.amount < due;
-        purchase.collected.amount = purchase.collected.amount.max(due);
-        let (lines, is_free) = (lines_of(invoice)?, purchase.collected.amount == Minor::ZERO);
-        if is_free && (!is_credited || billing == Billing::Proration || is_trial(invoice, &lines)?)
-        {
-            return Ok(Event::Ignored("nothing was collected".to_owned()));
-        }
-        let paid_by = match is_free || is_paid_outside {
-            true => Some(invoice.required("/id")?),
+            invoice.optional("/paid_out_of_band")? == Some(true) || paid != collected;
+        let paid_by = match collected.amount == Minor::ZERO || is_paid_outside {
+            true => Some(Id(id.clone())),
             false => invoice.optional("/payment_intent")?,
         };
-
         let own = own.of_payment(paid_by).dated(invoice.time("/status_transitions/paid_at"));
-        let event = self.paid(own, purchase)?.changed(|fact| fact.invoice = id);
-        let mut event = event.with_sale(|sale| sale.details.is_invoice = true);
-        if is_paid_outside {
-            event = event.awaiting_operator("it was paid outside Stripe, wholly or in part");
+        let finish = |event: Event| {
+            let event = event
+                .changed(|fact| fact.invoice = Some(id))
+                .with_sale(|it| it.details.is_invoice = true);
+            let doubt = is_paid_outside.then_some("it was paid outside Stripe, wholly or in part");
+            doubt.into_iter().fold(event, Event::awaiting_operator)
+        };
+        let from_balance = paid_from_balance(invoice)?;
+        let tax = tax_of(invoice, collected.amount.saturating_add(from_balance));
+        let is_a_pack = match &self.credit_field {
+            Some(field) => !invoice.member("metadata")?.member(field)?.is_absent(),
+            None => false,
+        };
+        if is_a_pack && subscription.is_none() {
+            let purchase = Purchase { described_by: invoice.clone(), reference, collected, tax };
+            return self.paid(own, purchase).map(finish);
         }
-        Ok(match billing {
-            Billing::Other => event.awaiting_operator(format!(
-                "an invoice with the `billing_reason` {} pays for no period of a subscription",
-                quoted(&reason)
-            )),
-            _ if !self.subscriptions => event.awaiting_operator(SUBSCRIPTIONS_ARE_OFF),
-            _ => self.for_its_period(event, billing, &lines, has_discounted_lines(invoice)?),
-        })
+        let bill = Bill {
+            subscription: subscription.clone(),
+            lines: lines_of(invoice, self.basis)?,
+            // All of a one-off invoice is bought, whatever its lines are.
+            is_cut_short: invoice.optional("/lines/has_more")? == Some(true)
+                && (subscription.is_some() || self.catalogue.prices.is_some()),
+            likely_period: Span::at(invoice, "/period_start", "/period_end").map(Span::next),
+            collected,
+            from_balance,
+            withheld: (self.basis == Basis::BeforeTax).then_some(tax),
+        };
+        let event =
+            self.catalogue.sell(own.of_subscription(subscription), reference, &bill, finish);
+        Ok(if is_off { event.awaiting_operator(SUBSCRIPTIONS_ARE_OFF) } else { event })
     }
 
-    fn purchase_of<'a>(&self, invoice: &Json<'a>) -> Result<Purchase<'a>, Invalid> {
-        let (mut described_by, mut reference) = (invoice.clone(), None);
-        for pointer in ["/parent/subscription_details", "/subscription_details"] {
-            let subscription = invoice.at(pointer)?;
-            let named = self.account_field.on(&subscription)?;
-            if named.is_named() {
-                (described_by, reference) = (subscription, Some(named));
-                break;
-            }
-        }
-        let reference = reference.map_or_else(|| self.account_field.on_or_in(invoice), Ok)?;
-        let collected = SCALES.money(invoice, "/amount_paid", "/currency")?;
-        Ok(Purchase { described_by, reference, tax: tax_of(invoice), collected })
-    }
-
-    fn for_its_period(
-        &self,
-        event: Event,
-        billing: Billing,
-        lines: &[Line],
-        has_discounted_lines: bool,
-    ) -> Event {
-        let is_proration = billing == Billing::Proration;
-        let paying = || lines.iter().filter(|line| is_proration || !line.is_proration);
-        // A metered line is for the period that has just ended, and so is the invoice's own
-        // `period_end`.
-        let end = paying().filter_map(|line| line.period_end).max();
-        let mut event = self.granted_until(end, event);
-        if end.is_none() && self.subscription_grant.as_ref().is_some_and(|it| !it.has_expiry()) {
-            let reason = "no line says when its period ends, so its grant would never expire";
-            event = event.awaiting_operator(reason);
-        }
-        let Some(field) = self.credit_field.as_deref().map(quoted) else { return event };
-        let is_unpriced = |line: &Line| line.amount == Some(Minor::ZERO);
-        if is_proration {
-            event.awaiting_amount(format!("it is a proration, and {field} is for a whole period"))
-        } else if !has_discounted_lines && paying().next().is_some() && paying().all(is_unpriced) {
-            event.awaiting_amount("its period has no price, so it may be a free trial")
+    fn named_by(&self, invoice: &Json<'_>) -> Result<Reference, Invalid> {
+        let on = |pointer| self.account_field.on(&invoice.at(pointer)?);
+        let by_subscription = on("/parent/subscription_details")?.or(on("/subscription_details")?);
+        if by_subscription.is_named() {
+            Ok(by_subscription)
         } else {
-            event
+            self.account_field.on_or_in(invoice)
         }
     }
 
-    pub(super) fn granted_until(&self, period_end: Option<Timestamp>, event: Event) -> Event {
-        let Some(grant) = self.subscription_grant.clone() else { return event };
-        event.with_sale(|sale| sale.grant = Some(grant.or_expiring_at(period_end)))
+    /// Takes the part that goes to the customer's balance or outside Stripe. A refund has its own event.
+    pub(super) fn credit_note(&self, own: Subject<'_>, note: &Json<'_>) -> Result<Event, Invalid> {
+        let (Id(invoice), whole) =
+            (note.required("/invoice")?, SCALES.money(note, "/amount", "/currency")?);
+        let was_paid = note.optional::<String>("/type")?.as_deref() != Some("pre_payment");
+        let after_payment =
+            note.optional("/post_payment_amount")?.or(was_paid.then_some(whole.amount));
+        let mut refunds = note.member("refunds")?.items_if_any()?.into_iter();
+        let unrefunded = refunds.try_fold(after_payment.unwrap_or_default(), |rest, refund| {
+            refund.required("/amount_refunded").map(|part| rest.saturating_sub(part))
+        })?;
+        // Before API version 2025-03-31 it names its refund, and does not say how much that is.
+        let has = |name| note.member(name).map(|it| !it.is_absent());
+        let sum = match (has("refund")? && !has("refunds")?, has("customer_balance_transaction")?) {
+            (false, _) => Some(unrefunded),
+            (true, false) => Some(note.optional("/out_of_band_amount")?.unwrap_or_default()),
+            (true, true) => None,
+        };
+        let own = own.naming(self.account_field.on(note)?);
+        let event = match sum {
+            None => own.unclear_return(
+                Way::Credit,
+                "it does not say how much of it was no refund".to_owned(),
+            ),
+            Some(sum) if sum > Minor::ZERO => own.says(Way::Credit, Says::taken(whole.part(sum))),
+            Some(_) => Event::Ignored("it gives nothing back but by a refund".to_owned()),
+        };
+        let credited = Credited { invoice: Some(invoice.clone()), unused: None };
+        Ok(event
+            .with_statement(|it| it.credited = Some(credited))
+            .changed(|it| it.invoice = Some(invoice)))
     }
 
     pub(super) fn invoice_payment(
@@ -150,55 +138,24 @@ impl Stripe {
     }
 }
 
-fn lines_of(invoice: &Json<'_>) -> Result<Vec<Line>, Invalid> {
-    let mut lines = Vec::new();
-    for line in invoice.at("/lines/data")?.items_if_any()? {
-        // Before API version 2025-03-31, a line has these two fields itself.
-        let kind = line.optional::<String>("/parent/type")?.or(line.optional("/type")?);
-        let is_proration = [
-            "/parent/subscription_item_details/proration",
-            "/parent/invoice_item_details/proration",
-            "/proration",
-        ];
-        let is_proration = is_proration
-            .into_iter()
-            .try_fold(false, |so_far, at| Ok(so_far || line.optional(at)? == Some(true)))?;
-        let is_one_off = matches!(kind.as_deref(), Some("invoice_item_details" | "invoiceitem"));
-        if is_proration || !is_one_off {
-            let (amount, period_end) = (line.optional("/amount")?, line.time("/period/end"));
-            lines.push(Line { amount, is_proration, period_end });
-        }
-    }
-    Ok(lines)
+/// An invoice that shows none, yet says that it is a subscription's, stands for one of its own.
+fn subscription_of(invoice: &Json<'_>) -> Result<Option<String>, Invalid> {
+    let reason = invoice.optional::<String>("/billing_reason")?.unwrap_or_default();
+    let own = reason.starts_with("subscription").then_some("/id");
+    let places = ["/parent/subscription_details/subscription", "/subscription/id", "/subscription"];
+    Ok(first_of(invoice, places.into_iter().chain(own))?.map(|Id(id)| id))
 }
 
-/// Whether an invoice that cost nothing is a free trial. One that a coupon or an earlier credit
-/// paid for is not.
-fn is_trial(invoice: &Json<'_>, lines: &[Line]) -> Result<bool, Invalid> {
-    let is_offset = |line: &Line| line.is_proration && line.amount < Some(Minor::ZERO);
-    Ok(invoice.required::<Minor>("/subtotal")? <= Minor::ZERO
-        && !has_discount(invoice)?
-        && !lines.iter().any(is_offset))
+/// Stripe counts what it owes a customer as a negative balance.
+fn paid_from_balance(invoice: &Json<'_>) -> Result<Minor, Invalid> {
+    let (before, after) =
+        (invoice.optional("/starting_balance")?, invoice.optional::<Minor>("/ending_balance")?);
+    Ok(before.zip(after).map_or(Minor::ZERO, |(before, after)| after.saturating_sub(before)))
 }
 
-/// A coupon is listed on a trial's invoice too, but takes nothing off.
-fn has_discount(invoice: &Json<'_>) -> Result<bool, Invalid> {
-    let discounts = invoice.at("/total_discount_amounts")?.items_if_any()?;
-    discounts.iter().try_fold(false, |so_far, discount| {
-        Ok(so_far || discount.required::<Minor>("/amount")? > Minor::ZERO)
-    })
-}
-
-/// Whether a discount can be why its lines come to nothing. If they come to more, as with a set-up
-/// fee, the discount may be for that alone.
-fn has_discounted_lines(invoice: &Json<'_>) -> Result<bool, Invalid> {
-    Ok(has_discount(invoice)? && invoice.optional("/subtotal")? == Some(Minor::ZERO))
-}
-
-fn tax_of(invoice: &Json<'_>) -> Result<Minor, Invalid> {
+fn tax_of(invoice: &Json<'_>, paid: Minor) -> Result<Minor, Invalid> {
     let total: Minor = invoice.required("/total")?;
     let tax = total.checked_sub(invoice.required("/total_excluding_tax")?);
-    let is_all_paid_now = invoice.required::<Minor>("/amount_paid")? == total;
-    let tax = tax.filter(|tax| is_all_paid_now || *tax == Minor::ZERO);
+    let tax = tax.filter(|tax| paid == total || *tax == Minor::ZERO);
     tax.ok_or_else(|| Invalid::new("what was paid is not the invoice's total"))
 }

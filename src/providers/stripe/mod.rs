@@ -1,11 +1,15 @@
 //! Stripe: its settings, and which events it has that move money.
 
 mod invoices;
+mod lines;
 mod payments;
 mod returns;
 
+use std::collections::BTreeMap;
+
 use http::HeaderMap;
 
+use super::catalogue::Catalogue;
 use super::event::quoted;
 use super::json::{Id, Json};
 use super::payments::{Basis, Payments, Scales, Subject};
@@ -13,7 +17,7 @@ use super::reference::{AccountField, metadata_key};
 use super::signature::{Scheme, TimedHmac};
 use super::{Effect, Event, Gist, Provider, Way};
 use crate::input::{Fields, Invalid};
-use crate::ledger::{GrantRequest, KeySpace, Kind};
+use crate::ledger::{KeySpace, Kind};
 
 const SIGNATURE: TimedHmac = TimedHmac {
     header: "stripe-signature",
@@ -34,11 +38,11 @@ struct Stripe {
     live: bool,
     connected_accounts: Vec<String>,
     subscriptions: bool,
-    subscription_grant: Option<GrantRequest>,
+    catalogue: Catalogue,
 }
 
 pub(super) fn setup(name: &str, fields: &mut Fields<'_>) -> Result<Box<dyn Provider>, Invalid> {
-    let stripe = Stripe {
+    let mut stripe = Stripe {
         payments: Payments::read(name, fields)?,
         account_field: AccountField::read(fields, "metadata")?,
         credit_field: metadata_key(fields, "credit_field")?,
@@ -46,10 +50,12 @@ pub(super) fn setup(name: &str, fields: &mut Fields<'_>) -> Result<Box<dyn Provi
         live: fields.optional("live")?.unwrap_or(true),
         connected_accounts: fields.or_default("connected_accounts")?,
         subscriptions: fields.or_default("subscriptions")?,
-        subscription_grant: GrantRequest::read_setting(fields, "subscription_grant")?,
+        catalogue: Catalogue::read(fields)?,
     };
-    if stripe.subscription_grant.is_some() && !stripe.subscriptions {
-        return Err(Invalid::new("needs `subscriptions` to be true").within("subscription_grant"));
+    stripe.catalogue.check_against(stripe.subscriptions)?;
+    if stripe.credit_field.is_some() {
+        // A source that sells credits must not take an invoice's money for them.
+        stripe.catalogue.prices.get_or_insert_default();
     }
     if let Some(index) = stripe.connected_accounts.iter().position(|id| !id.starts_with("acct_")) {
         let invalid = Invalid::new("must be the id of a Stripe account, which starts with acct_");
@@ -77,6 +83,7 @@ fn reader_of(event_type: &str) -> Option<Read> {
             Stripe::refund
         }
         "charge.refunded" => Stripe::refunded_charge,
+        "credit_note.created" => Stripe::credit_note,
         "charge.dispute.funds_withdrawn" => Stripe::withdrawal,
         "charge.dispute.funds_reinstated" => Stripe::reinstatement,
         _ => return None,
@@ -103,6 +110,13 @@ impl Provider for Stripe {
             "/data/object/charges/data/0/id",
             "/data/object/payment/charge",
         ]
+    }
+
+    fn caveat(&self) -> Option<&'static str> {
+        let lists_no_price = self.catalogue.prices.as_ref().is_some_and(BTreeMap::is_empty);
+        (self.subscriptions && lists_no_price).then_some(
+            "it sells credits but lists no `prices`, so its subscriptions' invoices are parked",
+        )
     }
 
     fn read(&self, event: &Json<'_>, _: &HeaderMap) -> Result<Event, Invalid> {
@@ -152,6 +166,7 @@ fn thin(event_type: &str, subject: Subject<'_>, Id(event_id): Id) -> Event {
         "refund.failed" => repeating(subject.gist(Way::Refund, Kind::Reversal)),
         "refund.updated" | "charge.refund.updated" => subject.gist(Way::Refund, Kind::Adjustment),
         "charge.refunded" => Gist::of_kind(Kind::Adjustment),
+        "credit_note.created" => repeating(subject.gist(Way::Credit, Kind::ProviderRefund)),
         "charge.dispute.funds_withdrawn" => {
             repeating(subject.gist(Way::Chargeback, Kind::Chargeback))
         }

@@ -1,5 +1,6 @@
 //! Stripe's PaymentIntents, charges and Checkout Sessions.
 
+use super::lines::first_of;
 use super::{SCALES, Stripe};
 use crate::input::Invalid;
 use crate::ledger::Minor;
@@ -74,6 +75,27 @@ impl Stripe {
     }
 
     pub(super) fn session(&self, own: Subject<'_>, session: &Json<'_>) -> Result<Event, Invalid> {
+        let mut reference = self.account_field.on_or_in(session)?;
+        if self.account_field.name == CLIENT_REFERENCE {
+            let own = Reference::at(&session.member(CLIENT_REFERENCE)?, CLIENT_REFERENCE)?;
+            reference = own.or(reference);
+        }
+        let is_own = self.subscriptions && matches!(reference, Reference::Names(_));
+        let subscription =
+            first_of(session, ["/subscription/id", "/subscription"])?.filter(|_| is_own);
+        let subscriber =
+            subscription.zip(reference.account().ok()).map(|(Id(subscription), account)| {
+                Event::Subscriber { space: self.payments.key_space.clone(), subscription, account }
+            });
+        Ok(self.paid_in_session(own, session, reference)?.and(subscriber))
+    }
+
+    fn paid_in_session(
+        &self,
+        own: Subject<'_>,
+        session: &Json<'_>,
+        reference: Reference,
+    ) -> Result<Event, Invalid> {
         let is_free = session.optional("/amount_total")? == Some(Minor::ZERO);
         let intent: Option<Id> = session.optional("/payment_intent")?;
         let subject = match intent.clone() {
@@ -88,11 +110,6 @@ impl Stripe {
                 return Ok(Event::no_money("payment status", status));
             }
             status => return Ok(subject.unclear_payment(unknown("payment status", status))),
-        }
-        let mut reference = self.account_field.on_or_in(session)?;
-        if self.account_field.name == CLIENT_REFERENCE {
-            let own = Reference::at(&session.member(CLIENT_REFERENCE)?, CLIENT_REFERENCE)?;
-            reference = own.or(reference);
         }
         if intent.is_none() && !is_free && !reference.is_named() {
             return Ok(Event::Ignored("the session has no `payment_intent`".to_owned()));
@@ -154,19 +171,27 @@ impl Stripe {
         let Some(invoice) = session.optional::<Id>("/invoice")? else {
             return self.without_payment(own, purchase);
         };
-        // Only the invoice is credited. The session stays parked until then, so that a
-        // subscription which names no account does not go unnoticed.
+        // Only the invoice is credited. The session stays parked until then, so that an
+        // endpoint which gets no invoices does not go unnoticed.
         let reason = match self.subscriptions {
-            true => {
-                "its invoice has not been applied; name the account in `subscription_data.metadata`"
-            }
+            true => "its invoice has not been applied; subscribe the endpoint to `invoice.paid`",
             false => SUBSCRIPTIONS_ARE_OFF,
         };
         let former_key =
             format!("{}:{}", if is_free { "paid" } else { "unclear:session" }, own.id());
         let subject = own.renamed(invoice.clone()).of_payment(is_free.then(|| invoice.clone()));
-        let event = self.paid(subject, purchase)?.changed(|fact| fact.invoice = Some(invoice.0));
-        Ok(self.granted_until(None, event).awaiting_operator(reason).formerly_under(former_key))
+        let event = match self.catalogue.prices {
+            Some(_) if self.subscriptions => subject
+                .paid(purchase.reference, purchase.collected, Credit::Whole)
+                .changed(|fact| fact.needs_amount = true),
+            _ => self.paid(subject, purchase)?,
+        };
+        let grant = self.catalogue.period_grant.as_ref().map(|it| it.grant.clone());
+        let event = event.with_sale(|sale| sale.grant = grant.or(sale.grant.take()));
+        Ok(event
+            .changed(|it| it.invoice = Some(invoice.0))
+            .awaiting_operator(reason)
+            .formerly_under(former_key))
     }
 
     pub(super) fn paid(
@@ -204,6 +229,6 @@ fn share_of(total: &Money, sale: &Sale) -> Option<Money> {
         Credit::Part(part) => {
             total.amount.times(part.minor(), sale.collected.amount).map(|it| total.part(it))
         }
-        Credit::Whole | Credit::Named(_) => Some(total.clone()),
+        Credit::Whole | Credit::Named(_) | Credit::Nothing => Some(total.clone()),
     }
 }

@@ -1,6 +1,7 @@
 //! Allowances, through the API.
 
 mod changes;
+mod cost;
 mod periods;
 mod requests;
 mod rollover;

@@ -56,6 +56,43 @@ async fn settings_change_with_a_reason_and_only_if_they_differ() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_allowance_is_set_changed_and_removed_by_the_accounts_own_days() {
+    let (app, _) = TestApp::tapped().await;
+    app.fund("alice", 0).await;
+    let person = Person::with_everything(&app).await;
+    let zone = [("time_zone", "Asia/Kolkata")];
+    person.carry_out(&format!("{ALICE}/time-zone"), &zone).await.0.says(&["UTC Asia/Kolkata"]);
+    let (form, plan) =
+        (format!("{ALICE}/allowance"), [("name", "plan"), ("every", "month"), ("rollover", "5")]);
+
+    let typed = [&plan[..], &[("amount", "10"), ("starts_at", "2026-12-01")]].concat();
+    let (review, _) = person.carry_out(&form, &typed).await;
+    review.says(&[
+        "none → 10.00 USD a month, carrying over up to 5.00 USD",
+        "gets 10.00 USD of credit now",
+    ]);
+    person.get(ALICE).await.says(&["plan 10.00 USD a month", "30 Dec 2026, 18:30"]);
+
+    // The renewal that is due is no part of the change.
+    app.clock.advance(std::time::Duration::from_secs(10 * 86_400));
+    let lowered = [&plan[..], &[("amount", "4")]].concat();
+    person.carry_out(&form, &lowered).await.0.says(&["→ 4.00 USD a month", "No money moves now"]);
+    let again = person.review(&person.open(&form).await, &[&lowered[..], &[REASON]].concat()).await;
+    again.expect(422).says(&["like that already"]);
+
+    person
+        .carry_out(&format!("{ALICE}/remove-allowance"), &plan[..1])
+        .await
+        .0
+        .says(&["until 4 Jan 2027"]);
+    let account = app.account("alice").await;
+    assert_eq!(
+        json!([account["available"], account["allowances"][0]["renews_at"]]),
+        json!([1_500, null])
+    );
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_refused_form_names_the_cause_keeps_what_was_typed_and_leaves_its_key_free() {
     let (app, _) = TestApp::tapped().await;
     let (ledger, person) = (Ledger::fill(&app).await, Person::with_everything(&app).await);

@@ -188,7 +188,13 @@ impl Dice {
             true => Change::Reversal { kind, undone: parent, after, amount },
             false => Change::Return { kind, deposit: parent, share: amount },
         };
-        Box::new(Reported { terms: Terms::new("return", kind), report, money: None, change })
+        Box::new(Reported {
+            is_for_unused_time: false,
+            terms: Terms::new("return", kind),
+            report,
+            money: None,
+            change,
+        })
     }
 
     fn account_id(&mut self) -> AccountId {

@@ -39,7 +39,7 @@ async fn a_delivery_and_a_search_cost_the_same_beside_any_number_of_parked_event
             let (_, cost) = meter.measure(hook.outcome(&dated(event, 60))).await;
             costs.push((cost.calls, cost.write_units));
         }
-        assert_eq!(costs, [(4, 18), (1, 0), (2, 6), (5, 21), (4, 18), (3, 7)]);
+        assert_eq!(costs, [(4, 18), (1, 0), (2, 6), (5, 21), (4, 20), (3, 7)]);
 
         for (query, calls) in [("account=bob", 2), ("provider_id=pi_3", 2)] {
             let (found, cost) = meter.measure(app.get(&format!("/api/parked?{query}"))).await;

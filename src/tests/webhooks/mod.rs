@@ -15,6 +15,7 @@ mod paddle;
 mod parking;
 mod partial;
 pub(crate) mod payloads;
+mod plans;
 mod razorpay;
 mod route;
 mod settings;

@@ -59,7 +59,8 @@ pub(crate) mod stripe {
     pub(crate) fn invoice(id: &str, metadata: Value, amount: i64, end: i64) -> Value {
         let parent = json!({"type": "subscription_item_details",
             "subscription_item_details": {"proration": false}});
-        let line = json!({"amount": amount, "period": {"end": end}, "parent": parent});
+        let line = json!({"amount": amount, "period": {"start": end - 30 * 86_400, "end": end},
+            "price": {"id": "price_plan"}, "parent": parent});
         let invoice = json!({"id": id, "status": "paid", "billing_reason": "subscription_cycle",
             "currency": "usd", "subtotal": amount, "total": amount, "total_excluding_tax": amount,
             "amount_due": amount, "amount_paid": amount, "period_end": 1_700_000_000,

@@ -59,6 +59,18 @@ fn a_mistake_names_its_field_and_quotes_no_value() {
         ("square", "/url", json!("example.com/hook"), "url"),
         ("razorpay", "/credit_field", json!("credits"), "credit_field"),
         ("paddle", "/credit_field", json!("credits"), "credit_field"),
+        ("razorpay", "/subscription_grant", json!({}), "subscription_grant"),
+        ("paddle", "/prices", json!({"p": {"credits": -1}}), "prices.p.credits"),
+        ("paddle", "/prices", json!({"p": {"credits": 1, "per": "monthly"}}), "prices.p.per"),
+        ("paddle", "/prices", json!({"p": {"credits": 1, "every": "month"}}), "prices.p.every"),
+        ("paddle", "/subscription_grant", json!({"grace": "3d"}), "subscription_grant.grace"),
+        (
+            "paddle",
+            "/subscription_grant",
+            json!({"expires_in": 9, "rollover": 1}),
+            "subscription_grant.rollover",
+        ),
+        ("square", "/prices", json!({}), "prices"),
         ("paddle", "/amount", Value::Null, "amount"),
         ("custom", "/key_space", Value::Null, "key_space"),
         ("custom", "/auth/header", json!("a b"), "auth.header"),
@@ -79,4 +91,14 @@ fn a_mistake_names_its_field_and_quotes_no_value() {
     }
     let misnamed = parse(json!({"a/b": source("stripe", json!({}))})).unwrap_err();
     assert_eq!(misnamed.field.unwrap(), "webhooks.<hidden>");
+}
+
+#[test]
+fn a_source_that_sells_credits_by_subscription_is_told_to_list_its_prices() {
+    let has_caveat = |extra| super::support::parse(&source("stripe", extra)).caveat().is_some();
+    let unpriced = json!({"subscriptions": true, "credit_field": "credits"});
+
+    assert!(has_caveat(unpriced.clone()));
+    assert!(!has_caveat(super::payloads::with(unpriced, "/prices", json!({"p": {"credits": 1}}))));
+    assert!(!has_caveat(json!({"credit_field": "credits"})));
 }

@@ -25,7 +25,6 @@ async fn under_ignore_it_is_parked_with_what_to_change_and_is_never_dropped(app:
             "`/data/object/latest_charge`",
         ),
         ("stripe", invoice("in_1"), "set `subscriptions`"),
-        ("stripe", with(invoice("in_2"), "/data/object/billing_reason", "manual"), "`manual`"),
         ("stripe", stripe::subscribed("cs_3", "in_3", named(), 100), "set `subscriptions`"),
         ("stripe", stripe::thin("evt_1", "refund.updated", "re_1"), "snapshot events"),
         (

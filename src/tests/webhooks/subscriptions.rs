@@ -35,7 +35,7 @@ async fn crediting(app: &TestApp, extra: Value) -> Hook {
 }
 
 async fn packs(app: &TestApp) -> Hook {
-    crediting(app, json!({"credit_field": "credits"})).await
+    crediting(app, json!({"prices": {"price_plan": {"credits": 1000, "per": "month"}}})).await
 }
 
 async fn a_period_is_credited_once_in_any_order_and_its_refund_finds_it(app: TestApp) {
@@ -55,23 +55,9 @@ async fn a_period_is_credited_once_in_any_order_and_its_refund_finds_it(app: Tes
     hook.expect_clean_audit().await;
 }
 
-async fn an_allowance_expires_with_its_period_and_a_refund_takes_only_what_was_spent(app: TestApp) {
-    let grant = json!({"label": "plan", "priority": 10});
-    let hook =
-        crediting(&app, json!({"credit_field": "credits", "subscription_grant": grant})).await;
-    // Usage is billed for the period that has ended, and a one-off item has its own.
-    let mut paid = period("in_1", 2_000);
-    let lines = paid["data"]["object"]["lines"]["data"].as_array_mut().unwrap();
-    let (usage, fee) = (
-        with(lines[0].clone(), "/period/end", 1),
-        with(lines[0].clone(), "/period/end", 2 * PERIOD_END),
-    );
-    lines.extend([usage, with(fee, "/parent/type", "invoice_item_details")]);
-    hook.settle(&[paid, invoice_payment("in_1", "pi_1", 2_000)]).await;
-
-    let granted = &app.account("alice").await["grants"][0];
-    let shown = json!([granted["label"], granted["priority"], granted["expires_at"]]);
-    assert_eq!(shown, json!(["plan", 10, "2027-01-24T09:30:00.000Z"]));
+async fn a_refund_of_a_period_that_has_expired_takes_only_what_was_spent(app: TestApp) {
+    let hook = crediting(&app, json!({"subscription_grant": {"grace": 0}})).await;
+    hook.settle(&[period("in_1", 2_000), invoice_payment("in_1", "pi_1", 2_000)]).await;
     app.pay("usage", "alice", 400).await.expect(201);
     app.clock.advance(PERIOD);
     assert_eq!((hook.sweep().await.grants_expired, hook.balance().await), (1, 0));
@@ -109,39 +95,16 @@ async fn expires_in_outlasts_the_period_and_without_it_the_period_must_be_known(
 
 async fn a_free_trial_gets_nothing_and_a_coupon_gets_its_period_once(app: TestApp) {
     let hook = packs(&app).await;
-    let first = |event| changed(event, json!({"billing_reason": "subscription_create"}));
-    let (trial, session) = (first(period("in_#", 0)), subscribed("cs_#", "in_#", plan(), 0));
-    let idle_coupon = json!({"discounts": ["di_1"], "total_discount_amounts": [{"amount": 0}]});
-    hook.in_every_order(&[changed(trial.clone(), idle_coupon), session.clone()], 0, 0).await;
+    let (trial, session) = (period("in_#", 0), subscribed("cs_#", "in_#", plan(), 0));
+    hook.in_every_order(&[trial, session.clone()], 0, 0).await;
 
-    let discount = json!({"total_discount_amounts": [{"amount": 2_000}]});
+    let coupon =
+        changed(period("in_#", 2_000), json!({"total": 0, "amount_due": 0, "amount_paid": 0}));
     let free = changed(session.clone(), json!({"amount_subtotal": 2_000}));
-    hook.in_every_order(&[changed(trial, discount), free], 1_000, 0).await;
+    hook.in_every_order(&[coupon, free], 1_000, 0).await;
 
-    let with_a_fee =
-        with(in_older_shape(period("in_1", 500), "pi_1"), "/data/object/lines/data/0/amount", 0);
-    hook.expect_parked(&with_a_fee, "free trial").await;
-    let off_the_fee = json!({"total_discount_amounts": [{"amount": 100}]});
-    hook.expect_parked(&changed(with_a_fee, off_the_fee), "free trial").await;
     let without_subscriptions = Hook::on(&app, "stripe", json!({"credit_field": "credits"}));
     without_subscriptions.expect_parked(&session, "free trial").await;
-}
-
-async fn a_proration_is_credited_as_money_but_is_no_pack(app: TestApp) {
-    let hook = packs(&app).await;
-    let upgrade = changed(period("in_1", 700), json!({"billing_reason": "subscription_update"}));
-    let upgrade =
-        with(in_older_shape(upgrade, "pi_1"), "/data/object/lines/data/0/proration", true);
-    let row = hook.expect_parked(&upgrade, "proration").await;
-    assert!(hook.retry(&row, None, None).await.is_err());
-
-    let as_money = json!({"subscriptions": true, "subscription_grant": {}});
-    Hook::on(&app, "stripe", as_money).expect(&upgrade, "applied").await;
-    let granted = &app.account("alice").await["grants"][0];
-    assert_eq!(
-        json!([granted["balance"], granted["expires_at"]]),
-        json!([700, "2027-01-24T09:30:00.000Z"])
-    );
 }
 
 async fn before_tax_an_invoice_gives_its_total_without_tax(app: TestApp) {
@@ -200,14 +163,13 @@ async fn an_invoice_that_an_operator_settles_early_is_not_credited_when_its_link
     hook.expect(&refund("re_3", "pi_3", 2_000, "succeeded"), "applied").await;
 }
 
-async fn a_session_whose_subscription_names_no_account_stays_parked(app: TestApp) {
-    let hook = crediting(&app, json!({"unreferenced": "ignore"})).await;
+async fn a_session_stays_parked_until_its_invoice_comes(app: TestApp) {
+    let hook = crediting(&app, json!({})).await;
     let link = hook.expect(&invoice_payment("in_1", "pi_1", 2_000), "applied").await;
     assert!(link.contains("moves no money"), "{link}");
-    hook.expect(&invoice("in_1", json!({}), 2_000, PERIOD_END), "ignored").await;
 
     let row =
-        hook.expect_parked(&subscribed("cs_1", "in_1", plan(), 2_000), "subscription_data").await;
+        hook.expect_parked(&subscribed("cs_1", "in_1", plan(), 2_000), "`invoice.paid`").await;
     let posted = hook.retry(&row, None, None).await.unwrap().record.unwrap();
     assert_eq!((posted.key.unwrap().name.as_str(), hook.balance().await), ("paid:pi_1", 2_000));
 }
@@ -236,13 +198,12 @@ async fn the_payment_of_an_invoice_that_was_posted_early_is_not_credited_too(app
 on_every_store!(
     the_payment_of_an_invoice_that_was_posted_early_is_not_credited_too,
     a_period_is_credited_once_in_any_order_and_its_refund_finds_it,
-    an_allowance_expires_with_its_period_and_a_refund_takes_only_what_was_spent,
+    a_refund_of_a_period_that_has_expired_takes_only_what_was_spent,
     a_period_that_ended_before_its_invoice_came_lasts_three_days,
     expires_in_outlasts_the_period_and_without_it_the_period_must_be_known,
     a_free_trial_gets_nothing_and_a_coupon_gets_its_period_once,
-    a_proration_is_credited_as_money_but_is_no_pack,
     before_tax_an_invoice_gives_its_total_without_tax,
     an_invoice_is_shared_among_its_payments_or_parked_if_they_do_not_cover_it,
     an_invoice_that_an_operator_settles_early_is_not_credited_when_its_link_comes,
-    a_session_whose_subscription_names_no_account_stays_parked,
+    a_session_stays_parked_until_its_invoice_comes,
 );

@@ -1,0 +1,232 @@
+//! An invoice by its lines: one sale for what they buy, and a return for each that gives time back.
+
+use super::catalogue::Catalogue;
+use super::event::Event;
+use super::fact::{Credit, Effect, Item, Lot};
+use super::line::{Credits, Line, Role, Span};
+use super::payments::Subject;
+use super::reference::Reference;
+use super::statement::{Credited, Says, Statement, UnusedTime, Way};
+use crate::input::Invalid;
+use crate::ledger::operations::Money;
+use crate::ledger::{Amount, Instalments, Minor, PaidPeriod};
+
+const CUT_SHORT: &str =
+    "the event has only the first of its lines, so give what all that they buy is worth";
+
+pub(super) struct Bill {
+    pub(super) subscription: Option<String>,
+    pub(super) lines: Vec<Line>,
+    pub(super) is_cut_short: bool,
+    /// The period that it renews, as far as that can be told without its lines.
+    pub(super) likely_period: Option<Span>,
+    pub(super) collected: Money,
+    /// What the customer's balance at the provider paid. Negative if the bill added to that.
+    pub(super) from_balance: Minor,
+    /// The tax or fee that the account does not get. `None` if it gets the total.
+    pub(super) withheld: Option<Result<Minor, Invalid>>,
+}
+
+fn sum(all: impl Iterator<Item = Minor>) -> Minor {
+    all.fold(Minor::ZERO, Minor::saturating_add)
+}
+
+impl Bill {
+    fn lines_that(&self, role: Role) -> impl Iterator<Item = &Line> {
+        self.lines.iter().filter(move |line| line.role == role)
+    }
+
+    fn money_of(&self, role: Role) -> Minor {
+        sum(self.lines_that(role).map(|line| line.money))
+    }
+
+    fn newest_period(&self) -> Option<Span> {
+        let of = |role| self.lines_that(role).filter_map(|line| line.period).max();
+        let renewed = of(Role::Recurring).or(self.likely_period.filter(|_| self.is_cut_short));
+        renewed.max(of(Role::Proration))
+    }
+
+    fn item_of(&self, line: &Line) -> Option<Item> {
+        let (subscription, price) = (self.subscription.as_ref()?, line.price.as_ref()?);
+        let Span { starts_at, ends_at } = line.period?;
+        let name = format!("{subscription} {price} {} {}", line.quantity, ends_at.seconds());
+        Some(Item { name, price: price.clone(), starts_at })
+    }
+
+    /// What its lines buy, in money.
+    fn worth(&self) -> Result<Minor, String> {
+        let withheld = self.withheld.clone().transpose();
+        let withheld =
+            withheld.map_err(|why| format!("its amount before tax is unknown: {why}"))?;
+        let parts = [self.collected.amount, self.from_balance, -withheld.unwrap_or_default()];
+        let worth = sum(parts
+            .into_iter()
+            .chain([self.money_of(Role::Unused), -self.money_of(Role::Usage)]));
+        if worth < Minor::ZERO {
+            Err("its lines do not add up to its total".to_owned())
+        } else {
+            Ok(worth)
+        }
+    }
+}
+
+impl Catalogue {
+    /// `main` finishes the event about the sale, which comes first.
+    pub(super) fn sell(
+        &self,
+        subject: Subject<'_>,
+        reference: Reference,
+        bill: &Bill,
+        main: impl FnOnce(Event) -> Event,
+    ) -> Event {
+        let unused = bill.lines.iter().enumerate().filter(|(_, line)| line.role == Role::Unused);
+        let returns = unused.filter_map(|(place, line)| {
+            self.unused_time(subject.line(place).naming(reference.clone()), bill, line)
+        });
+        let returns = Vec::from_iter(returns);
+        main(self.sale(subject, reference, bill)).and(returns)
+    }
+
+    fn sale(&self, subject: Subject<'_>, reference: Reference, bill: &Bill) -> Event {
+        let (collected, newest) = (bill.collected.clone(), bill.newest_period());
+        let whole = || vec![self.lot(bill, Minor::clamped(1), newest, None)];
+        let in_credits = |lots: Vec<Lot>| {
+            let total = sum(lots.iter().map(|lot| lot.amount));
+            (Amount::try_from(total).map_or(Credit::Nothing, Credit::Named), lots)
+        };
+        let in_money = |worth: Minor| match Amount::try_from(worth) {
+            Ok(_) if worth == collected.amount && bill.withheld.is_none() => Credit::Whole,
+            part => part.map_or(Credit::Nothing, Credit::Part),
+        };
+        let judged = match &self.prices {
+            _ if bill.is_cut_short => Err(CUT_SHORT.to_owned()),
+            Some(_) => self.lots(bill).map(in_credits),
+            None => bill.worth().map(|worth| (in_money(worth), whole())),
+        };
+        let is_free = collected.amount == Minor::ZERO;
+        let (credit, lots, doubt) = match judged {
+            Ok((Credit::Nothing, _)) if is_free => return Event::nothing_collected(),
+            Ok((credit, lots)) => (credit, lots, None),
+            Err(why) => (if is_free { Credit::Nothing } else { Credit::Whole }, whole(), Some(why)),
+        };
+        let has_no_period =
+            bill.subscription.is_some() && newest.is_none() && credit != Credit::Nothing;
+        let is_one_lot = self.prices.is_none() || doubt.is_some();
+        let grant = self.period_grant.as_ref().filter(|_| has_no_period && is_one_lot);
+        let grant = grant.map(|it| it.grant.clone());
+        let never_expires = grant.as_ref().is_some_and(|it| it.lifetime_seconds().is_none());
+
+        let bought =
+            bill.lines.iter().filter(|it| matches!(it.role, Role::Recurring | Role::Proration));
+        let mut event = subject.paid(reference, collected, credit).with_sale(|sale| {
+            sale.grant = grant.or(sale.grant.take());
+            sale.details.is_invoice = true;
+            sale.details.lots = lots;
+            sale.details.items = bought.filter_map(|line| bill.item_of(line)).collect();
+            sale.details.paid_otherwise =
+                bill.from_balance.saturating_add(bill.money_of(Role::Unused)).max(Minor::ZERO);
+        });
+        if never_expires {
+            event = event.awaiting_operator(
+                "no line says when its period ends, so its grant would never expire",
+            );
+        }
+        doubt.into_iter().fold(event, Event::awaiting_amount)
+    }
+
+    fn credits_for(&self, line: &Line) -> Result<Credits, String> {
+        line.credits(
+            self.prices.as_ref().zip(line.price.as_ref()).and_then(|(all, id)| all.get(id)),
+        )
+    }
+
+    fn lot(
+        &self,
+        bill: &Bill,
+        amount: Minor,
+        span: Option<Span>,
+        instalments: Option<Instalments>,
+    ) -> Lot {
+        let period = || {
+            let (setting, Span { starts_at, ends_at }) = (self.period_grant.as_ref()?, span?);
+            Some(PaidPeriod {
+                subscription: bill.subscription.clone()?,
+                starts_at,
+                ends_at,
+                instalments,
+                grant: setting.grant.clone(),
+                rollover: setting.rollover,
+                grace_seconds: setting.grace_seconds,
+            })
+        };
+        Lot { amount, prices: Vec::new(), period: period() }
+    }
+
+    /// Lines that can share a grant do.
+    fn lots(&self, bill: &Bill) -> Result<Vec<Lot>, String> {
+        if bill.lines.is_empty() {
+            return Err("it has no lines to say what it is worth".to_owned());
+        }
+        let (mut lots, newest) = (Vec::<Lot>::new(), bill.newest_period());
+        for line in bill.lines.iter().filter(|line| line.role != Role::Unused) {
+            let Credits { total, instalments } = self.credits_for(line)?;
+            let has_ended =
+                line.period.zip(newest).is_some_and(|(own, it)| own.ends_at <= it.starts_at);
+            let lot = match line.role {
+                _ if total == Minor::ZERO => continue,
+                Role::OneOff => self.lot(bill, total, None, None),
+                _ if has_ended => self.lot(bill, total, newest, None),
+                _ => self.lot(bill, total, line.period, instalments),
+            };
+            match lots.iter_mut().find(|known| known.can_take(&lot)) {
+                Some(known) => {
+                    known.take(Lot { prices: Vec::from_iter(line.price.clone()), ..lot })?
+                }
+                None => lots.push(Lot { prices: Vec::from_iter(line.price.clone()), ..lot }),
+            }
+        }
+        lots.iter()
+            .try_fold(Minor::ZERO, |sum, lot| sum.checked_add(lot.amount))
+            .ok_or(TOO_MUCH)?;
+        // A return takes from the last, so a pack is the last to go.
+        lots.sort_by_key(|lot| lot.period.as_ref().map(|period| period.starts_at));
+        Ok(lots)
+    }
+
+    /// `None` if the time is worth nothing.
+    fn unused_time(&self, subject: Subject<'_>, bill: &Bill, line: &Line) -> Option<Event> {
+        let credits =
+            self.prices.as_ref().map(|_| self.credits_for(line).map(|it| it.total)).transpose();
+        if credits.as_ref().is_ok_and(|credits| credits.unwrap_or(line.money) == Minor::ZERO) {
+            return None;
+        }
+        let unused =
+            UnusedTime { item: bill.item_of(line), credits: credits.clone().ok().flatten() };
+        let statement = Statement {
+            credited: Some(Credited { invoice: line.bought_by.clone(), unused: Some(unused) }),
+            ..Statement::new(
+                subject.return_of(Way::Credit),
+                Says::taken(bill.collected.part(line.money)),
+            )
+        };
+        let event = subject.fact(Effect::Returned(statement));
+        Some(credits.err().into_iter().fold(event, Event::awaiting_amount))
+    }
+}
+
+const TOO_MUCH: &str = "its lines come to more credits than an account can have";
+
+impl Lot {
+    /// `other` would only add to its first grant.
+    fn can_take(&self, other: &Self) -> bool {
+        let shape = |it: &PaidPeriod| (it.starts_at, it.ends_at, it.instalments);
+        other.period.as_ref().is_none_or(|it| it.instalments.is_none())
+            && self.period.as_ref().map(shape) == other.period.as_ref().map(shape)
+    }
+
+    fn take(&mut self, other: Self) -> Result<(), String> {
+        self.amount = self.amount.checked_add(other.amount).ok_or(TOO_MUCH)?;
+        self.prices.extend(other.prices);
+        Ok(())
+    }
+}
