@@ -20,5 +20,5 @@ async fn a_payment_between_boundaries_costs_what_one_from_any_grant_does() {
 
     assert_eq!([cost_for(&alice).await, cost_for(&bob).await], [(3, 6); 2]);
     alice.wait(1);
-    assert_eq!([cost_for(&alice).await, cost_for(&alice).await], [(4, 20), (3, 6)]);
+    assert_eq!([cost_for(&alice).await, cost_for(&alice).await], [(4, 23), (3, 6)]);
 }

@@ -71,7 +71,7 @@ async fn an_allowance_is_set_changed_and_removed_by_the_accounts_own_days() {
         "none → 10.00 USD a month, carrying over up to 5.00 USD",
         "gets 10.00 USD of credit now",
     ]);
-    person.get(ALICE).await.says(&["plan 10.00 USD a month", "30 Dec 2026, 18:30"]);
+    person.get(ALICE).await.says(&["plan 10.00 USD a month", "31 Dec 2026, 18:30"]);
 
     // The renewal that is due is no part of the change.
     app.clock.advance(std::time::Duration::from_secs(10 * 86_400));

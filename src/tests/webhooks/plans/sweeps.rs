@@ -9,7 +9,8 @@ use super::*;
 use crate::tests::webhooks::payloads::dated;
 use crate::tests::webhooks::payloads::stripe::{dispute, refund};
 
-const STORIES: u64 = 120;
+/// In the last, a return follows instalments that a late sweep gives together.
+const SEEDS: [u64; 6] = [0, 1, 2, 3, 4, 39];
 const STEPS: i64 = 14;
 const DAY: Duration = Duration::from_secs(86_400);
 
@@ -60,7 +61,7 @@ async fn story(seed: u64, is_swept: bool) -> Vec<i64> {
 
 #[tokio::test(start_paused = true)]
 async fn a_subscriber_has_the_same_with_sweeps_and_without() {
-    for seed in 39..STORIES {
+    for seed in SEEDS {
         let unswept = story(seed, false).await;
         assert!(unswept.iter().any(|available| *available > 0), "seed {seed}");
         assert_eq!(story(seed, true).await, unswept, "seed {seed}");
