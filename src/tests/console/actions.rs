@@ -75,6 +75,7 @@ async fn an_allowance_is_set_changed_and_removed_by_the_accounts_own_days() {
 
     // The renewal that is due is no part of the change.
     app.clock.advance(std::time::Duration::from_secs(10 * 86_400));
+    let person = Person::with_everything(&app).await;
     let lowered = [&plan[..], &[("amount", "4")]].concat();
     person.carry_out(&form, &lowered).await.0.says(&["→ 4.00 USD a month", "No money moves now"]);
     let again = person.review(&person.open(&form).await, &[&lowered[..], &[REASON]].concat()).await;
