@@ -190,9 +190,10 @@ impl Fact {
             }
             (News::Invoiced, Sale::Subscription { period_end, is_older }) => {
                 let reason = if number % 3 == 0 { "create" } else { "cycle" };
+                let period = json!({"start": period_end - 30 * 24 * 60 * 60, "end": period_end});
                 let mut paid = json!({"id": invoice, "status": "paid", "currency": "usd",
                     "billing_reason": format!("subscription_{reason}"), "amount_paid": collected,
-                    "lines": {"data": [{"amount": collected, "period": {"end": period_end}}]}});
+                    "lines": {"data": [{"amount": collected, "period": period}]}});
                 let subscription = json!({"metadata": metadata});
                 if is_older {
                     paid["payment_intent"] = json!(intent);

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::allowances::AllowanceChange;
 use super::deployment::Reply;
 use super::fault::Fault;
 use super::operators::Act;
@@ -146,6 +147,13 @@ pub(super) enum Write {
         currency: String,
         low_balance: Option<i64>,
     },
+    /// The ids of an account's allowances, when they have changed. The row's version is at least
+    /// its writer's time, in microseconds.
+    Listed {
+        account: String,
+        allowances: Vec<String>,
+        version: i64,
+    },
     Claimed {
         row: String,
         owner: String,
@@ -233,6 +241,12 @@ pub(super) struct GrantRules {
     pub(super) priority: u8,
     pub(super) expires_at: Option<i64>,
     pub(super) remind_at: Option<i64>,
+    pub(super) period: Option<Period>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub(super) struct Period {
+    pub(super) ends_at: i64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -249,6 +263,8 @@ pub(super) struct Amended {
     pub(super) frozen: Option<OldAndNew<bool>>,
     pub(super) overdraft_limit: Option<OldAndNew<i64>>,
     pub(super) low_balance: Option<OldAndNew<Option<i64>>>,
+    pub(super) time_zone: Option<OldAndNew<String>>,
+    pub(super) allowance: Option<AllowanceChange>,
     #[serde(default)]
     pub(super) metadata_keys: Vec<String>,
 }
@@ -339,6 +355,8 @@ impl Record {
             (_, key) if self.kind == "expiration" && !key.starts_with("expire:") => {
                 "early end".to_owned()
             }
+            _ if self.is_renewal() => "renewal".to_owned(),
+            _ if self.is_by_an_allowance() => "cut".to_owned(),
             _ if self.kind == "expiration" => "expiration".to_owned(),
             _ if self.details.grant.is_some() => "grant".to_owned(),
             (_, key) if key.starts_with("expire:") => "expiry".to_owned(),
@@ -380,6 +398,10 @@ impl fmt::Display for Write {
             }
             Self::Opened { account, currency, low_balance } => {
                 write!(f, "{account} opened in {currency}, low at {low_balance:?}")
+            }
+            Self::Listed { account, allowances, .. } => {
+                let ids = Vec::from_iter(allowances.iter().map(|id| short(id)));
+                write!(f, "{account} has the allowances {ids:?}")
             }
             Self::Claimed { row, owner } => write!(f, "{} claimed by {}", short(row), short(owner)),
             Self::Freed { row, owner } => write!(f, "{} freed by {}", short(row), short(owner)),

@@ -14,6 +14,7 @@
 //! The module `postgres` plays the same histories on real servers.
 //! `docs/simulation.md` says how to run it and how to add an operation.
 
+mod allowances;
 mod busy_account;
 mod checker;
 mod commit;

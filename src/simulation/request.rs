@@ -3,6 +3,7 @@
 use axum::body::Body;
 use serde_json::{Value, json};
 
+use super::allowances::Setting;
 use super::fact::Fact;
 use crate::clock::Timestamp;
 use crate::testing::{API_KEY, usd};
@@ -109,7 +110,7 @@ pub(super) enum Extent {
 }
 
 /// New settings for an account.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Patch {
     pub(super) account: Account,
     /// Sent as the description and in the metadata, so that the record and the account both show
@@ -119,6 +120,15 @@ pub(super) struct Patch {
     pub(super) limit: Option<i64>,
     /// `Some(None)` removes the threshold.
     pub(super) low_balance: Option<Option<i64>>,
+    pub(super) zone: Option<&'static str>,
+    /// It has a route of its own, so it comes with no other setting and no metadata.
+    pub(super) allowance: Option<Setting>,
+}
+
+impl Patch {
+    fn method(&self) -> &'static str {
+        self.allowance.as_ref().map_or("PATCH", Setting::method)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -135,7 +145,7 @@ pub(super) enum Request {
         currency: &'static str,
         low_balance: Option<i64>,
     },
-    /// A `PATCH` without a key.
+    /// An amendment without a key.
     Amend(Patch),
     Read {
         account: Account,
@@ -247,9 +257,13 @@ impl Ask {
                 (format!("holds/{hold}/capture"), body)
             }
             Self::Release { hold } => (format!("holds/{hold}/release"), json!({})),
-            Self::Amend(Patch { account, serial, frozen, limit, low_balance }) => {
+            Self::Amend(Patch { account, serial, allowance: Some(setting), .. }) => {
+                (format!("accounts/{account}/allowances/{}", setting.name), setting.body(serial))
+            }
+            Self::Amend(Patch { account, serial, frozen, limit, low_balance, zone, .. }) => {
                 let body = json!({
                     "frozen": frozen,
+                "time_zone": zone,
                     "overdraft_limit": limit,
                     "low_balance": low_balance.map(|new| new.map_or(json!("off"), Value::from)),
                     "metadata": {"serial": serial},
@@ -285,10 +299,10 @@ impl Request {
             request.body(body.map_or(Body::empty(), |body| body.to_string().into())).unwrap()
         };
         match self {
-            Self::Keyed { key, ask: ask @ Ask::Amend(_) } => {
+            Self::Keyed { key, ask: ask @ Ask::Amend(patch) } => {
                 let (path, mut body) = ask.path_and_body();
                 body["idempotency_key"] = json!(key);
-                api("PATCH", path, Some(body))
+                api(patch.method(), path, Some(body))
             }
             Self::Keyed { key, ask } => {
                 let (path, body) = ask.path_and_body();
@@ -308,7 +322,7 @@ impl Request {
             }
             Self::Amend(patch) => {
                 let (path, body) = Ask::Amend(patch.clone()).path_and_body();
-                api("PATCH", path, Some(body))
+                api(patch.method(), path, Some(body))
             }
             Self::Read { account } => api("GET", format!("/api/accounts/{account}"), None),
             Self::Resend { event } => api("POST", format!("/api/events/{event}/resend"), None),

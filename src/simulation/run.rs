@@ -9,6 +9,7 @@ use fastrand::Rng;
 use futures_util::future::join_all;
 use tokio::time::sleep;
 
+use super::allowances::{self, NAMES, Setting};
 use super::checker::{self, IMPORTED_BALANCE, LIMIT, Promise, Violation};
 use super::dynamo::{Dynamo, Guard};
 use super::fault::Weather;
@@ -263,7 +264,7 @@ async fn run_sweep_with_settings(fleet: &Fleet) {
     fleet.world.log(Logged::Note(format!("swept and sent: {report:?}")));
 }
 
-/// The last one before the grants expire, so it must write whatever reminders are still owed.
+/// It must write whatever reminders and renewals are still owed.
 async fn run_calm_sweep(fleet: &Fleet) {
     let (world, app) = (&fleet.world, fleet.any_process().app);
     let (before, began_at) = (fleet.writes_so_far().await, app.clock.now().micros());
@@ -301,8 +302,12 @@ async fn settle(fleet: &Fleet, request: &Request) -> Result<(), Violation> {
     answer.map(drop).ok_or_else(stuck)
 }
 
-/// Refunds all its spending and ends its grants. Its holds have expired already.
+/// Removes its allowances, refunds all its spending and ends its grants. Its holds have expired already.
 async fn wind_up(fleet: &Fleet, account: Account) -> Result<(), Violation> {
+    for name in NAMES {
+        let removal = allowances::patch(account, format!("no {name}"), Setting::removing(name));
+        settle(fleet, &Request::Amend(removal)).await?;
+    }
     fleet.deployment.catch_up().await;
     let (mut refunds, mut endings) = (Vec::new(), Vec::new());
     for record in fleet.world.history().writes.iter().flat_map(Write::records) {
@@ -331,7 +336,7 @@ async fn wind_up(fleet: &Fleet, account: Account) -> Result<(), Violation> {
 async fn settle_by_sweeps(fleet: &Fleet, after_days: u64) {
     for days in std::iter::once(after_days).chain([1; FURTHER_SWEEPS]) {
         fleet.skip_days(days).await;
-        run_sweep(fleet).await;
+        run_calm_sweep(fleet).await;
         if !fleet.has_work_for_a_sweep().await {
             break;
         }

@@ -274,7 +274,7 @@ fn a_record_that_is_not_what_its_provider_or_operator_said_is_caught() {
     ];
     for seed in SEEDS_TO_CATCH {
         let Run { mut history, verdict, .. } = run_storm(seed, None);
-        assert_eq!(verdict, Ok(()));
+        assert_eq!(verdict, Ok(()), "seed {seed}");
         let requests = Vec::from_iter(history.exchanges.iter().map(|it| it.request.clone()));
         let deeds = Vec::from_iter(history.acts.iter().map(|act| act.deed));
         uncaught.retain(|(_, spoil)| {

@@ -4,6 +4,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use super::allowances::{self, NAMES};
 use super::dynamo::Guard;
 use super::fact::Fact;
 use super::history::Answer;
@@ -75,11 +76,18 @@ impl Workload {
         Self { world, removed, state: Mutex::default() }
     }
 
-    /// Grants to start with, since a short history would seldom build up several on one account.
+    /// Grants and allowances to start with, since a short history would seldom build up several on one account.
     pub(super) fn first_grants(&self) -> Vec<Request> {
         let (world, state) = (&self.world, &mut *self.state.lock().unwrap());
         let grant = |_| state.under_new_key(self.grant(world.pick(&WITH_GRANTS).unwrap()));
-        (0..world.number(..=6)).map(grant).collect()
+        let mut first = Vec::from_iter((0..world.number(..=6)).map(grant));
+        for name in NAMES.into_iter().filter(|_| world.percent(75)) {
+            let (account, serial) = (world.pick(&WITH_GRANTS).unwrap(), state.next_serial());
+            let patch =
+                allowances::patch(account, serial.to_string(), allowances::setting(name, world));
+            first.push(state.under_new_key(Ask::Amend(patch)));
+        }
+        first
     }
 
     /// A request, and any that are meant to collide with it, each with its delay. With a guard
@@ -109,7 +117,11 @@ impl Workload {
         let first = self.request(state);
         let mut burst = vec![(Duration::ZERO, first.clone())];
         if let Some(patch) = first.patch() {
-            burst.push((world.millis(..2_500), self.amendment(patch.account, state)));
+            let rival = match patch.allowance {
+                Some(_) if world.percent(60) => self.change_of_allowance(patch.account, state),
+                _ => self.amendment(patch.account, state),
+            };
+            burst.push((world.millis(..2_500), rival));
         } else if let Request::Keyed { ask, .. } = &first
             && world.percent(70)
         {
@@ -181,13 +193,7 @@ impl Workload {
     ) -> Vec<(Duration, Request)> {
         let [freeze, unfreeze] = [true, false].map(|frozen| {
             let serial = state.next_serial().to_string();
-            Request::Amend(Patch {
-                account,
-                serial,
-                frozen: Some(frozen),
-                limit: None,
-                low_balance: None,
-            })
+            Request::Amend(Patch { account, serial, frozen: Some(frozen), ..Patch::default() })
         });
         let taking = Taking::Amount(Some(50 + self.amount()));
         let capture = Ask::Capture { hold, taking, is_final: true, overdraw: true };
@@ -216,7 +222,7 @@ impl Workload {
         let account = world.pick(&ORDINARY).unwrap();
         let (amount, in_batch) = (20 + self.amount(), world.percent(35));
         let low_balance = Some(state.balances.threshold(account, amount, world));
-        let patch = Patch { account, serial, frozen: Some(false), limit: None, low_balance };
+        let patch = Patch { account, serial, frozen: Some(false), low_balance, ..Patch::default() };
         let asks = to_and_fro(account, amount, in_batch, world);
         let with_key = |ask| (format!("k{}", state.next_serial()), ask);
         let batch = Request::Batch(asks.into_iter().map(with_key).collect());
@@ -243,6 +249,10 @@ impl Workload {
                 low_balance: world.percent(50).then_some(0),
             },
             (34..40, _) => self.amendment(self.account(), state),
+            (56..61, _) => {
+                let account = world.pick(&WITH_GRANTS).filter(|_| world.percent(90));
+                self.change_of_allowance(account.unwrap_or(LATE), state)
+            }
             (40..56, _) => {
                 let fact = self.fact(state);
                 state.remember(Request::Deliver(fact))
@@ -291,6 +301,10 @@ impl Workload {
         let (record, state) = (answer.record(), &mut *self.state.lock().unwrap());
         state.transfers.learn(record, &self.world);
         state.balances.learn(answer);
+        // Only its account shows the grant of a period.
+        let listed = record["grants"].as_array().and_then(|grants| self.world.pick(grants));
+        let listed = listed.filter(|grant| grant["label"].is_string() && self.world.percent(15));
+        state.deposits.extend(listed.map(|grant| grant["id"].as_str().unwrap().to_owned()));
         let account = ORDINARY.into_iter().find(|account| record["account"] == *account);
         let is_new_hold =
             record["status"] == "held" && !answer.replayed && record["cash_only"] == false;
@@ -390,8 +404,19 @@ impl Workload {
             frozen: world.percent(80).then(|| world.percent(35)),
             limit: world.percent(50).then(|| self.amount() - 1),
             low_balance: world.percent(40).then(|| state.balances.threshold(account, 50, world)),
+            zone: allowances::zone(world),
+            allowance: None,
         };
-        if world.percent(50) {
+        self.with_or_without_a_key(patch, state)
+    }
+
+    fn change_of_allowance(&self, account: Account, state: &mut State) -> Request {
+        let patch = allowances::any_patch(account, state.next_serial(), &self.world);
+        self.with_or_without_a_key(patch, state)
+    }
+
+    fn with_or_without_a_key(&self, patch: Patch, state: &mut State) -> Request {
+        if self.world.percent(50) {
             state.under_new_key(Ask::Amend(patch))
         } else {
             Request::Amend(patch)

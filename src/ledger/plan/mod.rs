@@ -345,8 +345,8 @@ impl Planner {
         let (at, own) = (step.at, step.verdict.as_ref().and_then(Verdict::new_record));
         self.created.extend(own.map(|entry| (entry.id, Some(self.commit.verdicts.len()))));
         self.created.extend(step.keyless.iter().map(|entry| (entry.id, None)));
-        if self.earliest > Timestamp::EPOCH || step.keyless.iter().any(|entry| entry.key.is_some())
-        {
+        let follows_a_renewal = self.earliest > Timestamp::EPOCH && own.is_some();
+        if follows_a_renewal || step.keyless.iter().any(|entry| entry.key.is_some()) {
             self.earliest = at.map_or(self.earliest, |at| at.plus(Timestamp::TICK));
         }
         self.text_bytes += step.text_bytes();

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::model::Model;
 use super::writes::Replay;
-use super::{Judgement, Promise, Violation, facts};
+use super::{Judgement, Promise, Violation, facts, renewals};
 use crate::simulation::fact::Fact;
 use crate::simulation::history::{Answer, Exchange, History, Record, Write};
 use crate::simulation::request::{Ask, Patch, Request};
@@ -192,8 +192,10 @@ impl<'a> Case<'a> {
         let (Some(account), body) = (state.accounts.get(id), &self.answer.body) else {
             return false;
         };
-        // Time only lowers it, as grants expire.
-        let [most, least] = self.answer.clock.map(|now| account.available(now));
+        let is_shown_at = |now| {
+            body["available"] == account.available(now)
+                && renewals::shows_allowances(body, &account.purse, now)
+        };
         let grants = body["grants"].as_array().into_iter().flatten();
         let grants = grants.map(|it| json!([it["id"], it["priority"], it["balance"], it["held"]]));
         let due = account
@@ -202,10 +204,10 @@ impl<'a> Case<'a> {
             .listed()
             .map(|it| json!([it.id, it.priority, it.balance, it.held]));
         super::tables::shows_account(body, account)
-            && body["available"].as_i64().is_some_and(|shown| (least..=most).contains(&shown))
             && body["withdrawable"] == account.unheld_cash().max(0)
             && body["overage"] == account.purse.overage
             && grants.eq(due)
+            && renewals::moments(&account.purse, self.answer.clock).into_iter().any(is_shown_at)
     }
 
     fn at_answer(&self) -> &Model<'a> {

@@ -15,7 +15,7 @@ pub(super) struct Grant<'a> {
     pub(super) priority: u8,
     pub(super) expires_at: Option<i64>,
     remind_at: Option<i64>,
-    granted_at: i64,
+    pub(super) granted_at: i64,
     pub(super) balance: i64,
     pub(super) held: i64,
     /// Some record has found it expired, so it is for a slower clock too.
@@ -27,6 +27,13 @@ pub(super) struct Grant<'a> {
     /// What its returns have spent in its place.
     pub(super) returned_cash: i64,
     pub(super) returned_overage: i64,
+    /// For the credit of a period: its allowance's id, and what its deposit says.
+    pub(super) allowance: Option<&'a str>,
+    as_given: Option<GrantRules>,
+    /// How many of its allowance's boundaries it has passed.
+    pub(super) boundaries: u32,
+    /// What has been cut, and is still to expire.
+    pub(super) lapsed: i64,
 }
 
 impl Grant<'_> {
@@ -34,8 +41,18 @@ impl Grant<'_> {
         self.balance - self.held
     }
 
+    /// The clock alone never expires the credit of a period.
     pub(super) fn has_expired(&self, now: i64) -> bool {
-        self.found_expired || self.expires_at.is_some_and(|expiry| expiry <= now)
+        let is_past = self.allowance.is_none() && self.expires_at.is_some_and(|it| it <= now);
+        self.found_expired || is_past
+    }
+
+    pub(super) fn usable(&self, now: i64) -> i64 {
+        if self.has_expired(now) { 0 } else { self.unheld() - self.lapsed }
+    }
+
+    pub(super) fn period_ends_at(&self) -> Option<i64> {
+        Some(self.as_given?.period?.ends_at)
     }
 
     /// Its reminder's time has come, and there is still something to use.
@@ -59,7 +76,7 @@ impl<'a> Grants<'a> {
     }
 
     pub(super) fn usable(&self, now: i64) -> i64 {
-        self.0.iter().filter(|grant| !grant.has_expired(now)).map(Grant::unheld).sum()
+        self.0.iter().map(|grant| grant.usable(now)).sum()
     }
 
     pub(super) fn unheld(&self) -> i64 {
@@ -68,13 +85,19 @@ impl<'a> Grants<'a> {
 
     /// How much of an amount falls on each usable grant. It keeps the rest.
     pub(super) fn shares_of(&self, amount: &mut i64, now: i64) -> Vec<(&'a str, i64)> {
-        let usable = self.0.iter().filter(|grant| !grant.has_expired(now));
-        let shares = usable.map(|grant| (grant.id, take(amount, grant.unheld())));
+        let shares = self.0.iter().map(|grant| (grant.id, take(amount, grant.usable(now))));
         shares.filter(|(_, share)| *share > 0).collect()
     }
 
-    pub(super) fn open(&mut self, id: &'a str, rules: GrantRules, balance: i64, granted_at: i64) {
-        let GrantRules { priority, expires_at, remind_at } = rules;
+    pub(super) fn open(
+        &mut self,
+        id: &'a str,
+        rules: GrantRules,
+        allowance: Option<&'a str>,
+        balance: i64,
+        granted_at: i64,
+    ) {
+        let GrantRules { priority, expires_at, remind_at, .. } = rules;
         self.0.push(Grant {
             id,
             priority,
@@ -82,8 +105,36 @@ impl<'a> Grants<'a> {
             remind_at,
             granted_at,
             balance,
+            allowance,
+            as_given: allowance.and(Some(rules)),
             ..Grant::default()
         });
+        self.sort();
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn of_allowance(&mut self, id: &str) -> impl Iterator<Item = &mut Grant<'a>> {
+        self.0.iter_mut().filter(move |grant| grant.allowance == Some(id))
+    }
+
+    /// `current` gives the priority and the end of an allowance's current period, unless it has ended.
+    pub(super) fn update_periods(&mut self, current: impl Fn(&str) -> Option<(u8, i64)>) {
+        for grant in &mut self.0 {
+            let Some((allowance, given)) = grant.allowance.zip(grant.as_given) else { continue };
+            match current(allowance).filter(|_| !grant.found_expired) {
+                Some((priority, end)) => (grant.priority, grant.expires_at) = (priority, Some(end)),
+                // An account keeps nothing of an empty grant, so it comes back as its deposit has it.
+                None if grant.balance == 0 => {
+                    grant.priority = given.priority;
+                    grant.expires_at =
+                        if grant.found_expired { grant.expires_at } else { given.expires_at };
+                }
+                None => {}
+            }
+        }
         self.sort();
     }
 
@@ -108,11 +159,12 @@ impl<'a> Grants<'a> {
     pub(super) fn note_time_of(&mut self, record: &Record) {
         let now = record.created_at;
         for grant in &mut self.0 {
-            if record.kind == "expiration" && record.parent.as_deref() == Some(grant.id) {
+            let is_ending = record.kind == "expiration" && !record.is_by_an_allowance();
+            if is_ending && record.parent.as_deref() == Some(grant.id) {
                 // Ending a grant early moves its expiry to that moment.
                 grant.expires_at =
                     if grant.has_expired(now) { grant.expires_at } else { Some(now) };
-                grant.has_expiration = true;
+                (grant.has_expiration, grant.found_expired) = (true, true);
             }
             // An account keeps nothing of an empty grant, so then only an expiration is remembered.
             let is_remembered = grant.balance != 0 || grant.has_expiration;
@@ -123,7 +175,8 @@ impl<'a> Grants<'a> {
 
     fn sort(&mut self) {
         self.0.sort_by_key(|it| {
-            (it.priority, it.expires_at.unwrap_or(i64::MAX), it.granted_at, it.id)
+            let period = (it.allowance, it.period_ends_at());
+            (it.priority, it.expires_at.unwrap_or(i64::MAX), period, it.granted_at, it.id)
         });
     }
 }

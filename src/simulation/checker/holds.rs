@@ -48,7 +48,7 @@ impl<'a> Model<'a> {
             let purse = &self.accounts[hold.account()].purse;
             let newly = lines[0].grant_changes.iter().map(|change| &*change.id);
             let expiry_of = |grant: &str| purse.grants.find(grant).unwrap().expires_at;
-            let expiries = purse.grants_of(id).map(expiry_of).chain(newly.map(expiry_of));
+            let expiries = purse.expiries_in(id).chain(newly.map(expiry_of));
             let latest = expiries.flatten().min().map_or(i64::MAX, |first| first + LONGEST);
             lines[0].expires_at = expires_at.min(Some(latest)).max(until);
         }

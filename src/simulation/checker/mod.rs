@@ -5,6 +5,7 @@
 //! Then it holds each answer against the states that the model passed through while the client
 //! waited, and the tables against the last state.
 
+mod allowances;
 mod amendments;
 mod answers;
 mod cash;
@@ -15,8 +16,10 @@ mod grants;
 mod holds;
 mod model;
 mod order;
+mod periods;
 mod posts;
 mod purse;
+mod renewals;
 mod splits;
 mod tables;
 mod top_ups;
@@ -48,6 +51,8 @@ pub(super) enum Promise {
     Balanced,
     /// Each unit of a grant is spent, held, left or expired, as the rules say.
     AccountedFor,
+    /// Each period of an allowance is given once, in full, and before anything else that happens in it.
+    Renewed,
     /// No account gets more cash than came in, or loses its cash to credit.
     NotCash,
     /// What is posted for a provider's payment depends only on which events have come.
@@ -85,6 +90,7 @@ pub(super) fn check_writes(history: &History) -> Judgement {
 fn replay(history: &History) -> Result<writes::Replay<'_>, Violation> {
     amendments::check(history)?;
     let replay = writes::replay(history)?;
+    renewals::check_sweeps(history, &replay.states)?;
     cash::check(history)?;
     facts::check_writes(history, &replay.states)?;
     events::check(history, &replay.states)?;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::grants::NEW_GRANT;
 use super::purse::{Lineage, Purse};
+use super::renewals::change_by;
 use crate::simulation::history::{Amended, GrantChange, GrantRules, Movement, OldAndNew, Record};
 use crate::simulation::request::{Ask, Expiry, Patch};
 
@@ -38,10 +39,13 @@ pub(super) struct Account<'a> {
 
 impl Account<'_> {
     pub(super) fn available(&self, now: i64) -> i64 {
-        let cash_debt = (self.escrow - self.purse.cash).max(0) - self.purse.overage;
-        match self.purse.grants.usable(now) {
-            0 => self.transferable(),
-            usable => usable + self.transferable() + (cash_debt - self.overdraft_limit).max(0),
+        let purse = self.purse.renewed(now);
+        let cash_debt = (self.escrow - purse.cash).max(0) - purse.overage;
+        // The renewals that are due may pay overage.
+        let transferable = self.transferable() + purse.cash - self.purse.cash;
+        match purse.grants.usable(now) {
+            0 => transferable,
+            usable => usable + transferable + (cash_debt - self.overdraft_limit).max(0),
         }
     }
 
@@ -159,12 +163,12 @@ impl<'a> Model<'a> {
                 if remind_at.is_some() && remind_at >= expires_at {
                     return Err("invalid_request");
                 }
-                let rules = GrantRules { priority, expires_at, remind_at };
+                let rules = GrantRules { priority, expires_at, remind_at, period: None };
                 let deposit = Line::new("deposit", account, amount, amount, 0);
                 post(Line { grant: Some(rules), ..deposit }, Needs::Nothing)
             }
             Ask::End { ref grant } => {
-                let (line, has_expired) = self.expiration(grant, now)?;
+                let (line, has_expired) = self.expiration(grant, true, now)?;
                 let nothing = Line::new("expiration", &line.movement.account, 0, 0, 0);
                 Ok(if has_expired { nothing.declined("grant_not_open") } else { vec![line] })
             }
@@ -193,7 +197,7 @@ impl<'a> Model<'a> {
             Ask::RefundWithdrawal { ref withdrawal, amount } => {
                 self.refund("withdrawal_refund", self.find(withdrawal, "withdrawal")?, amount, now)
             }
-            Ask::Amend(ref patch) => self.amend(patch),
+            Ask::Amend(ref patch) => self.amend(patch, now),
         }
     }
 
@@ -221,9 +225,10 @@ impl<'a> Model<'a> {
         match key.split_once(':')? {
             // A grant can need many expirations, so a number follows its id.
             ("expire", rest) if rest.contains(':') => {
-                let (line, has_expired) = self.expiration(rest.split_once(':')?.0, now).ok()?;
-                (has_expired && line.movement.amount > 0).then(|| vec![line])
+                let (line, _) = self.expiration(rest.split_once(':')?.0, false, now).ok()?;
+                (line.movement.amount > 0).then(|| vec![line])
             }
+            ("renew", rest) => Some(vec![self.renewal(rest.split_once(':')?.0, now)?]),
             ("expire", id) => {
                 let hold = self.find(id, "hold").ok()?;
                 let due = self.status(hold) == "held" && !self.is_open(hold, now);
@@ -236,11 +241,18 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// The line that takes what is unheld of a grant, and whether that grant has expired.
-    fn expiration(&self, id: &str, now: i64) -> Result<(Line<'static>, bool), &'static str> {
+    /// The line that takes what is unheld of a grant, or unless it is early only what can pay nothing,
+    /// and whether that grant has expired.
+    fn expiration(
+        &self,
+        id: &str,
+        is_early: bool,
+        now: i64,
+    ) -> Result<(Line<'static>, bool), &'static str> {
         let deposit = self.find(id, "deposit")?;
         let grant = self.accounts[deposit.account()].purse.grants.find(id).ok_or("not_found")?;
-        let line = Line::new("expiration", deposit.account(), grant.unheld(), -grant.unheld(), 0);
+        let amount = grant.unheld() - if is_early { 0 } else { grant.usable(now) };
+        let line = Line::new("expiration", deposit.account(), amount, -amount, 0);
         Ok((self.funded(line, Some(deposit), now), grant.has_expired(now)))
     }
 
@@ -266,15 +278,17 @@ impl<'a> Model<'a> {
         Lineage { parent, amount_held: hold.map_or(0, |hold| self.reserved_by(hold)) }
     }
 
-    fn amend(&self, patch: &Patch) -> Verdict {
-        let Patch { account: id, serial, frozen, limit, low_balance } = patch;
+    fn amend(&self, patch: &Patch, now: i64) -> Verdict {
+        let Patch { account: id, serial, frozen, limit, low_balance, zone, allowance } = patch;
         let account = self.accounts.get(id).ok_or("account_not_found")?;
-        let changes_serial = account.serial != Some(serial);
+        let changes_serial = allowance.is_none() && account.serial != Some(serial);
         let amended = Amended {
             account: (*id).to_owned(),
             frozen: change(account.frozen, *frozen),
             overdraft_limit: change(account.overdraft_limit, *limit),
             low_balance: change(account.low_balance, *low_balance),
+            time_zone: change(account.purse.zone().to_owned(), zone.map(str::to_owned)),
+            allowance: allowance.and_then(|setting| change_by(&setting, &account.purse, now)),
             metadata_keys: Vec::from_iter(changes_serial.then(|| "serial".to_owned())),
         };
         Ok(vec![Line { amended: Some(amended), ..Line::new("amendment", "", 0, 0, 0) }])
@@ -319,15 +333,22 @@ impl<'a> Model<'a> {
         account.balance += record.movement.balance_change;
         account.held += record.movement.held_change;
         account.escrow += if record.details.cash_only { record.movement.held_change } else { 0 };
-        if let Some(Amended { frozen, overdraft_limit, low_balance, .. }) = record.details.amended {
+        if let Some(amended @ Amended { frozen, overdraft_limit, low_balance, .. }) =
+            &record.details.amended
+        {
             account.frozen = frozen.map_or(account.frozen, |it| it.new);
             account.overdraft_limit = overdraft_limit.map_or(account.overdraft_limit, |it| it.new);
             account.low_balance = low_balance.map_or(account.low_balance, |it| it.new);
-            account.serial = record.serial();
+            account.purse.zone =
+                amended.time_zone.as_ref().map(|it| &*it.new).or(account.purse.zone);
+            if !amended.metadata_keys.is_empty() {
+                account.serial = record.serial();
+            }
         } else if record.decline_code.is_none() {
             account.posted += 1;
             account.purse.post(&record.id, &Line::of(record), lineage, record.created_at);
             account.purse.grants.note_time_of(record);
+            account.purse.update_periods();
         }
     }
 

@@ -3,13 +3,15 @@
 
 use std::collections::BTreeMap;
 
+use super::allowances::Allowance;
 use super::grants::{Grants, take};
 use super::model::Line;
 use crate::simulation::history::Record;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Pocket<'a> {
-    Grant(&'a str),
+    /// With the number of its allowance's boundaries that it had passed when the credit left it.
+    Grant(&'a str, u32),
     Cash,
     Overage,
 }
@@ -19,14 +21,16 @@ type Parts<'a> = Vec<(Pocket<'a>, i64)>;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Purse<'a> {
     pub(super) grants: Grants<'a>,
+    pub(super) allowances: Vec<Allowance<'a>>,
+    pub(super) zone: Option<&'a str>,
     pub(super) cash: i64,
     pub(super) overage: i64,
     /// What has paid overage, oldest first.
     repaid: Parts<'a>,
     /// What each payment and negative adjustment has taken, and has not had refunded.
     spent: BTreeMap<&'a str, Parts<'a>>,
-    /// What each hold has reserved of each grant.
-    reserved: BTreeMap<&'a str, BTreeMap<&'a str, i64>>,
+    /// What each hold has reserved of each grant, after each number of boundaries.
+    reserved: BTreeMap<&'a str, BTreeMap<(&'a str, u32), i64>>,
 }
 
 /// What a record needs to know of those before it.
@@ -38,9 +42,25 @@ pub(super) struct Lineage<'a> {
 }
 
 impl<'a> Purse<'a> {
-    pub(super) fn grants_of(&self, hold: &str) -> impl Iterator<Item = &'a str> {
+    /// The expiry of each grant that the hold has reserved. Credit that is still there only because it
+    /// was held counts from the end of its own period.
+    pub(super) fn expiries_in(&self, hold: &str) -> impl Iterator<Item = Option<i64>> {
         let reserved = self.reserved.get(hold).into_iter().flatten();
-        reserved.filter(|(_, sum)| **sum > 0).map(|(grant, _)| *grant)
+        reserved.filter(|(_, sum)| **sum > 0).map(|((id, boundaries), _)| {
+            let grant = self.grants.find(id).unwrap();
+            let is_overdue = *boundaries < grant.boundaries && self.allowance_of(grant).is_some();
+            if is_overdue { grant.period_ends_at() } else { grant.expires_at }
+        })
+    }
+
+    fn pocket_of(&self, grant: &'a str) -> Pocket<'a> {
+        Pocket::Grant(grant, self.grants.find(grant).unwrap().boundaries)
+    }
+
+    /// In spending order, and of each grant the earliest reserved first.
+    fn reserved_by(&self, hold: &str) -> Vec<(&'a str, u32)> {
+        let reserved = || self.reserved.get(hold).into_iter().flat_map(BTreeMap::keys).copied();
+        self.grants.listed().flat_map(|it| reserved().filter(|(id, _)| *id == it.id)).collect()
     }
 
     /// Moves the money of the line with this id. Returns the part of a return or a reversal that falls
@@ -61,7 +81,10 @@ impl<'a> Purse<'a> {
         let returned = returned.filter(|deposit| self.grants.find(deposit).is_some());
         let mut expired = 0;
         match (line.kind, parent, returned, line.grant) {
-            ("deposit", _, _, Some(rules)) => self.grants.open(id, rules, amount, now),
+            ("deposit", _, _, Some(rules)) => {
+                let allowance = rules.period.map(|_| self.allowance_for(id, rules));
+                self.grants.open(id, rules, allowance, amount, now);
+            }
             ("debit", None, ..) => {
                 let parts = self.spend(Vec::new(), amount, 0, now);
                 self.spent.insert(id, parts);
@@ -74,7 +97,7 @@ impl<'a> Purse<'a> {
                 for (grant, share) in self.grants.shares_of(&mut { amount }, now) {
                     self.grants.get(grant).held += share;
                     let sums = self.reserved.entry(parent.unwrap_or(id)).or_default();
-                    *sums.entry(grant).or_default() += share;
+                    *sums.entry((grant, self.grants.get(grant).boundaries)).or_default() += share;
                 }
             }
             ("debit" | "release", Some(hold), ..) => {
@@ -94,6 +117,7 @@ impl<'a> Purse<'a> {
             ("expiration", Some(grant), ..) => {
                 self.grants.get(grant).balance -= amount;
                 self.grants.get(grant).expired += amount;
+                self.grants.get(grant).lapsed = 0;
             }
             ("provider_refund" | "chargeback", _, Some(grant), _) => {
                 expired = self.take_return(grant, amount + line.expired_part);
@@ -116,10 +140,10 @@ impl<'a> Purse<'a> {
     ) -> Parts<'a> {
         for (grant, share) in self.grants.shares_of(&mut amount, now) {
             self.grants.get(grant).balance -= share;
-            match parts.iter_mut().find(|(pocket, _)| *pocket == Pocket::Grant(grant)) {
-                Some((_, part)) => *part += share,
-                None => parts.push((Pocket::Grant(grant), share)),
-            }
+            let is_its =
+                |(it, _): &(Pocket<'_>, i64)| matches!(it, Pocket::Grant(id, _) if *id == grant);
+            let place = parts.iter().rposition(is_its).map_or(parts.len(), |last| last + 1);
+            parts.insert(place, (self.pocket_of(grant), share));
         }
         [parts, self.spend_cash(amount + held_cash).to_vec()].concat()
     }
@@ -133,24 +157,23 @@ impl<'a> Purse<'a> {
 
     fn capture(&mut self, hold: &'a str, amount: i64, amount_held: i64, now: i64) -> Parts<'a> {
         let (mut of_hold, mut parts) = (amount.min(amount_held), Vec::new());
-        for id in Vec::from_iter(self.grants.listed().map(|grant| grant.id)) {
-            let Some(sum) = self.reserved.get_mut(hold).and_then(|it| it.get_mut(id)) else {
-                continue;
-            };
+        for (id, boundaries) in self.reserved_by(hold) {
+            let sum = self.reserved.get_mut(hold).unwrap().get_mut(&(id, boundaries)).unwrap();
             let (part, grant) = (take(&mut of_hold, *sum), self.grants.get(id));
             (*sum, grant.balance, grant.held) =
                 (*sum - part, grant.balance - part, grant.held - part);
-            parts.extend((part > 0).then_some((Pocket::Grant(id), part)));
+            parts.extend((part > 0).then_some((Pocket::Grant(id, boundaries), part)));
         }
         self.spend(parts, (amount - amount_held).max(0), of_hold, now)
     }
 
     fn release(&mut self, hold: &str) {
-        let reserved = self.reserved.remove(hold).unwrap_or_default();
-        for id in Vec::from_iter(self.grants.listed().map(|grant| grant.id)) {
-            let (sum, grant) = (reserved.get(id).copied().unwrap_or(0), self.grants.get(id));
+        let (in_order, reserved) =
+            (self.reserved_by(hold), self.reserved.remove(hold).unwrap_or_default());
+        for (id, boundaries) in in_order {
+            let (sum, grant) = (reserved[&(id, boundaries)], self.grants.get(id));
             (grant.balance, grant.held) = (grant.balance - sum, grant.held - sum);
-            self.give_back(Pocket::Grant(id), sum);
+            self.give_back(Pocket::Grant(id, boundaries), sum);
         }
     }
 
@@ -165,11 +188,12 @@ impl<'a> Purse<'a> {
                     self.give_back(payer, part);
                 }
             }
-            Pocket::Grant(id) => {
+            Pocket::Grant(id, boundaries) => {
                 let grant = self.grants.get(id);
                 let overage = take(&mut grant.returned_overage, amount);
                 let cash = take(&mut grant.returned_cash, amount - overage);
                 grant.balance += amount - overage - cash;
+                self.keep_within_room(id, boundaries, amount - overage - cash);
                 self.give_back(Pocket::Overage, overage);
                 self.give_back(Pocket::Cash, cash);
             }
@@ -179,6 +203,7 @@ impl<'a> Purse<'a> {
     fn take_return(&mut self, id: &'a str, mut share: i64) -> i64 {
         let grant = self.grants.get(id);
         grant.balance -= take(&mut share, grant.unheld());
+        grant.lapsed = grant.lapsed.min(grant.unheld());
         let expired = take(&mut share, grant.expired - grant.counted);
         grant.counted += expired;
         let [(_, cash), (_, overage)] = self.spend_cash(share);
@@ -191,7 +216,7 @@ impl<'a> Purse<'a> {
         let grant = self.grants.get(id);
         let beyond_spending = (share - grant.returned_cash - grant.returned_overage).max(0);
         let expired = take(&mut grant.counted, beyond_spending);
-        self.give_back(Pocket::Grant(id), share - expired);
+        self.give_back(Pocket::Grant(id, 0), share - expired);
         expired
     }
 
@@ -201,7 +226,7 @@ impl<'a> Purse<'a> {
         for (grant, share) in self.grants.shares_of(&mut self.overage, now) {
             self.grants.get(grant).balance -= share;
             self.cash += share;
-            self.repaid.push((Pocket::Grant(grant), share));
+            self.repaid.push((self.pocket_of(grant), share));
         }
         self.repaid.retain(|(_, sum)| *sum > 0);
     }

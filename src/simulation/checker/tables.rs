@@ -24,7 +24,10 @@ pub(super) fn check(model: &Model<'_>, tables: &Tables) -> Judgement {
         let due = due.ok_or_else(|| Promise::Atomic.broken(differs()))?;
         Promise::Atomic.demands(shows_account(item, due) && derives_rightly(item, due), differs)?;
         Promise::AccountedFor.demands(stores_grants(item, due), differs)?;
-        let is_swept = due.purse.grants.listed().all(|grant| grant.expires_at.is_none());
+        let is_swept = due.purse.grants.listed().all(|grant| match due.purse.allowance_of(grant) {
+            Some(allowance) => allowance.schedule.is_some() && grant.usable(0) == grant.balance,
+            None => grant.expires_at.is_none(),
+        });
         Promise::NeverStuck.demands(is_swept, || format!("a grant never expired: {item}"))?;
     }
 
@@ -57,6 +60,7 @@ fn derives_rightly(item: &Value, account: &Account<'_>) -> bool {
     let unheld = account.balance - account.held;
     let is_plain = !account.frozen
         && account.low_balance.is_none()
+        && account.purse.allowances.is_empty()
         && account.purse.grants.listed().next().is_none();
     // PostgreSQL's sum knows no time, so it counts expired credit until the sweep comes.
     item.get("available").is_none_or(|sum| *sum == unheld + account.overdraft_limit)

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::model::{Account, Line, Model};
-use super::{Judgement, Promise, Violation, facts, order};
+use super::{Judgement, Promise, Violation, facts, order, renewals};
 use crate::simulation::history::{Exchange, History, Record, Write};
-use crate::simulation::request::{Ask, Request};
+use crate::simulation::request::{Ask, Patch, Request};
 
 pub(super) struct Replay<'a> {
     history: &'a History,
@@ -66,12 +66,27 @@ impl<'a> Replay<'a> {
                 Promise::Once.demands(before.is_none(), || "it was open already".to_owned())?;
             }
             Write::Records(records) => {
+                let (keyed, key) = (&records[0], records[0].key());
+                Promise::Once
+                    .demands(next.under_key(key).is_none(), || "the key had a record".to_owned())?;
+                Rc::make_mut(&mut next).pass_boundaries_before(records)?;
+                // The records meet their accounts as those boundaries have left them, and no client does.
+                let before = std::mem::replace(self.states.last_mut().unwrap(), next);
                 self.check_records(records)?;
+                next = std::mem::replace(self.states.last_mut().unwrap(), before);
                 let model = Rc::make_mut(&mut next);
                 records.iter().for_each(|record| model.add(record));
+                if let Some(setting) = self.patch_of(keyed).and_then(|patch| patch.allowance) {
+                    let purse = &mut model.accounts.get_mut(keyed.account()).unwrap().purse;
+                    purse.set_allowance(&keyed.id, &setting, keyed.created_at);
+                }
+                renewals::check_missed_periods(keyed, self.last(), model)?;
                 if self.is_partial_capture(&records[0]) {
                     model.partial_captures.push(&records[0].id);
                 }
+            }
+            Write::Listed { account, allowances, version } => {
+                Rc::make_mut(&mut next).follow_row(account, allowances, *version)?;
             }
             Write::Announced(_) | Write::Dispatched { .. } | Write::Deleted { .. } => {}
         }
@@ -82,8 +97,6 @@ impl<'a> Replay<'a> {
     fn check_records(&mut self, records: &'a [Record]) -> Judgement {
         let (keyed, model) = (&records[0], self.last());
         let key = keyed.key();
-        Promise::Once
-            .demands(model.under_key(key).is_none(), || "the key had a record".to_owned())?;
         self.check_turn(keyed)?;
 
         let lines: Vec<_> = records.iter().map(Line::of).collect();
@@ -102,6 +115,11 @@ impl<'a> Replay<'a> {
         }
         self.authors.insert(key, right.into_iter().filter_map(|(ask, _)| ask).collect());
         Ok(())
+    }
+
+    fn patch_of(&self, record: &Record) -> Option<&'a Patch> {
+        let serial = record.serial()?;
+        self.sent_so_far().filter_map(|it| it.request.patch()).find(|patch| patch.serial == serial)
     }
 
     /// A final capture of all that is held looks the same, so only the request can tell.

@@ -105,7 +105,7 @@ pub(in crate::simulation) fn announces_a_crossing(operation: &str, body: &Value)
 }
 
 /// What the checker is told of actions that have landed. It works out balances for itself.
-pub(super) fn writes(actions: &[Action<'_>], true_time: i64) -> Vec<Write> {
+pub(super) fn writes(actions: &[Action<'_>], lists: Vec<Write>, true_time: i64) -> Vec<Write> {
     let text = |value: &Value| value["S"].as_str().unwrap().to_owned();
     let (mut writes, mut records) = (Vec::new(), Vec::<Record>::new());
     for action in actions {
@@ -129,7 +129,8 @@ pub(super) fn writes(actions: &[Action<'_>], true_time: i64) -> Vec<Write> {
         }
     }
     let of_events = actions.iter().filter(|action| action.table == Table::Events);
-    commit::in_order(writes, records, of_events.map(|action| write_to_event(action, true_time)))
+    let to_events = of_events.map(|action| write_to_event(action, true_time));
+    commit::in_order(writes, records, lists.into_iter().chain(to_events))
 }
 
 fn write_to_event(action: &Action<'_>, at: i64) -> Write {

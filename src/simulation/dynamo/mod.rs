@@ -6,7 +6,7 @@ mod guard;
 mod index;
 mod partition;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
@@ -19,6 +19,7 @@ pub(super) use self::guard::Guard;
 use self::action::{Action, plain};
 use self::index::Indexes;
 use self::partition::Partitions;
+use super::commit::allowances_in;
 use super::deployment::Table;
 use super::fault::Fault;
 use super::history::{Exchange, Write, short};
@@ -35,6 +36,8 @@ pub(super) struct Dynamo {
     locked: Mutex<BTreeSet<(Table, String)>>,
     /// The ids of the claims' rows.
     rows: Mutex<BTreeSet<String>>,
+    /// The ids of each account's allowances.
+    allowances: Mutex<BTreeMap<String, Vec<String>>>,
     indexes: Mutex<Indexes>,
     partitions: Mutex<Partitions>,
 }
@@ -53,13 +56,14 @@ fn parse(reply: &Reply) -> Value {
 
 impl Dynamo {
     pub(super) async fn new(world: Arc<World>, removed: Option<Guard>) -> Arc<Self> {
-        let (locked, rows, indexes, partitions) = Default::default();
+        let (locked, rows, allowances, indexes, partitions) = Default::default();
         Arc::new(Self {
             world,
             engine: fresh_engine().await,
             removed,
             locked,
             rows,
+            allowances,
             indexes,
             partitions,
         })
@@ -215,7 +219,8 @@ impl Dynamo {
         let reply = self.engine.answer(call);
         if reply.status == 200 {
             actions.iter().for_each(|action| self.follow(action));
-            let writes = action::writes(actions, self.world.true_time());
+            let writes =
+                action::writes(actions, self.changed_lists(actions), self.world.true_time());
             self.world.tally().count_commit(&writes);
             self.count_late_commit(&writes);
             writes.into_iter().for_each(|write| self.world.enter_write(write));
@@ -243,6 +248,17 @@ impl Dynamo {
                 self.indexes.lock().unwrap().follow(action.item(), item, lag);
             }
         }
+    }
+
+    fn changed_lists(&self, actions: &[Action<'_>]) -> Vec<Write> {
+        let mut known = self.allowances.lock().unwrap();
+        let has_changed = |write: &Write| {
+            matches!(write, Write::Listed { account, allowances, .. }
+                if known.insert(account.clone(), allowances.clone()).unwrap_or_default() != *allowances)
+        };
+        let accounts = actions.iter().filter(|action| action.table == Table::Accounts);
+        let lists = accounts.filter_map(Action::put_item).map(|item| allowances_in(&plain(item)));
+        lists.filter(has_changed).collect()
     }
 
     fn count_late_commit(&self, writes: &[Write]) {

@@ -34,6 +34,7 @@ const NEW_COMMITS: &str = "
 #[derive(Deserialize)]
 enum Change {
     Opened { id: String, currency: String, low_balance: Option<i64> },
+    Listed(Value),
     Recorded(Box<Record>),
     Announced { event: Box<Event> },
     Dispatched { id: String, dispatch: Dispatch },
@@ -113,6 +114,7 @@ impl Journal {
                 Change::Opened { id: account, currency, low_balance } => {
                     others.push(Write::Opened { account, currency, low_balance });
                 }
+                Change::Listed(account) => to_events.insert(0, commit::allowances_in(&account)),
                 Change::Recorded(record) => records.push(*record),
                 Change::Announced { event } => to_events.push(Write::Announced(event)),
                 Change::Dispatched { id: event, dispatch: Dispatch { deliveries } } => {

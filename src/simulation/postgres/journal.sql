@@ -44,6 +44,10 @@ $$;
 
 CREATE TRIGGER opened AFTER INSERT ON accounts
     FOR EACH ROW EXECUTE FUNCTION note('Opened');
+CREATE TRIGGER listed AFTER UPDATE ON accounts FOR EACH ROW
+    WHEN (jsonb_path_query_array(coalesce(OLD.details, '{}'), '$.allowances[*].id')
+        <> jsonb_path_query_array(coalesce(NEW.details, '{}'), '$.allowances[*].id'))
+    EXECUTE FUNCTION note('Listed');
 CREATE TRIGGER recorded AFTER INSERT ON payments
     FOR EACH ROW EXECUTE FUNCTION note('Recorded');
 CREATE TRIGGER announced AFTER INSERT ON outgoing_events

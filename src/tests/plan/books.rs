@@ -1,11 +1,13 @@
 //! A ledger in memory that applies commits, so that plans can be compared with no store.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
+use crate::clock::Timestamp;
 use crate::ledger::operations::Stamp;
-use crate::ledger::plan::{Capacity, Change, Commit, Unread, Verdict, plan};
+use crate::ledger::plan::{Capacity, Change, Commit, Unread, Verdict, plan, upkeep};
 use crate::ledger::{
-    Account, AccountId, ReadSet, Record, RecordId, RowKey, SideKey, SideRow, Versioned,
+    Account, AccountId, Entry, ReadSet, Record, RecordId, RowKey, SideKey, SideRow, Versioned,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -15,7 +17,22 @@ pub(crate) struct Books {
     pub(crate) side_rows: BTreeMap<SideKey, SideRow>,
 }
 
+/// Far longer than the ticks that one request's renewals take, and shorter than any gap between requests.
+const MOMENT: Duration = Duration::from_millis(100);
+
+pub(super) fn is_of_an_allowance(entry: &Entry) -> bool {
+    entry.created_by == "allowance"
+}
+
 impl Books {
+    /// A clock moves on, so what is planned again after some renewals comes after them.
+    fn after_renewals(&self, at: Timestamp) -> Timestamp {
+        let entries = self.records.values().map(|record| &record.entry);
+        let times = entries.filter(|entry| is_of_an_allowance(entry)).map(|it| it.created_at);
+        let last = times.filter(|time| (at..at.plus(MOMENT)).contains(time)).max();
+        last.map_or(at, |last| last.plus(Timestamp::TICK))
+    }
+
     fn row(&self, key: &RowKey) -> Option<Versioned> {
         match key {
             RowKey::Account(id) => self.accounts.get(id).cloned().map(Versioned::from),
@@ -29,13 +46,16 @@ impl Books {
     }
 
     pub(crate) fn plan(&self, requests: &[Stamp<'_>], capacity: Capacity) -> Commit {
-        let mut rows = ReadSet::default();
-        for request in requests {
+        let (mut rows, mut requests) = (ReadSet::default(), requests.to_vec());
+        if let Some(first) = requests.first_mut() {
+            first.at = self.after_renewals(first.at);
+        }
+        for request in &requests {
             while let Err(Unread(keys)) = plan(&[*request], &rows, capacity) {
                 rows.update(self.read(&keys));
             }
         }
-        plan(requests, &rows, capacity).unwrap()
+        plan(&requests, &rows, capacity).unwrap()
     }
 
     /// The rows that are not as the commit needs them.
@@ -59,9 +79,29 @@ impl Books {
 
     /// Plans and applies one request by itself.
     pub(crate) fn run(&mut self, request: Stamp<'_>) -> Verdict {
-        let mut commit = self.plan(&[request], Capacity::UNLIMITED);
-        self.apply(&commit);
-        commit.verdicts.remove(0)
+        loop {
+            let mut commit = self.plan(&[request], Capacity::UNLIMITED);
+            self.apply(&commit);
+            if let Some(verdict) = commit.verdicts.pop() {
+                return verdict;
+            }
+        }
+    }
+
+    /// Does all that the account's allowances have due, as the sweep would.
+    pub(super) fn keep_up(&mut self, id: &AccountId, now: Timestamp) {
+        let mut rows = self.read(&[RowKey::Account(id.clone())]);
+        while self.accounts[id].needs_upkeep(now) {
+            match upkeep(id, (now, "sweep"), &rows, Capacity::UNLIMITED) {
+                Ok(commit) => {
+                    let commit = commit.unwrap();
+                    assert!(!commit.is_empty(), "{:?} stays due", self.accounts[id]);
+                    self.apply(&commit);
+                    commit.apply_to(&mut rows);
+                }
+                Err(Unread(keys)) => rows.update(self.read(&keys)),
+            }
+        }
     }
 
     /// An account's version differs with how the requests were grouped.

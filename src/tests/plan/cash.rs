@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::books::Books;
-use super::dice::{ACCOUNTS, Dice};
-use crate::ledger::operations::{Expiration, Operation, Refund, Release};
+use super::dice::{ACCOUNTS, DAY, Dice};
+use crate::ledger::operations::{Expiration, Operation, Refund, Release, SetAllowance, Stamp};
 use crate::ledger::plan::{Capacity, Verdict};
 use crate::ledger::{AccountId, Entry, Kind, Minor, Status};
 
@@ -42,6 +42,11 @@ impl History {
             Some(operation) => self.dice.stamp(operation),
             None => self.dice.request(&self.books),
         };
+        while !self.commit(request) {}
+    }
+
+    /// Says whether the request is decided. A commit may hold only the renewals before it.
+    fn commit(&mut self, request: Stamp<'_>) -> bool {
         let commit = self.books.plan(&[request], Capacity::UNLIMITED);
         let is_damage_or_a_limit = |it: &Verdict| matches!(it, Verdict::Rejected(why) if ["audit", "grants"].iter().any(|word| why.to_string().contains(word)));
         assert!(
@@ -63,6 +68,20 @@ impl History {
         for (id, account) in &self.books.accounts {
             assert!(account.cash() <= self.net_cash[id], "seed {}: {commit:?}", self.seed);
         }
+        !commit.verdicts.is_empty()
+    }
+
+    /// Removes every allowance, and waits until its last period has ended.
+    fn end_allowances(&mut self) {
+        for (id, account) in self.books.accounts.clone() {
+            for name in account.schedules().map(|schedule| schedule.name.clone()) {
+                self.run(Some(Box::new(SetAllowance { account: id.clone(), name, asked: None })));
+            }
+        }
+        self.dice.now = self.dice.now.plus(Duration::from_secs(2 * 365 * DAY));
+        for id in Vec::from_iter(self.books.accounts.keys().cloned()) {
+            self.books.keep_up(&id, self.dice.now);
+        }
     }
 
     /// Releases every hold, refunds all spending and ends every grant, each in a random order.
@@ -83,7 +102,7 @@ impl History {
         self.dice.rng.shuffle(&mut undoing);
         undoing.into_iter().for_each(|operation| self.run(Some(operation)));
 
-        self.dice.now = self.dice.now.plus(Duration::from_secs(1));
+        self.end_allowances();
         for account in self.books.accounts.clone().values() {
             for grant in account.grants.iter() {
                 self.run(Some(Box::new(Expiration::due(account, grant).0)));

@@ -5,20 +5,23 @@ use std::time::Duration;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::books::Books;
+use super::books::{Books, is_of_an_allowance};
 use crate::clock::Timestamp;
 use crate::input::{Fields, FromFields, Invalid};
 use crate::ledger::operations::{
     Adjustment, AmendAccount, Capture, Change, Debit, Deposit, Expiration, Extension, Hold,
-    Opening, Operation, Refund, Release, Report, Reported, Request, Stamp, Transfer, Withdrawal,
-    WithdrawalRefund,
+    Opening, Operation, Refund, Release, Report, Reported, Request, SetAllowance, Stamp, Transfer,
+    Withdrawal, WithdrawalRefund,
 };
 use crate::ledger::{
-    Account, AccountId, Amendment, AmountOrZero, Entry, KeySpace, Kind, Minor, Note, RecordId,
-    Terms, Threshold,
+    Account, AccountId, Amendment, AmountOrZero, Entry, KeySpace, Kind, Minor, NewAllowance, Note,
+    RecordId, Terms, Threshold,
 };
 
 const MAX: i64 = Minor::MAX.get();
+pub(super) const DAY: u64 = 24 * 60 * 60;
+const ALLOWANCES: [&str; 3] = ["plan", "seats", "trial"];
+const ZONES: [&str; 4] = ["UTC", "Europe/Paris", "America/New_York", "Pacific/Kiritimati"];
 /// Most requests are for the first.
 pub(super) const ACCOUNTS: [&str; 3] = ["main", "other", "late"];
 
@@ -28,8 +31,12 @@ pub(super) struct Dice {
     serial: u64,
     /// A third of the seeds keep their accounts without grants.
     gives_grants: bool,
+    /// Half of the others have allowances too, and their time jumps now and then.
+    pub(super) gives_allowances: bool,
     /// It overdraws, and has deposits returned, far more often. No sum is near its limit.
     pub(super) is_reckless: bool,
+    /// No request names a renewal or is near a limit on sums. Those do depend on the sweep.
+    pub(super) is_blind_to_sweeps: bool,
 }
 
 impl Dice {
@@ -40,7 +47,9 @@ impl Dice {
             now,
             serial: 0,
             gives_grants: !seed.is_multiple_of(3),
+            gives_allowances: !seed.is_multiple_of(3) && seed.is_multiple_of(2),
             is_reckless: false,
+            is_blind_to_sweeps: false,
         }
     }
 
@@ -56,7 +65,7 @@ impl Dice {
         let edge = self
             .rng
             .choice([0, 0, 0, 0, 0, MAX - 9, 9 - MAX])
-            .filter(|_| !self.is_reckless)
+            .filter(|_| !self.is_reckless && !self.is_blind_to_sweeps)
             .unwrap_or(0);
         let balance = Minor::try_from(edge + self.rng.i64(-3..=9)).unwrap();
         let empty = Account::empty(id.parse().unwrap(), currency.parse().unwrap(), self.now);
@@ -72,8 +81,42 @@ impl Dice {
     /// The request is leaked, which is the simplest way to let a test keep many.
     pub(super) fn request(&mut self, books: &Books) -> Stamp<'static> {
         self.now = self.now.plus(Duration::from_secs(self.rng.u64(1..=3)));
+        if self.gives_allowances && self.rng.u8(..12) == 0 {
+            let days = self.rng.choice([1, 1, 1, 2, 2, 2, 4, 4, 10, 10, 70]).unwrap();
+            self.now = self.now.plus(Duration::from_secs(self.rng.u64(..days * DAY)));
+        }
         let operation = self.operation(books);
         self.stamp(operation)
+    }
+
+    /// Sets, changes or removes one. Many have a boundary within the next few requests.
+    fn allowance(&mut self, account: AccountId) -> Box<dyn Operation> {
+        let name = self.rng.choice(ALLOWANCES).unwrap().parse().unwrap();
+        let amount = self.amount().saturating_mul(self.rng.i64(1..4)).min(MAX);
+        let soon = self.now.plus(Duration::from_secs(self.rng.u64(1..30)));
+        let starts = [0, 1, 7, 7, 56, 365].map(|days| soon.minus(Duration::from_secs(days * DAY)));
+        let later = soon.plus(Duration::from_secs(self.rng.u64(..3 * DAY)));
+        let starts_at = self.rng.choice([&starts[..], &[later]].concat()).unwrap();
+        let until = soon.max(starts_at).plus(Duration::from_secs(self.rng.u64(1..20 * DAY)));
+        let rollover = self.rng.choice([0, amount / 2, amount, amount * 3 - 1, amount * 12]);
+        let body = json!({
+            "amount": amount,
+            "every": self.rng.choice(["day", "day", "day", "day", "week", "month", "year"]),
+            "starts_at": (self.rng.u8(..3) > 0).then(|| starts_at.to_string()),
+            "until": (self.rng.u8(..4) == 0).then(|| until.to_string()),
+            "rollover": rollover.min(Some(MAX)),
+            "priority": self.rng.u8(..2),
+        });
+        let body = body.to_string();
+        let mut fields = Fields::parse(body.as_bytes()).unwrap();
+        let asked = (self.rng.u8(..6) > 0).then(|| NewAllowance::read(&mut fields).unwrap());
+        Box::new(SetAllowance { account, name, asked })
+    }
+
+    /// Where days pass, most holds are long enough to stay open across a boundary.
+    fn hold_seconds(&mut self) -> u64 {
+        let is_long = self.gives_allowances && self.rng.u8(..4) > 0;
+        self.rng.u64(1..if is_long { 30 * DAY } else { 40 })
     }
 
     pub(super) fn stamp(&mut self, operation: Box<dyn Operation>) -> Stamp<'static> {
@@ -105,15 +148,18 @@ impl Dice {
         let mut part = json!({
             "hold": hold, "payment": payment, "withdrawal": self.recent(books, Kind::Withdrawal),
             "amount": part, "overdraw": overdraw, "final": self.rng.u8(..3) > 0,
-            "expires_in": self.rng.u8(1..40),
+            "expires_in": self.hold_seconds(),
         });
+        if self.gives_allowances && self.rng.u8(..10) == 0 {
+            return self.allowance(account);
+        }
         if self.rng.u8(..10) < if self.is_reckless { 2 } else { 1 } {
             return self.of_a_provider(books, amount);
         }
         match self.rng.u8(if self.gives_grants { 0..30 } else { 0..24 }) {
             0..5 => read(&with("overdraw", overdraw.into()), Debit::read),
             5..8 => read(&usd, Deposit::read),
-            8..11 => read(&with("expires_in", self.rng.u8(1..40).into()), Hold::read),
+            8..11 => read(&with("expires_in", self.hold_seconds().into()), Hold::read),
             11..13 if is_escrow => {
                 (part["amount"], part["legs"]) =
                     (Value::Null, json!([{"to": ACCOUNTS[1], "amount": amount}]));
@@ -157,7 +203,8 @@ impl Dice {
             }
             _ => {
                 let amendment = Amendment {
-                    time_zone: None,
+                    time_zone: (self.gives_allowances && self.rng.bool())
+                        .then(|| self.rng.choice(ZONES).unwrap().parse().unwrap()),
                     frozen: self.rng.bool().then(|| self.rng.u8(..3) == 0),
                     overdraft_limit: self.rng.bool().then(|| {
                         AmountOrZero::new(self.rng.i64(0..6).try_into().unwrap()).unwrap()
@@ -206,12 +253,17 @@ impl Dice {
             // Small sums must be able to undo large ones, a unit at a time.
             return self.rng.i64(1..=6) * self.rng.choice([1, 1, 1, 2_000]).unwrap();
         }
-        if self.rng.u8(..40) == 0 { MAX - self.rng.i64(0..3) } else { self.rng.i64(1..=6) }
+        if self.rng.u8(..40) == 0 && !self.is_blind_to_sweeps {
+            MAX - self.rng.i64(0..3)
+        } else {
+            self.rng.i64(1..=6)
+        }
     }
 
     /// One of the last few records of this kind, or an id that has no record.
     fn recent(&mut self, books: &Books, kind: Kind) -> RecordId {
         let entries = books.records.values().map(|record| &record.entry);
+        let entries = entries.filter(|it| !(self.is_blind_to_sweeps && is_of_an_allowance(it)));
         let mut positions: Vec<_> =
             entries.filter(|entry| entry.kind == kind).map(|entry| entry.position()).collect();
         positions.sort();

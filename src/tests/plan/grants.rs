@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::books::Books;
+use super::books::{Books, is_of_an_allowance};
 use super::dice::{ACCOUNTS, Dice};
 use crate::clock::Timestamp;
-use crate::ledger::plan::Verdict;
+use crate::ledger::plan::{Capacity, Verdict};
 use crate::ledger::{Account, AccountId, Entry, Grant, Kind, RecordId, Status};
 
 fn unheld(account: &Account, grant: RecordId) -> i64 {
@@ -13,7 +13,10 @@ fn unheld(account: &Account, grant: RecordId) -> i64 {
 }
 
 fn usable(account: &Account, now: Timestamp) -> impl Iterator<Item = &Grant> {
-    account.grants.iter().filter(move |grant| !grant.has_expired(now) && grant.unheld.get() > 0)
+    account
+        .grants
+        .iter()
+        .filter(move |grant| !grant.has_expired(now) && grant.unheld > grant.lapsed)
 }
 
 /// Where the units of one grant are, by the records alone.
@@ -76,7 +79,7 @@ fn expect_rules_kept(before: &Account, entry: &Entry, after: &Account) {
             let mut in_order: Vec<_> = usable(before, now).collect();
             in_order.sort_by_key(|grant| {
                 let expiry = grant.rules.expires_at.unwrap_or(Timestamp::MAX);
-                (grant.rules.priority, expiry, grant.granted_at)
+                (grant.rules.priority, expiry, grant.rules.period, grant.granted_at)
             });
             let mut to_take = entry.movement.as_ref().unwrap().amount.get();
             for grant in &in_order {
@@ -103,10 +106,22 @@ fn each_unit_of_a_grant_is_spent_held_left_or_expired_and_grants_pay_in_order() 
         let dice = &mut Dice::new(seed);
         let (mut books, mut accountant) = (dice.books(), Accountant::default());
         for _ in 0..500 {
-            let (before, request) = (books.accounts[&main].clone(), dice.request(&books));
-            let Verdict::New(entry) = books.run(request) else { continue };
-            let is_on_main = entry.movement.as_ref().is_some_and(|moved| moved.account == main);
-            if entry.status == Status::Declined || !is_on_main {
+            let request = dice.request(&books);
+            let is_on_main =
+                |entry: &Entry| entry.movement.as_ref().is_some_and(|moved| moved.account == main);
+            // One step at a time, to see the account as its renewals leave it for the request.
+            let (before, verdict) = loop {
+                let before = books.accounts[&main].clone();
+                let mut commit = books.plan(&[request], Capacity::ONE_STEP);
+                books.apply(&commit);
+                let upkeep = commit.keyless.iter().filter(|it| is_of_an_allowance(it));
+                upkeep.filter(|it| is_on_main(it)).for_each(|entry| accountant.note(entry));
+                if let Some(verdict) = commit.verdicts.pop() {
+                    break (before, verdict);
+                }
+            };
+            let Verdict::New(entry) = verdict else { continue };
+            if entry.status == Status::Declined || !is_on_main(&entry) {
                 continue;
             }
             let after = &books.accounts[&main];

@@ -6,3 +6,4 @@ mod dice;
 mod grants;
 mod netting;
 mod stores;
+mod sweeps;

@@ -33,7 +33,10 @@ fn a_plan_of_many_equals_its_requests_one_after_another() {
             let items = dice.rng.choice([12, 100]).unwrap();
             let capacity = Capacity { items, ..Capacity::UNLIMITED };
             let commit = together.plan(&requests[verdicts.len()..], capacity);
-            assert!(!commit.verdicts.is_empty() && items_in(&commit) <= items, "seed {seed}");
+            assert!(
+                (!commit.verdicts.is_empty() || !commit.is_empty()) && items_in(&commit) <= items,
+                "seed {seed}"
+            );
             together.apply(&commit);
             let steps = |it: &Change| {
                 Some(it.written.as_ref()?.record()?.progress.version - it.read.as_ref()?.version())

@@ -7,10 +7,11 @@ use std::rc::Rc;
 use super::story::{Story, is_beside, payment_of};
 use crate::simulation::checker::model::{Line, Model};
 use crate::simulation::fact::{ALLOWANCE_PRIORITY, News, Sale};
-use crate::simulation::history::{GrantRules, History, Record};
+use crate::simulation::history::{GrantRules, History, Period, Record};
 use crate::simulation::operators::{Act, Deed, OPERATOR};
 
-/// How long a period lasts that was credited after its end, in microseconds.
+/// How long a period's credit outlasts it, in microseconds. One that is credited after its end lasts
+/// as long from then.
 const GRACE: i64 = 3 * 24 * 60 * 60 * 1_000_000;
 
 /// All that could rightly be written with this record's key, author, parent and provider's id.
@@ -73,17 +74,19 @@ impl<'a> Case<'a> {
         {
             return Vec::new();
         }
-        let grant = |expires_at| {
-            Some(GrantRules { priority: ALLOWANCE_PRIORITY, expires_at, remind_at: None })
+        let grant = |expires_at, period| {
+            Some(GrantRules { priority: ALLOWANCE_PRIORITY, expires_at, remind_at: None, period })
         };
         let deposit = |news: &News| {
             let grant = match (news, payment.sale, self.act.map(|act| act.deed)) {
                 (News::Invoiced, Sale::Subscription { period_end, .. }, _) => {
                     let end = period_end * 1_000_000;
-                    grant(Some(if end <= now { now + GRACE } else { end }))
+                    let expires_at = end.max(now) + GRACE;
+                    let ends_at = if end <= now { expires_at } else { end };
+                    grant(Some(expires_at), Some(Period { ends_at }))
                 }
                 // A session does not say when its period ends.
-                (News::CheckedOut, Sale::Subscription { .. }, Some(_)) => grant(None),
+                (News::CheckedOut, Sale::Subscription { .. }, Some(_)) => grant(None, None),
                 (
                     News::Paid,
                     Sale::Subscription { .. },
@@ -118,10 +121,13 @@ impl<'a> Case<'a> {
         let parent = story.records.iter().copied().find(|it| it.id == *id)?;
         let reversals = story.records.iter().filter(|it| it.parent.as_ref() == Some(id));
         let fits = match self.record.is_return() {
-            true if self.record.provider_id() == parent.provider_id() => {
-                story.told.contains(&News::Invoiced) && share == parent.movement.amount
+            true if story.deposit() == Some(parent) => true,
+            // An invoice replaces what was posted for its payment.
+            true => {
+                self.record.provider_id() == parent.provider_id()
+                    && story.told.contains(&News::Invoiced)
+                    && share == parent.movement.amount
             }
-            true => story.deposit() == Some(parent),
             false => {
                 parent.is_return()
                     && share + reversals.map(|it| it.share()).sum::<i64>() <= parent.share()
