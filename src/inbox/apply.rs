@@ -264,11 +264,8 @@ fn reported(case: &Case<'_>, rows: &Rows, Draft { key, money, change, .. }: Draf
         .filter(|_| fact.return_id().is_none() || is_a_deposit)
         .map_or(fact.object_id(), String::as_str);
     let report = Some(Report { id: id.to_owned(), occurred_at: fact.occurred_at() });
-    Reported {
-        terms: fact.terms(),
-        report,
-        money,
-        change,
-        is_for_unused_time: fact.unused_time().is_some(),
-    }
+    let state = payment.and_then(|id| rows.state(id));
+    let is_for_unused_time = fact.unused_time().is_some()
+        || state.is_some_and(|it| it.payment.is_for_unused_time(record));
+    Reported { terms: fact.terms(), report, money, change, is_for_unused_time }
 }

@@ -33,6 +33,15 @@ pub(super) async fn rows_of(service: &Service, case: &Case<'_>) -> Result<Rows, 
         && case.provider_id().is_none()
         && rows.payment_of(fact.object_id()).is_none()
     {
+        let is_shown = |id: &&String| {
+            rows.state(&item.name)
+                .is_some_and(|it| it.purchases.iter().any(|its| its.invoice.as_ref() == Some(id)))
+        };
+        if let Some(invoice) = invoice.as_ref().filter(|id| !is_shown(id)) {
+            rows.read(service, [invoice], []).await?;
+            let presumed = rows.state(invoice).and_then(|it| it.presumed_purchase(invoice, item));
+            presumed.into_iter().for_each(|it| rows.state_mut(&item.name).note_purchase(it));
+        }
         rows.state_mut(&item.name).match_purchase(fact.object_id(), item, invoice.as_ref());
     }
 

@@ -1,9 +1,9 @@
 //! An invoice by its lines: one sale for what they buy, and a return for each that gives time back.
 
-use super::catalogue::Catalogue;
+use super::catalogue::{Catalogue, Price};
 use super::event::Event;
 use super::fact::{Credit, Effect, Item, Lot};
-use super::line::{Credits, Line, Role, Span};
+use super::line::{Credits, Line, Rate, Role, Span};
 use super::payments::Subject;
 use super::reference::Reference;
 use super::statement::{Credited, Says, Statement, UnusedTime, Way};
@@ -46,13 +46,6 @@ impl Bill {
         renewed.max(of(Role::Proration))
     }
 
-    fn item_of(&self, line: &Line) -> Option<Item> {
-        let (subscription, price) = (self.subscription.as_ref()?, line.price.as_ref()?);
-        let Span { starts_at, ends_at } = line.period?;
-        let name = format!("{subscription} {price} {} {}", line.quantity, ends_at.seconds());
-        Some(Item { name, price: price.clone(), starts_at })
-    }
-
     /// What its lines buy, in money.
     fn worth(&self) -> Result<Minor, String> {
         let withheld = self.withheld.clone().transpose();
@@ -83,7 +76,10 @@ impl Catalogue {
         let returns = unused.filter_map(|(place, line)| {
             self.unused_time(subject.line(place).naming(reference.clone()), bill, line)
         });
-        let returns = Vec::from_iter(returns);
+        // Otherwise a change of plan would take the old credit, and give none until someone acts.
+        let unclear = self.prices.as_ref().and_then(|_| self.lots(bill).err());
+        let waiting = |event| unclear.iter().fold(event, Event::awaiting_operator);
+        let returns = Vec::from_iter(returns.map(waiting));
         main(self.sale(subject, reference, bill)).and(returns)
     }
 
@@ -122,7 +118,7 @@ impl Catalogue {
             sale.grant = grant.or(sale.grant.take());
             sale.details.is_invoice = true;
             sale.details.lots = lots;
-            sale.details.items = bought.filter_map(|line| bill.item_of(line)).collect();
+            sale.details.items = bought.filter_map(|line| self.item_of(bill, line)).collect();
             sale.details.paid_otherwise =
                 bill.from_balance.saturating_add(bill.money_of(Role::Unused)).max(Minor::ZERO);
         });
@@ -134,10 +130,16 @@ impl Catalogue {
         doubt.into_iter().fold(event, Event::awaiting_amount)
     }
 
-    fn credits_for(&self, line: &Line) -> Result<Credits, String> {
-        line.credits(
-            self.prices.as_ref().zip(line.price.as_ref()).and_then(|(all, id)| all.get(id)),
-        )
+    pub(super) fn price_of(&self, line: &Line) -> Option<&Price> {
+        self.prices.as_ref()?.get(line.price.as_ref()?)
+    }
+
+    fn item_of(&self, bill: &Bill, line: &Line) -> Option<Item> {
+        let (subscription, price) = (bill.subscription.as_ref()?, line.price.as_ref()?);
+        let Span { starts_at, ends_at } = line.period?;
+        let name = format!("{subscription} {price} {} {}", line.quantity, ends_at.seconds());
+        let rate = self.price_of(line).and_then(|price| Rate::of(line, price));
+        Some(Item { name, price: price.clone(), starts_at, ends_at, rate })
     }
 
     fn lot(
@@ -168,17 +170,23 @@ impl Catalogue {
             return Err("it has no lines to say what it is worth".to_owned());
         }
         let (mut lots, newest) = (Vec::<Lot>::new(), bill.newest_period());
-        for line in bill.lines.iter().filter(|line| line.role != Role::Unused) {
-            let Credits { total, instalments } = self.credits_for(line)?;
-            let has_ended =
-                line.period.zip(newest).is_some_and(|(own, it)| own.ends_at <= it.starts_at);
+        let has_ended = |line: &Line| {
+            let has_ended = |(own, it): (Span, Span)| own.ends_at <= it.starts_at;
+            line.role != Role::OneOff && line.period.zip(newest).is_some_and(has_ended)
+        };
+        let mut lines = Vec::from_iter(bill.lines.iter().filter(|it| it.role != Role::Unused));
+        lines.sort_by_key(|line| has_ended(line));
+        for line in lines {
+            let Credits { total, instalments } = line.credits(self.price_of(line))?;
             let lot = match line.role {
                 _ if total == Minor::ZERO => continue,
                 Role::OneOff => self.lot(bill, total, None, None),
-                _ if has_ended => self.lot(bill, total, newest, None),
+                _ if has_ended(line) => self.lot(bill, total, newest, None),
                 _ => self.lot(bill, total, line.period, instalments),
             };
-            match lots.iter_mut().find(|known| known.can_take(&lot)) {
+            let joins =
+                |known: &Lot| known.can_take(&lot) || has_ended(line) && known.span() == lot.span();
+            match lots.iter_mut().find(|known| joins(known)) {
                 Some(known) => {
                     known.take(Lot { prices: Vec::from_iter(line.price.clone()), ..lot })?
                 }
@@ -195,13 +203,16 @@ impl Catalogue {
 
     /// `None` if the time is worth nothing.
     fn unused_time(&self, subject: Subject<'_>, bill: &Bill, line: &Line) -> Option<Event> {
-        let credits =
-            self.prices.as_ref().map(|_| self.credits_for(line).map(|it| it.total)).transpose();
+        let credits = self
+            .prices
+            .as_ref()
+            .map(|_| line.credits(self.price_of(line)).map(|it| it.total))
+            .transpose();
         if credits.as_ref().is_ok_and(|credits| credits.unwrap_or(line.money) == Minor::ZERO) {
             return None;
         }
         let unused =
-            UnusedTime { item: bill.item_of(line), credits: credits.clone().ok().flatten() };
+            UnusedTime { item: self.item_of(bill, line), credits: credits.clone().ok().flatten() };
         let statement = Statement {
             credited: Some(Credited { invoice: line.bought_by.clone(), unused: Some(unused) }),
             ..Statement::new(
@@ -217,11 +228,14 @@ impl Catalogue {
 const TOO_MUCH: &str = "its lines come to more credits than an account can have";
 
 impl Lot {
+    fn span(&self) -> Option<Span> {
+        self.period.as_ref().map(|it| Span { starts_at: it.starts_at, ends_at: it.ends_at })
+    }
+
     /// `other` would only add to its first grant.
     fn can_take(&self, other: &Self) -> bool {
-        let shape = |it: &PaidPeriod| (it.starts_at, it.ends_at, it.instalments);
-        other.period.as_ref().is_none_or(|it| it.instalments.is_none())
-            && self.period.as_ref().map(shape) == other.period.as_ref().map(shape)
+        let is_whole = |lot: &Self| lot.period.as_ref().is_none_or(|it| it.instalments.is_none());
+        is_whole(self) && is_whole(other) && self.span() == other.span()
     }
 
     fn take(&mut self, other: Self) -> Result<(), String> {

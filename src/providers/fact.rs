@@ -7,6 +7,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::keys;
+use super::line::Rate;
 use super::statement::{ReturnId, Says, Statement, UnusedTime, Way};
 use crate::clock::Timestamp;
 use crate::ledger::operations::{Instruction, Money, Operation, Report};
@@ -122,6 +123,10 @@ pub(crate) struct Item {
     pub(crate) name: String,
     pub(crate) price: String,
     pub(crate) starts_at: Timestamp,
+    pub(crate) ends_at: Timestamp,
+    /// By the settings of the day on which it was read.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) rate: Option<Rate>,
 }
 
 /// What the account gets.

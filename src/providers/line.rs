@@ -1,7 +1,10 @@
 //! One line of an invoice, in the terms that all providers share, and what its price gives for it.
 
+use serde::{Deserialize, Serialize};
+
 use super::catalogue::Price;
 use super::event::quoted;
+use super::fact::Item;
 use super::json::Json;
 use crate::clock::Timestamp;
 use crate::ledger::{Boundaries, Every, Instalments, Minor};
@@ -48,6 +51,29 @@ pub(super) struct Credits {
     pub(super) instalments: Option<Instalments>,
 }
 
+/// What a line's price and quantity give for each `per`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Rate {
+    each: Minor,
+    per: Every,
+}
+
+impl Rate {
+    pub(super) fn of(line: &Line, price: &Price) -> Option<Self> {
+        let each = price.credits.times(line.quantity, Minor::clamped(1))?;
+        Some(Self {
+            each: if line.is_trial(Some(price)) { Minor::ZERO } else { each },
+            per: price.per?,
+        })
+    }
+
+    /// What it gives for the time of a prorated item.
+    pub(crate) fn over(self, &Item { starts_at, ends_at, .. }: &Item) -> Option<Minor> {
+        let (count, first) = prorated(self.each, self.per, Span { starts_at, ends_at });
+        self.each.times(Minor::clamped(count - 1), Minor::clamped(1))?.checked_add(first)
+    }
+}
+
 impl Span {
     pub(super) fn at(json: &Json<'_>, start: &str, end: &str) -> Option<Self> {
         let (starts_at, ends_at) = (json.time(start)?, json.time(end)?);
@@ -67,9 +93,13 @@ impl Span {
 }
 
 impl Line {
+    pub(super) fn is_trial(&self, price: Option<&Price>) -> bool {
+        self.is_free && !price.is_some_and(|price| price.is_free)
+    }
+
     /// `price` is what the settings list for it. An error says why an operator must judge it.
     pub(super) fn credits(&self, price: Option<&Price>) -> Result<Credits, String> {
-        if self.is_free && !price.is_some_and(|price| price.is_free) {
+        if self.is_trial(price) {
             return Ok(Credits::default());
         }
         let name = quoted(self.price.as_deref().ok_or("a line of it has no price")?);

@@ -28,6 +28,7 @@ use sha2::{Digest, Sha256};
 
 pub(crate) use event::{Event, quoted};
 pub(crate) use fact::{Credit, Effect, Fact, Gist, Item, Lot, Sale, WARNING};
+pub(crate) use line::Rate;
 pub(crate) use signature::{Delivery, Draft, SignatureError, Signer};
 pub(crate) use statement::{Credited, ReturnId, Says, Statement, Way};
 

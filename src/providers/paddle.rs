@@ -121,7 +121,7 @@ impl Paddle {
         };
         let is_early = |line: &Line| {
             line.role != Role::OneOff
-                && !line.is_free
+                && !line.is_trial(self.catalogue.price_of(line))
                 && (line.period.is_none() || bill.subscription.is_none())
         };
         if bill.lines.iter().any(is_early) {
@@ -150,10 +150,11 @@ impl Paddle {
         let cost = line
             .optional::<Minor>("/totals/subtotal")?
             .or(data.optional("/details/totals/subtotal")?);
+        let is_whole = line.optional::<String>("/proration/rate")?.as_deref() == Some("1");
         let role = match item.map(|item| item.at("/price/billing_cycle")).transpose()? {
             _ if quantity < Minor::ZERO => Role::Unused,
             Some(cycle) if cycle.is_absent() => Role::OneOff,
-            _ if prorated.is_absent() => Role::Recurring,
+            _ if prorated.is_absent() || is_whole => Role::Recurring,
             _ => Role::Proration,
         };
         let money = |name| line.optional::<Minor>(name).map(Option::unwrap_or_default);

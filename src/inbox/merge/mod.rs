@@ -88,7 +88,7 @@ impl Merge<'_, '_> {
     fn payment(&mut self) -> Result<&mut Payment, Stop> {
         let reason = match self.case.fact {
             fact if fact.unused_time().is_some() => {
-                "the invoice that bought this time has not been applied"
+                "no invoice that has been applied is known to have bought this time"
             }
             Fact { invoice: Some(_), .. } => "its invoice has not been applied",
             _ => "it names no payment",

@@ -218,12 +218,11 @@ impl Merge<'_, '_> {
         let (grant, details) =
             sale.map(|it| (it.grant.clone(), it.details.clone())).unwrap_or_default();
         let (holder, is_shared) = (Holder::from(account), self.rows.payments.len() > 1);
-        for Item { name, starts_at, .. } in &details.items {
-            let (payment, invoice, starts_at) =
-                (share.payment.clone(), fact.invoice.clone(), *starts_at);
+        for &Item { ref name, starts_at, rate, .. } in &details.items {
+            let (payment, invoice) = (share.payment.clone(), fact.invoice.clone());
             if self.rows.state(name).is_some() {
                 let purchase =
-                    Purchase { payment, invoice, starts_at, is_shared, returned_by: None };
+                    Purchase { payment, invoice, starts_at, rate, is_shared, returned_by: None };
                 self.rows.state_mut(name).note_purchase(purchase);
             }
         }

@@ -86,7 +86,8 @@ impl Merge<'_, '_> {
         it.invoice = purchase.map_or(invoice, |purchase| &purchase.invoice).clone();
         if let Some(unused) = unused.as_ref().filter(|_| has_deposit) {
             it.price = unused.item.as_ref().map(|item| item.price.clone());
-            let worth = self.case.given_amount()?.or(unused.credits).or(money);
+            let as_bought = purchase.and_then(|it| it.rate?.over(unused.item.as_ref()?));
+            let worth = self.case.given_amount()?.or(as_bought).or(unused.credits).or(money);
             it.worth =
                 Some(worth.ok_or_else(|| {
                     needs_amount("it has no exact equal in the account's currency")

@@ -3,7 +3,7 @@
 //! Shares are kept as exact fractions, and only their sum is rounded down. So parts add up to the
 //! whole, and their order cannot change the result.
 
-use super::lots::{Given, Origin};
+use super::lots::{Detour, Given, Origin};
 use super::payment::{Deposit, Holder, Payment};
 use super::returns::{Pin, Return, Taking};
 use crate::ledger::operations::{Change, Money, Rejection};
@@ -102,6 +102,9 @@ impl Pool<'_> {
             let is_whole =
                 by_hand == 0 && deposit.price.is_some_and(|price| at_provider >= wide(price));
             refunded = fee + if is_whole { all } else { refunded.min(all.max(by_hand)) };
+            // Its money has paid for something else, so refunding that too takes it again.
+            let unused = payment.returns.values().filter(|it| it.is_unused_time());
+            refunded += unused.map(|it| self.share(it)).fold(0, i128::saturating_add).min(all);
         }
         refunded.saturating_add(payment.counted_once(Way::Warning, |it| self.share(it)))
             / self.collected
@@ -182,7 +185,8 @@ impl Payment {
 
     fn refunded(&self, value: impl Fn(&Return) -> i128) -> i128 {
         let ways = [Way::RefundTotal, Way::Uncaptured, Way::Credit];
-        ways.into_iter().map(|way| self.counted_once(way, &value)).fold(0, i128::saturating_add)
+        let value = |it: &Return| if it.is_unused_time() { 0 } else { value(it) };
+        ways.into_iter().map(|way| self.counted_once(way, value)).fold(0, i128::saturating_add)
     }
 
     /// What has gone back in this way or its like, in the provider's units.
@@ -228,6 +232,8 @@ impl Payment {
         if let Some(lot) = self.next_lot(space, own_id) {
             return Ok(Some(lot));
         }
+        let retaking = self.retaking.take();
+        let cause = retaking.as_ref().or(cause);
         let found = self.pools().find_map(|(pool, holder)| {
             let (it, difference) = pool.difference(cause.and_then(|id| self.find(id)))?;
             Some((
@@ -238,7 +244,9 @@ impl Payment {
                 pool.last_taking(it),
             ))
         });
-        let Some((id, difference, deposit, holder, last_taking)) = found else { return Ok(None) };
+        let Some((id, difference, deposit, holder, last_taking)) = found else {
+            return self.undo_a_detour(space, own_id, given);
+        };
         let amount = i64::try_from(difference.abs()).ok().and_then(|sum| Minor::try_from(sum).ok());
         let (amount, gives) = (amount.ok_or_else(too_large)?, difference < 0);
         let key =
@@ -250,6 +258,23 @@ impl Payment {
             false => self.take(step, deposit.as_ref()),
         };
         Ok(Some(Draft { key, account: Some(holder.account), money, change }))
+    }
+
+    /// The next record then takes the same again, from where it would have without the detour.
+    fn undo_a_detour(
+        &mut self,
+        space: &KeySpace,
+        own_id: &str,
+        given: &Given,
+    ) -> Result<Option<Draft>, Rejection> {
+        let Some(Detour { id, taking, amount, holder }) = self.detour(given) else {
+            return Ok(None);
+        };
+        let key = self.use_key(id.key(space), own_id);
+        let step = Step { id: &id, record: key.record_id(), amount, holder: &holder, given };
+        let change = self.give_back(step, Some(taking)).ok_or_else(too_large)?;
+        self.retaking = Some(id);
+        Ok(Some(Draft { key, account: Some(holder.account), money: None, change }))
     }
 
     fn take(

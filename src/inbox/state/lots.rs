@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::due::Draft;
 use super::payment::{Deposit, Holder, Payment};
-use super::returns::{Return, less, total};
+use super::returns::{Return, Taking, less, total};
 use crate::ledger::operations::Change;
 use crate::ledger::{KeySpace, Minor, Movement, PaidPeriod, Prepaid, RecordId, is_default};
-use crate::providers::{Lot, keys};
+use crate::providers::{Lot, ReturnId, keys};
 
 /// The grants that each lot's instalments have made so far, with their amounts.
 pub(in crate::inbox) type Given = BTreeMap<RecordId, Vec<(RecordId, Minor)>>;
@@ -30,6 +30,15 @@ pub(in crate::inbox) enum Origin {
     Record(RecordId),
     /// The instalments of this record that have not been given.
     Later(RecordId),
+}
+
+/// What a return took elsewhere because another had taken its first choice, which has since come back.
+pub(super) struct Detour {
+    pub(super) id: ReturnId,
+    /// The place of the record among its return's.
+    pub(super) taking: usize,
+    pub(super) amount: Minor,
+    pub(super) holder: Holder,
 }
 
 /// Shares `amount` among the lots of a sale. Empty if one plain deposit will do.
@@ -125,6 +134,15 @@ impl Payment {
         amount: Minor,
         given: &Given,
     ) -> (Origin, Minor) {
+        let first =
+            self.untaken(it, deposit, given).into_iter().find(|(_, left)| *left > Minor::ZERO);
+        first.map_or((Origin::Record(deposit.record), amount), |(origin, left)| {
+            (origin, left.min(amount))
+        })
+    }
+
+    /// The origins in this return's order, with what returns have left of each. That can be negative.
+    fn untaken(&self, it: &Return, deposit: &Deposit, given: &Given) -> Vec<(Origin, Minor)> {
         let taken_from = |origin| {
             let takings = self.returns.values().flat_map(|it| &it.takings);
             total(
@@ -132,10 +150,25 @@ impl Payment {
             )
         };
         let origins = deposit.origins(it.price.as_ref(), given).into_iter();
-        let mut left =
-            origins.map(|(origin, all)| (origin, less(all, taken_from(origin)).min(amount)));
-        left.find(|(_, part)| *part > Minor::ZERO)
-            .unwrap_or((Origin::Record(deposit.record), amount))
+        origins.map(|(origin, all)| (origin, less(all, taken_from(origin)))).collect()
+    }
+
+    pub(super) fn detour(&self, given: &Given) -> Option<Detour> {
+        let of = |it: &Return, taking: &Taking| {
+            let deposit = self.deposits.iter().find(|its| Some(its.record) == taking.deposit)?;
+            let untaken = self.untaken(it, deposit, given);
+            let own = untaken.iter().position(|(origin, _)| Some(*origin) == taking.origin())?;
+            let first = untaken.iter().position(|(_, left)| *left > Minor::ZERO)?;
+            let misplaced = if first < own { taking.left } else { -untaken.get(own)?.1 };
+            let amount = misplaced.min(taking.left).min(untaken.get(first)?.1);
+            (amount > Minor::ZERO).then(|| (amount, deposit.holder.clone()))
+        };
+        self.returns.values().find_map(|it| {
+            it.takings.iter().enumerate().rev().find_map(|(place, taking)| {
+                let (amount, holder) = of(it, taking)?;
+                Some(Detour { id: it.id.clone(), taking: place, amount, holder })
+            })
+        })
     }
 
     /// The instalments of this record, if `left` of them were still to come.

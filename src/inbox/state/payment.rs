@@ -20,6 +20,8 @@ pub(in crate::inbox) struct Payment {
     /// Whose it is by an operator's word, if it has returns and was never deposited here.
     pub(in crate::inbox) stand_in: Option<Holder>,
     pub(in crate::inbox) returns: BTreeMap<String, Return>,
+    /// The return whose detour the last record has undone.
+    pub(in crate::inbox) retaking: Option<ReturnId>,
     /// What was authorised and not captured.
     pub(in crate::inbox) uncaptured: Minor,
     /// What was collected, if an operator has dismissed the event that said so.
@@ -177,6 +179,11 @@ impl Payment {
         };
         self.records.push(key.record_id());
         key
+    }
+
+    pub(in crate::inbox) fn is_for_unused_time(&self, record: RecordId) -> bool {
+        let unused = self.returns.values().filter(|it| it.is_unused_time());
+        unused.flat_map(|it| &it.takings).any(|taking| taking.record == record)
     }
 
     /// The latest record that has moved this return's money, in that direction if there is one.

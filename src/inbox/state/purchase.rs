@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::State;
 use crate::clock::Timestamp;
 use crate::ledger::is_default;
-use crate::providers::Item;
+use crate::providers::{Item, Rate};
 
 /// The same item is bought again when a plan is changed and changed back within one period.
 const MOST_PURCHASES: usize = 100;
@@ -16,6 +16,9 @@ pub(in crate::inbox) struct Purchase {
     #[serde(default, skip_serializing_if = "is_default")]
     pub(in crate::inbox) invoice: Option<String>,
     pub(in crate::inbox) starts_at: Timestamp,
+    /// What it was credited at, whatever the settings say later.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(in crate::inbox) rate: Option<Rate>,
     /// Other payments have paid a part of its invoice.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(in crate::inbox) is_shared: bool,
@@ -54,6 +57,23 @@ impl State {
         {
             purchase.returned_by = Some(line.to_owned());
         }
+    }
+
+    /// Of an invoice that has been credited, for an item that its event did not show.
+    pub(in crate::inbox) fn presumed_purchase(
+        &self,
+        invoice: &str,
+        item: &Item,
+    ) -> Option<Purchase> {
+        self.credited?;
+        Some(Purchase {
+            payment: self.leads.keys().next()?.clone(),
+            invoice: Some(invoice.to_owned()),
+            starts_at: item.starts_at,
+            rate: None,
+            is_shared: self.leads.len() > 1,
+            returned_by: None,
+        })
     }
 
     pub(in crate::inbox) fn purchase_of(&self, line: &str) -> Option<&Purchase> {

@@ -275,6 +275,10 @@ impl Return {
         less(authorised.unwrap_or(failed), captured).max(Minor::ZERO)
     }
 
+    pub(super) fn is_unused_time(&self) -> bool {
+        self.worth.is_some()
+    }
+
     pub(in crate::inbox) fn is_undone(&self) -> bool {
         self.latest.is_some_and(|word| word.stage == Stage::Undone)
     }

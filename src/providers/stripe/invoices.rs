@@ -39,12 +39,19 @@ impl Stripe {
             false => invoice.optional("/payment_intent")?,
         };
         let own = own.of_payment(paid_by).dated(invoice.time("/status_transitions/paid_at"));
+        // Its money is less by that already, and its lines are not.
+        let written_off = invoice.optional::<Minor>("/pre_payment_credit_notes_amount")?;
+        let is_written_off = written_off > Some(Minor::ZERO) && self.catalogue.prices.is_some();
         let finish = |event: Event| {
             let event = event
                 .changed(|fact| fact.invoice = Some(id))
                 .with_sale(|it| it.details.is_invoice = true);
-            let doubt = is_paid_outside.then_some("it was paid outside Stripe, wholly or in part");
-            doubt.into_iter().fold(event, Event::awaiting_operator)
+            let doubts = [
+                is_paid_outside.then_some("it was paid outside Stripe, wholly or in part"),
+                is_written_off
+                    .then_some("a credit note wrote off some or all of it before it was paid"),
+            ];
+            doubts.into_iter().flatten().fold(event, Event::awaiting_operator)
         };
         let from_balance = paid_from_balance(invoice)?;
         let tax = tax_of(invoice, collected.amount.saturating_add(from_balance));

@@ -125,13 +125,16 @@ impl Funds<'_> {
         asked: &Movement,
         entry: &mut Entry,
     ) -> Step<Movement> {
-        let mut rest = asked.amount.get();
+        // Credit that has expired is off the balance already, and only one return may count it.
+        let Progress { amount_expired, amount_refunded, .. } = self.deposit(grant)?.progress;
+        let (mut rest, uncounted) =
+            (asked.amount.get(), amount_expired.get() - amount_refunded.get());
+        // Unused time was given up before its period ended, however late it is billed.
+        let early = if entry.details.is_for_unused_time { take(&mut rest, uncounted) } else { 0 };
         let left = take(&mut rest, self.grants.find(grant).map_or(0, |it| it.unheld.get()));
         self.grants.make_room(grant, left);
         self.grants.change(grant, -left, 0)?;
-        // Credit that has expired is off the balance already, and only one return may count it.
-        let Progress { amount_expired, amount_refunded, .. } = self.deposit(grant)?.progress;
-        let expired = take(&mut rest, amount_expired.get() - amount_refunded.get());
+        let expired = early + take(&mut rest, uncounted - early);
         self.count_expired(grant, expired, entry)?;
 
         let overage_before = self.overage;

@@ -87,6 +87,16 @@ async fn an_invoice_that_is_cut_short_is_parked_and_its_retry_ends_with_the_peri
     hook.expect_days(&[("2027-01-27", 4000), ("2027-01-28", 0)]).await;
 }
 
+async fn an_invoice_that_was_written_off_before_it_was_paid_is_parked(app: TestApp) {
+    let hook = selling(&app, json!({})).await;
+    let unpaid =
+        json!({"amount_due": 0, "amount_paid": 0, "pre_payment_credit_notes_amount": 3100});
+
+    hook.expect_parked(&changed(first_month(), unpaid), "a credit note wrote off").await;
+
+    assert_eq!(hook.balance().await, 0);
+}
+
 async fn without_prices_a_line_gives_its_money_and_usage_nothing(app: TestApp) {
     let hook = Hook::for_alice(&app, "stripe", json!({"subscriptions": true})).await;
     let usage = line("metered", 3500, ["2026-11-25", "2026-12-25"]);
@@ -200,6 +210,7 @@ on_every_store!(
     an_invoice_waits_for_its_price_and_the_next_sweep_credits_it,
     a_line_that_does_not_fit_its_price_is_parked,
     an_invoice_that_is_cut_short_is_parked_and_its_retry_ends_with_the_period,
+    an_invoice_that_was_written_off_before_it_was_paid_is_parked,
     without_prices_a_line_gives_its_money_and_usage_nothing,
     a_session_names_the_account_for_all_invoices_of_its_subscription,
     an_invoice_of_an_unknown_subscription_raises_no_alarm_under_ignore,

@@ -3,6 +3,7 @@
 //! The tests' clock starts on 25 December. The month from then has 31 days, so the small plan gives
 //! 100 credits a day.
 
+mod changes;
 mod lines;
 mod other_providers;
 mod periods;
@@ -101,6 +102,20 @@ fn paid(name: &str, lines: &[Value]) -> Value {
         line["price"] = json!({"id": line["pricing"].take()["price_details"]["price"]});
     }
     event
+}
+
+fn first_month() -> Value {
+    paid("a#", &[line("small", 3100, DECEMBER)])
+}
+
+fn upgrade() -> Value {
+    paid("b#", &[proration("small", -1000, LAST_TEN_DAYS), proration("large", 3000, LAST_TEN_DAYS)])
+}
+
+/// Unused time that says which invoice bought it.
+fn naming(line: Value, invoice: &str) -> Value {
+    let details = json!({"credited_items": {"invoice": invoice}});
+    with(line, "/parent/subscription_item_details/proration_details", details)
 }
 
 fn changed(event: Value, fields: Value) -> Value {

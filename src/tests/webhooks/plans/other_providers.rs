@@ -62,6 +62,29 @@ async fn paddle_sells_packs_and_plans_by_their_prices(app: TestApp) {
     hook.expect_clean_audit().await;
 }
 
+async fn a_free_paddle_plan_waits_for_its_subscription_and_ends_with_its_period(app: TestApp) {
+    let settings = json!({"prices": prices(), "subscription_grant": {}});
+    let hook = Hook::for_alice(&app, "paddle", settings).await;
+    let month = transaction("txn_1", &[("hobby", 1, 0)], DECEMBER);
+    let early = with(month.clone(), "/event_type", "transaction.paid");
+
+    hook.settle(&[with(early, "/data/subscription_id", json!(null)), month]).await;
+
+    assert_eq!(hook.parked().await, vec![]);
+    hook.expect_days(&[("2027-01-27", 310), ("2027-01-28", 0)]).await;
+}
+
+async fn a_paddle_line_at_the_rate_of_one_is_a_whole_period(app: TestApp) {
+    let hook = Hook::for_alice(&app, "paddle", json!({"prices": prices()})).await;
+    let february = ["2027-01-31", "2027-02-28"];
+    let month = transaction("txn_1", &[("small", 1, 2000)], february);
+    let whole = json!({"rate": "1", "billing_period": span(february)});
+
+    hook.expect(&with(month, "/data/details/line_items/0/proration", whole), "applied").await;
+
+    assert_eq!(hook.balance().await, 3100);
+}
+
 async fn a_paddle_year_is_given_by_the_month_and_its_pack_stays(app: TestApp) {
     let hook =
         Hook::for_alice(&app, "paddle", json!({"prices": prices(), "subscription_grant": {}}))
@@ -92,6 +115,8 @@ async fn razorpay_sells_a_plan_whichever_of_its_events_comes_first(app: TestApp)
 
 on_every_store!(
     paddle_sells_packs_and_plans_by_their_prices,
+    a_free_paddle_plan_waits_for_its_subscription_and_ends_with_its_period,
+    a_paddle_line_at_the_rate_of_one_is_a_whole_period,
     a_paddle_year_is_given_by_the_month_and_its_pack_stays,
     razorpay_sells_a_plan_whichever_of_its_events_comes_first,
 );

@@ -7,14 +7,6 @@ use crate::testing::on_every_store;
 use crate::tests::webhooks::payloads::dated;
 use crate::tests::webhooks::payloads::stripe::{dispute, refund};
 
-fn first_month() -> Value {
-    paid("a#", &[line("small", 3100, DECEMBER)])
-}
-
-fn upgrade() -> Value {
-    paid("b#", &[proration("small", -1000, LAST_TEN_DAYS), proration("large", 3000, LAST_TEN_DAYS)])
-}
-
 fn credit_note(invoice: &str, amount: i64, more: Value) -> Value {
     let note = json!({"id": "cn_#", "invoice": invoice, "type": "post_payment", "currency": "usd", "amount": amount});
     changed(event("credit_note.created", note), more)
@@ -31,8 +23,9 @@ async fn unused_time_goes_back_to_the_payment_that_bought_it_in_any_order(app: T
         // The upgrade's money goes back, and the unused time that paid for the rest of it does not.
         let refunded = refund("re_#", "pi_b#", 2000, "succeeded");
         hook.in_every_order(&[first_month(), upgrade(), refunded], 3100, 0).await;
+        // Only what the upgrade collected is left, since the rest of it was paid with this money.
         let refunded = refund("re_#", "pi_a#", 3100, "succeeded");
-        hook.in_every_order(&[first_month(), upgrade(), refunded], 3000, 0).await;
+        hook.in_every_order(&[first_month(), upgrade(), refunded], 2000, 0).await;
     }
     hook.in_every_order(&[upgrade()], 3000, 1).await;
     hook.expect_clean_audit().await;
@@ -40,10 +33,6 @@ async fn unused_time_goes_back_to_the_payment_that_bought_it_in_any_order(app: T
 
 async fn an_item_that_is_bought_twice_goes_back_to_the_invoice_that_its_line_names(app: TestApp) {
     let hook = selling(&app, json!(null)).await;
-    let naming = |line, invoice: &str| {
-        let details = json!({"credited_items": {"invoice": invoice}});
-        with(line, "/parent/subscription_item_details/proration_details", details)
-    };
     let (five, two) = (["2027-01-20", "2027-01-25"], ["2027-01-23", "2027-01-25"]);
     let story = [
         first_month(),
