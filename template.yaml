@@ -322,6 +322,10 @@ Resources:
                   - !Sub ${PaymentsTable.Arn}/index/by-account
                   - !Sub ${PaymentsTable.Arn}/index/by-parent
                   - !Sub ${PaymentsTable.Arn}/index/by-provider-id
+              - Sid: ListSpenders
+                Effect: Allow
+                Action: dynamodb:Query
+                Resource: !GetAtt SideRowsTable.Arn
               - Sid: Claims
                 Effect: Allow
                 Action:
@@ -450,6 +454,10 @@ Resources:
                   - !Sub ${PaymentsTable.Arn}/index/by-account
                   - !Sub ${PaymentsTable.Arn}/index/by-parent
                   - !Sub ${PaymentsTable.Arn}/index/by-provider-id
+              - Sid: ListSpenders
+                Effect: Allow
+                Action: dynamodb:Query
+                Resource: !GetAtt SideRowsTable.Arn
               - Sid: Claims
                 Effect: Allow
                 Action:

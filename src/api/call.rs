@@ -61,13 +61,13 @@ impl ApiCall {
         self.path.get("id")?.parse().ok()
     }
 
-    /// The `{name}` in the path.
-    pub(super) fn path_name<Name: FromStr<Err = Invalid>>(&self) -> Result<Name, Invalid> {
+    /// Another part of the path, such as `{name}`.
+    pub(super) fn path_part<T: FromStr<Err = Invalid>>(&self, name: &str) -> Result<T, Invalid> {
         self.path
-            .get("name")
+            .get(name)
             .map_or("", String::as_str)
             .parse()
-            .map_err(|why: Invalid| why.within("name"))
+            .map_err(|why: Invalid| why.within(name))
     }
 
     /// An empty body has no fields.
@@ -75,6 +75,10 @@ impl ApiCall {
         if self.body.trim_ascii().is_empty() {
             return Ok(Fields::default());
         }
+        self.required_fields()
+    }
+
+    pub(super) fn required_fields(&self) -> Result<Fields<'_>, Invalid> {
         Fields::parse(&self.body)
     }
 }

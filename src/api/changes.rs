@@ -35,7 +35,7 @@ pub(super) async fn amend(call: ApiCall) -> Result<Response, Problem> {
         return show(&call, &account, known).await;
     }
     let operation = AmendAccount { account: account.clone(), amendment };
-    Ok(change(&call, (key, note), &operation, (&account, known)).await)
+    Ok(change(&call, (key, note), &operation, show(&call, &account, known)).await)
 }
 
 pub(super) async fn set_allowance(call: ApiCall) -> Result<Response, Problem> {
@@ -51,14 +51,14 @@ async fn change_allowance(
     read: fn(Fields<'_>) -> Result<Option<NewAllowance>, Invalid>,
 ) -> Result<Response, Problem> {
     let account = call.path_id().ok_or_else(Problem::no_such_account)?;
-    let (name, mut fields) = (call.path_name()?, call.fields()?);
+    let (name, mut fields) = (call.path_part("name")?, call.fields()?);
     let key_and_note = key_and_note(&call, &mut fields)?;
     let operation = SetAllowance { account, name, asked: read(fields)? };
-    Ok(change(&call, key_and_note, &operation, (&operation.account, &[])).await)
+    Ok(change(&call, key_and_note, &operation, show(&call, &operation.account, &[])).await)
 }
 
 /// In these bodies `metadata` is the account's, so the record's note is the description alone.
-fn key_and_note(
+pub(super) fn key_and_note(
     call: &ApiCall,
     fields: &mut Fields<'_>,
 ) -> Result<(Option<IdempotencyKey>, Note), Problem> {
@@ -67,12 +67,12 @@ fn key_and_note(
     Ok((key, Note { description, ..Note::default() }))
 }
 
-/// Settles the operation, and answers as [`show`] does.
-async fn change(
+/// Settles the operation, and then answers with `shown`.
+pub(super) async fn change(
     call: &ApiCall,
     (key, note): (Option<IdempotencyKey>, Note),
     operation: &dyn Operation,
-    (account, known): (&AccountId, &[Setting]),
+    shown: impl Future<Output = Result<Response, Problem>>,
 ) -> Response {
     let client = &call.caller.client;
     let request = Request {
@@ -91,7 +91,7 @@ async fn change(
     let Settled { outcome, exit } = call.service.settle_waiting(&request, wait).await;
     let mut response = match recorded(outcome) {
         Ok(outcome) => {
-            let mut response = show(call, account, known).await.into_response();
+            let mut response = shown.await.into_response();
             if outcome.is_replay {
                 mark_as_replay(&mut response);
             } else if let Some(change) = ChangeView::of(&outcome.entry) {

@@ -15,6 +15,7 @@ pub(super) fn created_or_declined(outcome: Entry) -> Result<RecordView, Problem>
             "The account has less withdrawable than the amount"
         }
         DeclineCode::InsufficientFunds => "The account has less available than the amount",
+        DeclineCode::LimitExceeded => "The amount is more than a spending limit has left",
         DeclineCode::AccountFrozen => "The account is frozen",
         DeclineCode::BalanceLimit => "The balance would pass 999999999999999 in size",
         DeclineCode::RefundExceedsPayment => "That much of the payment is not left to refund",

@@ -37,7 +37,8 @@ mod records;
 mod totals;
 mod webhooks;
 
-// A handler too. It comes after `webhooks`, because it replies with a `WebhookResult`.
+// Handlers too, which use those above.
+mod limits;
 mod parked;
 
 pub(crate) mod route;

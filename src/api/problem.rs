@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 use super::access::Needs;
 use super::reply;
 use super::trail::Trail;
-use super::view::RecordView;
+use super::view::{ReachedLimitView, RecordView};
 use crate::input::Invalid;
 use crate::ledger::operations::Rejection;
 use crate::ledger::{AccountId, DeclineCode, Kind};
@@ -97,6 +97,10 @@ pub(super) struct ProblemBody<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     account: Option<&'a AccountId>,
+    /// On `limit_exceeded`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    limit: Option<&'a ReachedLimitView>,
     /// On a 402: the declined record.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -133,6 +137,7 @@ impl Problem {
             detail: &self.detail,
             field: self.field.as_deref(),
             account: self.payment.as_ref().and_then(|payment| payment.declined_by.as_ref()),
+            limit: self.payment.as_ref().and_then(|payment| payment.limit.as_ref()),
             payment: self.payment.as_deref(),
         }
     }

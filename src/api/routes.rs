@@ -7,15 +7,16 @@ use super::events::RESENDING_NEEDS;
 use super::parked::{PARKED_EVENTS_NEED, ParkedDismissal, ParkedRetry};
 use super::problem::Code;
 use super::route::{Input, Method, Route};
-use super::{accounts, changes, events, meta, parked, records, totals, webhooks};
+use super::{accounts, changes, events, limits, meta, parked, records, totals, webhooks};
 use crate::input::schema::Body;
 use crate::ledger::Permission::Read;
-use crate::ledger::operations::SetAllowance;
-use crate::ledger::{Amendment, NewAccount, NewAllowance};
+use crate::ledger::operations::{SetAllowance, SetLimits};
+use crate::ledger::{Amendment, NewAccount, NewAllowance, NewLimits};
 
 pub(crate) fn all() -> Vec<Route> {
     use Method::{Delete, Get, Patch, Post, Put};
     const ALLOWANCE: &str = "/api/accounts/{id}/allowances/{name}";
+    const LIMITS: &str = "/api/accounts/{id}/limits/{spender}";
 
     let others = [
         Route::for_batches("/api/batches")
@@ -63,13 +64,33 @@ pub(crate) fn all() -> Vec<Route> {
             .takes(Input::OptionalKey)
             .replies(&[(200, "VisibleAccount")])
             .problems(&[Code::AccountNotFound]),
+        Route::for_clients(SetLimits::NEEDS, Put, LIMITS, limits::set)
+            .named(
+                "setLimits",
+                "Replace the limits of a spender, of a type, or of the whole account",
+            )
+            .takes(Input::OptionallyKeyed(Body::of::<NewLimits>))
+            .replies(&[(200, "VisibleLimits")])
+            .problems(&[Code::AccountNotFound]),
+        Route::for_clients(Read, Get, LIMITS, limits::get)
+            .named("getLimits", "Read a spender's limits, and what it has used")
+            .replies(&[(200, "Limits")])
+            .problems(&[Code::InvalidRequest, Code::AccountNotFound]),
+        Route::for_clients(Read, Get, "/api/accounts/{id}/limits", limits::list)
+            .named("listLimits", "List the whole account, its defaults, and its spenders by name")
+            .takes(Input::Query(&["limit", "cursor"]))
+            .replies(&[(200, "LimitsList")])
+            .problems(&[Code::AccountNotFound]),
         Route::for_clients(Read, Get, "/api/accounts/{id}/changes", changes::list)
             .named("listChanges", "List the changes to an account's settings, newest first")
             .takes(Input::Query(&["limit", "cursor"]))
             .replies(&[(200, "ChangeList")])
             .problems(&[Code::AccountNotFound]),
         Route::for_clients(Read, Get, "/api/accounts/{id}/totals", totals::of_account)
-            .named("getTotals", "Add up an account's records by day, month, kind or metadata")
+            .named(
+                "getTotals",
+                "Add up an account's records by day, month, kind, metadata or spender",
+            )
             .takes(Input::Query(totals::PARAMETERS))
             .replies(&[(200, "TotalList")])
             .problems(&[Code::AccountNotFound]),

@@ -8,7 +8,7 @@ use super::paths::{self, ACCOUNTS, EVENTS, PARKED, RECORDS};
 use crate::api::{PARKED_EVENTS_NEED, RESENDING_NEEDS};
 use crate::clock::Timestamp;
 use crate::ledger::operations::{
-    Adjustment, Declared, Deposit, Expiration, Extension, Refund, Release, SetAllowance,
+    Adjustment, Declared, Deposit, Expiration, Extension, Refund, Release, SetAllowance, SetLimits,
     TransferRefund, Withdrawal, WithdrawalRefund,
 };
 use crate::ledger::{Amendment, Kind, Permission, Record, Status};
@@ -41,6 +41,7 @@ pub(crate) enum Action {
     #[strum(serialize = "allowance")]
     SetAllowance,
     RemoveAllowance,
+    SetLimits,
     Retry,
     Dismiss,
     Resend,
@@ -67,6 +68,7 @@ impl Action {
             Self::SetTimeZone => ("Set time zone", ACCOUNTS, Amendment::SETTINGS_NEED),
             Self::SetAllowance => ("Set allowance", ACCOUNTS, SetAllowance::NEEDS),
             Self::RemoveAllowance => ("Remove", ACCOUNTS, SetAllowance::NEEDS),
+            Self::SetLimits => ("Set limits", ACCOUNTS, SetLimits::NEEDS),
             Self::Retry => ("Retry", PARKED, PARKED_EVENTS_NEED),
             Self::Dismiss => ("Dismiss", PARKED, PARKED_EVENTS_NEED),
             Self::Resend => ("Resend", EVENTS, RESENDING_NEEDS),

@@ -28,6 +28,10 @@ pub(super) fn records_of(id: &AccountId) -> String {
     format!("{}/records", account(id))
 }
 
+pub(super) fn limits_of(id: &AccountId) -> String {
+    format!("{}/limits", account(id))
+}
+
 pub(super) fn record(id: RecordId) -> String {
     within(RECORDS, &id)
 }

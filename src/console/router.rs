@@ -14,7 +14,7 @@ use strum::VariantArray;
 use super::action::Action;
 use super::envelope::{self, Envelope};
 use super::pages::{
-    account, assets, events, history, overview, parked, record, search, sign_in, statement,
+    account, assets, events, history, limits, overview, parked, record, search, sign_in, statement,
 };
 use super::reply::{Reply, Surroundings};
 use super::trouble::Trouble;
@@ -45,6 +45,7 @@ impl Console {
             .route("/console/accounts/{id}", guarded(page, &[Read], account::show))
             .route("/console/accounts/{id}/records", guarded(page, &[Read], history::records))
             .route("/console/accounts/{id}/changes", guarded(page, &[Read], history::changes))
+            .route("/console/accounts/{id}/limits", guarded(page, &[Read], limits::list))
             .route("/console/accounts/{id}/statement", guarded(page, &[Read], statement::download))
             .route("/console/records/{id}", guarded(page, &[Read], record::show))
             .route(paths::PARKED, guarded(page, &[PARKED_EVENTS_NEED], parked::list))

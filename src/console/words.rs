@@ -8,7 +8,7 @@ use crate::inbox::why_nothing_moved;
 use crate::ledger::operations::is_dismissal;
 use crate::ledger::{
     AllowanceChange, AllowanceTerms, Amended, Currency, DeclineCode, Entry, EventType, HoldEnd,
-    Kind, Label, Minor, OldAndNew, Record, Status,
+    Kind, Label, LimitsChange, Minor, OldAndNew, Record, Spender, SpenderLimits, Status, Window,
 };
 
 /// Makes a sentence of a message that was written for a terminal.
@@ -121,6 +121,20 @@ pub(super) fn why_declined(entry: &Entry) -> Option<String> {
             format!("{account} had too little cash, and grants cannot leave an account")
         }
         DeclineCode::InsufficientFunds => format!("{account} had too little available"),
+        DeclineCode::LimitExceeded => {
+            match entry.details.limit.as_ref().zip(entry.movement.as_ref()) {
+                Some((it, moved)) => format!(
+                    "{} had {} left of its limit of {}",
+                    match &it.spender {
+                        Spender::Account => account,
+                        named => format!("The spender {named}"),
+                    },
+                    shown(it.remaining.get(), &moved.currency),
+                    limit(it.limit, it.window, &moved.currency)
+                ),
+                None => "A limit had too little left".to_owned(),
+            }
+        }
         DeclineCode::AccountFrozen => format!("{account} was frozen"),
         DeclineCode::BalanceLimit => format!("{account} would have passed the largest balance"),
         DeclineCode::GrantLimit => format!("{account} had as many grants as it can take"),
@@ -213,6 +227,7 @@ pub(super) fn changes(amended: &Amended, currency: &Currency) -> String {
         (!keys.is_empty()).then(|| format!("Metadata: {}", keys.join(", "))),
         amended.time_zone.as_ref().map(|it| format!("Time zone {} → {}", it.old, it.new)),
         amended.allowance.as_ref().map(|it| allowance_change(it, currency)),
+        amended.limits.as_ref().map(|it| limits_change(it, currency)),
     ];
     let phrases: Vec<_> = phrases.into_iter().flatten().collect();
     if phrases.is_empty() { "Nothing changed".to_owned() } else { phrases.join("; ") }
@@ -246,6 +261,24 @@ pub(super) fn allowance(terms: &AllowanceTerms, currency: &Currency) -> String {
     }
 }
 
+pub(super) fn window(window: Window) -> String {
+    if window == Window::Total { "in total".to_owned() } else { format!("a {window}") }
+}
+
+/// `5.00 USD a day`
+pub(super) fn limit(limit: Minor, per: Window, currency: &Currency) -> String {
+    format!("{} {}", shown(limit.get(), currency), window(per))
+}
+
+pub(super) fn limits_change(change: &LimitsChange, currency: &Currency) -> String {
+    let describe = |limits: &SpenderLimits| {
+        let each = Vec::from_iter(limits.iter().map(|(per, it)| limit(*it, *per, currency)));
+        if each.is_empty() { "none".to_owned() } else { each.join(", ") }
+    };
+    let OldAndNew { old, new } = &change.limits;
+    format!("Limits of {}: {} → {}", change.spender, describe(old), describe(new))
+}
+
 pub(super) fn event_type(kind: EventType) -> &'static str {
     match kind {
         EventType::BalanceLow => "Balance low",
@@ -253,6 +286,7 @@ pub(super) fn event_type(kind: EventType) -> &'static str {
         EventType::GrantExpiring => "Grant expiring",
         EventType::GrantExpired => "Grant expired",
         EventType::HoldExpired => "Hold expired",
+        EventType::LimitReached => "Limit reached",
         EventType::ProviderDeposited => "Provider’s deposit",
         EventType::ProviderReturned => "Provider’s refund or chargeback",
         EventType::ProviderReversed => "Provider’s reversal",

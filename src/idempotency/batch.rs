@@ -47,7 +47,7 @@ pub(super) async fn settle(
         let request = &requests[index];
         let (mut member, ending) = Member::new(Arc::clone(&owned[index]), &stamps[index], budget);
         (member.weight, member.pass) = (
-            weight_of(request, &parents),
+            weight_of(&stamps[index], &parents),
             pass.part_for(&accounts, member.request.operation.parent().is_some()),
         );
         (member.batch, member.accounts) = (batch, accounts);

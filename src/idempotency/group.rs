@@ -26,7 +26,7 @@ pub(super) async fn try_to_commit(protocol: Protocol, mut members: Vec<Member>) 
     let mut rows = ReadSet::default();
     members.iter_mut().for_each(|member| rows.merge(std::mem::take(&mut member.rows)));
     // An account that was read before a shortcut is out of date, and so has left the process's memory.
-    rows.forget(|row| row.account().is_some_and(|it| protocol.recent.get(&it.id).is_none()));
+    rows.forget(|row| row.account().is_some() && protocol.recent.get(&row.key()).is_none());
     let is_fresh = members.len() == 1;
     let contended = members.iter().find_map(|member| member.tries.contended.clone());
     let mut group =
@@ -142,6 +142,7 @@ impl<'a> Group<'a> {
                 keys.extend(unread_by(&stamp, &self.rows, has_parent));
                 keys.extend(has_parent.then_some(RowKey::Record(member.id)));
                 keys.extend(member.accounts.iter().cloned().map(RowKey::Account));
+                keys.extend(stamp.counters(&self.rows));
             }
             self.recall(&keys);
             let keys = Vec::from_iter(keys.into_iter().filter(|key| !self.rows.has_read(key)));
@@ -175,18 +176,17 @@ impl<'a> Group<'a> {
         Ok(())
     }
 
-    /// Takes accounts from the process's memory, unless a setback has shown that others change them.
+    /// Takes rows from the process's memory, unless a setback has shown that others change them.
     /// Version 0, which a migration or a copy leaves, says nothing about which state it stands for.
     fn recall(&mut self, keys: &BTreeSet<RowKey>) {
         if self.members.iter().any(|member| member.tries.pauses > 0) {
             return;
         }
         for key in keys {
-            if let RowKey::Account(id) = key
-                && let Some(recent) = self.protocol.recent.get(id)
-                && self.rows.account(id).map_or(0, |read| read.version) < recent.version
+            if let Some(recent) = self.protocol.recent.get(key)
+                && self.rows.row(key).map_or(0, Versioned::version) < recent.version()
             {
-                self.rows.put(Versioned::Account(recent));
+                self.rows.put(recent);
                 self.is_fresh = false;
             }
         }

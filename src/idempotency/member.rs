@@ -154,9 +154,9 @@ impl Awaited {
 }
 
 /// Counts two for each record that the operation reads, since it usually updates that record and
-/// adds a child to it.
-pub(super) fn weight_of(request: &Request<'_>, rows: &ReadSet) -> usize {
-    (2 * request.operation.reads(rows).len()).max(1)
+/// adds a child to it, and one for each counter.
+pub(super) fn weight_of(stamp: &Stamp<'_>, rows: &ReadSet) -> usize {
+    (2 * stamp.request.operation.reads(rows).len()).max(1) + stamp.counters(rows).len()
 }
 
 pub(super) fn wrote(stamp: &Stamp<'_>, stored: &Entry) -> bool {

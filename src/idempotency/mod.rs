@@ -56,7 +56,7 @@ use self::admission::{Admission, Demand};
 use self::attempt::Attempt;
 use self::dispatch::{Arrivals, dispatcher};
 use self::member::Member;
-use self::recent::RecentAccounts;
+use self::recent::RecentRows;
 use self::running_keys::RunningKeys;
 use crate::clock::Clock;
 use crate::ledger::operations::{OwnedRequest, Request};
@@ -76,7 +76,7 @@ pub(crate) struct Protocol {
     /// Tells a sender in this process of the events that this process commits. It only saves time.
     pub(crate) new_events: broadcast::Sender<EventId>,
     pub(crate) state: StateWatch,
-    recent: Arc<RecentAccounts>,
+    recent: Arc<RecentRows>,
     running_keys: Arc<RunningKeys>,
     /// Without it, each request or batch has a queue of its own, and all are let in.
     shared: Option<Arc<Shared>>,
@@ -96,7 +96,7 @@ impl Protocol {
             metrics: Arc::default(),
             new_events: broadcast::Sender::new(MOST_NEW_EVENTS),
             state: StateWatch::Fixed(LedgerState::Live),
-            recent: Arc::new(RecentAccounts::new()),
+            recent: Arc::new(RecentRows::new()),
             running_keys: Arc::default(),
             shared: None,
         }

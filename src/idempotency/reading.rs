@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Budget, Protocol};
 use crate::ledger::operations::Stamp;
 use crate::ledger::plan::{Commit, accounts_of, shortcut};
-use crate::ledger::{ReadSet, RowKey};
+use crate::ledger::{ReadSet, RowKey, Versioned};
 use crate::store::StoreError;
 
 const ROWS_PER_READ: usize = 100;
@@ -15,6 +15,7 @@ pub(super) fn unread_by(request: &Stamp<'_>, rows: &ReadSet, with_accounts: bool
     let mut keys = request.reads(rows);
     if with_accounts {
         keys.extend(accounts_of(request, rows).into_iter().map(RowKey::Account));
+        keys.extend(request.counters(rows));
     }
     keys.into_iter().filter(|key| !rows.has_read(key)).collect()
 }
@@ -24,8 +25,10 @@ impl Protocol {
     pub(super) fn shortcut(&self, requests: &[Stamp<'_>]) -> Option<Commit> {
         let limits = Some(self.store.limits()).filter(|limits| limits.has_shortcut)?;
         shortcut(requests, limits.capacity).filter(|commit| {
-            let mut all = commit.plain_payments.iter();
-            all.all(|it| self.recent.get(&it.account).is_none_or(|account| it.suit(&account)))
+            commit.plain_payments.iter().all(|it| {
+                let known = self.recent.get(&RowKey::Account(it.account.clone()));
+                known.as_ref().and_then(Versioned::account).is_none_or(|account| it.suit(account))
+            })
         })
     }
 

@@ -1,59 +1,61 @@
-//! The accounts as this process last read or wrote them.
+//! Accounts and their spenders' counters, as this process last read or wrote them.
 //!
 //! A plan on these saves a read. Its commit checks their versions, so one that is out of date costs
 //! a refusal, and nothing else.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hashlink::LruCache;
 
 use crate::ledger::plan::Commit;
-use crate::ledger::{Account, AccountId, ReadSet, RowKey, Versioned};
+use crate::ledger::{Counter, ReadSet, RowKey, Versioned};
 
-/// With a few grants each, this is about four megabytes.
-const MOST_ACCOUNTS: usize = 4_096;
+/// With a few grants to an account, this is about four megabytes.
+const MOST_ROWS: usize = 4_096;
 
-pub(super) struct RecentAccounts(Mutex<LruCache<AccountId, Arc<Account>>>);
+pub(super) struct RecentRows(Mutex<LruCache<RowKey, Versioned>>);
 
-impl RecentAccounts {
+fn is_kept(key: &RowKey) -> bool {
+    match key {
+        RowKey::Account(_) => true,
+        RowKey::Side(key) => Counter::is_at(key),
+        RowKey::Record(_) => false,
+    }
+}
+
+impl RecentRows {
     pub(super) fn new() -> Self {
-        Self(Mutex::new(LruCache::new(MOST_ACCOUNTS)))
+        Self(Mutex::new(LruCache::new(MOST_ROWS)))
     }
 
-    pub(super) fn get(&self, id: &AccountId) -> Option<Arc<Account>> {
-        self.accounts().get(id).cloned()
+    pub(super) fn get(&self, key: &RowKey) -> Option<Versioned> {
+        self.rows().get(key).cloned()
     }
 
     /// A read may have been overtaken by a commit, so the higher version is kept.
-    pub(super) fn saw<'a>(&self, rows: impl Iterator<Item = &'a Versioned>) {
-        let mut accounts = self.accounts();
-        for row in rows {
-            if let Versioned::Account(account) = row
-                && accounts.peek(&account.id).is_none_or(|known| known.version <= account.version)
-            {
-                accounts.insert(account.id.clone(), Arc::clone(account));
+    pub(super) fn saw<'a>(&self, seen: impl Iterator<Item = &'a Versioned>) {
+        let mut rows = self.rows();
+        for (key, row) in seen.map(|row| (row.key(), row)).filter(|(key, _)| is_kept(key)) {
+            if rows.peek(&key).is_none_or(|known| known.version() <= row.version()) {
+                rows.insert(key, row.clone());
             }
         }
     }
 
     /// A refusal's rows replace whatever is here, since a failover can lower a version.
     pub(super) fn corrected_by(&self, rows: &ReadSet) {
-        for key in rows.keys() {
-            if let RowKey::Account(id) = key {
-                self.accounts().remove(id);
-            }
-        }
+        rows.keys().for_each(|key| drop(self.rows().remove(key)));
         self.saw(rows.found());
     }
 
     pub(super) fn committed(&self, commit: &Commit) {
         for payments in &commit.plain_payments {
-            self.accounts().remove(&payments.account);
+            self.rows().remove(&RowKey::Account(payments.account.clone()));
         }
         self.saw(commit.written());
     }
 
-    fn accounts(&self) -> MutexGuard<'_, LruCache<AccountId, Arc<Account>>> {
+    fn rows(&self) -> MutexGuard<'_, LruCache<RowKey, Versioned>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::{
-    Allowance, Amendment, Currency, Grant, Grants, Metadata, Minor, Position, Repayments, TopUps,
-    Zone, is_default,
+    AccountLimits, Allowance, Amendment, Currency, Grant, Grants, Metadata, Minor, Position,
+    Repayments, TopUps, Zone, is_default,
 };
 use crate::clock::Timestamp;
 use crate::input::{Invalid, Text};
@@ -90,6 +90,8 @@ pub(crate) struct AccountDetails {
     pub(crate) top_ups: TopUps,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) allowances: Vec<Allowance>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) limits: AccountLimits,
     /// Read it through [`Account::zone`].
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) time_zone: Option<Zone>,

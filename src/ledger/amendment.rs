@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::{
     Account, AccountId, AccountMetadata, AllowanceName, AllowanceTerms, AmountOrZero, Currency,
-    Minor, Permission, Zone,
+    Minor, Permission, Spender, SpenderLimits, Zone,
 };
 use crate::clock::Timestamp;
 use crate::input::{FromJson, Invalid, request};
@@ -103,6 +103,8 @@ pub(crate) struct Amended {
     pub(crate) time_zone: Option<OldAndNew<Zone>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) allowance: Option<AllowanceChange>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) limits: Option<LimitsChange>,
     /// The keys that were added, changed or removed. Their values may be personal, and a record is
     /// permanent, so it keeps none of them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -113,6 +115,12 @@ pub(crate) struct Amended {
 pub(crate) struct AllowanceChange {
     pub(crate) name: AllowanceName,
     pub(crate) terms: OldAndNew<Option<AllowanceTerms>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct LimitsChange {
+    pub(crate) spender: Spender,
+    pub(crate) limits: OldAndNew<SpenderLimits>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use jiff::Span;
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
@@ -24,6 +25,17 @@ impl Zone {
     /// What its clocks show at that instant, as if they were in UTC.
     pub(crate) fn wall_time(&self, at: Timestamp) -> Timestamp {
         converted(at, &self.0, &TimeZone::UTC).unwrap_or(at)
+    }
+
+    pub(super) fn date_at(&self, at: Timestamp) -> Date {
+        let at = jiff::Timestamp::from_microsecond(at.micros()).unwrap_or(jiff::Timestamp::MAX);
+        self.0.to_datetime(at).date()
+    }
+
+    /// The first instant of the next day.
+    pub(super) fn end_of(&self, day: Date) -> Timestamp {
+        let midnight = day.tomorrow().and_then(|next| self.0.to_timestamp(next.into())).ok();
+        midnight.and_then(|at| at.as_microsecond().try_into().ok()).unwrap_or(Timestamp::MAX)
     }
 
     /// The reverse of [`Self::wall_time`].

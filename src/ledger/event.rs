@@ -23,6 +23,8 @@ pub(crate) enum EventType {
     GrantExpired,
     #[strum(serialize = "hold.expired")]
     HoldExpired,
+    #[strum(serialize = "limit.reached")]
+    LimitReached,
     #[strum(serialize = "provider.deposited")]
     ProviderDeposited,
     #[strum(serialize = "provider.returned")]

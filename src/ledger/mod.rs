@@ -11,6 +11,7 @@ mod event;
 mod grant;
 mod identity;
 mod leg;
+mod limits;
 mod money;
 mod note;
 pub(crate) mod numeral;
@@ -35,7 +36,9 @@ pub(crate) use allowance::{
     Allowance, AllowanceName, AllowanceTerms, Instalments, NewAllowance, PaidPeriod, Period,
     Prepaid, Schedule,
 };
-pub(crate) use amendment::{AllowanceChange, Amended, Amendment, NewAccount, OldAndNew, Threshold};
+pub(crate) use amendment::{
+    AllowanceChange, Amended, Amendment, LimitsChange, NewAccount, OldAndNew, Threshold,
+};
 pub(crate) use calendar::{Boundaries, Every, Zone};
 pub(crate) use currency::Currency;
 pub(crate) use event::{Crossing, Event, EventType};
@@ -45,6 +48,10 @@ pub(crate) use grant::{
 };
 pub(crate) use identity::{EventId, IdempotencyKey, Key, KeySpace, ParkedId, Position, RecordId};
 pub(crate) use leg::Leg;
+pub(crate) use limits::{
+    AccountLimits, Counted, Counter, NewLimits, ReachedLimit, Spender, SpenderLimits, SpenderName,
+    SpenderType, Spenders, Usage, Window, WindowUsage,
+};
 pub(crate) use money::{Amount, AmountOrZero, Minor, SignedAmount};
 pub(crate) use note::{AccountMetadata, Description, Metadata, MetadataKey, NewNote, Note};
 pub(crate) use permission::Permission;

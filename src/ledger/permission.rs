@@ -21,6 +21,8 @@ pub(crate) enum Permission {
     /// Freezing and unfreezing accounts.
     Freeze,
     Adjust,
+    /// Setting spending limits.
+    Limit,
     /// Opening any account, and every change to one.
     Manage,
     /// Parked events, and resending outgoing ones.
@@ -35,6 +37,7 @@ impl Permission {
     /// Whether a client that has this permission may do what `other` allows.
     pub(crate) fn includes(self, other: Self) -> bool {
         self == other
-            || (self == Self::Manage && matches!(other, Self::Open | Self::Freeze | Self::Adjust))
+            || (self == Self::Manage
+                && matches!(other, Self::Open | Self::Freeze | Self::Adjust | Self::Limit))
     }
 }

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use super::operations::SetAllowance;
+use super::operations::{SetAllowance, SetLimits};
 use super::{
     AccountId, Amendment, Crossing, DeclineCode, Entry, Event, EventType, Grant, GrantRules, Minor,
     Note, PaidPeriod, Part, Prepaid, Progress, Record, RecordId, Reservation, Shortfall, SideKey,
+    SideRow,
 };
 
 /// Written whole or not at all. Its lines may name an account any number of times.
@@ -33,6 +34,8 @@ pub(crate) struct Line {
     pub(super) crossing: Option<Crossing>,
     /// Set by the plan, if the record makes its account ask for a top-up.
     pub(super) shortfall: Option<Shortfall>,
+    /// Set by the plan: the counters of its spenders, as it leaves them.
+    pub(super) counters: Vec<SideRow>,
     /// Kept out of the entry until its account has accepted it, so that a decline shows none of it.
     inherited: Option<Note>,
 }
@@ -126,6 +129,7 @@ impl Line {
             announced_as: None,
             crossing: None,
             shortfall: None,
+            counters: Vec::new(),
             inherited: None,
         }
     }
@@ -155,15 +159,16 @@ impl Line {
         match self.rule.as_ref()? {
             Rule::Amend(account, _) => Some(account),
             Rule::SetAllowance(change) => Some(&change.account),
+            Rule::SetLimits(change) => Some(&change.account),
             _ => self.entry.movement.as_ref().map(|moved| &moved.account),
         }
     }
 }
 
-/// What an account must satisfy, beyond having the currency and staying within the limits.
+/// What an account must satisfy, beyond having the currency and staying within the largest balance.
 #[derive(Clone, Debug)]
 pub(crate) enum Rule {
-    /// It is not frozen, and has the funds.
+    /// It is not frozen, and has the funds. What is spent or held for that stays within its spending limits.
     Spend,
     /// It is not frozen, and has the cash without its overdraft.
     Withdraw,
@@ -177,6 +182,8 @@ pub(crate) enum Rule {
     Amend(AccountId, Amendment),
     /// It exists, and this line changes one of its allowances.
     SetAllowance(Box<SetAllowance>),
+    /// It exists, and this line changes the limits of one of its spenders.
+    SetLimits(Box<SetLimits>),
 }
 
 /// Which of an account's money a line moves: its grants, or cash.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Account, AccountId, Record, RecordId, SideKey, SideRow};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum RowKey {
     Account(AccountId),
     Record(RecordId),

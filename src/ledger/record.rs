@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AccountId, Amended, Currency, ExpiredPart, Fingerprint, GrantChange, GrantRules, Key, Leg,
-    Metadata, Minor, Part, Position, RecordId, Repayments, Reservation, ReturnSpending, is_default,
+    AccountId, Amended, Counted, Currency, ExpiredPart, Fingerprint, GrantChange, GrantRules, Key,
+    Leg, Metadata, Minor, Part, Position, ReachedLimit, RecordId, Repayments, Reservation,
+    ReturnSpending, Spenders, is_default,
 };
 use crate::clock::Timestamp;
 use crate::input::{Invalid, Text, one_of};
@@ -74,6 +75,7 @@ pub(crate) enum DeclineCode {
     CaptureExceedsHold,
     GrantLimit,
     GrantNotOpen,
+    LimitExceeded,
 }
 
 /// A record as first written. It never changes, and is what a replay shows.
@@ -169,6 +171,14 @@ pub(crate) struct Details {
     /// On a decline for funds that could take only cash, from an account that had credit.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) is_beside_credit: bool,
+    /// On a payment or a hold, and on their children.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) spenders: Spenders,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) counted: Option<Counted>,
+    /// On a decline by a limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) limit: Option<Box<ReachedLimit>>,
 }
 
 impl Details {

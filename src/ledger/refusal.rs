@@ -1,6 +1,6 @@
 //! Why an account does not accept a line.
 
-use super::{AccountId, Currency, RecordId};
+use super::{AccountId, Currency, ReachedLimit, RecordId, Spender};
 
 /// In order of precedence: when several accounts refuse a posting, the earliest here is reported.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -9,6 +9,7 @@ pub(crate) enum AccountRefusal {
     Exists(AccountId),
     OtherCurrency(AccountId, Currency),
     Frozen,
+    OverLimit(Box<ReachedLimit>),
     InsufficientFunds {
         /// Only cash would do, and the account has credit.
         is_beside_credit: bool,
@@ -16,6 +17,7 @@ pub(crate) enum AccountRefusal {
     BalanceLimit,
     GrantLimit,
     AllowanceLimit,
+    TooManyDefaults,
     /// It would go back to more than [`super::Grants::MOST_REFUNDED`] earlier records.
     RefundTooWide,
     /// The sweep finds nothing unheld, or a client would end a grant that has expired already.
@@ -24,6 +26,8 @@ pub(crate) enum AccountRefusal {
     Mismatch(RecordId),
     /// More overage is refunded than the account has had.
     RepaymentsMissing,
+    /// It cannot be read, or has less than a record gives back to it.
+    DamagedCounter(Spender),
 }
 
 impl AccountRefusal {
@@ -33,12 +37,13 @@ impl AccountRefusal {
             Self::Exists(_) => 1,
             Self::OtherCurrency(..) => 2,
             Self::Frozen => 3,
-            Self::InsufficientFunds { .. } => 4,
-            Self::BalanceLimit => 5,
-            Self::GrantLimit | Self::AllowanceLimit => 6,
-            Self::RefundTooWide => 7,
-            Self::NothingToExpire => 8,
-            Self::Mismatch(_) | Self::RepaymentsMissing => 9,
+            Self::OverLimit(_) => 4,
+            Self::InsufficientFunds { .. } => 5,
+            Self::BalanceLimit => 6,
+            Self::GrantLimit | Self::AllowanceLimit | Self::TooManyDefaults => 7,
+            Self::RefundTooWide => 8,
+            Self::NothingToExpire => 9,
+            Self::Mismatch(_) | Self::RepaymentsMissing | Self::DamagedCounter(_) => 10,
         }
     }
 }

@@ -1,12 +1,15 @@
 //! Schemas of the ledger's values, with the limits that their parsers enforce.
 
 use strum::VariantArray;
-use utoipa::openapi::schema::{KnownFormat, ObjectBuilder, OneOfBuilder, SchemaFormat};
+use utoipa::openapi::schema::{
+    ArrayBuilder, KnownFormat, ObjectBuilder, OneOfBuilder, SchemaFormat,
+};
 
 use super::{
     AccountId, AccountMetadata, AllowanceName, Amount, AmountOrZero, Currency, Description,
     EventId, Every, IdempotencyKey, Instant, Label, Metadata, Minor, Note, ParkedId, Priority,
-    ProviderId, RecordId, SignedAmount, Threshold, Zone,
+    ProviderId, RecordId, SignedAmount, Spender, SpenderName, SpenderType, Spenders, Threshold,
+    Window, Zone,
 };
 use crate::input::schema::{described, integer, text};
 
@@ -27,6 +30,11 @@ fn metadata(meaning: String) -> ObjectBuilder {
         .description(Some(meaning))
         .property_names(Some(name.build()))
         .additional_properties(Some(free_text()))
+}
+
+fn spender_name(or_else: &str) -> String {
+    let (kind, id) = (SpenderType::MAX_CHARS, SpenderName::MAX_ID_CHARS);
+    format!("[A-Za-z0-9_-]{{1,{kind}}}:([A-Za-z0-9_.:@|+-]{{1,{id}}}{or_else})")
 }
 
 described! {
@@ -88,12 +96,22 @@ described! {
         "^-?0*[1-9][0-9]{0,14}$",
         "Minor units, negative to take money. Not zero.",
     ),
+    Spender => text()
+        .description(Some("A name, a type's default such as `member:*`, or `account`."))
+        .pattern(Some(format!(r"^(account|{})$", spender_name(r"|\*"))))
+        .examples(["member:7"]),
+    Spenders => ArrayBuilder::new()
+        .description(Some("Whose limits it counts against. Each is `TYPE:ID`, and of another type."))
+        .items(text().pattern(Some(format!("^{}$", spender_name("")))))
+        .max_items(Some(Spenders::MOST))
+        .examples([["member:7", "key:a1"]]),
     Threshold => sum(
         -Minor::MAX.get(),
         "^(off|-?0*[0-9]{1,15})$",
         "At this or below, an account sends `top_up.due` and `balance.low`. In minor units, or `off` \
          for no threshold.",
     ),
+    Window => text().enum_values(Some(Window::VARIANTS.iter().map(Window::into_str))),
     Zone as "TimeZone" => text()
         .description(Some("An IANA time zone. An account's is UTC unless it is set."))
         .examples(["Europe/Paris"]),

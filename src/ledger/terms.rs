@@ -6,7 +6,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::identity::framed_hash;
-use super::{AccountId, Currency, Entry, Kind, Note, RecordId};
+use super::{AccountId, Currency, Entry, Kind, Note, RecordId, Spenders};
 use crate::input::Invalid;
 
 /// The parsed fields of a request. A field at its default is left out, so that adding an optional
@@ -74,6 +74,11 @@ impl Terms {
     pub(crate) fn with_currency(self, currency: &Currency) -> Self {
         let shown = |it: &Entry| Some(it.movement.as_ref()?.currency.with_scale());
         self.with_shown("currency", Some(currency.with_scale()), shown)
+    }
+
+    pub(crate) fn with_spenders(self, spenders: Option<&Spenders>) -> Self {
+        let named = spenders.filter(|spenders| !spenders.is_empty());
+        self.with_shown("spenders", named, |it| Some(it.details.spenders.to_string()))
     }
 
     pub(crate) fn with_parent(self, id: RecordId) -> Self {

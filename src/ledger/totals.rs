@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use time::OffsetDateTime;
 
-use super::{Entry, MetadataKey, Minor};
+use super::{Entry, MetadataKey, Minor, SpenderType, Spenders};
 use crate::input::Invalid;
 
 /// Something that records can be grouped by. Days and months are in UTC.
@@ -16,6 +16,8 @@ pub(crate) enum Dimension {
     Month,
     Kind,
     Metadata(MetadataKey),
+    /// The id of the spender of this type.
+    Spender(SpenderType),
 }
 
 impl Dimension {
@@ -26,6 +28,7 @@ impl Dimension {
             Self::Month => Some(format!("{year:04}-{:02}", u8::from(month))),
             Self::Kind => Some(entry.kind.to_string()),
             Self::Metadata(key) => entry.metadata.get(key.as_str()).map(str::to_owned),
+            Self::Spender(kind) => Some(entry.details.spenders.of_type(kind)?.id().to_owned()),
         }
     }
 }
@@ -39,7 +42,12 @@ impl FromStr for Dimension {
             "month" => Ok(Self::Month),
             "kind" => Ok(Self::Kind),
             _ if text.starts_with(MetadataKey::PREFIX) => text.parse().map(Self::Metadata),
-            _ => Err(Invalid::new("must be any of day, month, kind and metadata.KEY, with commas")),
+            _ => match text.strip_prefix("spender.") {
+                Some(kind) => kind.parse().map(Self::Spender),
+                None => Err(Invalid::new(
+                    "must be any of day, month, kind, metadata.KEY and spender.TYPE, with commas",
+                )),
+            },
         }
     }
 }
@@ -51,6 +59,7 @@ impl fmt::Display for Dimension {
             Self::Month => f.write_str("month"),
             Self::Kind => f.write_str("kind"),
             Self::Metadata(key) => key.fmt(f),
+            Self::Spender(kind) => write!(f, "spender.{kind}"),
         }
     }
 }
@@ -72,6 +81,13 @@ impl Grouping {
             _ => None,
         })
     }
+
+    pub(crate) fn spender_types(&self) -> impl Iterator<Item = &SpenderType> {
+        self.0.iter().filter_map(|dimension| match dimension {
+            Dimension::Spender(kind) => Some(kind),
+            _ => None,
+        })
+    }
 }
 
 impl FromStr for Grouping {
@@ -88,6 +104,10 @@ impl FromStr for Grouping {
             if grouping.metadata_keys().count() > most {
                 return Err(Invalid::new(format!("may name at most {most} keys of metadata")));
             }
+            if grouping.spender_types().count() > Spenders::MOST {
+                let cause = format!("may name at most {} types of spender", Spenders::MOST);
+                return Err(Invalid::new(cause));
+            }
         }
         Ok(grouping)
     }
@@ -99,7 +119,8 @@ impl fmt::Display for Grouping {
     }
 }
 
-/// A value for each dimension of a grouping, in its order. `None` stands for missing metadata.
+/// A value for each dimension of a grouping, in its order. `None` stands for metadata or a spender that
+/// the records lack.
 pub(crate) type Group = Vec<Option<String>>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

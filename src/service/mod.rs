@@ -7,6 +7,7 @@ mod accounts;
 mod events;
 mod keys;
 mod ledger_state;
+mod limits;
 mod pages;
 mod parking;
 mod preview;

@@ -102,6 +102,15 @@ pub(crate) trait Lists {
         limit: usize,
     ) -> Result<Page<SideRow, SideKey>, StoreError>;
 
+    /// Those of one partition, in the bytewise order of their sort keys, which are the cursors.
+    /// Consistent, but no snapshot.
+    async fn side_rows_in(
+        &self,
+        partition: &str,
+        after: Option<&str>,
+        limit: usize,
+    ) -> Result<Page<SideRow, String>, StoreError>;
+
     /// May lag.
     async fn history(
         &self,

@@ -22,6 +22,7 @@ mod holds;
 mod input;
 mod jobs;
 mod large;
+mod limits;
 mod openapi;
 mod parsers;
 mod payments;

@@ -31,6 +31,9 @@ const ADMITTED: &[(&str, &[&str])] = &[
     ("amendAccount", &["freeze", "manage"]),
     ("setAllowance", &["deposit"]),
     ("removeAllowance", &["deposit"]),
+    ("setLimits", &["limit", "manage"]),
+    ("getLimits", &["read"]),
+    ("listLimits", &["read"]),
     ("listChanges", &["read"]),
     ("getTotals", &["read"]),
     ("listEvents", &["read"]),
@@ -52,8 +55,8 @@ fn all_but_read() -> Vec<&'static str> {
 
 async fn call(app: &TestApp, route: &Route, headers: &[(&str, &str)]) -> Answer {
     let method = format!("{:?}", route.method).to_uppercase();
-    app.call(&method, &route.path.replace("{id}", "alice").replace("{name}", "plan"), headers, ())
-        .await
+    let path = route.path.replace("{id}", "alice").replace("{name}", "plan");
+    app.call(&method, &path.replace("{spender}", "key:1"), headers, ()).await
 }
 
 fn fields(account: &Value) -> Vec<&str> {

@@ -16,8 +16,8 @@ use super::problem::ProblemBody;
 use super::route::{Access, Route};
 use super::routes;
 use super::view::{
-    AccountList, ChangeList, EventList, ParkedList, RecordList, Resent, RestrictedAccountView,
-    TotalList,
+    AccountList, AccountView, ChangeList, EventList, LimitsList, LimitsView, ParkedList,
+    RecordList, Resent, RestrictedAccountView, RestrictedLimits, TotalList,
 };
 use super::webhooks::WebhookResult;
 use crate::ledger::{IdempotencyKey, ProviderId};
@@ -35,8 +35,9 @@ const INTRODUCTION: &str = "Prepaid balances that move exactly once.\n\n\
 /// The types of replies and parameters. Those that they use come with them.
 #[derive(utoipa::OpenApi)]
 #[openapi(components(schemas(
-    AccountList, BatchResults, ChangeList, EventList, Health, IdempotencyKey, ParkedList,
-    ProblemBody<'_>, ProviderId, RecordList, Resent, RestrictedAccountView, TotalList, WebhookResult,
+    AccountList, BatchResults, ChangeList, EventList, Health, IdempotencyKey, LimitsList, ParkedList,
+    ProblemBody<'_>, ProviderId, RecordList, Resent, RestrictedAccountView, RestrictedLimits,
+    TotalList, WebhookResult,
 )))]
 struct Types;
 
@@ -50,7 +51,8 @@ pub(super) fn describe() -> OpenApi {
     let components = ComponentsBuilder::from(types)
         .security_scheme(SECURITY_SCHEME, SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)))
         .schemas_from_iter(bodies)
-        .schema("VisibleAccount", replies::visible_account())
+        .schema("VisibleAccount", replies::visible::<AccountView, RestrictedAccountView>())
+        .schema("VisibleLimits", replies::visible::<LimitsView, RestrictedLimits>())
         .schema("OpenApi", Object::new());
     let info = InfoBuilder::new()
         .title("payonce")

@@ -8,7 +8,7 @@ use crate::api::route::{Input, Route};
 use crate::input::schema::{integer, named, text};
 use crate::ledger::{
     AccountId, AllowanceName, EventId, EventType, Grouping, IdempotencyKey, ParkedId, ProviderId,
-    RecordId,
+    RecordId, Spender, Spenders,
 };
 use crate::store::DeliveryStatus;
 
@@ -21,6 +21,14 @@ pub(super) fn of(route: &Route) -> Vec<Parameter> {
     if route.path.ends_with("/allowances/{name}") {
         let meaning = "The allowance's name, which labels its grants.";
         parameters.push(parameter(ParameterIn::Path, "name", meaning, named::<AllowanceName>()));
+    }
+    if route.path.ends_with("/{spender}") {
+        parameters.push(parameter(
+            ParameterIn::Path,
+            "spender",
+            "Whose limits.",
+            named::<Spender>(),
+        ));
     }
     match route.input {
         Input::Query(names) => parameters.extend(names.iter().map(|name| in_query(name, route))),
@@ -88,9 +96,10 @@ fn in_query(name: &str, route: &Route) -> Parameter {
         ),
         "group_by" => (
             &format!(
-                "Any of `day`, `month`, `kind` and up to {} of `metadata.KEY`, with commas \
-                 between. Too many groups on one page are refused.",
-                Grouping::MOST_METADATA_KEYS
+                "Any of `day`, `month`, `kind`, up to {} of `metadata.KEY` and up to {} of \
+                 `spender.TYPE`, with commas between. Too many groups on one page are refused.",
+                Grouping::MOST_METADATA_KEYS,
+                Spenders::MOST
             ),
             example("day,metadata.model"),
         ),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use http::StatusCode;
 use strum::VariantArray;
+use utoipa::ToSchema;
 use utoipa::openapi::header::HeaderBuilder;
 use utoipa::openapi::schema::{AnyOfBuilder, ObjectBuilder};
 use utoipa::openapi::{
@@ -12,7 +13,6 @@ use utoipa::openapi::{
 
 use crate::api::problem::Code;
 use crate::api::route::{Access, Input, Route};
-use crate::api::view::{AccountView, RestrictedAccountView};
 use crate::input::schema::{described, named, text};
 use crate::ledger::{DeclineCode, EventType, Kind, Status};
 use crate::service::listed_kinds;
@@ -55,11 +55,10 @@ pub(super) fn with_headers(components: ComponentsBuilder) -> ComponentsBuilder {
 }
 
 /// `anyOf` and not `oneOf`, because a whole account has every field of a restricted one.
-pub(super) fn visible_account() -> Schema {
-    let meaning = "The whole account for a client with the permission `read`, and otherwise a \
-        restricted one.";
-    let either =
-        AnyOfBuilder::new().item(named::<AccountView>()).item(named::<RestrictedAccountView>());
+pub(super) fn visible<Whole: ToSchema, Restricted: ToSchema>() -> Schema {
+    let meaning =
+        "All of it for a client with the permission `read`, and otherwise a restricted form.";
+    let either = AnyOfBuilder::new().item(named::<Whole>()).item(named::<Restricted>());
     Schema::AnyOf(either.description(Some(meaning)).build())
 }
 

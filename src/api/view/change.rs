@@ -1,10 +1,15 @@
 //! The record of an amendment, which users know as a change to an account.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::allowance::TermsView;
-use crate::ledger::{AccountId, AllowanceChange, AllowanceName, Entry, Minor, RecordId, Zone};
+use crate::ledger::{
+    AccountId, AllowanceChange, AllowanceName, Entry, LimitsChange, Minor, RecordId, Spender,
+    Window, Zone,
+};
 
 /// One change to an account's settings.
 #[derive(Debug, Serialize, ToSchema)]
@@ -44,6 +49,9 @@ pub(crate) struct ChangedSettings {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(inline, nullable = false)]
     allowance: Option<ChangedAllowance>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(inline, nullable = false)]
+    limits: Option<ChangedLimits>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -83,6 +91,14 @@ struct ChangedAllowance {
     new: Option<TermsView>,
 }
 
+/// Its own limits, by window. A window without one is left out.
+#[derive(Debug, Serialize, ToSchema)]
+struct ChangedLimits {
+    spender: Spender,
+    old: BTreeMap<Window, Minor>,
+    new: BTreeMap<Window, Minor>,
+}
+
 #[derive(Debug, Serialize, ToSchema)]
 struct ChangedKeys {
     /// Those that were added, changed or removed. Their values may be personal, and are not kept.
@@ -114,6 +130,9 @@ impl ChangeView {
                     .time_zone
                     .clone()
                     .map(|it| ChangedZone { old: it.old, new: it.new }),
+                limits: amended.limits.clone().map(|LimitsChange { spender, limits }| {
+                    ChangedLimits { spender, old: limits.old, new: limits.new }
+                }),
                 allowance: amended.allowance.as_ref().map(|AllowanceChange { name, terms }| {
                     ChangedAllowance {
                         name: name.clone(),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{GrantView, RecordView};
+use super::{GrantView, ReachedLimitView, RecordView};
 use crate::ledger::{AccountId, Currency, Event, EventId, EventType, Minor, Record};
 use crate::store::{Delivery, DeliveryStatus, Outgoing};
 
@@ -41,7 +41,7 @@ struct EventData {
     #[schema(nullable = false)]
     sequence: Option<u64>,
     /// The record that caused it, as first written. On all but `grant.expiring`. On `top_up.due` it may
-    /// be a decline.
+    /// be a decline, and on `limit.reached` it is one.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     payment: Option<RecordView>,
@@ -49,6 +49,10 @@ struct EventData {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     grant: Option<GrantView>,
+    /// On `limit.reached`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    limit: Option<ReachedLimitView>,
 }
 
 impl EventBody {
@@ -59,6 +63,7 @@ impl EventBody {
 
 impl From<Event> for EventBody {
     fn from(event: Event) -> Self {
+        let payment = event.record.map(|entry| RecordView::from(Record::from(*entry)));
         let data = EventData {
             account: event.account,
             currency: event.currency.to_string(),
@@ -69,7 +74,8 @@ impl From<Event> for EventBody {
                 .map(|it| it.low_balance)
                 .or(event.shortfall.map(|it| it.low_balance)),
             sequence: event.crossing.map(|crossing| crossing.sequence),
-            payment: event.record.map(|entry| Record::from(*entry).into()),
+            limit: payment.as_ref().and_then(|payment| payment.limit.clone()),
+            payment,
             grant: event.grant.as_ref().map(GrantView::from),
         };
         Self { kind: event.kind, timestamp: event.created_at.to_string(), data }

@@ -3,9 +3,9 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{GrantChangeView, GrantRulesView, LegView};
+use super::{GrantChangeView, GrantRulesView, LegView, ReachedLimitView};
 use crate::ledger::{
-    AccountId, Currency, DeclineCode, Kind, Metadata, Minor, Record, RecordId, Status,
+    AccountId, Currency, DeclineCode, Kind, Metadata, Minor, Record, RecordId, Spenders, Status,
 };
 
 /// One movement on one account, or a decline.
@@ -91,6 +91,14 @@ pub(crate) struct RecordView {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub(in crate::api) declined_by: Option<AccountId>,
+    /// On a payment or a hold that names any, and on its children.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    spenders: Option<Spenders>,
+    /// On a decline by a limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub(in crate::api) limit: Option<ReachedLimitView>,
     /// From a provider's event: the provider's id for the payment, refund or dispute.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -149,6 +157,8 @@ impl From<Record> for RecordView {
             legs,
             refund: entry.details.refund,
             declined_by: entry.details.declined_by,
+            spenders: Some(entry.details.spenders).filter(|spenders| !spenders.is_empty()),
+            limit: entry.details.limit.map(|limit| (*limit).into()),
             provider_id: provider.map(|said| said.id.clone()),
             provider_amount: provider.and_then(|said| said.amount),
             provider_currency: provider.and_then(|said| Some(said.currency.as_ref()?.to_string())),

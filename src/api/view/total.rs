@@ -11,7 +11,8 @@ use crate::ledger::{Group, Grouping, Total};
 #[derive(Debug, Serialize, ToSchema)]
 #[schema(as = Total)]
 pub(crate) struct TotalView {
-    /// A value for each name in `group_by`. Null where the records lack that key of metadata.
+    /// A value for each name in `group_by`. Null where the records lack that key of metadata,
+    /// or a spender of that type. For a spender it is the id.
     #[schema(value_type = Object)]
     group: BTreeMap<String, Option<String>>,
     count: u64,

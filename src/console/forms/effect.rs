@@ -42,6 +42,10 @@ impl Review {
         if let (Some(change), Some((old, new))) = (allowance, accounts.first()) {
             review.summary = outline_allowance(change, old, new);
         }
+        let limits = record.details.amended.as_ref().and_then(|it| it.limits.as_ref());
+        if let (Some(change), Some((_, new))) = (limits, accounts.first()) {
+            review.summary = format!("{}.", words::limits_change(change, &new.currency));
+        }
         if let Some(moved) = record.movement.as_ref().filter(|_| record.kind != Kind::HoldExtension)
         {
             review.confirm = format!("Confirm: {}", lower_first(&words::title_of(record)));

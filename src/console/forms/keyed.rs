@@ -129,9 +129,9 @@ impl Task for Keyed {
         let preview = visit.service.preview(&request.borrowed()).await??;
         refuse_decline(&preview.record)?;
         let review = Review::of(visit, &preview, self.form.title).await?;
-        let sets_an_allowance =
-            preview.record.details.amended.iter().any(|it| it.allowance.is_some());
-        if preview.record.movement.is_none() && review.changes.is_empty() && !sets_an_allowance {
+        let amended = preview.record.details.amended.as_ref();
+        let is_in_summary = amended.is_some_and(|it| it.allowance.is_some() || it.limits.is_some());
+        if preview.record.movement.is_none() && review.changes.is_empty() && !is_in_summary {
             return Err(Invalid::new("the account is like that already").into());
         }
         Ok(review)

@@ -22,6 +22,7 @@ mod keyed;
 mod on_account;
 mod on_allowance;
 mod on_event;
+mod on_limits;
 mod on_parked;
 mod on_record;
 

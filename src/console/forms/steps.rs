@@ -8,7 +8,7 @@ use super::key::FormKey;
 use super::on_event::Resend;
 use super::on_parked::OnParked;
 use super::task::{EXPECTED, Form, Review, Setback, Task};
-use super::{on_account, on_allowance, on_record};
+use super::{on_account, on_allowance, on_limits, on_record};
 use crate::console::action::Action;
 use crate::console::parts::{Heading, Link, Notice, Tone};
 use crate::console::reply::Reply;
@@ -100,6 +100,7 @@ async fn task_for(action: Action, visit: &Visit) -> Result<Box<dyn Task>, Troubl
         Action::SetTimeZone => Box::new(on_account::set_time_zone(visit.account().await?)),
         Action::SetAllowance => Box::new(on_allowance::set(visit, visit.account().await?)),
         Action::RemoveAllowance => Box::new(on_allowance::remove(visit, visit.account().await?)),
+        Action::SetLimits => Box::new(on_limits::set(visit).await?),
         Action::Retry => Box::new(OnParked::load(visit, false).await?),
         Action::Dismiss => Box::new(OnParked::load(visit, true).await?),
         Action::Resend => Box::new(Resend(visit.event().await?)),

@@ -4,6 +4,7 @@ use askama::Template;
 
 use super::chart::Chart;
 use super::history::Filters;
+use super::limits;
 use crate::console::action::Action;
 use crate::console::amount::{figure, shown};
 use crate::console::calendar::{Day, minute, relative};
@@ -32,6 +33,7 @@ struct AccountPage<'a> {
     chart: Chart,
     grants: Table,
     allowances: Table,
+    limits: Table,
     holds: Table,
     filters: Filters<'a>,
     records: Table,
@@ -44,9 +46,10 @@ struct AccountPage<'a> {
 pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
     let (visit, account) = (&visit, &visit.account().await?);
     let id = &account.id;
-    let (parked, chart, holds, records, changes) = tokio::try_join!(
+    let (parked, chart, limits, holds, records, changes) = tokio::try_join!(
         parked_money::warning(visit, id),
         Chart::of(visit, account),
+        limits::first_few(visit, account),
         open_holds(visit, account),
         latest_records(visit, account),
         latest_changes(visit, account),
@@ -71,6 +74,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
         chart,
         grants: grants(visit, account),
         allowances: allowances(visit, account),
+        limits,
         holds,
         filters: Filters::of(id, &visit.query),
         records,
@@ -81,6 +85,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
             Action::SetThreshold,
             Action::SetTimeZone,
             Action::SetAllowance,
+            Action::SetLimits,
         ]),
         metadata: Facts::of(account.metadata.pairs()),
     };

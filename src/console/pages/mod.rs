@@ -6,6 +6,7 @@ pub(super) mod account;
 pub(super) mod assets;
 pub(super) mod events;
 pub(super) mod history;
+pub(super) mod limits;
 pub(super) mod overview;
 pub(super) mod parked;
 pub(super) mod record;

@@ -91,6 +91,7 @@ fn facts(Family { record, grant, .. }: &Family, account: Option<&Account>) -> Fa
         .with("Account", of_account)
         .with("Other account", entry.counterparty.as_ref().map(lists::account_link))
         .with("Change", changed.map(|(it, on)| Cell::text(words::changes(it, &on.currency))))
+        .with("Spenders", (!details.spenders.is_empty()).then(|| Cell::text(&details.spenders)))
         .with("Description", entry.description.as_ref().map(Cell::text))
         .with("Made by", Cell::text(words::author(entry)))
         .with("Made on", time(entry.created_at))

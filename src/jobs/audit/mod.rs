@@ -1,17 +1,20 @@
 //! The audit: recomputes every stored total from the records, while payments go on.
 //!
-//! 1. Each account is compared with its history and its net cash, and its grants with their deposits.
+//! 1. Each account is compared with its history and its net cash, its grants with their deposits, and
+//!    its spenders' counters with their records.
 //! 2. One scan checks each record by itself, against its account, and against its relatives.
 //! 3. Whatever did not match is looked at again, since a live ledger explains most mismatches.
 //!
 //! The first two steps can only clear what they see, unless a single item contradicts itself.
-//! Time is linear, with at most two scans. Memory grows only with what fails to match.
+//! Time is linear, with at most three scans. Memory grows only with what fails to match, and with the
+//! spenders of a few accounts at a time.
 
 // Each imports only from the groups above its own.
 mod report;
 mod settling;
 
 mod cash;
+mod counters;
 mod grants;
 mod legs;
 
@@ -38,7 +41,7 @@ use self::tally::{Tally, Verdict};
 use self::totals::{Snapshot, Subject};
 use super::{Tick, concurrently};
 use crate::inbox::audit::problem_of;
-use crate::ledger::{Account, AccountId, Currency, Record, RecordId};
+use crate::ledger::{Account, AccountId, Currency, Record, RecordId, is_default};
 use crate::service::{Service, is_listed};
 use crate::store::{Inspected, StoreError};
 
@@ -54,12 +57,17 @@ pub(crate) async fn audit(service: &Service, tick: Tick<'_>) -> Result<AuditRepo
         doubts: Vec::new(),
         badly_linked: Vec::new(),
         suspect_grants: Vec::new(),
+        suspect_counters: Vec::new(),
     };
     audit.check_accounts().await?;
     audit.check_records().await?;
     audit.check_side_rows().await?;
     audit.confirm_links().await?;
     audit.report.discrepancies.extend(deposits::confirm(service, &audit.suspect_grants).await?);
+    audit
+        .report
+        .discrepancies
+        .extend(counters::confirm(service, &audit.suspect_counters, tick).await?);
     confirm::resolve(service, audit.doubts, &mut audit.report, tick).await?;
     Ok(audit.report)
 }
@@ -72,6 +80,15 @@ struct Audit<'a> {
     doubts: Vec<Doubt>,
     badly_linked: Vec<RecordId>,
     suspect_grants: Vec<Suspect>,
+    suspect_counters: Vec<AccountId>,
+}
+
+/// What the first look at an account has found.
+struct AccountCheck {
+    suspect_grants: Vec<Suspect>,
+    has_suspect_counters: bool,
+    doubt: Option<Doubt>,
+    excess_cash: Option<Discrepancy>,
 }
 
 impl Audit<'_> {
@@ -80,13 +97,15 @@ impl Audit<'_> {
         while let Some(accounts) = pages.next().await? {
             let checks =
                 concurrently::each(&accounts, |it| self.check_account(&it.account)).await?;
-            for (inspected, (suspects, doubt, excess)) in accounts.into_iter().zip(checks) {
+            for (inspected, check) in accounts.into_iter().zip(checks) {
                 self.report.accounts += 1;
                 self.report.discrepancies.extend(shape::of_account(&inspected));
-                self.report.discrepancies.extend(excess);
-                self.suspect_grants.extend(suspects);
-                self.doubts.extend(doubt);
+                self.report.discrepancies.extend(check.excess_cash);
+                self.suspect_grants.extend(check.suspect_grants);
+                self.doubts.extend(check.doubt);
                 let Inspected { account, .. } = inspected;
+                self.suspect_counters
+                    .extend(check.has_suspect_counters.then(|| account.id.clone()));
                 if self.currencies.len() < REMEMBERED_ACCOUNTS {
                     self.currencies.insert(account.id, account.currency);
                 }
@@ -95,18 +114,19 @@ impl Audit<'_> {
         Ok(())
     }
 
-    async fn check_account(
-        &self,
-        account: &Account,
-    ) -> Result<(Vec<Suspect>, Option<Doubt>, Option<Discrepancy>), StoreError> {
-        let suspects = deposits::suspects(self.service, account).await?;
+    async fn check_account(&self, account: &Account) -> Result<AccountCheck, StoreError> {
+        let suspect_grants = deposits::suspects(self.service, account).await?;
         let subject = Subject::Account(account.id.clone());
         let mut tally = Tally::new(vec![Snapshot::of_account(account)]);
         tally.net_cash = Some(NetCash::of(account));
         let tally = tally.add_from_index(self.service, &subject, self.tick).await?;
         let net_cash = tally.net_cash.as_ref();
-        let excess = net_cash.and_then(|it| it.discrepancy(account, tally.matches_outright()));
-        Ok((suspects, self.doubt(subject, account.id.clone(), &tally).await?, excess))
+        let excess_cash = net_cash.and_then(|it| it.discrepancy(account, tally.matches_outright()));
+        let doubt = self.doubt(subject, account.id.clone(), &tally).await?;
+        let has_counters = tally.has_counted || !is_default(&account.details.limits);
+        let has_suspect_counters = has_counters
+            && !counters::match_the_index(self.service, &account.id, self.tick).await?;
+        Ok(AccountCheck { suspect_grants, has_suspect_counters, doubt, excess_cash })
     }
 
     async fn check_records(&mut self) -> Result<(), StoreError> {

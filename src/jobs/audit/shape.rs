@@ -4,6 +4,7 @@ use super::grants::changes::{wrong_changes, wrong_expiry};
 use super::grants::list;
 use super::legs;
 use super::report::Discrepancy;
+use crate::jobs::is_posted;
 use crate::ledger::{Entry, Kind, Minor, Movement, Progress, Record, Status};
 use crate::store::Inspected;
 
@@ -22,6 +23,7 @@ pub(super) fn of_record(record: &Record) -> Vec<Discrepancy> {
         wrong_changes(entry),
         wrong_expiry(record),
         legs::wrong_list(entry),
+        uncounted(entry),
     ];
     problems.into_iter().flatten().map(|problem| Discrepancy::in_record(entry, problem)).collect()
 }
@@ -33,6 +35,11 @@ fn wrong_id(entry: &Entry) -> Option<String> {
         None => entry.key.as_ref().is_some_and(|key| key.record_id() == entry.id),
     };
     (!follows).then(|| "its id does not follow from its key".to_owned())
+}
+
+fn uncounted(entry: &Entry) -> Option<String> {
+    (is_posted(entry) && !entry.details.spenders.is_empty() && entry.details.counted.is_none())
+        .then(|| "it names spenders, and no counter has it".to_owned())
 }
 
 fn wrong_movement(entry: &Entry) -> Option<String> {

@@ -38,6 +38,8 @@ pub(super) struct Tally {
     pub(super) watch: Option<Watch>,
     /// Of an account whose records come oldest first.
     pub(super) net_cash: Option<NetCash>,
+    /// Some record is in a spender's counter.
+    pub(super) has_counted: bool,
 }
 
 impl Tally {
@@ -50,11 +52,13 @@ impl Tally {
             is_complete: false,
             watch: None,
             net_cash: None,
+            has_counted: false,
         }
     }
 
     pub(super) fn add(&mut self, subject: &Subject, entry: &Entry) {
         self.all.add(subject, entry);
+        self.has_counted |= entry.details.counted.is_some();
         if matches!(subject, Subject::Account(_)) && is_posted(entry) {
             entry.details.grant_changes.iter().for_each(|change| self.by_grant.add(change));
         }

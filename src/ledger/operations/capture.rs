@@ -100,10 +100,10 @@ impl Operation for Capture {
             held_change: if self.r#final { -held } else { -amount },
             ..Movement::debit(hold.account, amount, hold.currency)
         };
-        let entry = match &self.legs {
-            Some(legs) => hold.child(legs.outgoing(paid.clone(), stamp)),
+        let entry = hold.child(match &self.legs {
+            Some(legs) => legs.outgoing(paid.clone(), stamp),
             None => stamp.entry(Kind::Debit, paid.clone()),
-        };
+        });
         if !hold.is_open(stamp) {
             return Ok(hold.not_open(entry));
         }

@@ -1,10 +1,10 @@
 //! A payment: takes money from an account.
 
-use super::{Declared, Operation, Rejection, SPENDING, Stamp};
+use super::{Declared, LIMITED_SPENDING, Operation, Rejection, Stamp};
 use crate::input::request;
 use crate::ledger::{
-    AccountId, Amount, Currency, DeclineCode, Funding, Kind, Movement, Permission, Posting,
-    ReadSet, Rule, Terms,
+    AccountId, Amount, Counter, Currency, DeclineCode, Funding, Kind, Movement, Permission,
+    Posting, ReadSet, Rule, SideKey, Spenders, Terms,
 };
 
 request! {
@@ -14,8 +14,10 @@ request! {
         pub(crate) account: AccountId,
         pub(crate) amount: Amount,
         pub(crate) currency: Currency,
-        /// The cost is incurred, so this skips the funds check. Needs the permission `overdraw`.
+        /// The cost is incurred, so this skips the checks of funds and limits. Needs the permission
+        /// `overdraw`.
         pub(crate) overdraw: bool = false,
+        pub(crate) spenders: Option<Spenders>,
     }
 }
 
@@ -25,7 +27,7 @@ impl Declared for Debit {
     const PATH: &str = "/api/payments";
     const BATCH_TYPES: &[&str] = &["payment"];
     const NEEDS: Permission = Permission::Pay;
-    const DECLINES: &[DeclineCode] = SPENDING;
+    const DECLINES: &[DeclineCode] = LIMITED_SPENDING;
 
     fn also_needs(&self) -> impl IntoIterator<Item = Permission> {
         self.overdraw.then_some(Permission::Overdraw)
@@ -39,11 +41,18 @@ impl Operation for Debit {
             .with_amount(Some(self.amount))
             .with_currency(&self.currency)
             .with_flag("overdraw", self.overdraw)
+            .with_spenders(self.spenders.as_ref())
+    }
+
+    fn counters(&self) -> Vec<SideKey> {
+        self.spenders.iter().flat_map(|spenders| Counter::keys(&self.account, spenders)).collect()
     }
 
     fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let movement = Movement::debit(&self.account, self.amount.minor(), &self.currency);
         let rule = if self.overdraw { Rule::Overdraw } else { Rule::Spend };
-        Ok(Posting::new(stamp.entry(Kind::Debit, movement), rule).funded(Funding::GrantsFirst))
+        let mut entry = stamp.entry(Kind::Debit, movement);
+        entry.details.spenders = self.spenders.clone().unwrap_or_default();
+        Ok(Posting::new(entry, rule).funded(Funding::GrantsFirst))
     }
 }

@@ -9,6 +9,13 @@ use crate::ledger::{DeclineCode, Note, Permission};
 /// How an account can decline to pay.
 pub(super) const SPENDING: &[DeclineCode] =
     &[DeclineCode::InsufficientFunds, DeclineCode::AccountFrozen, DeclineCode::BalanceLimit];
+/// How it can decline a payment or a hold, which have limits too.
+pub(super) const LIMITED_SPENDING: &[DeclineCode] = &[
+    DeclineCode::InsufficientFunds,
+    DeclineCode::LimitExceeded,
+    DeclineCode::AccountFrozen,
+    DeclineCode::BalanceLimit,
+];
 
 pub(crate) trait Declared: Operation + FromFields {
     /// The `operationId`, which generated clients turn into a function's name.

@@ -5,7 +5,9 @@ use std::time::Duration;
 use super::hold::{Lifetime, NamedHold, note_reservation, reserving};
 use super::{Declared, Operation, Rejection, Stamp};
 use crate::input::{Invalid, request};
-use crate::ledger::DeclineCode::{AccountFrozen, BalanceLimit, HoldNotOpen, InsufficientFunds};
+use crate::ledger::DeclineCode::{
+    AccountFrozen, BalanceLimit, HoldNotOpen, InsufficientFunds, LimitExceeded,
+};
 use crate::ledger::{
     Amount, DeclineCode, Funding, Kind, Minor, Permission, Posting, ReadSet, RecordId, Rule, Terms,
 };
@@ -31,7 +33,8 @@ impl Declared for Extension {
     const PARENT: Option<&str> = Some("hold");
     const BATCH_TYPES: &[&str] = &["extend"];
     const NEEDS: Permission = Permission::Pay;
-    const DECLINES: &[DeclineCode] = &[HoldNotOpen, InsufficientFunds, AccountFrozen, BalanceLimit];
+    const DECLINES: &[DeclineCode] =
+        &[HoldNotOpen, InsufficientFunds, LimitExceeded, AccountFrozen, BalanceLimit];
 
     fn check(&self) -> Result<(), Invalid> {
         if self.amount.is_none() && self.expires_in.is_none() {

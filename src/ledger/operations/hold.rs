@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use super::{Declared, Operation, Rejection, SPENDING, Stamp};
-use crate::input::{Seconds, request};
+use super::{Declared, LIMITED_SPENDING, Operation, Rejection, Stamp};
+use crate::input::{Invalid, Seconds, request};
 use crate::ledger::{
-    AccountId, Amount, Currency, DeclineCode, Entry, Funding, HoldEnd, Kind, Minor, Movement,
-    Permission, Posting, ReadSet, Record, Reservation, Rule, Status, Terms,
+    AccountId, Amount, Counter, Currency, DeclineCode, Entry, Funding, HoldEnd, Kind, Minor,
+    Movement, Permission, Posting, ReadSet, Record, Reservation, Rule, SideKey, Spenders, Status,
+    Terms,
 };
 
 const DEFAULT_LIFETIME: Lifetime = Seconds(7 * 24 * 60 * 60);
@@ -25,6 +26,7 @@ request! {
         /// Makes it escrow: it reserves no grant, and is captured into `legs`. Needs the permission
         /// `transfer`.
         cash_only: bool = false,
+        spenders: Option<Spenders>,
     }
 }
 
@@ -34,10 +36,18 @@ impl Declared for Hold {
     const PATH: &str = "/api/holds";
     const BATCH_TYPES: &[&str] = &["hold"];
     const NEEDS: Permission = Permission::Pay;
-    const DECLINES: &[DeclineCode] = SPENDING;
+    const DECLINES: &[DeclineCode] = LIMITED_SPENDING;
 
     fn also_needs(&self) -> impl IntoIterator<Item = Permission> {
         self.cash_only.then_some(Permission::Transfer)
+    }
+
+    fn check(&self) -> Result<(), Invalid> {
+        if self.cash_only && self.spenders.as_ref().is_some_and(|spenders| !spenders.is_empty()) {
+            let cause = "is not for a `cash_only` hold, which no limit counts; remove one of them";
+            return Err(Invalid::new(cause).within("spenders"));
+        }
+        Ok(())
     }
 }
 
@@ -49,9 +59,14 @@ impl Operation for Hold {
             .with_amount(Some(self.amount))
             .with_currency(&self.currency)
             .with_flag("cash_only", self.cash_only)
+            .with_spenders(self.spenders.as_ref())
             .with_shown("expires_in", chosen, |it| {
                 Some(it.expires_at?.since(it.created_at).as_secs().to_string())
             })
+    }
+
+    fn counters(&self) -> Vec<SideKey> {
+        self.spenders.iter().flat_map(|spenders| Counter::keys(&self.account, spenders)).collect()
     }
 
     fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
@@ -62,6 +77,7 @@ impl Operation for Hold {
             ..stamp.entry(Kind::Hold, movement)
         };
         entry.details.cash_only = self.cash_only;
+        entry.details.spenders = self.spenders.clone().unwrap_or_default();
         let funding = if self.cash_only { Funding::Cash } else { Funding::GrantsFirst };
         Ok(Posting::new(entry, Rule::Spend).funded(funding))
     }
@@ -102,6 +118,7 @@ impl<'a> NamedHold<'a> {
 
     pub(super) fn child(&self, mut entry: Entry) -> Entry {
         entry.details.cash_only = self.is_escrow();
+        entry.details.spenders = self.record.entry.details.spenders.clone();
         entry
     }
 

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Debit, Deposit, Operation, Rejection, Stamp};
-use crate::ledger::{AccountId, Amount, Currency, GrantRequest, Kind, Posting, ReadSet, Terms};
+use crate::ledger::{
+    AccountId, Amount, Currency, GrantRequest, Kind, Posting, ReadSet, SideKey, Spenders, Terms,
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Instruction {
@@ -22,26 +24,36 @@ pub(crate) struct DebitOrDeposit {
     pub(crate) currency: Currency,
     pub(crate) overdraw: bool,
     pub(crate) grant: Option<GrantRequest>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) spenders: Option<Spenders>,
 }
 
 impl From<Debit> for DebitOrDeposit {
-    fn from(Debit { account, amount, currency, overdraw }: Debit) -> Self {
-        Self { kind: Kind::Debit, account, amount, currency, overdraw, grant: None }
+    fn from(Debit { account, amount, currency, overdraw, spenders }: Debit) -> Self {
+        Self { kind: Kind::Debit, account, amount, currency, overdraw, grant: None, spenders }
     }
 }
 
 impl From<Deposit> for DebitOrDeposit {
     fn from(Deposit { account, amount, currency, grant }: Deposit) -> Self {
-        Self { kind: Kind::Deposit, account, amount, currency, overdraw: false, grant }
+        Self {
+            kind: Kind::Deposit,
+            account,
+            amount,
+            currency,
+            overdraw: false,
+            grant,
+            spenders: None,
+        }
     }
 }
 
 impl DebitOrDeposit {
     fn operation(&self) -> Box<dyn Operation> {
-        let Self { kind, account, amount, currency, overdraw, grant } = self.clone();
+        let Self { kind, account, amount, currency, overdraw, grant, spenders } = self.clone();
         match kind {
             Kind::Deposit => Box::new(Deposit { account, amount, currency, grant }),
-            _ => Box::new(Debit { account, amount, currency, overdraw }),
+            _ => Box::new(Debit { account, amount, currency, overdraw, spenders }),
         }
     }
 }
@@ -49,6 +61,10 @@ impl DebitOrDeposit {
 impl Operation for Instruction {
     fn terms(&self) -> Terms {
         self.asked.operation().terms()
+    }
+
+    fn counters(&self) -> Vec<SideKey> {
+        self.run.operation().counters()
     }
 
     fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {

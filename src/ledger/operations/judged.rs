@@ -74,6 +74,10 @@ impl Operation for Judged {
         self.side_rows.iter().map(|row| row.key.clone()).collect()
     }
 
+    fn counters(&self) -> Vec<SideKey> {
+        self.operation.counters()
+    }
+
     fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
         if !self.side_rows.iter().all(|row| row.is_current(rows))
             || !self.premise.iter().all(|premise| premise.holds(rows))

@@ -20,6 +20,7 @@ mod renewal;
 mod report;
 mod reported;
 mod set_allowance;
+mod set_limits;
 mod transfer;
 mod transfer_refund;
 mod withdrawal;
@@ -30,7 +31,7 @@ pub(crate) use amend_account::AmendAccount;
 pub(crate) use capture::Capture;
 pub(crate) use debit::Debit;
 pub(crate) use declared::Declared;
-use declared::SPENDING;
+use declared::{LIMITED_SPENDING, SPENDING};
 pub(crate) use deposit::Deposit;
 pub(crate) use expiration::Expiration;
 pub(crate) use expiry::Expiry;
@@ -46,6 +47,7 @@ pub(super) use renewal::Renewal;
 pub(crate) use report::{Money, Report};
 pub(crate) use reported::{Change, Reported, is_dismissal};
 pub(crate) use set_allowance::SetAllowance;
+pub(crate) use set_limits::SetLimits;
 pub(crate) use transfer::Transfer;
 pub(crate) use transfer_refund::{RefundedLeg, TransferRefund};
 pub(crate) use withdrawal::Withdrawal;
@@ -56,9 +58,9 @@ use std::collections::BTreeSet;
 use dyn_clone::DynClone;
 
 use super::{
-    AccountId, AccountRefusal, Allowance, Currency, DeclineCode, Details, Entry, Fingerprint,
-    Grants, Key, Kind, Movement, Note, Permission, Posting, ReadSet, Record, RecordId, RowKey,
-    SideKey, Status, Terms,
+    AccountId, AccountLimits, AccountRefusal, Allowance, Counter, Currency, DeclineCode, Details,
+    Entry, Fingerprint, Grants, Key, Kind, Movement, Note, Permission, Posting, ReadSet, Record,
+    RecordId, RowKey, SideKey, Status, Terms,
 };
 use crate::clock::Timestamp;
 use crate::input::Invalid;
@@ -79,6 +81,12 @@ pub(crate) trait Operation: DynClone + Send + Sync + 'static {
 
     /// The side rows that `decide` needs, asked for in the same way.
     fn side_keys(&self, _known: &ReadSet) -> Vec<SideKey> {
+        Vec::new()
+    }
+
+    /// The counters that it names itself, so that they are read with its account. The plan asks for any
+    /// that it lacks.
+    fn counters(&self) -> Vec<SideKey> {
         Vec::new()
     }
 
@@ -115,6 +123,7 @@ fn declined_or_rejected(why: AccountRefusal) -> Result<DeclineCode, Rejection> {
         AccountRefusal::Exists(id) => Err(Rejection::AccountExists(id)),
         AccountRefusal::OtherCurrency(id, its) => Err(Rejection::CurrencyMismatch(id, its)),
         AccountRefusal::Frozen => Ok(DeclineCode::AccountFrozen),
+        AccountRefusal::OverLimit(_) => Ok(DeclineCode::LimitExceeded),
         AccountRefusal::InsufficientFunds { .. } => Ok(DeclineCode::InsufficientFunds),
         AccountRefusal::BalanceLimit => Ok(DeclineCode::BalanceLimit),
         AccountRefusal::GrantLimit => Ok(DeclineCode::GrantLimit),
@@ -131,6 +140,15 @@ fn declined_or_rejected(why: AccountRefusal) -> Result<DeclineCode, Rejection> {
             );
             Err(Rejection::Invalid(Invalid::new(cause).within("name")))
         }
+        AccountRefusal::TooManyDefaults => {
+            let most = AccountLimits::MOST_DEFAULTS;
+            let cause =
+                format!("is one too many: an account has defaults for at most {most} types");
+            Err(Rejection::Invalid(Invalid::new(cause).within("spender")))
+        }
+        AccountRefusal::DamagedCounter(spender) => Err(Rejection::Damaged(format!(
+            "the counter of `{spender}` does not match its records"
+        ))),
         AccountRefusal::Mismatch(id) => {
             Err(Rejection::Damaged(format!("the record {id} does not match its account")))
         }
@@ -263,6 +281,16 @@ impl<'a> Stamp<'a> {
         let operation = self.request.operation;
         let records = operation.reads(known).into_iter().map(RowKey::Record);
         records.chain(operation.side_keys(known).into_iter().map(RowKey::Side)).collect()
+    }
+
+    /// The rows of the spenders that it names, or that its parent does.
+    pub(crate) fn counters(&self, known: &ReadSet) -> Vec<RowKey> {
+        let operation = self.request.operation;
+        let parent = operation.parent().and_then(|id| known.record(id)).map(|it| &it.entry);
+        let inherited = parent.and_then(|parent| {
+            Some(Counter::keys(&parent.movement.as_ref()?.account, &parent.details.spenders))
+        });
+        inherited.unwrap_or_else(|| operation.counters()).into_iter().map(RowKey::Side).collect()
     }
 
     pub(crate) fn decide(&self, rows: &ReadSet) -> Result<Posting, Rejection> {

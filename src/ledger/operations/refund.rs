@@ -78,7 +78,8 @@ pub(super) fn refunding(
     stamp: &Stamp<'_>,
 ) -> Posting {
     let amount = amount_asked(amount, parent);
-    let entry = stamp.entry(kind, Movement::credit(&paid.account, amount, &paid.currency));
+    let mut entry = stamp.entry(kind, Movement::credit(&paid.account, amount, &paid.currency));
+    entry.details.spenders = parent.entry.details.spenders.clone();
     if parent.progress.status != Status::Succeeded {
         return Posting::decline(entry, NotRefundable);
     }

@@ -2,10 +2,11 @@
 
 use super::earlier::Earlier;
 use super::funds::Funds;
+use super::limits;
 use crate::ledger::operations::SetAllowance;
 use crate::ledger::{
     Account, AccountId, AccountRefusal, AllowanceChange, Amended, Amendment, Crossing, Entry,
-    Funding, Kind, Line, Minor, Movement, OldAndNew, Record, Rule,
+    EventType, Funding, Kind, Line, Minor, Movement, OldAndNew, Record, Rule,
 };
 
 /// Changes the account by the line, and completes the line with whatever depends on the account.
@@ -18,7 +19,7 @@ pub(super) fn apply(
     line: &mut Line,
     earlier: &Earlier<'_>,
 ) -> Result<Vec<Record>, AccountRefusal> {
-    let Line { entry, rule, funding, crossing, shortfall, .. } = line;
+    let Line { entry, rule, funding, crossing, shortfall, counters, .. } = line;
     if let (&&mut Some(Rule::Open { frozen, overdraft_limit }), Some(moved)) =
         (&rule, &entry.movement)
     {
@@ -39,10 +40,17 @@ pub(super) fn apply(
     match (rule, entry.movement.clone()) {
         (Some(Rule::Amend(_, amendment)), _) => amend(account, entry, amendment),
         (Some(Rule::SetAllowance(change)), _) => set_allowance(account, entry, change)?,
+        (Some(Rule::SetLimits(change)), _) => {
+            let (limits, counter) = limits::set(account, change, earlier)?;
+            entry.details.amended =
+                Some(Box::new(Amended { limits, ..difference(account, account) }));
+            counters.extend(counter);
+        }
         (Some(rule), Some(asked)) => {
             let before = account.balance;
-            admit(account, entry, &asked, rule, funding)?;
+            admit(account, entry, &asked, rule, funding, earlier)?;
             updates = post(account, entry, asked, funding, earlier)?;
+            *counters = limits::count(account, entry, earlier)?;
             *crossing = crossing_since(before, account);
             account.details.top_ups.note(entry);
             *shortfall = account.ask_for_top_up(entry);
@@ -53,12 +61,41 @@ pub(super) fn apply(
     Ok(updates)
 }
 
+/// Completes a decline with its cause. Returns the account if that must remember having told the
+/// application, which is the only change that a decline makes.
+pub(super) fn decline(
+    account: &Account,
+    Line { entry, announced_as, shortfall, counters, .. }: &mut Line,
+    why: AccountRefusal,
+    earlier: &Earlier<'_>,
+) -> Result<Option<Account>, AccountRefusal> {
+    match why {
+        AccountRefusal::InsufficientFunds { is_beside_credit } => {
+            entry.details.is_beside_credit = is_beside_credit;
+            let mut account = account.clone();
+            *shortfall = account.ask_for_top_up(entry);
+            Ok(shortfall.map(|_| account))
+        }
+        AccountRefusal::OverLimit(limit) => {
+            let first = limits::first_decline(account, &limit, entry.created_at, earlier)?;
+            entry.details.limit = Some(limit);
+            Ok(first.map(|(account, counter)| {
+                *announced_as = Some(EventType::LimitReached);
+                counters.extend(counter);
+                account
+            }))
+        }
+        _ => Ok(None),
+    }
+}
+
 fn admit(
     account: &Account,
     entry: &Entry,
     asked: &Movement,
     rule: &Rule,
     funding: &Funding,
+    earlier: &Earlier<'_>,
 ) -> Result<(), AccountRefusal> {
     if account.currency != asked.currency {
         let (id, its) = (account.id.clone(), account.currency.clone());
@@ -66,6 +103,9 @@ fn admit(
     }
     if matches!(rule, Rule::Spend | Rule::Withdraw | Rule::Overdraw) && account.frozen {
         return Err(AccountRefusal::Frozen);
+    }
+    if matches!(rule, Rule::Spend) {
+        limits::admit(account, entry, asked.amount, earlier)?;
     }
     let takes_only_cash = *funding == Funding::Cash;
     let funds = match rule {
@@ -129,7 +169,10 @@ fn crossing_since(before: Minor, account: &Account) -> Option<Crossing> {
 }
 
 fn amend(account: &mut Account, entry: &mut Entry, amendment: &Amendment) {
-    let new = account.amended(amendment);
+    let mut new = account.amended(amendment);
+    if new.zone() != account.zone() {
+        new.details.limits.latest_day = account.today_moved_to(&new.zone(), entry.created_at);
+    }
     entry.details.amended = Some(Box::new(difference(account, &new)));
     *account = new;
 }
@@ -153,6 +196,7 @@ fn difference(old: &Account, new: &Account) -> Amended {
         low_balance: OldAndNew::if_different(old.low_balance, new.low_balance),
         time_zone: OldAndNew::if_different(old.zone(), new.zone()),
         allowance: None,
+        limits: None,
         metadata_keys: old.metadata.keys_that_differ(&new.metadata),
     }
 }

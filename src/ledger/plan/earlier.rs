@@ -1,21 +1,25 @@
-//! The earlier records that a plan finds it needs, only once it has looked at an account.
+//! The earlier records and the counters that a plan finds it needs, only once it has looked at an account.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use crate::ledger::{AccountRefusal, Grants, ReadSet, Record, RecordId, RowKey};
+use crate::ledger::{
+    AccountRefusal, Grants, ReadSet, Record, RecordId, RowKey, SideKey, SideRow, Versioned,
+};
 
 /// It notes each row that one request asks for. If any has not been read, the result is thrown away,
 /// and the request is planned again with it.
 pub(super) struct Earlier<'a> {
     rows: &'a ReadSet,
     asked_for: RefCell<BTreeSet<RowKey>>,
+    /// Apart, so that naming spenders leaves a refund as many grants.
+    counters: RefCell<BTreeSet<RowKey>>,
 }
 
 impl<'a> Earlier<'a> {
     /// `declared` are the rows that the operation has named itself, with its parent.
     pub(super) fn new(rows: &'a ReadSet, declared: BTreeSet<RowKey>) -> Self {
-        Self { rows, asked_for: RefCell::new(declared) }
+        Self { rows, asked_for: RefCell::new(declared), counters: RefCell::default() }
     }
 
     pub(super) fn record(&self, id: RecordId) -> Result<&'a Record, AccountRefusal> {
@@ -36,7 +40,16 @@ impl<'a> Earlier<'a> {
         }
     }
 
+    pub(super) fn counter_row(&self, key: SideKey) -> Option<&'a SideRow> {
+        let key = RowKey::Side(key);
+        let row = self.rows.row(&key).and_then(Versioned::side_row);
+        self.counters.borrow_mut().insert(key);
+        row
+    }
+
     pub(super) fn into_keys(self) -> BTreeSet<RowKey> {
-        self.asked_for.into_inner()
+        let mut keys = self.asked_for.into_inner();
+        keys.extend(self.counters.into_inner());
+        keys
     }
 }

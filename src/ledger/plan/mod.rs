@@ -10,6 +10,7 @@ mod commit;
 mod earlier;
 mod funds;
 mod grants;
+mod limits;
 mod reminders;
 mod renewal;
 mod shortcut;
@@ -118,6 +119,7 @@ impl Step {
         changed.extend(updates.into_iter().map(Versioned::from));
         let with_body = |(key, body)| Versioned::from(SideRow { key, version: 0, body });
         changed.extend(side_rows.into_iter().map(with_body));
+        changed.extend(keyed.counters.into_iter().map(Versioned::from));
         let keyless = others.into_iter().map(|line| line.entry).collect();
         let (at, verdict) = (Some(keyed.entry.created_at), Some(Verdict::New(keyed.entry)));
         Self { verdict, at, keyless, events, used: BTreeSet::new(), changed }
@@ -295,19 +297,14 @@ impl Planner {
             Ok(accounts) => return operation.complete(&mut posting).map(|()| (posting, accounts)),
             Err(refusal) => refusal,
         };
-        let mut short_of_funds = None;
-        if let AccountRefusal::InsufficientFunds { is_beside_credit } = why {
-            attempt.details.is_beside_credit = is_beside_credit;
-            short_of_funds = self.rows.account(&id).cloned();
-        }
-        attempt.details.declined_by = operation.names_who_declines().then_some(id);
-        let mut decline = Posting::decline(attempt, operation.refused(why)?);
-        // A decline changes its account only if that must remember having asked for a top-up.
-        let asking = short_of_funds.and_then(|mut account| {
-            decline.keyed.shortfall = Some(account.ask_for_top_up(&decline.keyed.entry)?);
-            Some(Versioned::from(account))
-        });
-        Ok((decline, Vec::from_iter(asking)))
+        attempt.details.declined_by = operation.names_who_declines().then(|| id.clone());
+        let mut decline = Posting::decline(attempt, operation.refused(why.clone())?);
+        let changed = match self.rows.account(&id) {
+            Some(account) => account::decline(account, &mut decline.keyed, why, earlier),
+            None => Ok(None),
+        };
+        let changed = changed.or_else(|why| operation.refused(why).map(|_| None))?;
+        Ok((decline, Vec::from_iter(changed.map(Versioned::from))))
     }
 
     /// The posting's accounts after all its lines, or the foremost refusal and whose it is.

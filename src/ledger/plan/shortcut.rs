@@ -17,6 +17,7 @@ impl Account {
             && self.low_balance.is_none()
             && !self.frozen
             && self.details.allowances.is_empty()
+            && self.details.limits.counter.is_none()
             && self.details.audited_from.is_some();
         is_plain.then(|| self.unheld())
     }
@@ -69,5 +70,6 @@ fn plain_payment(request: &Stamp<'_>) -> Option<Entry> {
     let Line { entry, funding: Funding::GrantsFirst, announced_as: None, .. } = keyed else {
         return None;
     };
-    (entry.kind == Kind::Debit && others.is_empty()).then_some(entry)
+    (entry.kind == Kind::Debit && others.is_empty() && entry.details.spenders.is_empty())
+        .then_some(entry)
 }

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::DynamoStore;
 use super::expression::{names_in, values};
 use super::items::{
-    ID, Item, amendments_partition, inspect_account, key, read_account, read_attribute,
+    ID, Item, SORT, amendments_partition, inspect_account, key, read_account, read_attribute,
     read_record, read_side_key, read_side_row, side_key, text,
 };
 use super::tables::{BY_ACCOUNT, BY_PARENT, BY_PROVIDER_ID, Index};
@@ -166,6 +166,28 @@ impl Lists for DynamoStore {
             items: items.into_iter().flatten().map(read_side_row).collect::<Result<_, _>>()?,
             next: last.filter(|key| !key.is_empty()).as_ref().map(read_side_key).transpose()?,
         })
+    }
+
+    async fn side_rows_in(
+        &self,
+        partition: &str,
+        after: Option<&str>,
+        limit: usize,
+    ) -> Result<Page<SideRow, String>, StoreError> {
+        let condition = "#id = :partition";
+        let start = after.map(|sort| SideKey { partition: partition.into(), sort: sort.into() });
+        let query = self
+            .client
+            .query()
+            .table_name(&self.tables.side_rows)
+            .consistent_read(true)
+            .set_expression_attribute_names(names_in(&[condition]))
+            .key_condition_expression(condition)
+            .set_expression_attribute_values(values([(":partition", text(partition))]))
+            .set_exclusive_start_key(start.as_ref().map(side_key))
+            .limit(limit.try_into().unwrap_or(i32::MAX));
+        let reply = query.send().await?;
+        page(reply.items, reply.last_evaluated_key, SORT, read_side_row)
     }
 
     async fn history(

@@ -101,6 +101,16 @@ impl Lists for PostgresStore {
         self.page(side_rows_after(after), limit, rows::side_row, |row| row.key.clone()).await
     }
 
+    async fn side_rows_in(
+        &self,
+        partition: &str,
+        after: Option<&str>,
+        limit: usize,
+    ) -> Result<Page<SideRow, String>, StoreError> {
+        let query = Statement::new(sql::SIDE_ROWS_IN).text(partition).after(after);
+        self.page(query, limit, rows::side_row, |row| row.key.sort.clone()).await
+    }
+
     async fn history(
         &self,
         history: &History,

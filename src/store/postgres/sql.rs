@@ -46,6 +46,9 @@ pub(crate) const SOME_SIDE_ROWS: &str = "
 pub(crate) const ALL_SIDE_ROWS: &str = "
     SELECT * FROM side_rows WHERE (partition, sort) > ($1, $2) ORDER BY partition, sort LIMIT $3";
 
+pub(crate) const SIDE_ROWS_IN: &str =
+    "SELECT * FROM side_rows WHERE partition = $1 AND sort > $2 ORDER BY sort LIMIT $3";
+
 pub(crate) const ALL_RECORDS: &str = "SELECT * FROM payments WHERE id > $1 ORDER BY id LIMIT $2";
 
 pub(crate) const HISTORY_OLDEST_FIRST: &str = "
@@ -72,7 +75,8 @@ pub(crate) const RECORDS_OF_PROVIDER_ID: &str = "
     ORDER BY created_at, id LIMIT $4";
 
 /// Adds up the first `$6` records of a range. `$7` to `$9` say whether to group by day, month and
-/// kind, and `$10` has up to five keys of metadata. Every row also says where the stretch ended.
+/// kind, `$10` has up to five keys of metadata, and `$11` types of spender. Every row
+/// also says where the stretch ended.
 pub(crate) const TOTALS: &str = "
     WITH stretch AS MATERIALIZED (
         SELECT id, created_at, format, balance_change,
@@ -81,7 +85,13 @@ pub(crate) const TOTALS: &str = "
             CASE WHEN $9 THEN kind END AS kind,
             ARRAY[metadata ->> ($10::text[])[1], metadata ->> ($10::text[])[2],
                   metadata ->> ($10::text[])[3], metadata ->> ($10::text[])[4],
-                  metadata ->> ($10::text[])[5]] AS metadata
+                  metadata ->> ($10::text[])[5]] AS metadata,
+            CASE WHEN cardinality($11::text[]) > 0 THEN ARRAY(
+                SELECT (SELECT substr(name, length(type) + 2)
+                        FROM jsonb_array_elements_text(details -> 'spenders') name
+                        WHERE split_part(name, ':', 1) = type LIMIT 1)
+                FROM unnest($11::text[]) WITH ORDINALITY types (type, place) ORDER BY place
+            ) ELSE '{}' END AS spenders
         FROM payments
         WHERE account = $1 AND (created_at, id) >= ($2, $3) AND (created_at, id) <= ($4, $5)
         ORDER BY created_at, id LIMIT $6
@@ -91,8 +101,9 @@ pub(crate) const TOTALS: &str = "
         SELECT id AS last_id, created_at AS last_at FROM stretch
         ORDER BY created_at DESC, id DESC LIMIT 1
     ), totals AS (
-        SELECT day, month, kind, metadata, count(*), sum(balance_change)::text AS balance_change
-        FROM stretch WHERE balance_change <> 0 GROUP BY day, month, kind, metadata
+        SELECT day, month, kind, metadata, spenders, count(*),
+            sum(balance_change)::text AS balance_change
+        FROM stretch WHERE balance_change <> 0 GROUP BY day, month, kind, metadata, spenders
     )
     SELECT * FROM extent CROSS JOIN ending LEFT JOIN totals ON true";
 

@@ -29,7 +29,8 @@ impl PostgresStore {
         for dimension in [Dimension::Day, Dimension::Month, Dimension::Kind] {
             query = query.bind(by.dimensions().contains(&dimension), Type::BOOL);
         }
-        let query = query.texts(by.metadata_keys().map(MetadataKey::as_str));
+        let query =
+            query.texts(by.metadata_keys().map(MetadataKey::as_str)).texts(by.spender_types());
         let rows = self.run(sql::BEGIN_READ, query).await?;
 
         let next = rows.first().map(end_of_full_stretch).transpose()?.flatten();
@@ -52,11 +53,13 @@ fn end_of_full_stretch(row: &Row) -> Result<Option<Position>, StoreError> {
 fn total_in(row: &Row, by: &Grouping) -> Result<Option<(Group, Total)>, StoreError> {
     let Some(count) = get::<Option<i64>>(row, "count")? else { return Ok(None) };
     let mut metadata = get::<Vec<Option<String>>>(row, "metadata")?.into_iter();
+    let mut spenders = get::<Vec<Option<String>>>(row, "spenders")?.into_iter();
     let value = |dimension: &Dimension| match dimension {
         Dimension::Day => get(row, "day"),
         Dimension::Month => get(row, "month"),
         Dimension::Kind => get(row, "kind"),
         Dimension::Metadata(_) => Ok(metadata.next().flatten()),
+        Dimension::Spender(_) => Ok(spenders.next().flatten()),
     };
     let group = by.dimensions().iter().map(value).collect::<Result<_, _>>()?;
     let balance_change = get::<String>(row, "balance_change")?.parse().map_err(unreadable)?;

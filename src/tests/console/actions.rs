@@ -94,6 +94,33 @@ async fn an_allowance_is_set_changed_and_removed_by_the_accounts_own_days() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn limits_are_set_shown_with_their_use_and_removed() {
+    let (app, _) = TestApp::tapped().await;
+    app.fund("alice", 5_000).await;
+    let (person, form) = (Person::with_everything(&app).await, format!("{ALICE}/set-limits"));
+    let typed = [("spender", "member:*"), ("day", "5"), ("total", "20,00")];
+    let (review, _) = person.carry_out(&form, &typed).await;
+    review.says(&["Limits of member:*: none → 5.00 USD a day, 20.00 USD in total"]);
+    let again = person.review(&person.open(&form).await, &[&typed[..], &[REASON]].concat()).await;
+    again.expect(422).says(&["like that already"]);
+
+    let body =
+        json!({"account": "alice", "amount": 300, "currency": "USD", "spenders": ["member:7"]});
+    app.post("/api/payments", "first", body.clone()).await.expect(201);
+    let declined = app.post("/api/payments", "second", body).await.expect(402).body;
+    let record = format!("/console/records/{}", declined["payment"]["id"].as_str().unwrap());
+    person.get(&record).await.says(&["member:7 had 2.00 USD left of its limit of 5.00 USD a day"]);
+    let row = "member:7 5.00 USD a day its type’s default 3.00 USD 2.00 USD";
+    for page in ["", "/limits", "/limits?spender=member:7"] {
+        person.get(&format!("{ALICE}{page}")).await.says(&[row]);
+    }
+    person.get(&format!("{ALICE}/limits?spender=7")).await.expect(400).says(&["such as member:7"]);
+
+    person.carry_out(&form, &typed[..1]).await.0.says(&["20.00 USD in total → none"]);
+    person.get(ALICE).await.says(&["member:7 None 3.00 USD this month"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_refused_form_names_the_cause_keeps_what_was_typed_and_leaves_its_key_free() {
     let (app, _) = TestApp::tapped().await;
     let (ledger, person) = (Ledger::fill(&app).await, Person::with_everything(&app).await);

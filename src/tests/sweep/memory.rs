@@ -177,6 +177,10 @@ impl Lists for Memory {
         unreachable!("a sweep never reads a whole table")
     }
 
+    async fn side_rows_in(&self, _: &str, _: Option<&str>, _: usize) -> Listed<SideRow, String> {
+        unreachable!("a sweep lists only what is due")
+    }
+
     async fn history(&self, _: &History, _: Option<Position>, _: usize) -> Listed<Record> {
         unreachable!("a sweep lists only what is due")
     }

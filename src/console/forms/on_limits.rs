@@ -1,0 +1,45 @@
+//! The form that sets a spender's limits.
+
+use strum::VariantArray;
+
+use super::field::{Control, Field, required};
+use super::keyed::Keyed;
+use super::on_account::form;
+use crate::console::trouble::Trouble;
+use crate::console::visit::Visit;
+use crate::console::words;
+use crate::ledger::operations::SetLimits;
+use crate::ledger::{AmountOrZero, Spender, SpenderLimits, Window};
+
+pub(super) async fn set(visit: &Visit) -> Result<Keyed, Trouble> {
+    let account = visit.account().await?;
+    let currency = account.currency.clone();
+    // The link from a spender's row has its name.
+    let old = match visit.query.optional::<Spender>("spender")? {
+        Some(spender) => visit.service.usage(&account.id, &spender).await?,
+        None => None,
+    };
+    let own = old.iter().filter(|usage| !usage.uses_default).flat_map(|usage| usage.windows);
+    let own: SpenderLimits = own.filter_map(|it| Some((it.window, it.limit?))).collect();
+    let spender = Field::new("spender", "Spender", Control::Text)
+        .hinting("Such as “member:7”, “member:*” for each member without limits of their own, or “account”.")
+        .starting_as(visit.query.text("spender"));
+    let limits = Window::VARIANTS.iter().map(|window| {
+        let old = own.get(window).map(|limit| currency.in_major_units(limit.get()));
+        let label = format!("Most {}", words::window(*window));
+        Field::amount(window, label, &currency).starting_as(old.unwrap_or_default()).optional()
+    });
+    let about = "These replace all the spender’s own limits. An empty field is no limit, and 0 allows \
+        nothing. What it has used still counts.";
+    let form = form(&account, "Set limits", about, [spender].into_iter().chain(limits).collect());
+    Ok(Keyed::changing(form, move |typed| {
+        let spender = required(typed.optional("spender")?, "spender")?;
+        let mut limits = SpenderLimits::new();
+        for window in Window::VARIANTS {
+            let sum = typed.sum(window.into_str(), &currency)?.map(AmountOrZero::new).transpose();
+            let sum = sum.map_err(|why| why.within(window.into_str()))?;
+            limits.extend(sum.map(|sum| (*window, sum.0)));
+        }
+        Ok(SetLimits { account: account.id.clone(), spender, limits })
+    }))
+}
