@@ -46,6 +46,7 @@ def main() -> None:
             actions.lose_the_store,
             actions.grants_and_holds,
             actions.settings,
+            actions.allowances_and_limits,
             actions.parked_and_outgoing,
         ]:
             part(tour)

@@ -133,6 +133,25 @@ def settings(tour: Tour) -> None:
         check(action, tour.account("seller-fonts")[name], value)
 
 
+def allowances_and_limits(tour: Tour) -> None:
+    tour.search("platform-fees")
+    with changing(tour, "platform-fees", 500):
+        tour.follow("Set allowance")
+        tour.inspect("form-allowance")
+        tour.page.get_by_label("Every").select_option(label="Month")
+        tour.review({"Name": "free", "Amount": "5"})
+        tour.confirm()
+
+    tour.page.goto("/console/accounts/acme-studio/limits")
+    tour.sees("member:1", "200.00 USD a month")
+    tour.inspect("limits")
+    tour.follow("Set limits")
+    tour.inspect("form-limits")
+    tour.review({"Spender": "member:2", "Most a day": "12.50"})
+    tour.confirm()
+    check("a limit", tour.api("accounts/acme-studio/limits/member:2")["day"]["limit"], 1250)
+
+
 def parked_and_outgoing(tour: Tour) -> None:
     tour.search("pi_misspelt")
     with changing(tour, "corner-shop", 5000):

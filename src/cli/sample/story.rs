@@ -103,6 +103,7 @@ async fn usage(world: &World, day: u32) -> Played {
     for (place, job) in (0..busy).zip(jobs.iter().cycle().skip(day as usize)) {
         let payment = usd(STUDIO, 240 + (day * 373 + place * 611) % 1_150, job);
         let metadata = json!({"job": format!("job-{}", 4_100 + day * 3 + place)});
+        let payment = with(payment, "spenders", json!([format!("member:{}", 1 + day % 3)]));
         world.call("metering", "payments", with(payment, "metadata", metadata)).await?;
     }
     let payment = match day % 4 {
@@ -157,6 +158,10 @@ async fn support(world: &World, day: u32) -> Played {
         13 => {
             let why = "Ticket 783: storage was billed twice";
             ("finance", "adjustments".to_owned(), usd(STUDIO, 840, why))
+        }
+        17 => {
+            let limits = json!({"month": 20_000, "description": "Ticket 794: a budget for each seat"});
+            ("finance", format!("PUT accounts/{STUDIO}/limits/member:*"), limits)
         }
         21 => {
             let why = "Ticket 806: card reported stolen";
