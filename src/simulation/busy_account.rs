@@ -93,7 +93,7 @@ async fn measure(load: Load, period: Duration) -> Measurement {
     let pay = |instance| async move {
         let mut answers = Vec::new();
         let ask = || match instance < load.senders {
-            true => Ask::Pay { account, amount: 1, overdraw: false },
+            true => Ask::pay(account, 1, false),
             false => Ask::Deposit { account, amount: 1 },
         };
         while started.elapsed() < period {

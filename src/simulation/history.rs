@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::allowances::AllowanceChange;
 use super::deployment::Reply;
 use super::fault::Fault;
+use super::limits::{LimitsChange, ReachedLimit};
 use super::operators::Act;
 use super::outgoing::{CalmSweep, Delivery, Event, Listing, Post};
 use super::request::{Account, Request};
@@ -218,6 +219,9 @@ pub(super) struct Details {
     expired_part: Option<ExpiredPart>,
     #[serde(default)]
     pub(super) cash_only: bool,
+    #[serde(default)]
+    pub(super) spenders: Vec<String>,
+    pub(super) limit: Option<ReachedLimit>,
     /// Only the tally reads these two.
     #[serde(default)]
     pub(super) overage_change: i64,
@@ -265,6 +269,7 @@ pub(super) struct Amended {
     pub(super) low_balance: Option<OldAndNew<Option<i64>>>,
     pub(super) time_zone: Option<OldAndNew<String>>,
     pub(super) allowance: Option<AllowanceChange>,
+    pub(super) limits: Option<LimitsChange>,
     #[serde(default)]
     pub(super) metadata_keys: Vec<String>,
 }

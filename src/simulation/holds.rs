@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::limits;
 use super::request::{Account, Ask, Taking};
 use super::workload::{FULL, LATE, ORDINARY};
 use super::world::World;
@@ -27,7 +28,8 @@ impl Holds {
         let chosen = if world.percent(75) { self.0.last().cloned() } else { world.pick(&self.0) };
         let Some((hold, is_escrow)) = chosen.filter(|_| world.percent(60)) else {
             let (seconds, cash_only) = (world.pick(&LIFETIMES[..5]).unwrap(), world.percent(25));
-            return Ask::Hold { account, amount: amount(world, 50), seconds, cash_only };
+            let spenders = if cash_only { Vec::new() } else { limits::spenders(world) };
+            return Ask::Hold { account, amount: amount(world, 50), seconds, cash_only, spenders };
         };
         let hold = world.pick(others).filter(|_| world.percent(4)).unwrap_or(hold);
         let is_final = match world.number(..100) {

@@ -27,6 +27,7 @@ mod history;
 mod holds;
 mod instances;
 mod ledgers;
+mod limits;
 mod link;
 mod operators;
 mod outgoing;

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::allowances::Setting;
 use super::fact::Fact;
+use super::limits::LimitsSetting;
 use crate::clock::Timestamp;
 use crate::testing::{API_KEY, usd};
 
@@ -17,6 +18,7 @@ pub(super) enum Ask {
         account: Account,
         amount: i64,
         overdraw: bool,
+        spenders: Vec<String>,
     },
     Deposit {
         account: Account,
@@ -69,6 +71,7 @@ pub(super) enum Ask {
         amount: i64,
         seconds: i64,
         cash_only: bool,
+        spenders: Vec<String>,
     },
     Extend {
         hold: String,
@@ -121,13 +124,15 @@ pub(super) struct Patch {
     /// `Some(None)` removes the threshold.
     pub(super) low_balance: Option<Option<i64>>,
     pub(super) zone: Option<&'static str>,
-    /// It has a route of its own, so it comes with no other setting and no metadata.
+    /// These two have routes of their own, so each comes with no other setting and no metadata.
     pub(super) allowance: Option<Setting>,
+    pub(super) limits: Option<LimitsSetting>,
 }
 
 impl Patch {
     fn method(&self) -> &'static str {
-        self.allowance.as_ref().map_or("PATCH", Setting::method)
+        let otherwise = if self.limits.is_some() { "PUT" } else { "PATCH" };
+        self.allowance.as_ref().map_or(otherwise, Setting::method)
     }
 }
 
@@ -150,6 +155,10 @@ pub(super) enum Request {
     Read {
         account: Account,
     },
+    ReadLimits {
+        account: Account,
+        spender: &'static str,
+    },
     Find {
         key: String,
     },
@@ -159,6 +168,11 @@ pub(super) enum Request {
 }
 
 impl Ask {
+    /// A payment that names no spender.
+    pub(super) fn pay(account: Account, amount: i64, overdraw: bool) -> Self {
+        Self::Pay { account, amount, overdraw, spenders: Vec::new() }
+    }
+
     pub(super) fn is_partial_capture(&self) -> bool {
         matches!(self, Self::Capture { is_final: false, .. })
     }
@@ -197,8 +211,9 @@ impl Ask {
             Value::from_iter(legs.iter().map(|(to, amount)| json!({"to": to, "amount": amount})))
         };
         let (path, body) = match self {
-            Self::Pay { account, amount, overdraw } => {
-                ("payments".into(), with(usd(account, *amount), "overdraw", json!(overdraw)))
+            Self::Pay { account, amount, overdraw, spenders } => {
+                let body = with(usd(account, *amount), "overdraw", json!(overdraw));
+                ("payments".into(), with(body, "spenders", json!(spenders)))
             }
             Self::Deposit { account, amount } => ("deposits".into(), usd(account, *amount)),
             Self::Grant { account, amount, priority, expiry, remind_at } => {
@@ -241,8 +256,9 @@ impl Ask {
             Self::RefundWithdrawal { withdrawal, amount } => {
                 (format!("withdrawals/{withdrawal}/refunds"), json!({"amount": amount}))
             }
-            Self::Hold { account, amount, seconds, cash_only } => {
+            Self::Hold { account, amount, seconds, cash_only, spenders } => {
                 let body = with(usd(account, *amount), "expires_in", json!(seconds));
+                let body = with(body, "spenders", json!(spenders));
                 ("holds".into(), with(body, "cash_only", json!(cash_only)))
             }
             Self::Extend { hold, amount, seconds } => {
@@ -260,10 +276,14 @@ impl Ask {
             Self::Amend(Patch { account, serial, allowance: Some(setting), .. }) => {
                 (format!("accounts/{account}/allowances/{}", setting.name), setting.body(serial))
             }
+            Self::Amend(Patch { account, serial, limits: Some(setting), .. }) => {
+                let body = with(json!(setting.limits), "description", json!(serial));
+                (format!("accounts/{account}/limits/{}", setting.spender), body)
+            }
             Self::Amend(Patch { account, serial, frozen, limit, low_balance, zone, .. }) => {
                 let body = json!({
                     "frozen": frozen,
-                "time_zone": zone,
+                    "time_zone": zone,
                     "overdraft_limit": limit,
                     "low_balance": low_balance.map(|new| new.map_or(json!("off"), Value::from)),
                     "metadata": {"serial": serial},
@@ -325,6 +345,9 @@ impl Request {
                 api(patch.method(), path, Some(body))
             }
             Self::Read { account } => api("GET", format!("/api/accounts/{account}"), None),
+            Self::ReadLimits { account, spender } => {
+                api("GET", format!("/api/accounts/{account}/limits/{spender}"), None)
+            }
             Self::Resend { event } => api("POST", format!("/api/events/{event}/resend"), None),
             Self::Find { key } => api("GET", format!("/api/payments?idempotency_key={key}"), None),
         }

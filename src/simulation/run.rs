@@ -156,8 +156,8 @@ async fn storm(
     let world = &fleet.world;
     let funding = open_accounts(fleet).await?;
     let workload = Workload::new(Arc::clone(world), removed);
-    for grant in workload.first_grants() {
-        if let Some(answer) = fleet.send(fleet.any_instance(), &grant).await {
+    for request in workload.first_requests() {
+        if let Some(answer) = fleet.send(fleet.any_instance(), &request).await {
             workload.learn(&answer);
         }
     }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use super::fault::Fault;
 use super::history::{History, Record, Write};
+use super::limits::WHOLE_ACCOUNT;
 use crate::idempotency::Exit;
 
 /// Lists the exits, and stops compiling when the protocol gains one.
@@ -64,6 +65,7 @@ const OUTCOMES: &[&str] = &[
     "insufficient_funds",
     "account_frozen",
     "account_frozen for a capture",
+    "limit_exceeded",
     "balance_limit",
     "refund_exceeds_payment",
     "not_refundable",
@@ -95,6 +97,12 @@ const CASES: &[Case] = &[
     ("a grant that pays overage", |it| it.details.grant.is_some() && it.details.overage_change < 0),
     ("a refund that cancels overage", |it| it.kind == "refund" && it.details.overage_change < 0),
     ("a record that keeps its account's repayments", |it| it.details.repayments.is_some()),
+    ("a spender's capture", |it| it.outcome() == "capture" && !it.details.spenders.is_empty()),
+    ("a spender's refund", |it| it.outcome() == "refund" && !it.details.spenders.is_empty()),
+    ("a spender's expired hold", |it| it.outcome() == "expiry" && !it.details.spenders.is_empty()),
+    ("a decline by the whole account's limit", |it| {
+        it.details.limit.as_ref().is_some_and(|limit| limit.spender == WHOLE_ACCOUNT)
+    }),
     ("a subscription's period", |it| it.provider.is_some() && it.details.grant.is_some()),
     ("a payment through Paddle", |it| it.is_posted() && it.key().starts_with("paid:txn_")),
     ("a refund of tax alone", |it| {
@@ -132,6 +140,7 @@ const EVENTS: &[&str] = &[
     "provider.returned",
     "provider.reversed",
     "top_up.due",
+    "limit.reached",
     CROSSING_IN_A_GROUP,
     CROSSING_IN_A_BATCH,
     CROSSING_BY_A_LEG,

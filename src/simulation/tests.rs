@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::time::Instant;
 
-use super::checker::{Promise, check_cash, check_deliveries, check_writes};
+use super::checker::{Promise, check_cash, check_deliveries, check_facts, check_writes};
 use super::dynamo::Guard;
 use super::fact::{Fact, News, Return, Sale};
 use super::history::{History, Record, Write};
@@ -156,6 +156,11 @@ fn without_the_versions_of_its_legs_a_transfer_is_refunded_twice() {
     assert_caught(Guard::LegVersions, Promise::Balanced, "transfer_refund_in");
 }
 
+#[test]
+fn without_the_versions_of_its_counters_a_spender_passes_its_limit() {
+    assert_caught(Guard::CounterVersions, Promise::WithinLimits, "it passes");
+}
+
 /// This is how the retry of an unfreeze, after a lost reply, would undo someone else's freeze.
 #[test]
 fn without_a_key_of_its_own_the_servers_retry_applies_a_patch_again() {
@@ -273,7 +278,7 @@ fn a_record_that_is_not_what_its_provider_or_operator_said_is_caught() {
         }),
     ];
     for seed in SEEDS_TO_CATCH {
-        let Run { mut history, verdict, .. } = run_storm(seed, None);
+        let Run { mut history, verdict, .. } = run(seed);
         assert_eq!(verdict, Ok(()), "seed {seed}");
         let requests = Vec::from_iter(history.exchanges.iter().map(|it| it.request.clone()));
         let deeds = Vec::from_iter(history.acts.iter().map(|act| act.deed));
@@ -285,7 +290,7 @@ fn a_record_that_is_not_what_its_provider_or_operator_said_is_caught() {
                 .for_each(|(it, was)| it.request = was.clone());
             history.acts.iter_mut().zip(&deeds).for_each(|(act, was)| act.deed = *was);
             spoil(&mut history);
-            check_writes(&history).is_ok()
+            check_facts(&history).is_ok()
         });
         if uncaught.is_empty() {
             return;

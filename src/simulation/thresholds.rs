@@ -38,7 +38,7 @@ impl Balances {
 
 /// Operations that move an account's balance down and up again, or one of those beside a hold.
 pub(super) fn to_and_fro(account: Account, amount: i64, in_batch: bool, world: &World) -> Vec<Ask> {
-    let pay = Ask::Pay { account, amount, overdraw: true };
+    let pay = Ask::pay(account, amount, true);
     let deposit = Ask::Deposit { account, amount };
     if in_batch {
         return vec![pay.clone(), deposit.clone(), deposit, pay];
@@ -54,5 +54,5 @@ pub(super) fn to_and_fro(account: Account, amount: i64, in_batch: bool, world: &
 
 /// A record that leaves the balance as it is.
 pub(super) fn small_hold(account: Account) -> Ask {
-    Ask::Hold { account, amount: 1, seconds: 900, cash_only: false }
+    Ask::Hold { account, amount: 1, seconds: 900, cash_only: false, spenders: Vec::new() }
 }

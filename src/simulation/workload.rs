@@ -9,6 +9,7 @@ use super::dynamo::Guard;
 use super::fact::Fact;
 use super::history::Answer;
 use super::holds::{Holds, extension, whole_capture};
+use super::limits;
 use super::request::{Account, Ask, Expiry, Extent, Patch, Request, Taking};
 use super::splits::Transfers;
 use super::stories;
@@ -76,8 +77,8 @@ impl Workload {
         Self { world, removed, state: Mutex::default() }
     }
 
-    /// Grants and allowances to start with, since a short history would seldom build up several on one account.
-    pub(super) fn first_grants(&self) -> Vec<Request> {
+    /// Grants, allowances and limits, since a short history would seldom build up several on one account.
+    pub(super) fn first_requests(&self) -> Vec<Request> {
         let (world, state) = (&self.world, &mut *self.state.lock().unwrap());
         let grant = |_| state.under_new_key(self.grant(world.pick(&WITH_GRANTS).unwrap()));
         let mut first = Vec::from_iter((0..world.number(..=6)).map(grant));
@@ -86,6 +87,11 @@ impl Workload {
             let patch =
                 allowances::patch(account, serial.to_string(), allowances::setting(name, world));
             first.push(state.under_new_key(Ask::Amend(patch)));
+        }
+        for account in ORDINARY.into_iter().filter(|_| world.percent(60)) {
+            let (serial, zone) = (state.next_serial().to_string(), world.pick(&limits::ZONES));
+            first.push(Request::Amend(Patch { account, serial, zone, ..Patch::default() }));
+            first.push(self.change_of_limits(account, state));
         }
         first
     }
@@ -113,6 +119,11 @@ impl Workload {
         }
         if world.percent(3) {
             return self.overage_paid_in_parts(state);
+        }
+        if world.percent(4) {
+            let (default, asks) = limits::race_of_a_new_member(state.next_serial(), world);
+            let race = asks.into_iter().map(|it| (world.millis(300..340), state.under_new_key(it)));
+            return race.chain([(Duration::ZERO, Request::Amend(default))]).collect();
         }
         let first = self.request(state);
         let mut burst = vec![(Duration::ZERO, first.clone())];
@@ -207,7 +218,7 @@ impl Workload {
     /// Grants and cash take turns to pay a debt, until the account cannot keep them all.
     fn overage_paid_in_parts(&self, state: &mut State) -> Vec<(Duration, Request)> {
         let (world, account) = (&self.world, WITH_GRANTS[0]);
-        let overdraft = Ask::Pay { account, amount: 150 + self.amount(), overdraw: true };
+        let overdraft = Ask::pay(account, 150 + self.amount(), true);
         let (priority, expiry, remind_at) = (50, Expiry::InSeconds(10), None);
         let grant = Ask::Grant { account, amount: 5, priority, expiry, remind_at };
         let repayments = [grant, Ask::Deposit { account, amount: 40 }].into_iter().cycle().take(6);
@@ -253,6 +264,10 @@ impl Workload {
                 let account = world.pick(&WITH_GRANTS).filter(|_| world.percent(90));
                 self.change_of_allowance(account.unwrap_or(LATE), state)
             }
+            (61..64, _) => self.change_of_limits(self.account(), state),
+            (64..67, _) => {
+                Request::ReadLimits { account: self.account(), spender: limits::spender(world) }
+            }
             (40..56, _) => {
                 let fact = self.fact(state);
                 state.remember(Request::Deliver(fact))
@@ -267,7 +282,7 @@ impl Workload {
     /// Another child of the same parent, which cannot succeed as well, or a request that may move
     /// the grant that is being made or ended, or the account that is paying.
     fn rival(&self, ask: &Ask, state: &State) -> Option<Ask> {
-        let pay = |account| Ask::Pay { account, amount: self.amount() / 2 + 1, overdraw: false };
+        let pay = |account| Ask::pay(account, self.amount() / 2 + 1, false);
         Some(match ask.clone() {
             Ask::Grant { account, .. } => match self.world.number(..3) {
                 0 => Ask::Adjust { account, amount: -2 * self.amount() },
@@ -359,7 +374,7 @@ impl Workload {
             }
             100..103 => self.grant(payee),
             103..120 => self.grant(world.pick(&WITH_GRANTS).unwrap()),
-            _ => Ask::Pay { account, amount, overdraw },
+            _ => Ask::Pay { account, amount, overdraw, spenders: limits::spenders(world) },
         }
     }
 
@@ -405,13 +420,18 @@ impl Workload {
             limit: world.percent(50).then(|| self.amount() - 1),
             low_balance: world.percent(40).then(|| state.balances.threshold(account, 50, world)),
             zone: allowances::zone(world),
-            allowance: None,
+            ..Patch::default()
         };
         self.with_or_without_a_key(patch, state)
     }
 
     fn change_of_allowance(&self, account: Account, state: &mut State) -> Request {
         let patch = allowances::any_patch(account, state.next_serial(), &self.world);
+        self.with_or_without_a_key(patch, state)
+    }
+
+    fn change_of_limits(&self, account: Account, state: &mut State) -> Request {
+        let patch = limits::any_patch(account, state.next_serial(), &self.world);
         self.with_or_without_a_key(patch, state)
     }
 

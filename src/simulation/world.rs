@@ -31,7 +31,7 @@ pub(super) struct World {
 impl World {
     /// Calm, until [`Self::set_stormy`].
     pub(super) fn new(rng: Rng, weather: Weather) -> Arc<Self> {
-        Self::starting_at("2026-12-25T12:00:00Z".parse().unwrap(), rng, weather)
+        Self::starting_at("2026-12-25T11:59:50Z".parse().unwrap(), rng, weather)
     }
 
     pub(super) fn starting_at(start: Timestamp, rng: Rng, weather: Weather) -> Arc<Self> {

@@ -72,12 +72,19 @@ impl<'a> Case<'a> {
             (Request::Open { account, .. }, 200 | 201 | 409) => {
                 truthful(self.at_answer().accounts.contains_key(account), "it is not open")
             }
-            (Request::Read { account } | Request::Amend(Patch { account, .. }), 404) => {
-                truthful(!self.states[0].accounts.contains_key(account), "the account was open")
-            }
+            (
+                Request::Read { account }
+                | Request::ReadLimits { account, .. }
+                | Request::Amend(Patch { account, .. }),
+                404,
+            ) => truthful(!self.states[0].accounts.contains_key(account), "the account was open"),
             (Request::Read { account }, 200) => {
                 self.at_some_moment(|state| self.shows_account(state, account), "it was never so")
             }
+            (Request::ReadLimits { account, spender }, 200) => self.at_some_moment(
+                |state| self.shows_limits(state, account, spender),
+                "it was never so",
+            ),
             (Request::Amend(patch), 200) => {
                 let mut records = self.at_answer().records.iter();
                 let wrote = records.any(|record| record.request_id == self.answer.request_id);
@@ -180,12 +187,21 @@ impl<'a> Case<'a> {
     }
 
     /// The reply to a `PATCH` is the account at some moment after the change.
-    fn amended_account(&self, Patch { account, serial, .. }: &Patch) -> Judgement {
+    fn amended_account(&self, Patch { account, serial, limits, .. }: &Patch) -> Judgement {
         let shown = |state: &Model<'_>| {
             state.records.iter().any(|record| record.serial() == Some(serial))
-                && self.shows_account(state, account)
+                && match limits {
+                    Some(setting) => self.shows_limits(state, account, setting.spender),
+                    None => self.shows_account(state, account),
+                }
         };
         self.at_some_moment(shown, "the account was never like that after the amendment")
+    }
+
+    fn shows_limits(&self, state: &Model<'_>, id: &str, spender: &str) -> bool {
+        let Answer { body, clock, .. } = self.answer;
+        let account = state.accounts.get(id);
+        account.is_some_and(|it| clock.iter().any(|now| it.is_shown_for(spender, body, *now)))
     }
 
     fn shows_account(&self, state: &Model<'_>, id: &str) -> bool {
@@ -232,6 +248,7 @@ pub(super) fn shows(body: &Value, record: &Record) -> bool {
         ("parent", json!(record.parent)),
         ("decline_code", json!(record.decline_code)),
         ("declined_by", json!(record.details.declined_by)),
+        ("spenders", json!(Some(&record.details.spenders).filter(|it| !it.is_empty()))),
         ("request_id", json!(record.request_id)),
     ];
     fields.iter().all(|(name, value)| body[name] == *value)

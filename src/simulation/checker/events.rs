@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::limits::LIMIT_REACHED;
 use super::model::Model;
 use super::top_ups::TopUps;
 use super::{CLOCKS_DIFFER, Judgement, Promise, Violation, facts};
@@ -51,7 +52,9 @@ fn check_call<'a>(
                 let is_first = reminded.insert(grant, index).is_none();
                 Promise::Announced.demands(is_first, || format!("{event}: it is the second"))?;
             }
-            Write::Announced(event) if event.kind != TOP_UP => stored.push(&**event),
+            Write::Announced(event) if ![TOP_UP, LIMIT_REACHED].contains(&&*event.kind) => {
+                stored.push(&**event)
+            }
             _ => {}
         }
     }

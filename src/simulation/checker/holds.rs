@@ -15,10 +15,15 @@ impl<'a> Model<'a> {
         amount: i64,
         seconds: i64,
         cash_only: bool,
+        spenders: &[String],
         now: i64,
     ) -> Verdict {
         let expires_at = Some(now + seconds * SECOND);
-        let line = Line { cash_only, expires_at, ..Line::new("hold", account, amount, 0, amount) };
+        let line = Line {
+            cash_only,
+            expires_at,
+            ..Line::new("hold", account, amount, 0, amount).by(spenders)
+        };
         self.post(line, None, if cash_only { Needs::Transferable } else { Needs::Funds }, now)
     }
 
@@ -34,7 +39,7 @@ impl<'a> Model<'a> {
             (more.unwrap_or(0), hold.details.cash_only, self.expiry(hold));
         let expires_at = seconds.map(|seconds| now + seconds * SECOND).max(until);
         let line = Line::new("hold_extension", hold.account(), amount, 0, amount);
-        let line = Line { cash_only, expires_at, ..line };
+        let line = Line { cash_only, expires_at, ..line.by(&hold.details.spenders) };
         if !self.is_open(hold, now) {
             return Ok(line.declined("hold_not_open"));
         }
@@ -75,7 +80,7 @@ impl<'a> Model<'a> {
         };
         let line =
             Line::new(kind, account, amount, -amount, if is_final { -held } else { -amount });
-        let line = Line { cash_only: hold.details.cash_only, ..line };
+        let line = Line { cash_only: hold.details.cash_only, ..line.by(&hold.details.spenders) };
         if !self.is_open(hold, now) {
             return Ok(line.declined("hold_not_open"));
         }
@@ -94,7 +99,7 @@ impl<'a> Model<'a> {
         let hold = self.find(id, "hold")?;
         let held = self.reserved_by(hold);
         let line = Line::new("release", hold.account(), held, 0, -held);
-        let line = Line { cash_only: hold.details.cash_only, ..line };
+        let line = Line { cash_only: hold.details.cash_only, ..line.by(&hold.details.spenders) };
         if self.status(hold) != "held" {
             return Ok(line.declined("hold_not_open"));
         }

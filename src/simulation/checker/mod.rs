@@ -14,6 +14,7 @@ mod events;
 mod facts;
 mod grants;
 mod holds;
+mod limits;
 mod model;
 mod order;
 mod periods;
@@ -57,6 +58,8 @@ pub(super) enum Promise {
     NotCash,
     /// What is posted for a provider's payment depends only on which events have come.
     FollowsProvider,
+    /// Without `overdraw`, no payment, hold or extension takes a spender past the limit then in force.
+    WithinLimits,
     /// A batch's operations on one account take effect in the order given.
     InOrder,
     /// An event is stored if and only if its cause is, and reaches each destination at least once
@@ -87,6 +90,11 @@ pub(super) fn check_writes(history: &History) -> Judgement {
     replay(history).map(drop)
 }
 
+/// The part of [`check`] that needs no answers and no tables.
+pub(super) fn check_facts(history: &History) -> Judgement {
+    facts::check_settled(history, &replay(history)?.states)
+}
+
 fn replay(history: &History) -> Result<writes::Replay<'_>, Violation> {
     amendments::check(history)?;
     let replay = writes::replay(history)?;
@@ -94,6 +102,7 @@ fn replay(history: &History) -> Result<writes::Replay<'_>, Violation> {
     cash::check(history)?;
     facts::check_writes(history, &replay.states)?;
     events::check(history, &replay.states)?;
+    limits::check_announcements(history, &replay.states)?;
     deliveries::check_writes(history)?;
     posts::check(history)?;
     Ok(replay)

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::grants::NEW_GRANT;
+use super::limits::Budgets;
 use super::purse::{Lineage, Purse};
 use super::renewals::change_by;
 use crate::simulation::history::{Amended, GrantChange, GrantRules, Movement, OldAndNew, Record};
+use crate::simulation::limits::ReachedLimit;
 use crate::simulation::request::{Ask, Expiry, Patch};
 
 /// The greatest balance, in either direction.
@@ -35,6 +37,7 @@ pub(super) struct Account<'a> {
     /// Of the last patch, which is all that the workload puts in an account's metadata.
     pub(super) serial: Option<&'a str>,
     pub(super) purse: Purse<'a>,
+    pub(super) budgets: Budgets<'a>,
 }
 
 impl Account<'_> {
@@ -73,6 +76,8 @@ pub(super) struct Line<'a> {
     pub(super) grant_changes: Vec<GrantChange>,
     pub(super) declined_by: Option<String>,
     pub(super) refunded_leg: Option<String>,
+    pub(super) spenders: Vec<String>,
+    pub(super) limit: Option<ReachedLimit>,
 }
 
 impl<'a> Line<'a> {
@@ -91,7 +96,13 @@ impl<'a> Line<'a> {
             grant_changes: Vec::new(),
             declined_by: None,
             refunded_leg: None,
+            spenders: Vec::new(),
+            limit: None,
         }
+    }
+
+    pub(super) fn by(self, spenders: &[String]) -> Self {
+        Self { spenders: spenders.to_vec(), ..self }
     }
 
     pub(super) fn of(record: &'a Record) -> Self {
@@ -112,13 +123,16 @@ impl<'a> Line<'a> {
             expired_part: record.expired_part(),
             declined_by: record.details.declined_by.clone(),
             refunded_leg: record.parent.clone().filter(|_| kind == "transfer_refund_out"),
+            spenders: record.details.spenders.clone(),
+            limit: record.details.limit.clone(),
             grant_changes,
         }
     }
 
     pub(super) fn declined(&self, code: &'a str) -> Vec<Self> {
         let Movement { account, amount, .. } = &self.movement;
-        let unmoved = Self::new(self.kind, account, *amount, 0, 0);
+        let unmoved = Self::new(self.kind, account, *amount, 0, 0).by(&self.spenders);
+        let unmoved = Self { limit: self.limit.clone(), ..unmoved };
         let Self { grant, cash_only, expires_at, .. } = *self;
         vec![Self { decline: Some(code), grant, cash_only, expires_at, ..unmoved }]
     }
@@ -142,9 +156,9 @@ impl<'a> Model<'a> {
     pub(super) fn judge(&self, ask: &Ask, now: i64) -> Verdict {
         let post = |line, needs| self.post(line, None, needs, now);
         match *ask {
-            Ask::Pay { account, amount, overdraw } => {
+            Ask::Pay { account, amount, overdraw, ref spenders } => {
                 let needs = if overdraw { Needs::NoFreeze } else { Needs::Funds };
-                post(Line::new("debit", account, amount, -amount, 0), needs)
+                post(Line::new("debit", account, amount, -amount, 0).by(spenders), needs)
             }
             Ask::Deposit { account, amount } => {
                 post(Line::new("deposit", account, amount, amount, 0), Needs::Nothing)
@@ -181,8 +195,8 @@ impl<'a> Model<'a> {
             Ask::RefundTransfer { ref transfer, ref extent, overdraw } => {
                 self.refund_transfer(transfer, extent, overdraw, now)
             }
-            Ask::Hold { account, amount, seconds, cash_only } => {
-                self.hold(account, amount, seconds, cash_only, now)
+            Ask::Hold { account, amount, seconds, cash_only, ref spenders } => {
+                self.hold(account, amount, seconds, cash_only, spenders, now)
             }
             Ask::Extend { ref hold, amount, seconds } => self.extend(hold, amount, seconds, now),
             Ask::Capture { ref hold, ref taking, is_final, overdraw } => {
@@ -210,7 +224,8 @@ impl<'a> Model<'a> {
     ) -> Verdict {
         let left = parent.movement.amount.abs() - self.total_of(kind, parent);
         let amount = amount.unwrap_or(left);
-        let line = Line::new(kind, parent.account(), amount, amount, 0);
+        let line =
+            Line::new(kind, parent.account(), amount, amount, 0).by(&parent.details.spenders);
         if parent.decline_code.is_some() {
             Ok(line.declined("not_refundable"))
         } else if amount == 0 || amount > left {
@@ -279,9 +294,11 @@ impl<'a> Model<'a> {
     }
 
     fn amend(&self, patch: &Patch, now: i64) -> Verdict {
-        let Patch { account: id, serial, frozen, limit, low_balance, zone, allowance } = patch;
+        let Patch { account: id, serial, frozen, limit, low_balance, zone, allowance, limits } =
+            patch;
         let account = self.accounts.get(id).ok_or("account_not_found")?;
-        let changes_serial = allowance.is_none() && account.serial != Some(serial);
+        let changes_serial =
+            allowance.is_none() && limits.is_none() && account.serial != Some(serial);
         let amended = Amended {
             account: (*id).to_owned(),
             frozen: change(account.frozen, *frozen),
@@ -289,6 +306,7 @@ impl<'a> Model<'a> {
             low_balance: change(account.low_balance, *low_balance),
             time_zone: change(account.purse.zone().to_owned(), zone.map(str::to_owned)),
             allowance: allowance.and_then(|setting| change_by(&setting, &account.purse, now)),
+            limits: limits.as_ref().and_then(|setting| account.budgets.change_by(setting)),
             metadata_keys: Vec::from_iter(changes_serial.then(|| "serial".to_owned())),
         };
         Ok(vec![Line { amended: Some(amended), ..Line::new("amendment", "", 0, 0, 0) }])
@@ -311,8 +329,11 @@ impl<'a> Model<'a> {
             Needs::Transferable => account.transferable(),
             Needs::Withdrawable => account.unheld_cash(),
         };
+        let limit = account.limit_passed_by(line.movement.amount, &line.spenders, now);
         Ok(if needs != Needs::Nothing && account.frozen {
             line.declined("account_frozen")
+        } else if needs == Needs::Funds && limit.is_some() {
+            Line { limit, ..line }.declined("limit_exceeded")
         } else if funds < line.movement.amount {
             line.declined("insufficient_funds")
         } else if (account.balance + line.movement.balance_change).abs() > LIMIT {
@@ -339,13 +360,14 @@ impl<'a> Model<'a> {
             account.frozen = frozen.map_or(account.frozen, |it| it.new);
             account.overdraft_limit = overdraft_limit.map_or(account.overdraft_limit, |it| it.new);
             account.low_balance = low_balance.map_or(account.low_balance, |it| it.new);
-            account.purse.zone =
-                amended.time_zone.as_ref().map(|it| &*it.new).or(account.purse.zone);
+            amended.time_zone.iter().for_each(|it| account.move_to(&it.new, record.created_at));
+            amended.limits.iter().for_each(|change| account.set_limits(change));
             if !amended.metadata_keys.is_empty() {
                 account.serial = record.serial();
             }
         } else if record.decline_code.is_none() {
             account.posted += 1;
+            account.count(record);
             account.purse.post(&record.id, &Line::of(record), lineage, record.created_at);
             account.purse.grants.note_time_of(record);
             account.purse.update_periods();
@@ -374,6 +396,6 @@ impl<'a> Model<'a> {
     }
 }
 
-fn change<T: PartialEq>(old: T, asked: Option<T>) -> Option<OldAndNew<T>> {
+pub(super) fn change<T: PartialEq>(old: T, asked: Option<T>) -> Option<OldAndNew<T>> {
     asked.filter(|new| *new != old).map(|new| OldAndNew { old, new })
 }

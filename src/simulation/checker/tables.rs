@@ -60,6 +60,7 @@ fn derives_rightly(item: &Value, account: &Account<'_>) -> bool {
     let unheld = account.balance - account.held;
     let is_plain = !account.frozen
         && account.low_balance.is_none()
+        && !account.budgets.counts_the_whole()
         && account.purse.allowances.is_empty()
         && account.purse.grants.listed().next().is_none();
     // PostgreSQL's sum knows no time, so it counts expired credit until the sweep comes.

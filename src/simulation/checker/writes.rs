@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::model::{Account, Line, Model};
-use super::{Judgement, Promise, Violation, facts, order, renewals};
+use super::{Judgement, Promise, Violation, facts, limits, order, renewals};
 use crate::simulation::history::{Exchange, History, Record, Write};
 use crate::simulation::request::{Ask, Patch, Request};
 
@@ -80,6 +80,12 @@ impl<'a> Replay<'a> {
                     let purse = &mut model.accounts.get_mut(keyed.account()).unwrap().purse;
                     purse.set_allowance(&keyed.id, &setting, keyed.created_at);
                 }
+                if let Some(reached) = &keyed.details.limit
+                    && self.history.events().any(|event| limits::announces(event, keyed))
+                {
+                    let account = model.accounts.get_mut(keyed.account()).unwrap();
+                    account.announce(reached, keyed.created_at);
+                }
                 renewals::check_missed_periods(keyed, self.last(), model)?;
                 if self.is_partial_capture(&records[0]) {
                     model.partial_captures.push(&records[0].id);
@@ -106,6 +112,10 @@ impl<'a> Replay<'a> {
             let account = model.accounts.get(keyed.account());
             let nearly =
                 wrong.iter().find(|(_, due)| without_grants(due) == without_grants(&lines));
+            let passed = wrong.iter().find_map(|(_, due)| due[0].limit.as_ref());
+            if let Some(limit) = passed.filter(|_| keyed.is_posted()) {
+                return Err(Promise::WithinLimits.broken(format!("it passes {limit:?}")));
+            }
             return Err(match nearly {
                 Some((_, due)) => Promise::AccountedFor
                     .broken(format!("it moves the wrong grants: {due:?} is due, with {account:?}")),

@@ -22,6 +22,8 @@ pub(in crate::simulation) enum Guard {
     ParentVersion,
     /// A refund of a transfer decided on that transfer and its legs as they are now.
     LegVersions,
+    /// A spender's record stands only if its account and its counters are as they were read.
+    CounterVersions,
     Atomicity,
     /// An event is in its cause's transaction, and not in one that follows.
     EventInCommit,
@@ -35,8 +37,12 @@ impl Guard {
     /// Whether a race with this request can come to rest on the guard. Common races need no help,
     /// so most guards say this of every request.
     pub(in crate::simulation) fn matters_to(self, request: &Request) -> bool {
-        self != Self::LegVersions
-            || matches!(request, Request::Keyed { ask: Ask::RefundTransfer { .. }, .. })
+        match (self, request) {
+            (Self::LegVersions, Request::Keyed { ask: Ask::RefundTransfer { .. }, .. }) => true,
+            (Self::CounterVersions, Request::Amend(patch)) => patch.limits.is_some(),
+            (Self::LegVersions | Self::CounterVersions, _) => false,
+            _ => true,
+        }
     }
 
     pub(super) fn remove_from(self, operation: &str, body: &mut Value) {
@@ -72,6 +78,7 @@ impl Guard {
                 outcome().is_some_and(|it| it.key().starts_with("amend:"))
             }
             Self::LegVersions => outcome().is_some_and(|it| it.kind == "transfer_refund_in"),
+            Self::CounterVersions => outcome().is_some_and(|it| !it.details.spenders.is_empty()),
             Self::DispatchVersion => operation == "UpdateItem",
             _ => operation == COMMIT,
         }
@@ -81,12 +88,16 @@ impl Guard {
     /// applied.
     fn clause_in(self, request: &Value) -> Option<&'static str> {
         let is_shortcut = request["UpdateExpression"].is_string();
+        let is_new = request["ConditionExpression"] == IS_ABSENT;
         Some(match (self, Table::of(request)) {
             (Self::RecordIsAbsent | Self::KeyOfUnkeyedAmendment, Table::Payments) => IS_ABSENT,
             (Self::OwnerInRelease, Table::Idempotency) => "#owner = :owner",
             (Self::PlainFunds, Table::Accounts) => "#plain_funds >= :total",
             (Self::AccountVersion, Table::Accounts) if !is_shortcut => SAME_VERSION,
             (Self::ParentVersion | Self::LegVersions, Table::Payments) => SAME_VERSION,
+            (Self::CounterVersions, Table::Accounts) => SAME_VERSION,
+            (Self::CounterVersions, Table::SideRows) if is_new => IS_ABSENT,
+            (Self::CounterVersions, Table::SideRows) => SAME_VERSION,
             (Self::DispatchVersion, Table::Events) => "#version = :from_version",
             _ => return None,
         })

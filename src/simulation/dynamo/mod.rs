@@ -79,7 +79,7 @@ impl Dynamo {
         if call.operation == COMMIT {
             return self.transact(&call, &body, &actions).await;
         }
-        if call.operation == "Query" && self.world.is_stormy() {
+        if body["IndexName"].is_string() && self.world.is_stormy() {
             return self.indexes.lock().unwrap().query(&body, &self.world);
         }
         if let Some(action) = actions.iter().find(|action| self.is_locked(action)) {

@@ -104,9 +104,10 @@ impl Books {
         }
     }
 
-    /// An account's version differs with how the requests were grouped.
+    /// The version of an account or a counter differs with how the requests were grouped.
     pub(crate) fn without_versions(mut self) -> Self {
         self.accounts.values_mut().for_each(|account| account.version = 0);
+        self.side_rows.values_mut().for_each(|row| row.version = 0);
         self
     }
 }

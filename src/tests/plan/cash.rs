@@ -24,7 +24,7 @@ struct History {
 impl History {
     fn new(seed: u64) -> Self {
         let mut dice = Dice::new(3 * seed + 1);
-        dice.is_reckless = true;
+        (dice.is_reckless, dice.sets_limits) = (true, false);
         let books = dice.books();
         let net_cash =
             books.accounts.values().map(|it| (it.id.clone(), it.balance.get())).collect();

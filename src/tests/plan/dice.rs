@@ -4,18 +4,19 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::books::{Books, is_of_an_allowance};
 use crate::clock::Timestamp;
 use crate::input::{Fields, FromFields, Invalid};
 use crate::ledger::operations::{
     Adjustment, AmendAccount, Capture, Change, Debit, Deposit, Expiration, Extension, Hold,
-    Opening, Operation, Refund, Release, Report, Reported, Request, SetAllowance, Stamp, Transfer,
-    Withdrawal, WithdrawalRefund,
+    Opening, Operation, Refund, Release, Report, Reported, Request, SetAllowance, SetLimits, Stamp,
+    Transfer, Withdrawal, WithdrawalRefund,
 };
 use crate::ledger::{
     Account, AccountId, Amendment, AmountOrZero, Entry, KeySpace, Kind, Minor, NewAllowance, Note,
-    RecordId, Terms, Threshold,
+    RecordId, Terms, Threshold, Window,
 };
 
 const MAX: i64 = Minor::MAX.get();
@@ -33,6 +34,8 @@ pub(super) struct Dice {
     gives_grants: bool,
     /// Half of the others have allowances too, and their time jumps now and then.
     pub(super) gives_allowances: bool,
+    /// Two seeds in five name spenders, and set limits.
+    pub(super) sets_limits: bool,
     /// It overdraws, and has deposits returned, far more often. No sum is near its limit.
     pub(super) is_reckless: bool,
     /// No request names a renewal or is near a limit on sums. Those do depend on the sweep.
@@ -48,6 +51,7 @@ impl Dice {
             serial: 0,
             gives_grants: !seed.is_multiple_of(3),
             gives_allowances: !seed.is_multiple_of(3) && seed.is_multiple_of(2),
+            sets_limits: matches!(seed % 5, 1 | 2),
             is_reckless: false,
             is_blind_to_sweeps: false,
         }
@@ -113,6 +117,23 @@ impl Dice {
         Box::new(SetAllowance { account, name, asked })
     }
 
+    fn limits(&mut self, account: AccountId) -> Box<dyn Operation> {
+        let spender = self.rng.choice(["account", "member:*", "member:1", "key:a"]).unwrap();
+        let limit = |window: &Window| {
+            self.rng.bool().then(|| (*window, self.rng.i64(0..30).try_into().unwrap()))
+        };
+        let limits = Window::VARIANTS.iter().filter_map(limit).collect();
+        Box::new(SetLimits { account, spender: spender.parse().unwrap(), limits })
+    }
+
+    fn with_spenders(&mut self, mut body: Value) -> Value {
+        if self.sets_limits {
+            let spenders = [&[][..], &["member:1"], &["member:2"], &["member:1", "key:a"]];
+            body["spenders"] = json!(self.rng.choice(spenders));
+        }
+        body
+    }
+
     /// Where days pass, most holds are long enough to stay open across a boundary.
     fn hold_seconds(&mut self) -> u64 {
         let is_long = self.gives_allowances && self.rng.u8(..4) > 0;
@@ -153,13 +174,19 @@ impl Dice {
         if self.gives_allowances && self.rng.u8(..10) == 0 {
             return self.allowance(account);
         }
+        if self.sets_limits && self.rng.u8(..15) == 0 {
+            return self.limits(account);
+        }
         if self.rng.u8(..10) < if self.is_reckless { 2 } else { 1 } {
             return self.of_a_provider(books, amount);
         }
         match self.rng.u8(if self.gives_grants { 0..30 } else { 0..24 }) {
-            0..5 => read(&with("overdraw", overdraw.into()), Debit::read),
+            0..5 => read(&self.with_spenders(with("overdraw", overdraw.into())), Debit::read),
             5..8 => read(&usd, Deposit::read),
-            8..11 => read(&with("expires_in", self.hold_seconds().into()), Hold::read),
+            8..11 => {
+                let body = with("expires_in", self.hold_seconds().into());
+                read(&self.with_spenders(body), Hold::read)
+            }
             11..13 if is_escrow => {
                 (part["amount"], part["legs"]) =
                     (Value::Null, json!([{"to": ACCOUNTS[1], "amount": amount}]));

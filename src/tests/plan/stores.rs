@@ -35,10 +35,11 @@ async fn commit_all(store: &dyn Store, books: &mut Books, mut requests: &[Stamp<
 async fn stored(store: &dyn Store) -> Books {
     let accounts = store.all_accounts(None, 1_000).await.unwrap().items.into_iter();
     let records = store.all_records(None, 1_000).await.unwrap().items.into_iter();
+    let side_rows = store.all_side_rows(None, 1_000).await.unwrap().items.into_iter();
     Books {
         accounts: accounts.map(|account| (account.id.clone(), account)).collect(),
         records: records.map(|record| (record.entry.id, record)).collect(),
-        ..Books::default()
+        side_rows: side_rows.map(|row| (row.key.clone(), row)).collect(),
     }
 }
 

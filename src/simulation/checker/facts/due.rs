@@ -121,13 +121,11 @@ impl<'a> Case<'a> {
         let parent = story.records.iter().copied().find(|it| it.id == *id)?;
         let reversals = story.records.iter().filter(|it| it.parent.as_ref() == Some(id));
         let fits = match self.record.is_return() {
-            true if story.deposit() == Some(parent) => true,
-            // An invoice replaces what was posted for its payment.
-            true => {
-                self.record.provider_id() == parent.provider_id()
-                    && story.told.contains(&News::Invoiced)
-                    && share == parent.movement.amount
+            true if story.replaces_a_deposit(self.record) => {
+                story.told.contains(&News::Invoiced)
+                    && share == parent.movement.amount - story.returned()
             }
+            true => story.deposit() == Some(parent),
             false => {
                 parent.is_return()
                     && share + reversals.map(|it| it.share()).sum::<i64>() <= parent.share()

@@ -55,9 +55,13 @@ impl<'a> Story<'a> {
         self.history.acts.get(record.act()?)
     }
 
-    /// It takes back a deposit that turned out to be for a period.
-    fn replaces_a_deposit(&self, record: &Record) -> bool {
-        record.is_return() && record.provider_id() == Some(&self.payment.id())
+    /// It takes back what is left of a deposit that turned out to be for a period.
+    pub(super) fn replaces_a_deposit(&self, record: &Record) -> bool {
+        let parent = self.records.iter().find(|it| record.parent.as_ref() == Some(&it.id));
+        record.kind == "provider_refund"
+            && parent.is_some_and(|it| it.details.grant.is_none_or(|rules| rules.period.is_none()))
+            && record.key().starts_with("later:")
+            && record.provider_id() == Some(&self.payment.id())
     }
 
     pub(super) fn deposit(&self) -> Option<&'a Record> {
@@ -66,9 +70,10 @@ impl<'a> Story<'a> {
         last.filter(|it| it.kind == "deposit")
     }
 
+    /// Those of a deposit that has been replaced have gone with it.
     pub(super) fn returns_and_reversals(&self) -> impl Iterator<Item = &'a Record> {
-        let own = self.records.iter().copied().filter(|it| it.is_posted() && !is_beside(it));
-        own.filter(|it| it.kind != "deposit" && !self.replaces_a_deposit(it))
+        let own = self.records.iter().rev().copied().filter(|it| it.is_posted() && !is_beside(it));
+        own.take_while(|it| !self.replaces_a_deposit(it)).filter(|it| it.kind != "deposit")
     }
 
     /// What its returns have taken and not given back, expired parts included.
