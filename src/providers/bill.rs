@@ -211,8 +211,15 @@ impl Catalogue {
         if credits.as_ref().is_ok_and(|credits| credits.unwrap_or(line.money) == Minor::ZERO) {
             return None;
         }
-        let unused =
-            UnusedTime { item: self.item_of(bill, line), credits: credits.clone().ok().flatten() };
+        let (given_back, bought) = (bill.money_of(Role::Unused), || {
+            bill.lines.iter().filter(|it| it.role != Role::Unused)
+        });
+        let reinvested = sum(bought().map(|it| it.money)).min(given_back);
+        let unused = UnusedTime {
+            item: self.item_of(bill, line),
+            credits: credits.clone().ok().flatten(),
+            reinvested: line.money.times(reinvested, given_back).unwrap_or_default(),
+        };
         let statement = Statement {
             credited: Some(Credited { invoice: line.bought_by.clone(), unused: Some(unused) }),
             ..Statement::new(

@@ -124,6 +124,8 @@ pub(crate) struct UnusedTime {
     pub(crate) item: Option<Item>,
     /// In the account's units. `None` if it is worth its money.
     pub(crate) credits: Option<Minor>,
+    /// The part of its money that paid for other lines of its invoice.
+    pub(crate) reinvested: Minor,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -88,10 +88,10 @@ impl Merge<'_, '_> {
             it.price = unused.item.as_ref().map(|item| item.price.clone());
             let as_bought = purchase.and_then(|it| it.rate?.over(unused.item.as_ref()?));
             let worth = self.case.given_amount()?.or(as_bought).or(unused.credits).or(money);
-            it.worth =
-                Some(worth.ok_or_else(|| {
-                    needs_amount("it has no exact equal in the account's currency")
-                })?);
+            let worth = worth
+                .ok_or_else(|| needs_amount("it has no exact equal in the account's currency"))?;
+            let part = said.says.money().and_then(|sum| worth.times(unused.reinvested, sum.amount));
+            (it.worth, it.reinvested) = (Some(worth), part.unwrap_or_default());
         }
         Ok(())
     }

@@ -29,6 +29,15 @@ struct Pool<'a> {
     collected: i128,
 }
 
+/// The shares of a pool's unused time, by what became of its money.
+#[derive(Default)]
+struct Unused {
+    /// It paid for other lines. To refund it as well gives it back twice, so no cap covers both.
+    reinvested: i128,
+    /// It went to the customer's balance at the provider, which a refund is the way to pay out.
+    owed: i128,
+}
+
 /// The next record of a return, which moves at most `amount`.
 #[derive(Clone, Copy)]
 struct Step<'a> {
@@ -91,6 +100,17 @@ impl Pool<'_> {
         }
     }
 
+    fn unused(&self) -> Unused {
+        let mut unused = Unused::default();
+        for it in self.payment.returns.values().filter(|it| it.is_unused_time()) {
+            let share = self.share(it);
+            let reinvested = (wide(it.reinvested) * self.collected).min(share);
+            unused.reinvested = unused.reinvested.saturating_add(reinvested);
+            unused.owed = unused.owed.saturating_add(share - reinvested);
+        }
+        unused
+    }
+
     fn due(&self) -> i128 {
         let payment = self.payment;
         let mut refunded = payment.refunded(|it| self.share(it));
@@ -101,10 +121,10 @@ impl Pool<'_> {
             let at_provider = payment.refunded(|it| wide(payment.out(it)));
             let is_whole =
                 by_hand == 0 && deposit.price.is_some_and(|price| at_provider >= wide(price));
+            let Unused { reinvested, owed } = self.unused();
+            refunded = refunded.max(owed);
             refunded = fee + if is_whole { all } else { refunded.min(all.max(by_hand)) };
-            // Its money has paid for something else, so refunding that too takes it again.
-            let unused = payment.returns.values().filter(|it| it.is_unused_time());
-            refunded += unused.map(|it| self.share(it)).fold(0, i128::saturating_add).min(all);
+            refunded += reinvested.min(all);
         }
         refunded.saturating_add(payment.counted_once(Way::Warning, |it| self.share(it)))
             / self.collected

@@ -9,7 +9,7 @@ use crate::clock::Timestamp;
 use crate::ledger::{Currency, Kind, Minor, RecordId, is_default};
 use crate::providers::{ReturnId, Says, Statement};
 
-/// Its sums are in the provider's units, but for `worth`, `pin.amount`, `takings` and `given_alone`.
+/// Its sums are in the provider's units, but for `worth`, `reinvested`, `pin.amount`, `takings` and `given_alone`.
 #[serde_with::apply(
     Option => #[serde(default, skip_serializing_if = "is_default")],
     Vec => #[serde(default, skip_serializing_if = "is_default")],
@@ -38,6 +38,8 @@ pub(in crate::inbox) struct Return {
     /// Of unused time: its price, and what it takes in place of a share.
     pub(in crate::inbox) price: Option<String>,
     pub(in crate::inbox) worth: Option<Minor>,
+    /// The part of `worth` whose money paid for other lines of its invoice.
+    pub(in crate::inbox) reinvested: Minor,
     pub(in crate::inbox) pin: Option<Pin>,
     pub(in crate::inbox) takings: Vec<Taking>,
     /// What reversals gave back that no record here had taken.
@@ -160,6 +162,7 @@ impl Return {
             invoice: None,
             price: None,
             worth: None,
+            reinvested: Minor::ZERO,
             pin: None,
             takings: Vec::new(),
             given_alone: Minor::ZERO,

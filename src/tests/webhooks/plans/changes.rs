@@ -29,13 +29,32 @@ async fn a_dispute_that_is_won_after_an_upgrade_leaves_what_the_upgrade_alone_wo
 async fn a_refund_that_fails_after_a_change_leaves_the_pack_as_cash(app: TestApp) {
     let hook = selling(&app, json!({})).await;
     let month_and_pack = paid("1", &[line("small", 3100, DECEMBER), one_off("pack", 500)]);
-    let cancellation = paid("2", &[proration("small", -1000, LAST_TEN_DAYS)]);
-    hook.settle(&[month_and_pack, refund("re_1", "pi_1", 3000, "pending"), cancellation]).await;
+    hook.settle(&[month_and_pack, refund("re_1", "pi_1", 3000, "pending"), upgrade()]).await;
 
     hook.expect(&dated(refund("re_1", "pi_1", 3000, "failed"), 1), "applied").await;
 
     assert_eq!(app.account("alice").await["withdrawable"], 500);
-    hook.expect_days(&[("2027-01-16", 500 + 2100), ("2027-01-28", 500)]).await;
+    hook.expect_days(&[("2027-01-16", 500 + 2100 + 3000), ("2027-01-28", 500)]).await;
+}
+
+async fn a_refund_of_what_a_cancellation_gave_back_takes_nothing_twice(app: TestApp) {
+    let hook = selling(&app, json!(null)).await;
+    let cancellation = paid("b#", &[proration("small", -1000, LAST_TEN_DAYS)]);
+    for (refunded, left) in [(1000, 2100), (1500, 1600), (3100, 0)] {
+        let refund = refund("re_#", "pi_a#", refunded, "succeeded");
+        hook.in_every_order(&[first_month(), cancellation.clone(), refund], left, 0).await;
+    }
+    hook.expect_clean_audit().await;
+}
+
+async fn a_refund_after_a_downgrade_pays_out_the_balance_first_and_the_new_plan_last(app: TestApp) {
+    let hook = selling(&app, json!(null)).await;
+    let lines = [proration("large", -3000, LAST_TEN_DAYS), proration("small", 1000, LAST_TEN_DAYS)];
+    for (refunded, left) in [(2000, 7300), (9300, 0)] {
+        let refund = refund("re_#", "pi_a#", refunded, "succeeded");
+        let story = [paid("a#", &[line("large", 9300, DECEMBER)]), paid("b#", &lines), refund];
+        hook.in_every_order(&story, left, 0).await;
+    }
 }
 
 async fn a_change_that_is_billed_with_the_renewal_leaves_the_rollover(app: TestApp) {
@@ -96,6 +115,8 @@ async fn unused_time_finds_the_invoice_that_it_names_though_that_was_cut_short(a
 on_every_store!(
     a_dispute_that_is_won_after_an_upgrade_leaves_what_the_upgrade_alone_would,
     a_refund_that_fails_after_a_change_leaves_the_pack_as_cash,
+    a_refund_of_what_a_cancellation_gave_back_takes_nothing_twice,
+    a_refund_after_a_downgrade_pays_out_the_balance_first_and_the_new_plan_last,
     a_change_that_is_billed_with_the_renewal_leaves_the_rollover,
     a_change_that_is_billed_with_a_year_joins_its_first_month,
     unused_time_is_worth_what_it_was_bought_at,
