@@ -57,6 +57,9 @@ const COLUMNS: &[Column] = &[
     Text("declined_by"),
     Number("amount_held"),
     Text("cash_only"),
+    Number("amount_scheduled"),
+    Text("spenders"),
+    Text("limit"),
 ];
 
 /// Print every record of a period as CSV, in no particular order

@@ -227,7 +227,7 @@ pub(super) fn changes(amended: &Amended, currency: &Currency) -> String {
         (!keys.is_empty()).then(|| format!("Metadata: {}", keys.join(", "))),
         amended.time_zone.as_ref().map(|it| format!("Time zone {} → {}", it.old, it.new)),
         amended.allowance.as_ref().map(|it| allowance_change(it, currency)),
-        amended.limits.as_ref().map(|it| limits_change(it, currency)),
+        amended.limits.as_ref().map(|it| limits_change(it, None, currency)),
     ];
     let phrases: Vec<_> = phrases.into_iter().flatten().collect();
     if phrases.is_empty() { "Nothing changed".to_owned() } else { phrases.join("; ") }
@@ -270,10 +270,20 @@ pub(super) fn limit(limit: Minor, per: Window, currency: &Currency) -> String {
     format!("{} {}", shown(limit.get(), currency), window(per))
 }
 
-pub(super) fn limits_change(change: &LimitsChange, currency: &Currency) -> String {
-    let describe = |limits: &SpenderLimits| {
-        let each = Vec::from_iter(limits.iter().map(|(per, it)| limit(*it, *per, currency)));
-        if each.is_empty() { "none".to_owned() } else { each.join(", ") }
+/// `default` is what applies to the spender while it has none of its own.
+pub(super) fn limits_change(
+    change: &LimitsChange,
+    default: Option<&SpenderLimits>,
+    currency: &Currency,
+) -> String {
+    let list = |limits: &SpenderLimits| {
+        Vec::from_iter(limits.iter().map(|(per, it)| limit(*it, *per, currency))).join(", ")
+    };
+    let describe = |own: &SpenderLimits| match (default, &change.spender) {
+        _ if !own.is_empty() => list(own),
+        (Some(default), _) => format!("its type’s default of {}", list(default)),
+        (None, Spender::Named(_)) => "none of its own".to_owned(),
+        (None, _) => "none".to_owned(),
     };
     let OldAndNew { old, new } = &change.limits;
     format!("Limits of {}: {} → {}", change.spender, describe(old), describe(new))

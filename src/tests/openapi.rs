@@ -75,15 +75,18 @@ async fn each_body_s_example_works_and_its_fields_are_the_parser_s() {
                     app.post(&route, &format!("for {path}"), usd("demo", 500)).await.id().to_owned()
                 }
             };
-            let (method, url) =
-                (method.to_uppercase(), path.replace("{id}", &id).replace("{name}", "plan"));
+            let url = path
+                .replace("{id}", &id)
+                .replace("{name}", "plan")
+                .replace("{spender}", "member:7");
+            let method = method.to_uppercase();
             let send = async |body: &Value| {
                 app.call(&method, &url, &[("idempotency-key", path)], body.to_string()).await
             };
 
             for field in schema["properties"].as_object().unwrap().keys() {
                 let mut body = schema["examples"][0].clone();
-                body[field] = json!([]);
+                body[field] = if field == "spenders" { json!(true) } else { json!([]) };
                 let refused = send(&body).await.expect(400).body;
                 assert_eq!(refused["field"], *field);
                 assert!(!refused["detail"].as_str().unwrap().contains("not a known field"));
@@ -102,7 +105,7 @@ async fn each_body_s_example_works_and_its_fields_are_the_parser_s() {
             bodies += 1;
         }
     }
-    assert_eq!(bodies, 19);
+    assert_eq!(bodies, 20);
 }
 
 #[tokio::test]

@@ -160,7 +160,8 @@ async fn support(world: &World, day: u32) -> Played {
             ("finance", "adjustments".to_owned(), usd(STUDIO, 840, why))
         }
         17 => {
-            let limits = json!({"month": 20_000, "description": "Ticket 794: a budget for each seat"});
+            let limits =
+                json!({"month": 20_000, "description": "Ticket 794: a budget for each seat"});
             ("finance", format!("PUT accounts/{STUDIO}/limits/member:*"), limits)
         }
         21 => {

@@ -44,7 +44,8 @@ impl Review {
         }
         let limits = record.details.amended.as_ref().and_then(|it| it.limits.as_ref());
         if let (Some(change), Some((_, new))) = (limits, accounts.first()) {
-            review.summary = format!("{}.", words::limits_change(change, &new.currency));
+            let default = new.details.limits.default_for(&change.spender);
+            review.summary = format!("{}.", words::limits_change(change, default, &new.currency));
         }
         if let Some(moved) = record.movement.as_ref().filter(|_| record.kind != Kind::HoldExtension)
         {

@@ -19,18 +19,19 @@ pub(super) async fn set(visit: &Visit) -> Result<Keyed, Trouble> {
         Some(spender) => visit.service.usage(&account.id, &spender).await?,
         None => None,
     };
-    let own = old.iter().filter(|usage| !usage.uses_default).flat_map(|usage| usage.windows);
-    let own: SpenderLimits = own.filter_map(|it| Some((it.window, it.limit?))).collect();
+    // Also those of a default, since any limit of its own replaces them all.
+    let in_force = old.iter().flat_map(|usage| usage.windows);
+    let in_force: SpenderLimits = in_force.filter_map(|it| Some((it.window, it.limit?))).collect();
     let spender = Field::new("spender", "Spender", Control::Text)
         .hinting("Such as “member:7”, “member:*” for each member without limits of their own, or “account”.")
         .starting_as(visit.query.text("spender"));
     let limits = Window::VARIANTS.iter().map(|window| {
-        let old = own.get(window).map(|limit| currency.in_major_units(limit.get()));
+        let old = in_force.get(window).map(|limit| currency.in_major_units(limit.get()));
         let label = format!("Most {}", words::window(*window));
         Field::amount(window, label, &currency).starting_as(old.unwrap_or_default()).optional()
     });
-    let about = "These replace all the spender’s own limits. An empty field is no limit, and 0 allows \
-        nothing. What it has used still counts.";
+    let about = "These replace all the spender’s limits, and its type’s default. An empty field is no limit, and 0 \
+        allows nothing. What it has used still counts.";
     let form = form(&account, "Set limits", about, [spender].into_iter().chain(limits).collect());
     Ok(Keyed::changing(form, move |typed| {
         let spender = required(typed.optional("spender")?, "spender")?;

@@ -36,7 +36,7 @@ pub(in crate::console) async fn list(visit: Visit) -> Result<Reply, Trouble> {
         Ok(None) => {
             let page = service.usages(&account, visit.cursor()?, ROWS_PER_PAGE).await?;
             let table = table(&visit, &account, &page.items).with_more(visit.next_page(page.next));
-            (table.or_saying("There are no more spenders."), http::StatusCode::OK)
+            (table.or_saying("There are no spenders here."), http::StatusCode::OK)
         }
         Err(why) => {
             let table = table(&visit, &account, &[]).or_saying(&words::sentence(&why.to_string()));
@@ -55,8 +55,8 @@ pub(in crate::console) async fn list(visit: Visit) -> Result<Reply, Trouble> {
 
 pub(super) async fn first_few(visit: &Visit, account: &Account) -> Result<Table, StoreError> {
     let page = visit.service.usages(account, None, ON_THE_ACCOUNT_PAGE).await?;
-    let all = page.next.map(|_| Link::new("All spenders", paths::limits_of(&account.id)));
-    Ok(table(visit, account, &page.items).with_more(all))
+    let all = Link::new("All spenders", paths::limits_of(&account.id));
+    Ok(table(visit, account, &page.items).with_more(page.items.first().map(|_| all)))
 }
 
 /// A row for each limit. A spender without any has one, for this month.
@@ -82,6 +82,9 @@ fn table(visit: &Visit, account: &Account, usages: &[Usage]) -> Table {
             };
             let spent = match (&usage.spender, it.limit) {
                 (Spender::Default(_), _) => Cell::default(),
+                (Spender::Account, _) if account.details.limits.counter.is_none() => {
+                    Cell::styled("quiet", "Not counted")
+                }
                 (_, Some(_)) => Cell::text(sum(it.spent)).with_detail(held.as_ref()),
                 (_, None) => {
                     Cell::text(format!("{} this month", sum(it.spent))).with_detail(held.as_ref())

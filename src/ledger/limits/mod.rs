@@ -67,6 +67,10 @@ impl AccountLimits {
         self.counter.iter().map(|_| Spender::Account).chain(defaults)
     }
 
+    pub(crate) fn default_for(&self, spender: &Spender) -> Option<&SpenderLimits> {
+        if let Spender::Named(name) = spender { self.defaults.get(name.kind()) } else { None }
+    }
+
     /// As [`Self::spenders`] has them. A default has used nothing, like a spender that is new.
     pub(crate) fn counter_of(&self, spender: &Spender) -> Counter {
         match spender {
@@ -116,12 +120,8 @@ impl Account {
     pub(crate) fn usage(&self, spender: Spender, mut counter: Counter, now: Timestamp) -> Usage {
         let (today, zone) = (self.today(now), self.zone());
         counter.advance_to(today.date);
-        let default = match &spender {
-            Spender::Named(name) if counter.limits.is_empty() => {
-                self.details.limits.defaults.get(name.kind())
-            }
-            _ => None,
-        };
+        let default =
+            self.details.limits.default_for(&spender).filter(|_| counter.limits.is_empty());
         let held = match spender {
             Spender::Account => self.held.saturating_sub(self.details.escrow),
             _ => counter.held,

@@ -116,6 +116,11 @@ async fn limits_are_set_shown_with_their_use_and_removed() {
     }
     person.get(&format!("{ALICE}/limits?spender=7")).await.expect(400).says(&["such as member:7"]);
 
+    let own = person.open(&format!("{form}?spender=member:7")).await;
+    assert!(person.get(&own).await.html().contains(r#"value="20.00""#));
+    let review = person.review(&own, &[("spender", "member:7"), ("week", "9"), REASON]).await;
+    review.says(&["its type’s default of 5.00 USD a day, 20.00 USD in total → 9.00 USD a week"]);
+
     person.carry_out(&form, &typed[..1]).await.0.says(&["20.00 USD in total → none"]);
     person.get(ALICE).await.says(&["member:7 None 3.00 USD this month"]);
 }

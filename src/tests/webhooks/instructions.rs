@@ -41,6 +41,21 @@ async fn without_a_key_of_its_own_an_instruction_is_known_by_its_message_id(app:
     assert_eq!(hook.balance().await, 400);
 }
 
+async fn an_instruction_keeps_to_its_spenders_limits(app: TestApp) {
+    let hook = funded(&app, "standard", json!({})).await;
+    app.call("PUT", "/api/accounts/alice/limits/member:*", &[], r#"{"day": 500}"#)
+        .await
+        .expect(200);
+    let event = |key| {
+        with(instruction("payment", key, "alice", 300), "/data/spenders", json!(["member:7"]))
+    };
+
+    hook.expect(&event("first"), "applied").await;
+    hook.expect(&event("second"), "declined: limit_exceeded").await;
+
+    assert_eq!(hook.balance().await, 700);
+}
+
 async fn a_decline_is_final_and_is_counted_once(app: TestApp) {
     let hook = funded(&app, "standard", json!({})).await;
     let event = instruction("payment", "big", "alice", 1_500);
@@ -132,6 +147,7 @@ async fn major_units_are_read_from_their_digits(app: TestApp) {
 on_every_store!(
     an_instruction_and_the_same_api_call_are_one_payment,
     without_a_key_of_its_own_an_instruction_is_known_by_its_message_id,
+    an_instruction_keeps_to_its_spenders_limits,
     a_decline_is_final_and_is_counted_once,
     a_source_that_overdraws_avoids_declines_and_changes_no_fingerprint,
     an_instruction_that_cannot_run_is_parked_and_no_sweep_runs_it,

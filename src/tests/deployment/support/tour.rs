@@ -161,7 +161,10 @@ async fn accounts(functions: &Functions) {
     }
     let amendment = json!({"overdraft_limit": 10});
     functions.call("PATCH /api/accounts/bob", None, amendment).await.expect(200);
-    functions.call("PUT /api/accounts/alice/limits/key:a", None, json!({"day": 9})).await.expect(200);
+    functions
+        .call("PUT /api/accounts/alice/limits/key:a", None, json!({"day": 9}))
+        .await
+        .expect(200);
     for read in ["", "/bob", "/bob/changes", "/alice/limits"] {
         functions.call(&format!("GET /api/accounts{read}"), None, Value::Null).await.expect(200);
     }
