@@ -138,7 +138,7 @@ def allowances_and_limits(tour: Tour) -> None:
     with changing(tour, "platform-fees", 500):
         tour.follow("Set allowance")
         tour.inspect("form-allowance")
-        tour.page.get_by_label("Every").select_option(label="Month")
+        tour.page.get_by_role("radio", name="Month").check()
         tour.review({"Name": "free", "Amount": "5"})
         tour.confirm()
 
