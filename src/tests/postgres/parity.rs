@@ -69,7 +69,7 @@ impl Run {
         let part = self.pick(&[json!({}), json!({"amount": amount / 2 + 1})]);
         let (hold, debit) = (self.record("hold"), self.record("debit"));
         let mut method = "POST";
-        let (path, body) = match self.rng.u8(..33) {
+        let (path, body) = match self.rng.u8(..36) {
             0 | 1 => ("accounts".into(), json!({"id": account, "currency": "USD"})),
             2..=4 => ("deposits".into(), with("metadata", metadata)),
             5..=7 => ("payments".into(), with("description", text.into())),
@@ -86,6 +86,12 @@ impl Run {
             29 => (format!("holds/{hold}/capture"), json!({"amount": amount, "final": false})),
             30 | 31 => ("withdrawals".into(), money.clone()),
             32 => (format!("withdrawals/{}/refunds", self.record("withdrawal")), part),
+            33 | 34 => ("payments".into(), with("spenders", json!(["member:1", "key:a"]))),
+            35 => {
+                method = "PUT";
+                let spender = self.pick(&["member:*", "key:a"]);
+                (format!("accounts/{account}/limits/{spender}"), json!({"total": amount / 2}))
+            }
             13 => (format!("holds/{hold}/release"), json!({})),
             14 | 15 => (format!("payments/{debit}/refunds"), part),
             16 | 17 => {
@@ -176,7 +182,7 @@ fn comparable(mut value: Value) -> Value {
         Value::Array(items) => items.iter_mut().for_each(|item| *item = comparable(item.take())),
         Value::Object(fields) => {
             for (name, field) in fields {
-                let varies = ["created_at", "expires_at", "expired_at", "request_id"]
+                let varies = ["created_at", "expires_at", "expired_at", "resets_at", "request_id"]
                     .contains(&name.as_str());
                 *field = if varies { field.is_null().into() } else { comparable(field.take()) };
             }
