@@ -8,7 +8,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from . import commands, functions, load
+from . import commands, crowds, functions, load
 from .engine import OPENING_BALANCE, Engine
 from .functions import Samples
 from .loopback import payonce_listening
@@ -18,7 +18,17 @@ from .servers import LEDGER_SIZES, Servers
 from .tls import Tls, issue
 
 BENCHES = Path(__file__).parents[1]
-PARTS = ("functions", "soak", "throughput", "overload", "import", "growth", "commands", "models")
+PARTS = (
+    "functions",
+    "soak",
+    "throughput",
+    "overload",
+    "import",
+    "growth",
+    "crowds",
+    "commands",
+    "models",
+)
 
 
 def make_peers(built: Path, tls: Tls) -> list[Peer]:
@@ -93,11 +103,11 @@ def measure_functions(options: argparse.Namespace) -> None:
 
 def measure_throughput(servers: Servers) -> None:
     rows = [
-        [title, spread(rates["payonce"], 0), spread(rates["by hand"], 0)]
-        + [ratio(rates, "payonce", "by hand")]
+        [title, spread(rates["payonce"], 0), spread(rates["99th percentile"], 1)]
+        + [spread(rates["by hand"], 0), ratio(rates, "payonce", "by hand")]
         for title, rates in load.throughput(servers).items()
     ]
-    table(["Payments a second", "payonce", "by hand", "payonce ÷ by hand"], *rows)
+    table(["A second", "payonce", "99th percentile (ms)", "by hand", "payonce ÷ by hand"], *rows)
 
 
 def measure_overload(servers: Servers) -> None:
@@ -139,6 +149,22 @@ def measure_growth(servers: Servers) -> None:
             cells = [spread(times[small], 2), spread(times[large], 2), ratio(times, large, small)]
             rows.append([f"A {call}, {store} (ms)", *cells])
     table(["Records", *(f"{size:,}" for size in LEDGER_SIZES), "Growth"], *rows)
+
+
+def measure_crowds(servers: Servers) -> None:
+    dues = {"Grants": crowds.give_grants, "Allowances": crowds.set_allowances}
+    table(
+        [f"{crowds.CROWD:,} due at once", "Seconds", "Payments' 99th percentile (ms)"],
+        *(
+            [name, *(f"{it:.1f}" for it in crowds.sweep(servers, due))]
+            for name, due in dues.items()
+        ),
+    )
+    audits = ([f"{n:,}", f"{crowds.audit_seconds(servers, n):.1f}"] for n in (1, crowds.CROWD))
+    table([f"Accounts of {2 * crowds.CROWD:,} records", "Seconds to audit"], *audits)
+    times, row_bytes = crowds.spenders(servers)
+    rows = ([size, spread(times[size], 2), row_bytes[size]] for size in times)
+    table(["Spenders", "A payment (ms)", "The account's row (bytes)"], *rows)
 
 
 def measure_commands(servers: Servers) -> None:
@@ -184,6 +210,8 @@ def main() -> None:
         measure_import(servers)
     if "growth" in options.parts:
         measure_growth(servers)
+    if "crowds" in options.parts:
+        measure_crowds(servers)
     if "commands" in options.parts:
         measure_commands(servers)
     if "models" in options.parts:

@@ -5,8 +5,8 @@ import subprocess
 import time
 import uuid
 from collections import defaultdict, deque
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,74 +21,108 @@ OVERLOAD_CLIENTS = (16, 64, 256, 1000)
 OVERLOAD_ROUNDS = 2 * len(OVERLOAD_CLIENTS)
 OVERLOAD_SECONDS = 4
 IMPORT_ROWS = 20_000
+ACCOUNTS = 100
+# The ids of each family of accounts are its name and a number.
+FAMILIES = ("plain", "granted", "limited", "seller", "courier")
 
 
 class Load(NamedTuple):
-    clients: int
-    accounts: int
+    work: str = "payments"
+    family: str = "plain"
+    clients: int = 64
+    accounts: int = ACCOUNTS
     batch_size: int = 1
+    is_embedded: bool = False
+
+
+class Figures(NamedTuple):
+    per_second: float
+    slowest_percent_ms: float
 
 
 LOADS = {
-    "Single payments, 64 clients, one account": Load(64, 1),
-    "Single payments, 64 clients, 100 accounts": Load(64, 100),
-    "Batches of 500, 4 clients, one account": Load(4, 1, 500),
-    "Single payments, one client": Load(1, 1),
+    "Payments, 100 accounts": Load(),
+    "Payments, one account": Load(accounts=1),
+    "Batches of 500, 4 clients, one account": Load(
+        "batches", clients=4, accounts=1, batch_size=500
+    ),
+    "Payments on accounts with three grants and a threshold": Load(family="granted"),
+    "Holds and their captures": Load("holds"),
+    "Payments and their refunds": Load("refunds"),
+    "Splits of two legs": Load("splits"),
+    "Payments with an allowance and two spenders": Load("spenders", "limited"),
+    "Pages of 50 records": Load("pages"),
+    "Payments, one client": Load(clients=1, accounts=1),
+    "Payments on the embedded store": Load(is_embedded=True),
 }
 
 
-def payments_per_second(address: str, load: Load, seconds: int, may_refuse: bool = False) -> float:
-    """By what left the accounts, so a refusal or a replay does not count."""
+def run(address: str, load: Load, seconds: int, may_refuse: bool = False) -> Figures:
+    """Counts each operation that succeeds."""
     command = ["wrk", "--threads=1", f"--connections={load.clients}", f"--duration={seconds}"]
-    command += ["--timeout=10", f"--script={Path(__file__).parents[1] / 'payments.lua'}"]
-    command += [f"http://{address}", "--", API_KEY, str(uuid.uuid4())]
+    command += ["--timeout=10", f"--script={Path(__file__).parents[1] / 'requests.lua'}"]
+    command += [f"http://{address}", "--", API_KEY, str(uuid.uuid4()), load.work, load.family]
     command += [str(load.accounts), str(load.batch_size)]
-    before, started = total_balance(address), time.perf_counter()
+    before = first_balance(address, load)
     output = subprocess.check_output(command, text=True)
-    spent, took = before - total_balance(address), time.perf_counter() - started
-    if "Socket errors" in output or ("Non-2xx" in output and not may_refuse):
-        raise RuntimeError(f"some payments failed:\n{output}")
+    replies, refused, broken, micros, slowest = map(int, output.splitlines()[-1].split())
+    if broken or (refused and not may_refuse):
+        raise RuntimeError(f"some requests failed:\n{output}")
 
-    # Nor does a payment that was made after its client had left, or had been told 503.
-    replies = int(output.split(" requests in ")[0].split()[-1])
-    refused = int(output.partition("3xx responses:")[2].split()[0]) if "Non-2xx" in output else 0
-    return min(spent, (replies - refused) * load.batch_size) / took
-
-
-def total_balance(address: str) -> int:
-    accounts = Client(address).call("/api/accounts?limit=200")["data"]
-    return sum(account["balance"] for account in accounts)
+    operations = (replies - refused) * load.batch_size
+    if load.work == "batches":
+        # A batch gets its 200 whatever its operations get.
+        operations = min(operations, before - first_balance(address, load))
+    return Figures(operations / micros * 1e6, slowest / 1000)
 
 
-def fund(address: str, accounts: int) -> None:
+def first_balance(address: str, load: Load) -> int:
+    return int(Client(address).call(f"/api/accounts/{load.family}0")["balance"])
+
+
+def fund(address: str, families: Sequence[str]) -> None:
     client = Client(address)
-    for number in range(accounts):
-        client.fund(f"a{number}")
+    for family, number in product(families, range(ACCOUNTS)):
+        account = f"{family}{number}"
+        path = f"/api/accounts/{account}"
+        client.fund(account)
+        if family == "granted":
+            client.call(path, {"low_balance": 1000}, "PATCH")
+            for days in (10, 20, 30):
+                deposit = {"account": account, "amount": 10**8, "currency": "USD"}
+                client.call("/api/deposits", deposit | {"grant": {"expires_in": days * 86_400}})
+        elif family == "limited":
+            client.call(f"{path}/allowances/plan", {"amount": 10**8, "every": "month"}, "PUT")
+            client.call(f"{path}/limits/member:*", {"day": 10**8}, "PUT")
+            client.call(f"{path}/limits/key:*", {"month": 10**8}, "PUT")
 
 
 def throughput(servers: Servers) -> dict[str, Samples]:
-    """Payments a second, taking turns with the statement by hand in the same database."""
+    """Operations a second, taking turns with the statement by hand in the same database."""
     url = servers.new_database("throughput")
-    by_hand = {accounts: ByHand(url, accounts) for accounts in (1, 100)}
+    by_hand = {accounts: ByHand(url, accounts) for accounts in (1, ACCOUNTS)}
     best = {accounts: peer.best_client_count() for accounts, peer in by_hand.items()}
     print(f"By hand, the best numbers of clients for one account and for 100: {[*best.values()]}")
 
     rates: dict[str, Samples] = {title: defaultdict(list) for title in LOADS}
-    with servers.serve(url) as address:
-        fund(address, 100)
-        for turn in range(ROUNDS):
-            for title, load in LOADS.items():
-                clients = 1 if load.clients == 1 else best[load.accounts]
-                sides: list[tuple[str, Callable[[], float]]] = [
-                    (
-                        "by hand",
-                        partial(by_hand[load.accounts].payments_per_second, clients, SECONDS),
-                    ),
-                    ("payonce", partial(payments_per_second, address, load, SECONDS)),
-                ]
-                # Whoever goes second pays for the other's vacuum and checkpoint.
-                for side, measure in reversed(sides) if turn % 2 else sides:
-                    rates[title][side].append(measure())
+    with (
+        servers.serve(url) as on_postgres,
+        servers.serve(servers.new_embedded("throughput")) as embedded,
+    ):
+        fund(on_postgres, FAMILIES)
+        fund(embedded, ["plain"])
+        for turn, (title, load) in product(range(ROUNDS), LOADS.items()):
+            # Whoever goes second pays for the other's vacuum and checkpoint.
+            for side in ("payonce", "by hand") if turn % 2 else ("by hand", "payonce"):
+                if side == "payonce":
+                    rate, slowest = run(
+                        embedded if load.is_embedded else on_postgres, load, SECONDS
+                    )
+                    rates[title]["99th percentile"].append(slowest)
+                else:
+                    clients = 1 if load.clients == 1 else best[load.accounts]
+                    rate = by_hand[load.accounts].payments_per_second(clients, SECONDS)
+                rates[title][side].append(rate)
     return rates
 
 
@@ -97,12 +131,11 @@ def overload(servers: Servers, store: str) -> list[float]:
     rates: dict[int, list[float]] = {clients: [] for clients in OVERLOAD_CLIENTS}
     order = deque(OVERLOAD_CLIENTS)
     with servers.serve(store) as address:
-        fund(address, 100)
+        fund(address, ["plain"])
         for _ in range(OVERLOAD_ROUNDS):
             for clients in order:
-                load = Load(clients, 100)
-                rate = payments_per_second(address, load, OVERLOAD_SECONDS, may_refuse=True)
-                rates[clients].append(rate)
+                figures = run(address, Load(clients=clients), OVERLOAD_SECONDS, may_refuse=True)
+                rates[clients].append(figures.per_second)
             # The ledger grows meanwhile, so none may always come last.
             order.rotate()
     return [statistics.median(each) for each in rates.values()]

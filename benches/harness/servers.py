@@ -23,10 +23,10 @@ class Client:
     def __init__(self, address: str) -> None:
         self.connection = HTTPConnection(address)
 
-    def call(self, path: str, body: Json | None = None) -> Json:
+    def call(self, path: str, body: Json | None = None, method: str = "POST") -> Json:
         headers = {"authorization": f"Bearer {API_KEY}", "idempotency-key": str(uuid.uuid4())}
         request = Request(path, headers, json.dumps(body).encode() if body else b"")
-        reply = send(self.connection, "POST" if body else "GET", request)
+        reply = send(self.connection, method if body else "GET", request)
         if reply.status not in (200, 201):
             raise RuntimeError(f"{path} answered {reply.status}: {reply.body!r}")
         answer: Json = json.loads(reply.body)
