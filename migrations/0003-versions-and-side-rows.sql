@@ -109,12 +109,21 @@ BEGIN
 
     CREATE OR REPLACE FUNCTION payonce_keep_records() RETURNS trigger LANGUAGE plpgsql AS $$
     DECLARE
-        progress CONSTANT text[] :=
-            '{status, amount_refunded, amount_expired, expired_at, closed_at, version,
-              expires_at, first_expires_at, progress_details}';
+        progressed record := OLD;
     BEGIN
+        IF TG_OP = 'UPDATE' THEN
+            progressed.status := NEW.status;
+            progressed.amount_refunded := NEW.amount_refunded;
+            progressed.amount_expired := NEW.amount_expired;
+            progressed.expired_at := NEW.expired_at;
+            progressed.closed_at := NEW.closed_at;
+            progressed.expires_at := NEW.expires_at;
+            progressed.first_expires_at := NEW.first_expires_at;
+            progressed.progress_details := NEW.progress_details;
+            progressed.version := NEW.version;
+        END IF;
         IF TG_OP = 'UPDATE'
-            AND to_jsonb(NEW) - progress = to_jsonb(OLD) - progress
+            AND NEW = progressed
             AND NEW.version > OLD.version
             AND (NEW.status = OLD.status OR OLD.status = 'held')
             AND (NEW.closed_at IS NOT DISTINCT FROM OLD.closed_at OR OLD.status = 'held')
