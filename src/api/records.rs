@@ -7,7 +7,7 @@ use http::StatusCode;
 
 use super::call::ApiCall;
 use super::keyed::invalid_key;
-use super::page::fitting;
+use super::page::{Fitted, fitting};
 use super::problem::Problem;
 use super::query::Query;
 use super::reply;
@@ -32,9 +32,6 @@ pub(super) const PARAMETERS: &[&str] = &[
     "cursor",
 ];
 
-/// A page of records, and the cursor of the next.
-type Found = Result<(Vec<RecordView>, Option<String>), Problem>;
-
 pub(super) async fn get(call: ApiCall) -> Result<Response, Problem> {
     let record = call.service.record(call.path_id().ok_or_else(Problem::no_such_record)?).await?;
     let record = record.filter(is_listed).ok_or_else(Problem::no_such_record)?;
@@ -48,7 +45,7 @@ pub(super) async fn find(call: ApiCall) -> Result<Response, Problem> {
             // A client's paging loop may send one, though there is never a second page.
             query.limit()?;
             query.finish()?;
-            (Vec::from_iter(by_key(&call, &key).await?.map(RecordView::from)), None)
+            viewed(Page { items: Vec::from_iter(by_key(&call, &key).await?), next: None }, "")?
         }
         Ok(None) => match query.optional("provider_id")? {
             Some(id) => by_provider_id(&call, &id, query).await?,
@@ -71,7 +68,11 @@ async fn by_key(call: &ApiCall, key: &IdempotencyKey) -> Result<Option<Record>, 
     }
 }
 
-async fn by_provider_id(call: &ApiCall, id: &ProviderId, mut query: Query) -> Found {
+async fn by_provider_id(
+    call: &ApiCall,
+    id: &ProviderId,
+    mut query: Query,
+) -> Result<Fitted, Problem> {
     let list = format!("payments with the provider's id {id}");
     let (limit, after) = (query.limit()?, query.cursor(&list)?);
     query.finish()?;
@@ -80,7 +81,7 @@ async fn by_provider_id(call: &ApiCall, id: &ProviderId, mut query: Query) -> Fo
     viewed(page, &list)
 }
 
-async fn by_parent(call: &ApiCall, parent: RecordId, mut query: Query) -> Found {
+async fn by_parent(call: &ApiCall, parent: RecordId, mut query: Query) -> Result<Fitted, Problem> {
     let list = format!("children of {parent}");
     let (limit, after) = (query.limit()?, query.cursor(&list)?);
     query.finish()?;
@@ -90,7 +91,7 @@ async fn by_parent(call: &ApiCall, parent: RecordId, mut query: Query) -> Found 
     viewed(page, &list)
 }
 
-async fn by_account(call: &ApiCall, mut query: Query) -> Found {
+async fn by_account(call: &ApiCall, mut query: Query) -> Result<Fitted, Problem> {
     let missing = || {
         Invalid::new("is required, or `idempotency_key`, `provider_id` or `parent`")
             .within("account")
@@ -117,8 +118,8 @@ async fn by_account(call: &ApiCall, mut query: Query) -> Found {
     viewed(page, &list)
 }
 
-fn viewed(page: Page<Record, Position>, list: &str) -> Found {
-    fitting(page, list, |record| record.entry.position(), |record| Ok(record.into()))
+fn viewed(page: Page<Record, Position>, list: &str) -> Result<Fitted, Problem> {
+    fitting(page, list, |record| record.entry.position(), |record| Ok(RecordView::from(record)))
 }
 
 /// A kind that a list of records can hold.

@@ -31,6 +31,14 @@ fn id_of<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u128 {
     u128::from_be_bytes(std::array::from_fn(|index| hash[index]))
 }
 
+/// For up to 32 bytes. Every record has several such, and `{:x}` takes many times as long.
+pub(super) fn write_hex(f: &mut fmt::Formatter<'_>, bytes: &[u8]) -> fmt::Result {
+    let mut room = [0; 64];
+    let digits = room.get_mut(..2 * bytes.len()).ok_or(fmt::Error)?;
+    hex::encode_to_slice(bytes, digits).map_err(|_| fmt::Error)?;
+    f.write_str(str::from_utf8(digits).map_err(|_| fmt::Error)?)
+}
+
 fn parse_id(hex: &str) -> Option<u128> {
     let canonical = hex.len() == 32 && hex.bytes().all(|b| matches!(b, b'0'..=b'9' | b'a'..=b'f'));
     u128::from_str_radix(hex, 16).ok().filter(|_| canonical)
@@ -160,7 +168,7 @@ macro_rules! prefixed_id {
 
         impl fmt::Display for $type {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                write!(f, "{}{:032x}", $prefix, self.0)
+                f.write_str($prefix).and_then(|()| write_hex(f, &self.0.to_be_bytes()))
             }
         }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use super::identity::framed_hash;
+use super::identity::{framed_hash, write_hex};
 use super::{AccountId, Currency, Entry, Kind, Note, RecordId, Spenders};
 use crate::input::Invalid;
 
@@ -135,6 +135,6 @@ impl FromStr for Fingerprint {
 
 impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&hex::encode(self.0))
+        write_hex(f, &self.0)
     }
 }

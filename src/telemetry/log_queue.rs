@@ -12,6 +12,9 @@ use tracing_appender::non_blocking::{ErrorCounter, NonBlocking, NonBlockingBuild
 const MOST_LINES: usize = 8192;
 /// For the last lines, when the process ends.
 const TIME_TO_FLUSH: Duration = Duration::from_secs(1);
+/// Lines gather for this long, so that a busy server does not wake the writer for each.
+const GATHERING: Duration = Duration::from_millis(5);
+const MOST_BYTES_A_WRITE: usize = 64 * 1024;
 const REPORT_INTERVAL: Duration = Duration::from_secs(5);
 
 /// A line that finds the queue full is dropped, and counted.
@@ -33,7 +36,7 @@ impl LogQueue {
         let by_failed_writes = Arc::<AtomicU64>::default();
         let (writer, worker) = NonBlockingBuilder::default()
             .buffered_lines_limit(MOST_LINES)
-            .finish(CountingFailures { out, failures: Arc::clone(&by_failed_writes) });
+            .finish(Gathering { out, lines: Vec::new(), failures: Arc::clone(&by_failed_writes) });
         let dropped = DroppedLines { for_lack_of_room: writer.error_counter(), by_failed_writes };
         Self { writer, worker, dropped }
     }
@@ -76,22 +79,44 @@ impl DroppedLines {
     }
 }
 
-/// The queue's worker ignores a write that fails.
-struct CountingFailures<W> {
+/// Writes many lines at once, and counts those that fail, which the queue's worker would ignore.
+struct Gathering<W> {
     out: W,
+    lines: Vec<u8>,
     failures: Arc<AtomicU64>,
 }
 
-impl<W: Write> Write for CountingFailures<W> {
+impl<W: Write> Gathering<W> {
+    fn write_lines(&mut self) {
+        let mut unwritten = &self.lines[..];
+        while !unwritten.is_empty() {
+            match self.out.write(unwritten) {
+                Ok(written @ 1..) => unwritten = unwritten.get(written..).unwrap_or_default(),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Ok(0) | Err(_) => break,
+            }
+        }
+        let lost = unwritten.iter().filter(|byte| **byte == b'\n').count();
+        self.failures.fetch_add(lost as u64, Ordering::Relaxed);
+        self.lines.clear();
+    }
+}
+
+impl<W: Write> Write for Gathering<W> {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        if self.out.write_all(line).is_err() {
-            self.failures.fetch_add(1, Ordering::Relaxed);
+        self.lines.extend_from_slice(line);
+        if self.lines.len() >= MOST_BYTES_A_WRITE {
+            self.write_lines();
         }
         Ok(line.len())
     }
 
+    /// The worker calls this whenever the queue is empty.
     fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
+        self.write_lines();
+        let flushed = self.out.flush();
+        thread::sleep(GATHERING);
+        flushed
     }
 }
 

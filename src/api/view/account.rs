@@ -1,6 +1,7 @@
 //! Accounts, whole and for a client that may not read them.
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use super::{AllowanceView, GrantView};
@@ -143,7 +144,8 @@ impl VisibleAccount {
 /// A page of accounts. Only a null `next_cursor` ends the list.
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct AccountList {
-    pub(crate) data: Vec<AccountView>,
+    #[schema(value_type = Vec<AccountView>)]
+    pub(crate) data: Vec<Box<RawValue>>,
     #[schema(required)]
     pub(crate) next_cursor: Option<String>,
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use super::allowance::TermsView;
@@ -148,7 +149,8 @@ impl ChangeView {
 /// A page of changes. Only a null `next_cursor` ends the list.
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct ChangeList {
-    pub(crate) data: Vec<ChangeView>,
+    #[schema(value_type = Vec<ChangeView>)]
+    pub(crate) data: Vec<Box<RawValue>>,
     #[schema(required)]
     pub(crate) next_cursor: Option<String>,
 }

@@ -1,6 +1,7 @@
 //! Outgoing events, as a destination gets them and as the API lists them.
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use super::{GrantView, ReachedLimitView, RecordView};
@@ -121,7 +122,8 @@ impl From<Outgoing> for EventView {
 /// A page of events. Only a null `next_cursor` ends the list.
 #[derive(Debug, Serialize, ToSchema)]
 pub(crate) struct EventList {
-    pub(crate) data: Vec<EventView>,
+    #[schema(value_type = Vec<EventView>)]
+    pub(crate) data: Vec<Box<RawValue>>,
     #[schema(required)]
     pub(crate) next_cursor: Option<String>,
 }

@@ -1,6 +1,7 @@
 //! Providers' events that could not be applied.
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use crate::inbox::listing::ParkedEvent;
@@ -81,7 +82,8 @@ impl ParkedView {
 #[derive(Debug, Serialize, ToSchema)]
 #[schema(as = ParkedEventList)]
 pub(crate) struct ParkedList {
-    pub(crate) data: Vec<ParkedView>,
+    #[schema(value_type = Vec<ParkedView>)]
+    pub(crate) data: Vec<Box<RawValue>>,
     #[schema(required)]
     pub(crate) next_cursor: Option<String>,
 }

@@ -1,6 +1,7 @@
 //! Records, which users know as payments whatever their kind.
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use super::{GrantChangeView, GrantRulesView, LegView, ReachedLimitView};
@@ -171,7 +172,8 @@ impl From<Record> for RecordView {
 #[derive(Debug, Serialize, ToSchema)]
 #[schema(as = PaymentList)]
 pub(crate) struct RecordList {
-    pub(crate) data: Vec<RecordView>,
+    #[schema(value_type = Vec<RecordView>)]
+    pub(crate) data: Vec<Box<RawValue>>,
     #[schema(required)]
     pub(crate) next_cursor: Option<String>,
 }

@@ -15,7 +15,7 @@ use crate::ledger::{
     Account, AccountId, Currency, Entry, Key, Minor, Movement, ParkedId, Position, Progress,
     ProviderDetails, Record, RecordId, SideKey, SideRow,
 };
-use crate::store::{Inspected, Outgoing, Parked, StoreError};
+use crate::store::{FORMAT, Inspected, Outgoing, Parked, StoreError};
 
 type Read<T> = Result<T, StoreError>;
 
@@ -33,7 +33,10 @@ impl<'a> Columns<'a> {
 
     fn in_known_format(self) -> Read<Self> {
         let format = self.converted::<i16, u32>("format")?;
-        StoreError::check_format(&self.name(), format)?;
+        // Naming every row would cost more than reading several of its columns.
+        if format > FORMAT {
+            StoreError::check_format(&self.name(), format)?;
+        }
         Ok(self)
     }
 
