@@ -117,7 +117,8 @@ impl<'a> Attempt<'a> {
             if !rows.has_read(&own) && !keys.contains(&own) {
                 keys.push(own.clone());
             }
-            rows.update(self.protocol.retrying(self.work, || self.protocol.read(&keys)).await?);
+            let read = || self.protocol.read_with_others(&keys);
+            rows.update(self.protocol.retrying(self.work, read).await?);
         }
     }
 

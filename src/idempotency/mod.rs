@@ -25,6 +25,7 @@ mod admission;
 mod reading;
 mod recent;
 mod running_keys;
+mod shared_reads;
 mod state_watch;
 mod writing;
 
@@ -58,6 +59,7 @@ use self::dispatch::{Arrivals, dispatcher};
 use self::member::Member;
 use self::recent::RecentRows;
 use self::running_keys::RunningKeys;
+use self::shared_reads::SharedReads;
 use crate::clock::Clock;
 use crate::ledger::operations::{OwnedRequest, Request};
 use crate::ledger::{AccountId, EventId, RecordId};
@@ -86,6 +88,7 @@ pub(crate) struct Protocol {
 struct Shared {
     arrivals: Arrivals,
     admission: Arc<Admission>,
+    reads: SharedReads,
 }
 
 impl Protocol {
@@ -113,11 +116,11 @@ impl Protocol {
 
     /// For a process that serves many requests at once: those of all its clones are committed in
     /// groups. The future does that, until the last clone is dropped.
-    #[cfg(feature = "cli")]
     pub(crate) fn grouping(&self) -> (Self, impl Future<Output = ()> + use<>) {
         let (arrivals, dispatch) = dispatcher(self);
         let admission = Admission::new(self.store.limits());
-        (Self { shared: Some(Arc::new(Shared { arrivals, admission })), ..self.clone() }, dispatch)
+        let shared = Shared { arrivals, admission, reads: SharedReads::default() };
+        (Self { shared: Some(Arc::new(shared)), ..self.clone() }, dispatch)
     }
 
     /// Waits for room for a write that has no key.

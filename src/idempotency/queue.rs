@@ -1,6 +1,6 @@
 //! The members that are waiting to be committed, and which of them go next. No I/O.
 //!
-//! - No member waits for a group to fill. A group is whatever may go when the store has room.
+//! - No member waits while the store is idle. A group is whatever may go when the store has room.
 //! - An account is in one running group at most, so this process never competes with itself.
 //! - On each account, the operations of a batch go in the order given.
 //! - Members that wait for a contended account go in groups of their own, and hold up no others.
@@ -19,6 +19,8 @@ pub(super) struct Running {
     /// Later operations of these batches, on these accounts, must wait for it.
     ordered: HashSet<(BatchId, AccountId)>,
     is_contended: bool,
+    /// Its members that are not of a batch.
+    singles: usize,
     /// From then on it no longer counts against the store's limit on groups.
     slow_from: Option<Instant>,
 }
@@ -31,6 +33,7 @@ impl Running {
             accounts: accounts.into_iter().cloned().collect(),
             ordered: ordered.into_iter().map(|(batch, id)| (batch, id.clone())).collect(),
             is_contended: group.iter().any(|member| member.tries.contended.is_some()),
+            singles: group.iter().filter(|member| member.batch.is_none()).count(),
             slow_from: limits.slow_group.map(|slow| now + slow),
         }
     }
@@ -107,7 +110,10 @@ impl Queue {
 
     pub(super) fn next_group(&mut self, running: &[&Running], now: Instant) -> Option<Vec<Member>> {
         let working = running.iter().filter(|group| !group.is_stuck(now));
-        if working.count() >= self.limits.groups {
+        // A crowd would otherwise split into ever smaller groups, and each has a fixed cost.
+        let is_too_soon =
+            |group: &&Running| self.limits.prefers_few_calls && self.members.len() < group.singles;
+        if working.clone().count() >= self.limits.groups || working.clone().any(is_too_soon) {
             return None;
         }
         let chosen = self.choose(running, now);

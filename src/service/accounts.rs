@@ -69,20 +69,29 @@ impl Service {
             .of_size(DUE_IDS_PER_PAGE)
     }
 
-    /// Commits what the account's allowances have due, or as much as fits. `None` if that is nothing,
-    /// or a request has come first and done it.
+    /// Commits what the accounts' allowances have due, or for one account as much as fits. `None` if that
+    /// is nothing, or a request has come first.
     pub(crate) async fn renew(
         &self,
-        id: &AccountId,
+        ids: &[AccountId],
         request_id: &str,
     ) -> Result<Option<Commit>, StoreError> {
         let capacity = self.protocol.store.limits().capacity;
-        let mut rows = self.read([RowKey::Account(id.clone())]).await?;
+        let mut rows = self.read(ids.iter().cloned().map(RowKey::Account)).await?;
         let commit = loop {
-            match upkeep(id, (self.clock().now(), request_id), &rows, capacity) {
-                Ok(planned) => break planned.map_err(|why| StoreError::Fatal(why.to_string()))?,
-                Err(Unread(keys)) => rows.update(self.read(keys).await?),
+            let (mut commit, mut unread) = (Commit::default(), Vec::new());
+            for id in ids {
+                match upkeep(id, (self.clock().now(), request_id), &rows, capacity) {
+                    Ok(planned) => {
+                        commit.append(planned.map_err(|why| StoreError::Fatal(why.to_string()))?)
+                    }
+                    Err(Unread(keys)) => unread.extend(keys),
+                }
             }
+            if unread.is_empty() {
+                break commit;
+            }
+            rows.update(self.read(unread).await?);
         };
         let is_written =
             !commit.is_empty() && self.ask(|_| self.protocol.write_if_unchanged(&commit)).await?;

@@ -79,9 +79,12 @@ impl Service {
         self.spare_calls
     }
 
+    pub(crate) fn prefers_few_calls(&self) -> bool {
+        self.protocol.store.limits().prefers_few_calls
+    }
+
     /// For a server: requests that wait at the same time are committed together, and those that
     /// could not finish in time are refused. Nothing is committed unless the future is running.
-    #[cfg(feature = "cli")]
     pub(crate) fn grouping(&self) -> (Self, impl Future<Output = ()> + use<>) {
         let (protocol, dispatcher) = self.protocol.grouping();
         (Self { protocol, ..self.clone() }, dispatcher)

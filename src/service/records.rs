@@ -1,10 +1,14 @@
 //! Reading records.
 
+use std::collections::HashMap;
+
 use strum::VariantArray;
 
 use super::pages::DUE_IDS_PER_PAGE;
 use super::{Pages, Service};
-use crate::ledger::{Kind, Position, ProviderId, Record, RecordId, RowKey, Status, Versioned};
+use crate::ledger::{
+    Account, AccountId, Kind, Position, ProviderId, Record, RecordId, RowKey, Status, Versioned,
+};
 use crate::store::{History, Page, StoreError};
 
 /// A filter may drop most of what is read, so it reads this many records whatever the limit.
@@ -74,6 +78,33 @@ impl Service {
             let history = history.clone();
             Box::pin(async move { store.history(&history, after, size).await })
         })
+    }
+
+    /// The whole histories of those accounts that have few records, oldest first, if one call can give them.
+    pub(crate) async fn short_histories(
+        &self,
+        accounts: &[&Account],
+    ) -> Result<HashMap<AccountId, Vec<Record>>, StoreError> {
+        const SHORT: u8 = 20;
+        let few = accounts.iter().filter(|account| account.posted < SHORT.into());
+        let ids = Vec::from_iter(few.map(|account| account.id.clone()));
+        let Some(mut records) = self.ask(|store| store.first_records(&ids, SHORT.into())).await?
+        else {
+            return Ok(HashMap::new());
+        };
+        records.sort_by_cached_key(|record| record.entry.position());
+        let mut histories =
+            HashMap::<_, Vec<_>>::from_iter(ids.into_iter().map(|id| (id, Vec::new())));
+        for record in records {
+            let account = record.entry.movement.as_ref().map(|moved| moved.account.clone());
+            account
+                .into_iter()
+                .zip([record])
+                .for_each(|(id, record)| histories.entry(id).or_default().push(record));
+        }
+        // Declines are in a history too, so one that reaches the limit may go on.
+        histories.retain(|_, history| history.len() < SHORT.into());
+        Ok(histories)
     }
 
     /// The records whose parent this is, oldest first. May lag.

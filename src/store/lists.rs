@@ -119,6 +119,16 @@ pub(crate) trait Lists {
         limit: usize,
     ) -> Result<Page<Record, Position>, StoreError>;
 
+    /// The oldest `limit` records of each of these accounts, in no order. `None` if the store would need
+    /// a call for each.
+    async fn first_records(
+        &self,
+        _accounts: &[AccountId],
+        _limit: usize,
+    ) -> Result<Option<Vec<Record>>, StoreError> {
+        Ok(None)
+    }
+
     /// `None` if the store has no snapshots, or no such account.
     async fn account_at_instant(
         &self,

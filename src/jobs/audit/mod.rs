@@ -41,11 +41,13 @@ use self::tally::{Tally, Verdict};
 use self::totals::{Snapshot, Subject};
 use super::{Tick, concurrently};
 use crate::inbox::audit::problem_of;
-use crate::ledger::{Account, AccountId, Currency, Record, RecordId, is_default};
+use crate::ledger::{
+    Account, AccountId, Currency, Record, RecordId, RowKey, Versioned, is_default,
+};
 use crate::service::{Service, is_listed};
 use crate::store::{Inspected, StoreError};
 
-/// How many accounts' currencies are kept in memory. A record of any other account costs a read.
+/// How many accounts' currencies are kept in memory. The others are read again for each page of records.
 const REMEMBERED_ACCOUNTS: usize = 10_000;
 
 pub(crate) async fn audit(service: &Service, tick: Tick<'_>) -> Result<AuditReport, StoreError> {
@@ -95,8 +97,11 @@ impl Audit<'_> {
     async fn check_accounts(&mut self) -> Result<(), StoreError> {
         let mut pages = self.service.inspected_accounts();
         while let Some(accounts) = pages.next().await? {
+            let all = Vec::from_iter(accounts.iter().map(|it| &it.account));
+            let histories = self.service.short_histories(&all).await?;
             let checks =
-                concurrently::each(&accounts, |it| self.check_account(&it.account)).await?;
+                concurrently::each(&all, |it| self.check_account(it, histories.get(&it.id)))
+                    .await?;
             for (inspected, check) in accounts.into_iter().zip(checks) {
                 self.report.accounts += 1;
                 self.report.discrepancies.extend(shape::of_account(&inspected));
@@ -114,12 +119,23 @@ impl Audit<'_> {
         Ok(())
     }
 
-    async fn check_account(&self, account: &Account) -> Result<AccountCheck, StoreError> {
+    /// `history` is all its records, if they have been read since the account was.
+    async fn check_account(
+        &self,
+        account: &Account,
+        history: Option<&Vec<Record>>,
+    ) -> Result<AccountCheck, StoreError> {
         let suspect_grants = deposits::suspects(self.service, account).await?;
         let subject = Subject::Account(account.id.clone());
         let mut tally = Tally::new(vec![Snapshot::of_account(account)]);
         tally.net_cash = Some(NetCash::of(account));
-        let tally = tally.add_from_index(self.service, &subject, self.tick).await?;
+        match history {
+            Some(records) => {
+                records.iter().for_each(|record| tally.add(&subject, &record.entry));
+                (self.tick)(records.len());
+            }
+            None => tally = tally.add_from_index(self.service, &subject, self.tick).await?,
+        }
         let net_cash = tally.net_cash.as_ref();
         let excess_cash = net_cash.and_then(|it| it.discrepancy(account, tally.matches_outright()));
         let doubt = self.doubt(subject, account.id.clone(), &tally).await?;
@@ -132,7 +148,9 @@ impl Audit<'_> {
     async fn check_records(&mut self) -> Result<(), StoreError> {
         let mut pages = self.service.records_and_amendments();
         while let Some(records) = pages.next().await? {
+            let for_this_page = self.learn_currencies(&records).await?;
             let checks = concurrently::each(&records, |record| self.check_record(record)).await?;
+            for_this_page.iter().for_each(|id| drop(self.currencies.remove(id)));
             for (record, (is_linked, doubt)) in records.iter().zip(checks) {
                 self.report.records += u64::from(is_listed(record));
                 self.report.discrepancies.extend(shape::of_record(record));
@@ -142,6 +160,17 @@ impl Audit<'_> {
             (self.tick)(records.len());
         }
         Ok(())
+    }
+
+    /// Of the records' accounts that are not remembered, in one read. Returns those accounts.
+    async fn learn_currencies(&mut self, records: &[Record]) -> Result<Vec<AccountId>, StoreError> {
+        let named =
+            records.iter().filter_map(|record| Some(&record.entry.movement.as_ref()?.account));
+        let unknown = Vec::from_iter(named.filter(|id| !self.currencies.contains_key(id)).cloned());
+        let rows = self.service.read(unknown.iter().cloned().map(RowKey::Account)).await?;
+        let found = rows.found().filter_map(Versioned::account);
+        self.currencies.extend(found.map(|it| (it.id.clone(), it.currency.clone())));
+        Ok(unknown)
     }
 
     /// One that is damaged or too new ends the audit, as any unreadable row does.

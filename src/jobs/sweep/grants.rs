@@ -5,29 +5,34 @@ use std::fmt;
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 
+use super::Sweep;
 use super::queue::{Due, Found, Listing};
 use super::turn::{Chore, Task};
-use crate::ledger::AccountId;
 use crate::ledger::operations::Expiration;
+use crate::ledger::{AccountId, ReadSet, RowKey};
 use crate::service::Service;
 use crate::store::StoreError;
 
-pub(super) fn list(service: &Service) -> BoxFuture<'_, Listing> {
-    Box::pin(Listing::of(service, service.due_accounts(), DueAccount))
+pub(super) fn list(sweep: &Sweep) -> BoxFuture<'_, Listing> {
+    Box::pin(Listing::of(sweep, sweep.service.due_accounts(), DueAccount))
 }
 
 struct DueAccount(AccountId);
 
 #[async_trait]
 impl Due for DueAccount {
-    async fn look_up(&self, service: &Service) -> Result<Found, StoreError> {
+    fn row(&self) -> Option<RowKey> {
+        Some(RowKey::Account(self.0.clone()))
+    }
+
+    async fn look_up(&self, service: &Service, rows: &ReadSet) -> Result<Found, StoreError> {
         let missing = || StoreError::unreadable("account", "only its index has it");
-        let account = service.account(&self.0).await?.ok_or_else(missing)?;
+        let account = rows.account(&self.0).ok_or_else(missing)?;
         let now = service.clock().now();
         let needs_reminder = account.grants.iter().any(|grant| grant.needs_reminder(now));
         let reminder = needs_reminder.then(|| Task::Remind(self.0.clone()));
         let expirations = account.grants.due_by(now).map(|grant| {
-            let (expiration, key) = Expiration::due(&account, grant);
+            let (expiration, key) = Expiration::due(account, grant);
             Task::Settle(Chore {
                 key,
                 operation: Box::new(expiration),

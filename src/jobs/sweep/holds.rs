@@ -5,28 +5,33 @@ use std::fmt;
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 
+use super::Sweep;
 use super::queue::{Due, Found, Listing};
 use super::turn::{Chore, Task};
 use crate::ledger::operations::Expiry;
-use crate::ledger::{RecordId, Status};
+use crate::ledger::{ReadSet, RecordId, RowKey, Status};
 use crate::service::Service;
 use crate::store::StoreError;
 
-pub(super) fn list(service: &Service) -> BoxFuture<'_, Listing> {
-    Box::pin(Listing::of(service, service.due_holds(), DueHold))
+pub(super) fn list(sweep: &Sweep) -> BoxFuture<'_, Listing> {
+    Box::pin(Listing::of(sweep, sweep.service.due_holds(), DueHold))
 }
 
 struct DueHold(RecordId);
 
 #[async_trait]
 impl Due for DueHold {
-    async fn look_up(&self, service: &Service) -> Result<Found, StoreError> {
-        let hold = service.record(self.0).await?;
+    fn row(&self) -> Option<RowKey> {
+        Some(RowKey::Record(self.0))
+    }
+
+    async fn look_up(&self, _: &Service, rows: &ReadSet) -> Result<Found, StoreError> {
+        let hold = rows.record(self.0);
         let hold = hold.ok_or_else(|| StoreError::unreadable("hold", "only its index has it"))?;
         if hold.progress.status != Status::Held {
             return Ok(Found::Nothing);
         }
-        let held = hold.entry.movement;
+        let held = hold.entry.movement.as_ref();
         let held = held.ok_or_else(|| StoreError::unreadable("hold", "it names no account"))?;
 
         let expiry = Expiry { hold: self.0 };
@@ -35,7 +40,7 @@ impl Due for DueHold {
             operation: Box::new(expiry),
             count: |report| report.holds_expired += 1,
         });
-        Ok(Found::Tasks(held.account, vec![task]))
+        Ok(Found::Tasks(held.account.clone(), vec![task]))
     }
 }
 

@@ -2,10 +2,12 @@
 //!
 //! ```text
 //! list a queue ─► look up each item ─► tasks, by account ─► one turn at a time for each account
+//!      └─► on PostgreSQL, first in bulk
 //! ```
 //!
 //! A sweep keeps nothing for the next one. Work that it fails at, or has no time for, stays due.
 
+mod bulk;
 mod events;
 mod grants;
 mod holds;
@@ -35,7 +37,7 @@ use crate::telemetry::Metric;
 
 const QUEUES: &[Queue] = &[parked::list, holds::list, grants::list];
 
-/// No step starts later. That leaves the last ones a request's budget before the next sweep is due.
+/// It leaves the last steps a request's budget before the next sweep is due.
 const WORKING_TIME: Duration = Duration::from_secs(55);
 
 /// What every step of one sweep needs.
@@ -43,6 +45,8 @@ struct Sweep {
     service: Service,
     settings: Option<Arc<Settings>>,
     request_id: String,
+    /// No step starts later.
+    stop: Instant,
 }
 
 /// A sweep that also sends the events that are due, its own included.
@@ -74,13 +78,13 @@ pub(crate) async fn sweep_under(service: &Service, settings: Option<Arc<Settings
         service: service.each_call_within(Budget::request),
         settings,
         request_id: service.new_request_id("sweep"),
+        stop: Instant::now() + WORKING_TIME,
     };
-    let stop = Instant::now() + WORKING_TIME;
     let (mut schedule, mut running) = (Schedule::of(QUEUES), FuturesUnordered::new());
     let mut report = SweepReport::default();
     loop {
         while running.len() < service.spare_calls().get()
-            && Instant::now() < stop
+            && Instant::now() < sweep.stop
             && let Some((ticket, step)) = schedule.start_next()
         {
             running.push(async move { (ticket, step.run(sweep).await) });

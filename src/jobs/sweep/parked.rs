@@ -5,22 +5,27 @@ use std::fmt;
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 
+use super::Sweep;
 use super::queue::{Due, Found, Listing};
 use super::turn::Task;
 use crate::inbox::lookup::account_of;
-use crate::ledger::ParkedId;
+use crate::ledger::{ParkedId, ReadSet, RowKey};
 use crate::service::Service;
 use crate::store::StoreError;
 
-pub(super) fn list(service: &Service) -> BoxFuture<'_, Listing> {
-    Box::pin(Listing::of(service, service.due_parked_events(), DueEvent))
+pub(super) fn list(sweep: &Sweep) -> BoxFuture<'_, Listing> {
+    Box::pin(Listing::of(sweep, sweep.service.due_parked_events(), DueEvent))
 }
 
 struct DueEvent(ParkedId);
 
 #[async_trait]
 impl Due for DueEvent {
-    async fn look_up(&self, service: &Service) -> Result<Found, StoreError> {
+    fn row(&self) -> Option<RowKey> {
+        None
+    }
+
+    async fn look_up(&self, service: &Service, _: &ReadSet) -> Result<Found, StoreError> {
         let Some(row) = service.parked_event(self.0).await? else { return Ok(Found::Nothing) };
         // The task reads the row again, because rows are too large to keep thousands in memory.
         let task = Task::Retry(self.0);

@@ -7,9 +7,9 @@ use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 use tokio::time::Instant;
 
-use super::SweepReport;
 use super::turn::Task;
-use crate::ledger::AccountId;
+use super::{Sweep, SweepReport, bulk};
+use crate::ledger::{AccountId, ReadSet, RowKey};
 use crate::service::{Pages, Service};
 use crate::store::StoreError;
 
@@ -19,13 +19,16 @@ const MAX_ITEMS: usize = 50_000;
 const LISTING_TIME: Duration = Duration::from_secs(15);
 
 /// Lists what is due now, by calling [`Listing::of`].
-pub(super) type Queue = for<'a> fn(&'a Service) -> BoxFuture<'a, Listing>;
+pub(super) type Queue = for<'a> fn(&'a Sweep) -> BoxFuture<'a, Listing>;
 
 /// One item of a queue. It is displayed in the log, as in "hold pay_…".
 #[async_trait]
 pub(super) trait Due: Display + Send + Sync {
-    /// Reads what there is to do, which an index of ids cannot say. It writes nothing.
-    async fn look_up(&self, service: &Service) -> Result<Found, StoreError>;
+    /// The row that says what there is to do, if one does.
+    fn row(&self) -> Option<RowKey>;
+
+    /// What there is to do, which an index of ids cannot say. `rows` has its row. It writes nothing.
+    async fn look_up(&self, service: &Service, rows: &ReadSet) -> Result<Found, StoreError>;
 }
 
 pub(super) enum Found {
@@ -42,22 +45,32 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    /// Keeps what it has read if a later page fails.
+    /// Keeps what it has read if a later page fails, but not what it can finish in bulk.
     pub(super) async fn of<Id, Cursor: Clone, Item: Due + 'static>(
-        service: &Service,
+        sweep: &Sweep,
         mut due: Pages<Id, Cursor>,
         item: fn(Id) -> Item,
     ) -> Self {
-        let stop = Instant::now() + LISTING_TIME;
+        let mut stop = Instant::now() + LISTING_TIME;
         let (mut items, mut report) = (Vec::<Box<dyn Due>>::new(), SweepReport::default());
         while !due.has_ended() {
-            if items.len() >= MAX_ITEMS || Instant::now() >= stop {
+            if items.len() >= MAX_ITEMS || Instant::now() >= stop.min(sweep.stop) {
                 report.unfinished = true;
                 break;
             }
             match due.next().await {
                 Ok(ids) => {
-                    items.extend(ids.into_iter().flatten().map(|id| Box::new(item(id)) as _))
+                    let (mut page, started) =
+                        (ids.into_iter().flatten().peekable(), Instant::now());
+                    while page.peek().is_some() {
+                        let some = page
+                            .by_ref()
+                            .take(bulk::MOST_ITEMS)
+                            .map(|id| Box::new(item(id)) as _)
+                            .collect();
+                        items.extend(bulk::finish(sweep, some, &mut report).await);
+                    }
+                    stop += started.elapsed();
                 }
                 Err(error) => {
                     tracing::error!(?error, "the sweep could not list what is due");
@@ -68,7 +81,7 @@ impl Listing {
         }
         // Items that hang stay due, and so gather at the front of a queue. In that order, enough of
         // them would use up every sweep. In a new random order each time, every item gets its try.
-        items.sort_by_cached_key(|_| service.clock().random());
+        items.sort_by_cached_key(|_| sweep.service.clock().random());
         Self { items, report }
     }
 }

@@ -44,7 +44,7 @@ impl Step {
         let mut report = SweepReport::default();
         let follow_up = match self {
             Self::List(queue) => {
-                let listing = queue(&sweep.service).await;
+                let listing = queue(sweep).await;
                 report = listing.report;
                 FollowUp::Steps(listing.items.into_iter().map(Self::LookUp).collect())
             }
@@ -81,7 +81,9 @@ impl Step {
 }
 
 async fn look_up(sweep: &Sweep, item: &dyn Due, report: &mut SweepReport) -> Found {
-    item.look_up(&sweep.service).await.unwrap_or_else(|error| {
+    let service = &sweep.service;
+    let found = async { item.look_up(service, &service.read(item.row()).await?).await };
+    found.await.unwrap_or_else(|error| {
         tracing::error!(%item, ?error, "something that is due could not be read");
         report.errors += 1;
         Found::Nothing

@@ -7,6 +7,7 @@ use crate::idempotency::Outcome;
 use crate::inbox::retry::{Retried, retry};
 use crate::ledger::operations::{Operation, OwnedRequest, Rejection};
 use crate::ledger::{AccountId, Key, Kind, Note, ParkedId, Versioned};
+use crate::store::StoreError;
 
 /// About what one DynamoDB transaction holds. An account with thousands of tasks thus keeps making
 /// way for other accounts.
@@ -40,8 +41,13 @@ pub(super) async fn take_turn(sweep: &Sweep, tasks: &mut VecDeque<Task>, report:
         Some(Task::Retry(event)) => return retry_event(sweep, event, report).await,
         Some(Task::Remind(account)) => return remind(sweep, &account, report).await,
         Some(Task::Renew(account)) => {
-            if renew(sweep, &account, report).await {
-                tasks.push_front(Task::Renew(account));
+            match renew(sweep, std::slice::from_ref(&account), report).await {
+                Ok(Some(due)) if !due.is_empty() => tasks.push_front(Task::Renew(account)),
+                Ok(_) => {}
+                Err(error) => {
+                    tracing::error!(%account, ?error, "an allowance could not be renewed");
+                    report.errors += 1;
+                }
             }
             return;
         }
@@ -73,7 +79,7 @@ fn next_chore(tasks: &mut VecDeque<Task>) -> Option<Chore> {
 }
 
 impl Chore {
-    fn request(&self, sweep: &Sweep) -> OwnedRequest {
+    pub(super) fn request(&self, sweep: &Sweep) -> OwnedRequest {
         OwnedRequest {
             key: self.key.clone(),
             operation: dyn_clone::clone_box(&*self.operation),
@@ -83,7 +89,7 @@ impl Chore {
         }
     }
 
-    fn note(&self, outcome: Outcome, report: &mut SweepReport) {
+    pub(super) fn note(&self, outcome: Outcome, report: &mut SweepReport) {
         // The log gets the cause alone, because a whole outcome can hold a record's metadata.
         let error = match outcome {
             Outcome::Stored(_) => return (self.count)(report),
@@ -101,22 +107,22 @@ impl Chore {
     }
 }
 
-/// Says whether more is due.
-async fn renew(sweep: &Sweep, account: &AccountId, report: &mut SweepReport) -> bool {
-    let commit = match sweep.service.renew(account, &sweep.request_id).await {
-        Ok(commit) => commit.unwrap_or_default(),
-        Err(error) => {
-            tracing::error!(%account, ?error, "an allowance could not be renewed");
-            report.errors += 1;
-            return false;
-        }
+/// One commit. Returns the accounts that have more due, unless it wrote nothing.
+pub(super) async fn renew(
+    sweep: &Sweep,
+    accounts: &[AccountId],
+    report: &mut SweepReport,
+) -> Result<Option<Vec<AccountId>>, StoreError> {
+    let Some(commit) = sweep.service.renew(accounts, &sweep.request_id).await? else {
+        return Ok(None);
     };
     for entry in commit.new_records() {
         report.allowances_renewed += u64::from(entry.kind == Kind::Deposit);
         report.grants_expired += u64::from(entry.kind == Kind::Expiration);
     }
     let now = sweep.service.clock().now();
-    commit.written().filter_map(Versioned::account).any(|account| account.needs_upkeep(now))
+    let written = commit.written().filter_map(Versioned::account);
+    Ok(Some(written.filter(|it| it.needs_upkeep(now)).map(|it| it.id.clone()).collect()))
 }
 
 async fn remind(sweep: &Sweep, account: &AccountId, report: &mut SweepReport) {

@@ -77,6 +77,19 @@ impl Verdict {
 }
 
 impl Commit {
+    /// Adds one that uses none of its rows.
+    pub(crate) fn append(
+        &mut self,
+        Self { verdicts, keyless, events, changes, plain_payments }: Self,
+    ) {
+        self.verdicts.extend(verdicts);
+        self.keyless.extend(keyless);
+        self.events.extend(events);
+        self.changes.extend(changes);
+        self.changes.sort_by(|one, other| one.key.cmp(&other.key));
+        self.plain_payments.extend(plain_payments);
+    }
+
     /// The new records that have keys.
     pub(crate) fn outcomes(&self) -> impl Iterator<Item = &Entry> {
         self.verdicts.iter().filter_map(Verdict::new_record)

@@ -55,6 +55,7 @@ pub(crate) const LIMITS: Limits = Limits {
     // Of a transaction's 4 MB, most is left for accounts with many grants.
     capacity: Capacity { items: 100, text_bytes: 1_250_000 },
     has_shortcut: true,
+    prefers_few_calls: false,
     // Together they last longer than a transaction, and cost less than one that fails.
     reads_after_a_conflict: 8,
 };

@@ -36,6 +36,7 @@ impl Commits for PostgresStore {
             slow_group: Some(Duration::from_millis(100)),
             capacity: Capacity::UNLIMITED,
             has_shortcut: false,
+            prefers_few_calls: true,
             reads_after_a_conflict: 0,
         }
     }

@@ -124,6 +124,16 @@ impl Lists for PostgresStore {
         self.page_of(history, query, after, limit).await
     }
 
+    async fn first_records(
+        &self,
+        accounts: &[AccountId],
+        limit: usize,
+    ) -> Result<Option<Vec<Record>>, StoreError> {
+        let query = Statement::new(sql::FIRST_RECORDS).texts(accounts).count(limit);
+        let found = self.run(sql::BEGIN_READ, query).await?;
+        found.iter().map(rows::record).collect::<Result<_, _>>().map(Some)
+    }
+
     async fn account_at_instant(
         &self,
         account: &AccountId,

@@ -117,3 +117,24 @@ async fn a_settled_batch_replays_while_its_account_is_locked() {
 
     assert_eq!(statuses(&results(&app, &batch).await), [201; 3]);
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: .ci/run postgres"]
+async fn captures_that_share_a_read_get_their_own_holds_and_only_the_damaged_one_fails() {
+    let schema = Schema::applied().await;
+    let (app, mut holds) = (schema.app().grouping(), Vec::new());
+    app.fund("alice", 1_000).await;
+    for amount in 1..=12 {
+        let hold = app.post("/api/holds", &format!("hold-{amount}"), usd("alice", amount)).await;
+        holds.push(format!("/api/holds/{}/capture", hold.id()));
+    }
+    let damage = r#"SET progress_details = '{"reservation": 1}', version = 1 WHERE amount = 5"#;
+    schema.sql(&format!("UPDATE payments {damage}")).await;
+
+    let answers = join_all(holds.iter().map(|path| app.post(path, path, json!({})))).await;
+
+    for (amount, answer) in (1..).zip(answers) {
+        let due = if amount == 5 { (500, None) } else { (201, Some(amount)) };
+        assert_eq!((answer.status, answer.body["amount"].as_i64()), due);
+    }
+}

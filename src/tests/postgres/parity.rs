@@ -13,7 +13,7 @@ use crate::ledger::{DeclineCode, Minor};
 use crate::testing::postgres::Schema;
 use crate::testing::{TestApp, dynamodb, usd};
 
-const SEEDS: [u64; 3] = [1, 2, 3];
+const SEEDS: [u64; 4] = [1, 2, 3, 4];
 const STEPS: usize = 500;
 /// An account refuses one more, which the random requests alone would never show.
 const GRANTS_AT_ONCE: usize = 50;

@@ -1,0 +1,106 @@
+//! The work of many accounts in one commit, as when a month's grants all end at its midnight.
+//!
+//! It only saves time. Whatever it does not finish is then done account by account, which is where
+//! failures are counted.
+
+use std::collections::BTreeSet;
+
+use tokio::time::Instant;
+
+use super::queue::{Due, Found};
+use super::turn::{Chore, Task, renew};
+use super::{Sweep, SweepReport};
+use crate::idempotency::Outcome;
+use crate::ledger::AccountId;
+use crate::store::StoreError;
+
+/// Fewer gain little.
+const FEWEST_ITEMS: usize = 8;
+/// A payment on one of their accounts waits for the commit.
+pub(super) const MOST_ITEMS: usize = 200;
+/// A request may renew one of the accounts first, and missed periods take several commits.
+const RENEWAL_TRIES: usize = 4;
+
+/// Returns the items that may still have work.
+pub(super) async fn finish(
+    sweep: &Sweep,
+    items: Vec<Box<dyn Due>>,
+    report: &mut SweepReport,
+) -> Vec<Box<dyn Due>> {
+    let is_worth_it = sweep.service.prefers_few_calls() && items.len() >= FEWEST_ITEMS;
+    if !is_worth_it || Instant::now() >= sweep.stop || items.iter().any(|item| item.row().is_none())
+    {
+        return items;
+    }
+    match work_on(sweep, &items, report).await {
+        Ok(left) => {
+            (0..).zip(items).filter(|(place, _)| left.contains(place)).map(|(_, it)| it).collect()
+        }
+        Err(error) => {
+            tracing::warn!(?error, "the sweep takes some accounts one by one");
+            items
+        }
+    }
+}
+
+/// Returns the places of the items that are left.
+async fn work_on(
+    sweep: &Sweep,
+    items: &[Box<dyn Due>],
+    report: &mut SweepReport,
+) -> Result<BTreeSet<usize>, StoreError> {
+    let rows = sweep.service.read(items.iter().filter_map(|item| item.row())).await?;
+    let (mut left, mut renewals, mut chores) = (BTreeSet::new(), Vec::new(), Vec::new());
+    for (place, item) in items.iter().enumerate() {
+        let Found::Tasks(_, tasks) = item.look_up(&sweep.service, &rows).await? else { continue };
+        for task in tasks {
+            match task {
+                Task::Renew(account) => renewals.push((place, account)),
+                Task::Settle(chore) => chores.push((place, chore)),
+                _ => drop(left.insert(place)),
+            }
+        }
+    }
+    let due =
+        renew_all(sweep, renewals.iter().map(|(_, account)| account.clone()).collect(), report)
+            .await?;
+    left.extend(renewals.iter().filter(|(_, id)| due.contains(id)).map(|(place, _)| place));
+    left.extend(settle_all(sweep, chores, report).await);
+    Ok(left)
+}
+
+/// Returns the accounts that may still have something due.
+async fn renew_all(
+    sweep: &Sweep,
+    mut due: Vec<AccountId>,
+    report: &mut SweepReport,
+) -> Result<Vec<AccountId>, StoreError> {
+    // An account whose next due time has moved can be listed twice.
+    due.sort();
+    due.dedup();
+    for _ in 0..RENEWAL_TRIES {
+        if due.is_empty() {
+            break;
+        }
+        due = renew(sweep, &due, report).await?.unwrap_or(due);
+    }
+    Ok(due)
+}
+
+/// Returns the places of those that failed.
+async fn settle_all(
+    sweep: &Sweep,
+    chores: Vec<(usize, Chore)>,
+    report: &mut SweepReport,
+) -> Vec<usize> {
+    let requests = chores.iter().map(|(_, chore)| chore.request(sweep)).collect();
+    let outcomes = sweep.service.settle_batch(requests).await;
+    let mut failed = Vec::new();
+    for ((place, chore), outcome) in std::iter::zip(chores, outcomes) {
+        match outcome {
+            Outcome::Failed(_) => failed.push(place),
+            outcome => chore.note(outcome, report),
+        }
+    }
+    failed
+}
