@@ -36,8 +36,15 @@ Parameters:
     Default: 512
     MinValue: 256
     Description: In MB. 1769 is one whole core, for a sweep that makes thousands of calls a second. A new AWS account may allow only 512.
+  CapacityProviderArn:
+    Type: String
+    Default: ""
+    AllowedPattern: ^$|^arn:aws[a-z-]*:lambda:.+:capacity-provider:.+$
+    ConstraintDescription: must be the ARN of a Lambda capacity provider, or empty
+    Description: Serves /api on Lambda Managed Instances, for accounts that take hundreds of payments a second. They are billed while idle.
 
 Conditions:
+  HasCapacityProvider: !Not [!Equals [!Ref CapacityProviderArn, ""]]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
 
 Globals:
@@ -265,6 +272,34 @@ Resources:
         EveryRoute:
           Type: HttpApi
           Properties: {ApiId: !Ref Gateway}
+
+  # The same program, with many requests to a process. It is a function of its own, because one
+  # cannot gain or lose a capacity provider.
+  ManagedApiFunction:
+    Type: AWS::Serverless::Function
+    Condition: HasCapacityProvider
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties: {Binary: payonce-api}
+    Properties:
+      CodeUri: .
+      Timeout: 10
+      # The least that Managed Instances allow. With it comes the one core that the program uses.
+      MemorySize: 2048
+      CapacityProviderConfig:
+        Arn: !Ref CapacityProviderArn
+        ExecutionEnvironmentMemoryGiBPerVCpu: 2
+        PerExecutionEnvironmentMaxConcurrency: 64
+      PublishToLatestPublished: true
+      Role: !GetAtt ApiRole.Arn
+      LoggingConfig: {LogGroup: !Ref ApiLogs}
+      Environment:
+        Variables:
+          PAYONCE_SETTINGS: !GetAtt Settings.Id
+      Events:
+        ClientRoutes:
+          Type: HttpApi
+          Properties: {ApiId: !Ref Gateway, Path: "/api/{proxy+}", Method: ANY}
 
   ApiLogs:
     Type: AWS::Logs::LogGroup

@@ -1,21 +1,34 @@
 //! `payonce-api`: the router behind API Gateway.
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use lambda_runtime::{Error, LambdaEvent, service_fn};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::gateway::Gateway;
-use super::{Setup, for_requests};
+use super::{Setup, for_requests, variable};
 use crate::api::Api;
 use crate::telemetry::Timing;
 
 /// Runs the `payonce-api` function.
 pub fn run_api() -> ExitCode {
     super::run(async {
-        let function = ApiFunction::new(for_requests().await?);
-        lambda_runtime::run(service_fn(|event| function.handle(event))).await
+        let mut setup = for_requests().await?;
+        // Set only on Managed Instances, which never freeze a process between requests.
+        let at_once = variable("AWS_LAMBDA_MAX_CONCURRENCY")?.and_then(|it| it.parse::<u32>().ok());
+        if at_once > Some(1) {
+            let (service, dispatcher) = setup.service.grouping();
+            setup.service = service;
+            tokio::spawn(dispatcher);
+        }
+        let function = Arc::new(ApiFunction::new(setup));
+        let handle = move |event| {
+            let function = Arc::clone(&function);
+            async move { function.handle(event).await }
+        };
+        lambda_runtime::run_concurrent(service_fn(handle)).await
     })
 }
 

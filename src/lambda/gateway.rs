@@ -53,7 +53,9 @@ impl Gateway {
             request.headers_mut().extend(host.clone().map(|host| (HOST, host)));
             with_invocation(request, is_local)
         });
-        let reply = Adapter::from(router).oneshot(invoked).await;
+        // A router is always ready, and the adapter may not be kept across an await.
+        let reply = tower::Service::call(&mut Adapter::from(router), invoked);
+        let reply = reply.await;
         // Lambda freezes the sandbox once it has the reply, so the metrics must go out first.
         self.publisher.publish(metrics, clock.now(), self.timing, started.elapsed());
         Ok(reply?)

@@ -21,7 +21,7 @@ use crate::settings::LiveSettings;
 use crate::store::dynamodb::TablePrefix;
 use crate::telemetry::{Publisher, logs};
 
-/// One thread: a sandbox serves one request at a time, on a fraction of a core.
+/// One thread: a sandbox has a fraction of a core, or on Managed Instances one whole.
 fn run(function: impl Future<Output = Result<(), Error>>) -> ExitCode {
     logs::as_json(std::io::stdout);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();

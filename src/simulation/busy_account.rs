@@ -22,10 +22,11 @@ const FUNDS: i64 = 1_000_000;
 /// What AWS allows one partition of an index.
 const INDEX_RATE: u32 = 1_000;
 
-/// Each sender is a process of its own, as Lambdas are.
 #[derive(Clone, Copy, Debug)]
 struct Load {
     senders: usize,
+    /// Processes that the senders share, as on Managed Instances. With none, each has one of its own.
+    servers: usize,
     /// `None` for single payments.
     batch_size: Option<usize>,
     transaction_ms: u64,
@@ -33,17 +34,22 @@ struct Load {
     has_grant: bool,
     /// One more process makes deposits, which must read the account. They are what is measured.
     has_depositor: bool,
+    is_billed: bool,
 }
 
 const SINGLES: Load = Load {
     senders: 16,
+    servers: 0,
     batch_size: None,
     transaction_ms: 10,
     has_grant: false,
     has_depositor: false,
+    is_billed: false,
 };
 const BATCHES: Load = Load { senders: 4, batch_size: Some(500), transaction_ms: 25, ..SINGLES };
 const FROM_A_GRANT: Load = Load { has_grant: true, ..SINGLES };
+const ON_THREE_SERVERS: Load =
+    Load { senders: 3 * 64, servers: 3, transaction_ms: 25, ..FROM_A_GRANT };
 
 struct Measurement {
     elapsed: Duration,
@@ -52,6 +58,7 @@ struct Measurement {
     unavailable: usize,
     conflicts: u64,
     throttles: u64,
+    write_units: Option<usize>,
 }
 
 /// Every sender pays from one account, each again as soon as it has its answer. None retries.
@@ -66,15 +73,16 @@ async fn measure(load: Load, period: Duration) -> Measurement {
         transaction_ms: load.transaction_ms..=load.transaction_ms,
         longest_index_lag_ms: 0,
         greatest_skew_ms: 0,
-        servers: 0,
+        servers: load.servers,
         limits: LIMITS,
         index_rate: Some(INDEX_RATE),
     };
     let world = World::new(Rng::with_seed(0), weather);
     let dynamo = Dynamo::new(world.clone(), None).await;
-    let processes = load.senders + usize::from(load.has_depositor);
+    let senders = load.senders + usize::from(load.has_depositor);
+    let instances = if load.servers > 0 { load.servers } else { senders };
     let fleet =
-        &Fleet::new(world.clone(), Instances::new(world.clone(), dynamo.clone(), processes));
+        &Fleet::new(world.clone(), Instances::new(world.clone(), dynamo.clone(), instances));
     let account = "busy";
     fleet.send(0, &Request::Open { account, currency: "USD", low_balance: None }).await;
     let ask = match load.has_grant {
@@ -89,24 +97,25 @@ async fn measure(load: Load, period: Duration) -> Measurement {
     };
     fleet.send(0, &Request::Keyed { key: "fund".to_owned(), ask }).await;
 
+    *dynamo.write_units.lock().unwrap() = load.is_billed.then_some(0);
     let started = Instant::now();
-    let pay = |instance| async move {
+    let pay = |sender| async move {
         let mut answers = Vec::new();
-        let ask = || match instance < load.senders {
+        let ask = || match sender < load.senders {
             true => Ask::pay(account, 1, false),
             false => Ask::Deposit { account, amount: 1 },
         };
         while started.elapsed() < period {
-            let key = |position| format!("{instance}-{}", answers.len() + position);
+            let key = |position| format!("{sender}-{}", answers.len() + position);
             let request = match load.batch_size {
                 None => Request::Keyed { key: key(0), ask: ask() },
                 Some(size) => Request::Batch((0..size).map(|at| (key(at), ask())).collect()),
             };
-            answers.extend(fleet.exchange(instance, &request).await.unwrap());
+            answers.extend(fleet.exchange(sender % instances, &request).await.unwrap());
         }
         answers
     };
-    let mut answers = join_all((0..processes).map(pay)).await;
+    let mut answers = join_all((0..senders).map(pay)).await;
     let deposits = answers.split_off(load.senders).into_iter().flatten().collect();
     let payments = Vec::from_iter(answers.into_iter().flatten());
     let moved = |answers: &Vec<Answer>| answers.iter().filter(|it| it.status == 201).count() as i64;
@@ -121,7 +130,8 @@ async fn measure(load: Load, period: Duration) -> Measurement {
     let [conflicts, throttles] = [Fault::TransactionConflict, Fault::ThrottledAction]
         .map(|fault| world.tally().faults.get(&fault).copied().unwrap_or(0));
     let (elapsed, unavailable) = (started.elapsed(), others.len());
-    Measurement { elapsed, paid, unavailable, conflicts, throttles }
+    let write_units = *dynamo.write_units.lock().unwrap();
+    Measurement { elapsed, paid, unavailable, conflicts, throttles, write_units }
 }
 
 impl Measurement {
@@ -138,10 +148,13 @@ impl Measurement {
 
 impl fmt::Display for Measurement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { elapsed, paid, unavailable, conflicts, throttles } = self;
+        let Self { elapsed, paid, unavailable, conflicts, throttles, write_units } = self;
         let [median, p99, longest] = [50, 99, 100].map(|rank| paid[(paid.len() - 1) * rank / 100]);
         writeln!(f, "{} payments in {elapsed:.1?}: {:.1} a second", paid.len(), self.rate())?;
         writeln!(f, "{unavailable} got 503; {conflicts} conflicts and {throttles} throttles")?;
+        if let Some(units) = write_units {
+            writeln!(f, "{:.1} write units a payment", *units as f64 / paid.len() as f64)?;
+        }
         write!(f, "median {median:?}, 99th percentile {p99:?}, longest {longest:?}")
     }
 }
@@ -180,4 +193,11 @@ fn the_documented_rates_hold() {
     assert!(slower.rate() >= 35.0);
     let deposits = measured(Load { has_depositor: true, ..SINGLES }, 3 * period);
     assert!(deposits.unavailable * 4 <= deposits.paid.len(), "{deposits}");
+}
+
+#[test]
+#[ignore = "slow without optimisation; docs/performance.md has the command"]
+fn the_documented_rates_hold_on_managed_instances() {
+    let (load, period) = (Load { is_billed: true, ..ON_THREE_SERVERS }, Duration::from_secs(5));
+    measured(load, period).assert_99_percent_succeed_at(800.0);
 }

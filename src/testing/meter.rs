@@ -43,31 +43,6 @@ impl Meter {
         let result = work.await;
         (result, *self.total.lock().unwrap())
     }
-
-    fn ask(&self, operation: &str, body: &Value) -> Value {
-        let call = Call { operation: operation.to_owned(), body: body.to_string().into_bytes() };
-        let reply = self.engine.answer(&call);
-        assert_eq!(reply.status, 200, "{}", reply.body);
-        serde_json::from_str(&reply.body).unwrap()
-    }
-
-    /// The item that this write names, as it is now.
-    fn item(&self, write: &Value) -> Item {
-        let named = write.get("Item").unwrap_or(&write["Key"]).as_object().unwrap().clone();
-        let key: Item =
-            named.into_iter().filter(|(name, _)| name == "id" || name == "sort").collect();
-        let reply = self.ask("GetItem", &json!({"TableName": write["TableName"], "Key": key}));
-        reply["Item"].as_object().cloned().unwrap_or_default()
-    }
-
-    fn units_of(&self, write: &Value, before: &Item, factor: usize) -> usize {
-        let after = self.item(write);
-        let sizes = [Some(before), Some(&after), write["Item"].as_object()];
-        let largest = sizes.into_iter().flatten().map(kilobytes).fold(1, usize::max);
-        let table = self.ask("DescribeTable", &json!({"TableName": write["TableName"]}));
-        let indexes = table["Table"]["GlobalSecondaryIndexes"].as_array().into_iter().flatten();
-        largest * factor + indexes.map(|index| index_units(index, before, &after)).sum::<usize>()
-    }
 }
 
 #[async_trait]
@@ -75,26 +50,61 @@ impl Wire for Meter {
     async fn send(&self, call: Call) -> Result<Reply, Lost> {
         // Lets other requests run between two calls, as a network would.
         tokio::task::yield_now().await;
-        let body: Value = serde_json::from_slice(&call.body).unwrap();
-        let (writes, factor) = match call.operation.as_str() {
-            COMMIT => {
-                let wrapped = body["TransactItems"].as_array().unwrap().iter();
-                (wrapped.flat_map(|one| one.as_object().unwrap().values()).collect(), 2)
-            }
-            "PutItem" | "UpdateItem" | "DeleteItem" => (vec![&body], 1),
-            _ => (Vec::new(), 0),
-        };
-
         // The lock keeps other calls from changing an item between the two looks at it.
         let mut total = self.total.lock().unwrap();
-        let before: Vec<_> = writes.iter().map(|write| self.item(write)).collect();
-        let reply = self.engine.answer(&call);
-        total.calls += 1;
-        for (write, before) in writes.into_iter().zip(&before) {
-            total.write_units += self.units_of(write, before, factor);
-        }
+        let (reply, write_units) = billed(&self.engine, &call, || self.engine.answer(&call));
+        (total.calls, total.write_units) = (total.calls + 1, total.write_units + write_units);
         Ok(reply)
     }
+}
+
+/// The reply that `answer` gives, and the write units of the call.
+pub(crate) fn billed(
+    engine: &Engine,
+    call: &Call,
+    answer: impl FnOnce() -> Reply,
+) -> (Reply, usize) {
+    let body: Value = serde_json::from_slice(&call.body).unwrap();
+    let (writes, factor) = match call.operation.as_str() {
+        COMMIT => {
+            let wrapped = body["TransactItems"].as_array().unwrap().iter();
+            (wrapped.flat_map(|one| one.as_object().unwrap().values()).collect(), 2)
+        }
+        "PutItem" | "UpdateItem" | "DeleteItem" => (vec![&body], 1),
+        _ => (Vec::new(), 0),
+    };
+    let before: Vec<_> = writes.iter().map(|write| item(engine, write)).collect();
+    let reply = answer();
+    let each = std::iter::zip(writes, &before);
+    (reply, each.map(|(write, before)| units_of(engine, write, before, factor)).sum())
+}
+
+fn ask(engine: &Engine, operation: &str, body: &Value) -> Value {
+    let call = Call { operation: operation.to_owned(), body: body.to_string().into_bytes() };
+    let reply = engine.answer(&call);
+    assert_eq!(reply.status, 200, "{}", reply.body);
+    serde_json::from_str(&reply.body).unwrap()
+}
+
+/// The item that this write names, as it is now.
+fn item(engine: &Engine, write: &Value) -> Item {
+    let named = write.get("Item").unwrap_or(&write["Key"]).as_object().unwrap().clone();
+    let key: Item = named.into_iter().filter(|(name, _)| name == "id" || name == "sort").collect();
+    let reply = ask(engine, "GetItem", &json!({"TableName": write["TableName"], "Key": key}));
+    reply["Item"].as_object().cloned().unwrap_or_default()
+}
+
+fn units_of(engine: &Engine, write: &Value, before: &Item, factor: usize) -> usize {
+    let after = item(engine, write);
+    let sizes = [Some(before), Some(&after), write["Item"].as_object()];
+    let largest = sizes.into_iter().flatten().map(kilobytes).fold(1, usize::max);
+    // Describing a table takes longer as it grows, so only a write that has changed its item asks.
+    if *before == after {
+        return largest * factor;
+    }
+    let table = ask(engine, "DescribeTable", &json!({"TableName": write["TableName"]}));
+    let indexes = table["Table"]["GlobalSecondaryIndexes"].as_array().into_iter().flatten();
+    largest * factor + indexes.map(|index| index_units(index, before, &after)).sum::<usize>()
 }
 
 /// An entry whose keys change is deleted and put again.

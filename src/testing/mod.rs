@@ -13,7 +13,7 @@ mod tap;
 
 pub(crate) use app::{API_KEY, Answer, TestApp, usd};
 pub(crate) use clock::TestClock;
-pub(crate) use meter::{Cost, Meter};
+pub(crate) use meter::{Cost, Meter, billed};
 pub(crate) use receiver::{Mood, Receiver};
 pub(crate) use stores::on_every_store;
 pub(crate) use tap::{COMMIT, Fault, Tap};

@@ -2,7 +2,7 @@
 
 use std::process::{Child, Stdio};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use axum::Router;
@@ -12,9 +12,9 @@ use axum::routing::{get, post};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::{Mutex, Notify, mpsc};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
-use crate::support::{DEV_KEY, Sandbox, client, usd};
+use crate::support::{DEV_KEY, Sandbox, Server, client, usd};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -64,9 +64,13 @@ impl Function {
     }
 
     fn send(&self, method: &str, path: &str, body: &Value) {
+        self.send_under("order-1", method, path, body);
+    }
+
+    fn send_under(&self, key: &str, method: &str, path: &str, body: &Value) {
         let event = json!({
             "version": "2.0", "rawPath": path, "body": body.to_string(), "isBase64Encoded": false,
-            "headers": {"authorization": format!("Bearer {DEV_KEY}"), "idempotency-key": "order-1"},
+            "headers": {"authorization": format!("Bearer {DEV_KEY}"), "idempotency-key": key},
             "requestContext": {"stage": "$default", "timeEpoch": 0, "http": {"method": method}},
         });
         self.events.send(event).unwrap();
@@ -75,10 +79,22 @@ impl Function {
     /// The gateway reply, with its body parsed.
     pub(crate) async fn invoke(&mut self, method: &str, path: &str, body: &Value) -> Value {
         self.send(method, path, body);
+        self.next_reply().await
+    }
+
+    async fn next_reply(&mut self) -> Value {
         let reply = timeout(PATIENCE, self.replies.recv()).await.unwrap().unwrap();
         let mut reply: Value = serde_json::from_slice(&reply).unwrap();
         reply["body"] = serde_json::from_str(reply["body"].as_str().unwrap()).unwrap();
         reply
+    }
+
+    /// Its log and its metrics, which must have no key.
+    fn lines_until_killed(&mut self) -> Vec<Value> {
+        self.process.kill().unwrap();
+        let output = self.output();
+        assert!(!output.contains(DEV_KEY), "{output}");
+        output.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
     /// What it wrote to standard output before it ended.
@@ -91,6 +107,16 @@ impl Drop for Function {
     fn drop(&mut self) {
         self.process.kill().and_then(|()| self.process.wait()).unwrap();
     }
+}
+
+/// The function's settings, and the engine that has its tables.
+fn with_a_demo_ledger() -> (Sandbox, Server) {
+    let sandbox = Sandbox::new().with("PAYONCE_SETTINGS", "settings.json");
+    sandbox.write("settings.json", json!({"api_key": DEV_KEY}).to_string());
+    let engine = sandbox.start(&["dynamodb"]);
+    let sandbox = sandbox.with("AWS_ENDPOINT_URL_DYNAMODB", &engine.url);
+    sandbox.run(&["init", "--demo", "--store", "dynamodb"]).expect(0);
+    (sandbox, engine)
 }
 
 /// Passes calls to the engine, but reports the first transaction and never answers it.
@@ -111,11 +137,7 @@ async fn withholding_proxy(engine: String, landed: Arc<Notify>) -> String {
 
 #[tokio::test]
 async fn a_function_killed_just_after_its_transaction_lands_replays_the_retry() {
-    let sandbox = Sandbox::new().with("PAYONCE_SETTINGS", "settings.json");
-    sandbox.write("settings.json", json!({"api_key": DEV_KEY}).to_string());
-    let engine = sandbox.start(&["dynamodb"]);
-    let sandbox = sandbox.with("AWS_ENDPOINT_URL_DYNAMODB", &engine.url);
-    sandbox.run(&["init", "--demo", "--store", "dynamodb"]).expect(0);
+    let (sandbox, engine) = with_a_demo_ledger();
     let landed = Arc::new(Notify::new());
     let proxy = withholding_proxy(engine.url.clone(), Arc::clone(&landed)).await;
     let sandbox = sandbox.with("AWS_ENDPOINT_URL_DYNAMODB", &proxy);
@@ -134,12 +156,56 @@ async fn a_function_killed_just_after_its_transaction_lands_replays_the_retry() 
     assert_eq!(retry["headers"]["idempotent-replayed"], "true");
     assert_eq!(account["body"]["balance"], 8_750);
 
-    function.process.kill().unwrap();
-    let output = function.output();
-    let lines: Vec<Value> =
-        output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let logged = |line: &Value| line["request_id"] == retry["headers"]["x-request-id"];
-    assert!(lines.iter().any(logged) && !output.contains(DEV_KEY), "{output}");
+    let lines = function.lines_until_killed();
+    assert!(
+        lines.iter().any(|it| it["request_id"] == retry["headers"]["x-request-id"]),
+        "{lines:?}"
+    );
+}
+
+/// Passes calls to the engine, and counts the transactions. Each takes as long as a slow one on AWS.
+async fn slow_proxy(engine: String, transactions: Arc<AtomicUsize>) -> String {
+    let forward = async move |headers: HeaderMap, body: Bytes| {
+        if headers["x-amz-target"].as_bytes().ends_with(b"TransactWriteItems") {
+            transactions.fetch_add(1, Ordering::SeqCst);
+            sleep(Duration::from_millis(100)).await;
+        }
+        let reply = client().post(&engine).headers(headers).body(body).send().await.unwrap();
+        (reply.status(), reply.bytes().await.unwrap())
+    };
+    format!("http://{}", listen(Router::new().fallback(forward)).await)
+}
+
+#[tokio::test]
+async fn on_managed_instances_requests_share_commits_and_each_has_its_own_log_line_and_count() {
+    const KEYS: usize = 24;
+    let (sandbox, engine) = with_a_demo_ledger();
+    let transactions = Arc::default();
+    let proxy = slow_proxy(engine.url.clone(), Arc::clone(&transactions)).await;
+    let sandbox =
+        sandbox.with("AWS_ENDPOINT_URL_DYNAMODB", &proxy).with("AWS_LAMBDA_MAX_CONCURRENCY", "16");
+    let mut function = Function::start(&sandbox).await;
+
+    for key in 0..KEYS {
+        function.send_under(&key.to_string(), "POST", "/api/payments", &usd("demo", 10));
+    }
+    let mut replies = Vec::new();
+    for _ in 0..KEYS {
+        replies.push(function.next_reply().await);
+    }
+
+    let account = function.invoke("GET", "/api/accounts/demo", &json!({})).await;
+    assert_eq!(account["body"]["balance"], 10_000 - 10 * KEYS);
+    assert!(transactions.load(Ordering::SeqCst) < KEYS);
+    let lines = function.lines_until_killed();
+    for reply in &replies {
+        assert_eq!(reply["statusCode"], 201, "{reply}");
+        let own = lines.iter().filter(|it| it["request_id"] == reply["headers"]["x-request-id"]);
+        assert_eq!(Vec::from_iter(own.map(|it| &it["payment"])), [&reply["body"]["id"]]);
+    }
+    let total = |metric: &str| lines.iter().filter_map(|it| it[metric].as_u64()).sum::<u64>();
+    assert_eq!((total("Succeeded"), total("Requests")), (KEYS as u64, KEYS as u64 + 1));
+    assert_eq!(lines.iter().filter(|it| it["Latency"].is_number()).count(), KEYS + 1);
 }
 
 #[tokio::test]

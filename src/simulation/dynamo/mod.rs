@@ -25,8 +25,8 @@ use super::fault::Fault;
 use super::history::{Exchange, Write, short};
 use super::world::World;
 use crate::store::embedded::{Call, Engine, Reply};
-use crate::testing::COMMIT;
 use crate::testing::dynamodb::fresh_engine;
+use crate::testing::{COMMIT, billed};
 
 pub(super) struct Dynamo {
     world: Arc<World>,
@@ -40,6 +40,8 @@ pub(super) struct Dynamo {
     allowances: Mutex<BTreeMap<String, Vec<String>>>,
     indexes: Mutex<Indexes>,
     partitions: Mutex<Partitions>,
+    /// What the calls have cost. Working that out is slow, so `None` leaves it out.
+    pub(super) write_units: Mutex<Option<usize>>,
 }
 
 pub(super) fn error(status: u16, name: &str) -> Reply {
@@ -56,7 +58,7 @@ fn parse(reply: &Reply) -> Value {
 
 impl Dynamo {
     pub(super) async fn new(world: Arc<World>, removed: Option<Guard>) -> Arc<Self> {
-        let (locked, rows, allowances, indexes, partitions) = Default::default();
+        let (locked, rows, allowances, indexes, partitions, write_units) = Default::default();
         Arc::new(Self {
             world,
             engine: fresh_engine().await,
@@ -66,6 +68,7 @@ impl Dynamo {
             allowances,
             indexes,
             partitions,
+            write_units,
         })
     }
 
@@ -133,7 +136,7 @@ impl Dynamo {
         if let Some(held) = actions.iter().find(|action| self.is_locked(action)) {
             self.world.struck(Fault::TransactionConflict, short(held.id()));
             let conflicts = |index: usize| self.is_locked(&actions[index]);
-            return self.cancel(body, "TransactionConflict", conflicts);
+            return self.bill(call, || self.cancel(body, "TransactionConflict", conflicts));
         }
         if let Some(rate) = self.world.weather.index_rate
             && !self.partitions.lock().unwrap().take(actions, rate)
@@ -216,7 +219,7 @@ impl Dynamo {
     }
 
     fn apply(&self, call: &Call, actions: &[Action<'_>]) -> Reply {
-        let reply = self.engine.answer(call);
+        let reply = self.bill(call, || self.engine.answer(call));
         if reply.status == 200 {
             actions.iter().for_each(|action| self.follow(action));
             let writes =
@@ -225,6 +228,13 @@ impl Dynamo {
             self.count_late_commit(&writes);
             writes.into_iter().for_each(|write| self.world.enter_write(write));
         }
+        reply
+    }
+
+    fn bill(&self, call: &Call, answer: impl FnOnce() -> Reply) -> Reply {
+        let Some(total) = &mut *self.write_units.lock().unwrap() else { return answer() };
+        let (reply, units) = billed(&self.engine, call, answer);
+        *total += units;
         reply
     }
 
