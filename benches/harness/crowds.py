@@ -1,4 +1,4 @@
-"""A hundred thousand of something on PostgreSQL: due at once, to audit, or spending from one account."""
+"""A hundred thousand on PostgreSQL: due at once, to audit, or spending from one account."""
 
 import subprocess
 import time
@@ -86,7 +86,7 @@ def audit_seconds(servers: Servers, accounts: int) -> float:
 
 
 def spenders(servers: Servers) -> tuple[Samples, dict[str, int]]:
-    """Milliseconds for a payment, and the bytes of the account's row, by the number of its spenders."""
+    """Milliseconds for a payment, and the bytes of the account's row, by its spenders."""
     url, sizes = servers.new_database("spenders"), (10, CROWD)
     times: Samples = defaultdict(list)
 
