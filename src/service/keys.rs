@@ -6,7 +6,7 @@ use super::Service;
 use crate::idempotency::{Outcome, Settled};
 use crate::ledger::operations::{OwnedRequest, Request};
 use crate::ledger::{Record, RecordId};
-use crate::store::{Deleted, StoreError};
+use crate::store::StoreError;
 
 /// What became of a key.
 #[derive(Debug)]
@@ -62,11 +62,5 @@ impl Service {
             (None, Some(is_live)) => KeyLookup::Claimed { is_live },
             (None, None) => KeyLookup::Unused,
         })
-    }
-
-    /// Deletes some claims that have been kept for long enough, unless the store does so by itself.
-    pub(crate) async fn delete_old_claims(&self) -> Result<Deleted, StoreError> {
-        let Some(claims) = self.protocol.store.claims() else { return Ok(Deleted::default()) };
-        self.ask(|_| claims.delete_old_claims(self.clock().now())).await
     }
 }

@@ -58,14 +58,4 @@ pub(crate) trait Claims: Send + Sync {
 
     /// A consistent read.
     async fn lease(&self, id: RecordId) -> Result<Option<Lease>, StoreError>;
-
-    /// Deletes some claims that have been kept for long enough, unless the store does so by itself.
-    async fn delete_old_claims(&self, now: Timestamp) -> Result<Deleted, StoreError>;
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Deleted {
-    pub(crate) count: usize,
-    /// There are more claims to look through, however few were deleted.
-    pub(crate) has_more: bool,
 }

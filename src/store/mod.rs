@@ -19,7 +19,7 @@ mod parking;
 #[cfg(feature = "postgres")]
 pub(crate) mod postgres;
 
-pub(crate) use claims::{Claim, Claims, Deleted, Lease, Owner};
+pub(crate) use claims::{Claim, Claims, Lease, Owner};
 pub(crate) use commit::{Commits, Committed, Locks, Proposal, Refusal};
 pub(crate) use error::StoreError;
 pub(crate) use events::{Delivery, DeliveryStatus, Dispatch, Events, Outgoing};

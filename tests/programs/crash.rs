@@ -2,12 +2,11 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::Value;
 
-use crate::support::{Answer, Api, Sandbox, usd};
+use crate::support::{Api, Sandbox, usd};
 
 const CLIENTS: usize = 8;
 const KILLS: usize = 3;
@@ -33,18 +32,6 @@ async fn pay_until_the_server_dies(api: &Api, sent: &Sent, on_payment: impl Fn()
     }
 }
 
-/// Outwaits the lease of a request that died holding its key.
-async fn settle(api: &Api, key: &str) -> Answer {
-    for _ in 0..120 {
-        let answer = api.post("/api/payments", key, usd("demo", PRICE)).await;
-        if ![409, 503].contains(&answer.status) {
-            return answer.expect(201);
-        }
-        tokio::time::sleep(Duration::from_millis(250)).await;
-    }
-    panic!("{key} never settled");
-}
-
 #[tokio::test]
 async fn every_acknowledged_payment_survives_sigkill_and_the_balance_adds_up() {
     let (sandbox, sent) = (Sandbox::new(), Sent::default());
@@ -66,7 +53,7 @@ async fn every_acknowledged_payment_survives_sigkill_and_the_balance_adds_up() {
     let server = sandbox.start(&["serve"]);
     let api = server.api();
     for (key, acknowledged) in &sent {
-        let answer = settle(&api, key).await;
+        let answer = api.post("/api/payments", key, usd("demo", PRICE)).await.expect(201);
         if let Some(body) = acknowledged {
             assert!(answer.is_replay(), "{key} was paid anew");
             assert_eq!(answer.body, *body);

@@ -11,7 +11,6 @@ mod bulk;
 mod events;
 mod grants;
 mod holds;
-mod keys;
 mod parked;
 mod queue;
 mod report;

@@ -30,7 +30,6 @@ pub(crate) struct SweepReport {
     pub(crate) outgoing_failed: u64,
     /// Events that were past their 30 days.
     pub(crate) outgoing_deleted: usize,
-    pub(crate) keys_deleted: usize,
     /// Each is logged, and left for the next sweep.
     pub(crate) errors: u64,
     /// Time ran out with work left, or more was due than one sweep takes on.
@@ -53,7 +52,6 @@ impl AddAssign for SweepReport {
             outgoing_postponed: self.outgoing_postponed + step.outgoing_postponed,
             outgoing_failed: self.outgoing_failed + step.outgoing_failed,
             outgoing_deleted: self.outgoing_deleted + step.outgoing_deleted,
-            keys_deleted: self.keys_deleted + step.keys_deleted,
             errors: self.errors + step.errors,
             unfinished: self.unfinished || step.unfinished,
         };

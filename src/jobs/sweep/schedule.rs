@@ -19,7 +19,6 @@ use crate::ledger::AccountId;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum ShareId {
     Queue(usize),
-    Keys,
     Events,
     TroubledAccounts,
 }
@@ -48,8 +47,7 @@ pub(super) struct Ticket {
 impl Schedule {
     pub(super) fn of(queues: &[Queue]) -> Self {
         let lists = (0..).map(ShareId::Queue).zip(queues.iter().copied().map(Step::List));
-        let first_steps =
-            lists.chain([(ShareId::Keys, Step::DeleteKeys), (ShareId::Events, Step::DeleteEvents)]);
+        let first_steps = lists.chain([(ShareId::Events, Step::DeleteEvents)]);
         let shares = first_steps.map(|(id, step)| (id, Share::starting_with(step))).collect();
         Self { shares, accounts: BTreeMap::new() }
     }

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::queue::{Due, Found, Queue};
 use super::turn::{Task, take_turn};
-use super::{Sweep, SweepReport, events, keys};
+use super::{Sweep, SweepReport, events};
 use crate::ledger::AccountId;
 
 /// Several times as long as a healthy turn.
@@ -20,7 +20,6 @@ pub(super) enum Step {
     /// For an item that had no account at first. If it still has none, its task is done at once.
     LookUpAgain(Box<dyn Due>),
     Turn(AccountId, VecDeque<Task>),
-    DeleteKeys,
     DeleteEvents,
 }
 
@@ -69,10 +68,6 @@ impl Step {
             }
             Self::DeleteEvents => match events::delete_some(&sweep.service, &mut report).await {
                 true => FollowUp::Steps(vec![Self::DeleteEvents]),
-                false => FollowUp::Nothing,
-            },
-            Self::DeleteKeys => match keys::delete_some(&sweep.service, &mut report).await {
-                true => FollowUp::Steps(vec![Self::DeleteKeys]),
                 false => FollowUp::Nothing,
             },
         };

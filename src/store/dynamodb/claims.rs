@@ -9,7 +9,7 @@ use super::expression::{IS_ABSENT, names_in, values};
 use super::items::{ID, claim_item, read_lease, text};
 use crate::clock::Timestamp;
 use crate::ledger::RecordId;
-use crate::store::{Claim, Claims, Deleted, Lease, Owner, StoreError};
+use crate::store::{Claim, Claims, Lease, Owner, StoreError};
 
 const HAS_OWNER: &str = "#owner = :owner";
 const IS_ABSENT_OR_HAS_OWNER: &str = "attribute_not_exists(#id) OR #owner = :owner";
@@ -53,12 +53,5 @@ impl Claims for DynamoStore {
 
     async fn lease(&self, id: RecordId) -> Result<Option<Lease>, StoreError> {
         self.get(&self.tables.idempotency, id).await?.map(read_lease).transpose()
-    }
-
-    async fn delete_old_claims(&self, now: Timestamp) -> Result<Deleted, StoreError> {
-        match &self.expired_claims {
-            Some(walk) => self.walk_on(walk, now).await,
-            None => Ok(Deleted::default()),
-        }
     }
 }

@@ -28,7 +28,7 @@ impl Commits for DynamoStore {
     }
 
     fn claims(&self) -> Option<&dyn Claims> {
-        Some(self)
+        self.keeps_claims.then_some(self)
     }
 
     async fn read(&self, keys: &[RowKey]) -> Result<ReadSet, StoreError> {

@@ -14,7 +14,6 @@ mod create;
 mod credentials;
 mod errors;
 mod events;
-mod expired_claims;
 mod expression;
 #[cfg(feature = "cli")]
 mod fence;
@@ -37,7 +36,6 @@ use aws_sdk_dynamodb::config::{Builder, StalledStreamProtectionConfig};
 pub(crate) use credentials::with_lasting_refreshes;
 pub(crate) use tables::{TablePrefix, Tables};
 
-use self::expired_claims::Walk;
 use super::{Limits, StoreError};
 use crate::ledger::plan::Capacity;
 #[cfg(feature = "cli")]
@@ -77,8 +75,7 @@ pub(crate) struct DynamoStore {
     client: Client,
     tables: Tables,
     limits: Limits,
-    /// `None` where the table's TTL deletes them.
-    expired_claims: Option<Walk>,
+    pub(super) keeps_claims: bool,
     pub(super) files: Option<Arc<dyn LocalFiles>>,
 }
 
@@ -93,7 +90,7 @@ impl DynamoStore {
             client: Client::from_conf(config.build()),
             tables: Tables::named(prefix),
             limits,
-            expired_claims: None,
+            keeps_claims: true,
             files: None,
         }
     }

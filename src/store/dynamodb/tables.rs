@@ -59,12 +59,6 @@ impl Tables {
             side_rows: format!("{prefix}-side-rows"),
         }
     }
-
-    /// Under any prefix.
-    #[cfg(feature = "embedded")]
-    pub(crate) fn is_idempotency(table: &str) -> bool {
-        table.ends_with("-idempotency")
-    }
 }
 
 /// A global secondary index whose sort key is a position.

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use dynoxide::actions::create_table::CreateTableRequest;
-use dynoxide::actions::put_item::PutItemRequest;
 use dynoxide::actions::transact_write_items::TransactWriteItemsRequest;
 use dynoxide::{Database, DynoxideError};
 use serde::Serialize;
@@ -17,7 +16,7 @@ use super::creation::{undo_if_cut_short, while_creating};
 use super::directory::{Directory, Tenancy};
 use super::files::Files;
 use super::{Call, Lost, Reply, Wire};
-use crate::store::dynamodb::{self, FENCED, FILE_FAULT, LocalFiles, TablePrefix, Tables};
+use crate::store::dynamodb::{self, FENCED, FILE_FAULT, LocalFiles, TablePrefix};
 use crate::store::{Limits, StoreError};
 
 /// The engine runs one call at a time, so a second thread only has the next one ready.
@@ -28,10 +27,7 @@ const WRITES: [&str; 5] =
 #[derive(Clone)]
 pub(crate) struct Engine {
     database: Database,
-    /// The same database, perhaps through a connection that does not wait for the disk. A claim
-    /// that a crash loses only frees its key.
-    for_claims: Database,
-    /// Two connections that met in SQLite would sleep there, for a millisecond or more.
+    /// The check of the fence and the write that follows it are one turn.
     turn: Arc<Mutex<()>>,
     threads: Arc<Semaphore>,
     /// `None` in memory.
@@ -44,7 +40,6 @@ pub(crate) struct Engine {
 impl Engine {
     fn new(database: Database, tenancy: Tenancy) -> Self {
         Self {
-            for_claims: database.clone(),
             database,
             turn: Arc::default(),
             threads: Arc::new(Semaphore::new(THREADS)),
@@ -90,12 +85,7 @@ impl Engine {
     /// Creates the directory and the file if they are missing.
     pub(crate) fn in_directory(directory: &Path) -> Result<Self, StoreError> {
         let directory = Directory(directory.into());
-        let file = directory.file()?;
-        let engine = Self::open(&directory, &file, directory.lock_to_write()?)?;
-        // This is the engine's only way to `synchronous = NORMAL`. With it, a power cut can lose
-        // what was written since the other connection's last commit, but damages nothing.
-        let for_claims = Database::new(&file).and_then(|it| it.disable_bulk_loading().map(|()| it));
-        Ok(Self { for_claims: for_claims.map_err(|error| directory.cannot_open(error))?, ..engine })
+        Self::open(&directory, &directory.file()?, directory.lock_to_write()?)
     }
 
     /// The same, but no other process may write to it meanwhile.
@@ -150,10 +140,7 @@ impl Engine {
             "DescribeTimeToLive" => self.run(call, |request| db.describe_time_to_live(request)),
             "GetItem" => self.run(call, |request| db.get_item(request)),
             "ListTables" => self.run(call, |request| db.list_tables(request)),
-            "PutItem" => self.run(call, |request: PutItemRequest| {
-                let is_claim = Tables::is_idempotency(&request.table_name);
-                if is_claim { &self.for_claims } else { db }.put_item(request)
-            }),
+            "PutItem" => self.run(call, |request| db.put_item(request)),
             "Query" => self.run(call, |request| db.query(request)),
             "Scan" => self.run(call, |request| db.scan(request)),
             "TransactGetItems" => self.run(call, |request| db.transact_get_items(request)),
@@ -253,43 +240,15 @@ impl Wire for Engine {
 
     /// Few enough that a call which queues behind all the others is still answered in time.
     fn limits(&self) -> Limits {
-        Limits { requests: 32, spare_calls: 2, groups: 2, slow_group: None, ..dynamodb::LIMITS }
+        Limits { requests: 128, spare_calls: 2, groups: 2, slow_group: None, ..dynamodb::LIMITS }
     }
 
-    fn runs_ttl(&self) -> bool {
+    /// A claim would cost more than its payment, and a server knows its own requests.
+    fn keeps_claims(&self) -> bool {
         false
     }
 
     fn files(&self) -> Option<Arc<dyn LocalFiles>> {
         Some(Arc::new(self.files.clone()?))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::store::embedded::store_over;
-
-    #[tokio::test]
-    async fn only_a_claim_goes_through_the_connection_that_does_not_wait_for_the_disk() {
-        let prefix: TablePrefix = "my-idempotency".parse().unwrap();
-        // A call that reaches this empty database fails.
-        let engine =
-            Engine { for_claims: Database::memory().unwrap(), ..Engine::in_memory().unwrap() };
-        store_over(Arc::new(engine.clone()), &prefix).create_tables().await.unwrap();
-        let status = |operation: &str, body: serde_json::Value| {
-            engine
-                .answer(&Call { operation: operation.into(), body: body.to_string().into() })
-                .status
-        };
-        let put = |table: &str| json!({"TableName": table, "Item": {"id": {"S": "a"}}});
-        let Tables { accounts, payments, idempotency, parked, events, .. } = Tables::named(&prefix);
-
-        assert_eq!(status("PutItem", put(&idempotency)), 400);
-        for table in [accounts, payments, parked, events] {
-            assert_eq!(status("PutItem", put(&table)), 200, "{table}");
-        }
-        let commit = json!({"TransactItems": [{"Put": put(&idempotency)}]});
-        assert_eq!(status("TransactWriteItems", commit), 200);
     }
 }

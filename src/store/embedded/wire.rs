@@ -44,8 +44,8 @@ pub(crate) trait Wire: Send + Sync {
         dynamodb::LIMITS
     }
 
-    /// Whether something at the other end deletes the items whose TTL has passed.
-    fn runs_ttl(&self) -> bool {
+    /// Whether keys are claimed in the idempotency table, where other processes see them.
+    fn keeps_claims(&self) -> bool {
         true
     }
 
@@ -56,7 +56,7 @@ pub(crate) trait Wire: Send + Sync {
 
 /// The real store and SDK over `wire`. It reads no profile and no environment.
 pub(crate) fn store_over(wire: Arc<dyn Wire>, prefix: &TablePrefix) -> DynamoStore {
-    let (limits, runs_ttl, files) = (wire.limits(), wire.runs_ttl(), wire.files());
+    let (limits, keeps_claims, files) = (wire.limits(), wire.keeps_claims(), wire.files());
     let connector = SharedHttpConnector::new(Connector(wire));
     let config = aws_sdk_dynamodb::Config::builder()
         .behavior_version(BehaviorVersion::v2026_12_14())
@@ -67,8 +67,8 @@ pub(crate) fn store_over(wire: Arc<dyn Wire>, prefix: &TablePrefix) -> DynamoSto
         .identity_cache(IdentityCache::no_cache())
         .http_client(http_client_fn(move |_, _| connector.clone()));
     let mut store = DynamoStore::new(config, prefix, limits);
-    store.files = files;
-    if runs_ttl { store } else { store.deleting_expired_claims() }
+    (store.keeps_claims, store.files) = (keeps_claims, files);
+    store
 }
 
 struct Connector(Arc<dyn Wire>);

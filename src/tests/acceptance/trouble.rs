@@ -33,7 +33,7 @@ pub(super) trait Saboteur {
 /// The wire to DynamoDB's engine.
 pub(super) struct Link {
     engine: Engine,
-    limits: Limits,
+    is_embedded: bool,
     state: watch::Sender<LinkState>,
 }
 
@@ -47,18 +47,18 @@ enum LinkState {
 impl Link {
     /// As the Lambda function runs.
     pub(super) async fn to_dynamodb() -> (TestApp, Arc<Self>) {
-        Self::to(fresh_engine().await, dynamodb::LIMITS)
+        Self::to(fresh_engine().await, false)
     }
 
     /// As `payonce serve` runs.
     pub(super) async fn to_embedded() -> (TestApp, Arc<Self>) {
-        let engine = fresh_engine().await;
-        let (app, link) = Self::to(engine.clone(), engine.limits());
+        let (app, link) = Self::to(fresh_engine().await, true);
         (app.grouping(), link)
     }
 
-    fn to(engine: Engine, limits: Limits) -> (TestApp, Arc<Self>) {
-        let link = Arc::new(Self { engine, limits, state: watch::Sender::new(LinkState::Sound) });
+    fn to(engine: Engine, is_embedded: bool) -> (TestApp, Arc<Self>) {
+        let link =
+            Arc::new(Self { engine, is_embedded, state: watch::Sender::new(LinkState::Sound) });
         (TestApp::on(Arc::new(store_over(link.clone(), &TablePrefix::default()))), link)
     }
 }
@@ -89,7 +89,11 @@ impl Wire for Link {
     }
 
     fn limits(&self) -> Limits {
-        self.limits
+        if self.is_embedded { self.engine.limits() } else { dynamodb::LIMITS }
+    }
+
+    fn keeps_claims(&self) -> bool {
+        !self.is_embedded
     }
 }
 

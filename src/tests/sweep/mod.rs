@@ -2,7 +2,6 @@
 //! does when some of its work hangs.
 
 mod grants;
-mod keys;
 mod memory;
 mod rate;
 mod stuck;
