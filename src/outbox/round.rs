@@ -16,6 +16,8 @@ use crate::telemetry::Metric;
 const WORKING_TIME: Duration = Duration::from_secs(55);
 /// The longest that an event waits for its turn, in a round that skips slow destinations.
 const SHORT_WAIT: Duration = Duration::from_secs(10);
+/// Where a call costs far more than a row in it.
+const EVENTS_PER_CALL: usize = 100;
 
 /// Dropping it ends its deliveries, which fall due again when their leases lapse.
 pub(crate) struct Round {
@@ -73,36 +75,40 @@ impl Round {
         let Self { outbox, stop, skips_slow, is_crowded, has_started_any, running, report } = self;
         let (outbox, stop, skips_slow) = (&*outbox, *stop, *skips_slow);
         let lane = |name: &str| Some(outbox.lane(name)).filter(|it| !(skips_slow && it.is_slow()));
-        let take = |id| async move {
+        let take = |ids: Vec<EventId>| async move {
             let mut report =
                 DeliveryReport { unfinished: Instant::now() >= stop, ..DeliveryReport::default() };
             if report.unfinished {
-                return (None, report);
+                return (Vec::new(), report);
             }
             let free_turn = |name: &str| lane(name)?.free_turn();
-            (outbox.take_due(id, settings, free_turn, &mut report).await, report)
+            (outbox.take_due(&ids, settings, free_turn, &mut report).await, report)
         };
         let at_once = outbox.service.spare_calls().get();
-        let mut takes = stream::iter(ids).map(take).buffer_unordered(at_once);
+        let per_call = if outbox.service.prefers_few_calls() { EVENTS_PER_CALL } else { 1 };
+        let lists = Vec::from_iter(ids.chunks(per_call).map(<[_]>::to_vec));
+        let mut takes = stream::iter(lists).map(take).buffer_unordered(at_once);
         while let Some((found, counts)) = takes.next().await {
             *report += counts;
             reap(running, report);
-            let Some((event, taken)) = found else { continue };
-            for (lease, turn) in taken.leases {
-                let (outbox, settings) = (outbox.clone(), settings.clone());
-                running.spawn(outbox.deliver(event.clone(), lease, Some(turn), settings));
+            for (event, taken) in found {
+                for (lease, turn) in taken.leases {
+                    let (outbox, settings) = (outbox.clone(), settings.clone());
+                    running.spawn(outbox.deliver(event.clone(), lease, Some(turn), settings));
+                }
+                for name in taken.left {
+                    let Some(lane) = lane(&name) else { continue };
+                    let Some(place) = lane.join(event.id) else {
+                        *is_crowded = true;
+                        continue;
+                    };
+                    let stop =
+                        if skips_slow { stop.min(Instant::now() + SHORT_WAIT) } else { stop };
+                    let (outbox, settings) = (outbox.clone(), settings.clone());
+                    running.spawn(outbox.deliver_in_turn(event.id, name, place, settings, stop));
+                }
+                *has_started_any |= !running.is_empty();
             }
-            for name in taken.left {
-                let Some(lane) = lane(&name) else { continue };
-                let Some(place) = lane.join(event.id) else {
-                    *is_crowded = true;
-                    continue;
-                };
-                let stop = if skips_slow { stop.min(Instant::now() + SHORT_WAIT) } else { stop };
-                let (outbox, settings) = (outbox.clone(), settings.clone());
-                running.spawn(outbox.deliver_in_turn(event.id, name, place, settings, stop));
-            }
-            *has_started_any |= !running.is_empty();
         }
     }
 

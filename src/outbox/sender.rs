@@ -15,7 +15,7 @@ use crate::idempotency::Budget;
 use crate::ledger::{Event, EventId};
 use crate::service::Service;
 use crate::settings::Settings;
-use crate::store::{DeliveryStatus, Outgoing};
+use crate::store::{DeliveryStatus, Outgoing, StoreError};
 use crate::telemetry::Metric;
 
 /// Writes an event as its receiver sees it. The API owns that form.
@@ -68,29 +68,38 @@ impl Outbox {
         }
     }
 
-    /// Routes the event, and leases its due deliveries wherever it gets a turn. Counts what came of
-    /// that in `report`. `None` if the event has gone or could not be read.
+    /// Routes the events, and leases their due deliveries wherever they get a turn. Counts what came
+    /// of that in `report`. It leaves out those that have gone or could not be read.
     pub(super) async fn take_due<T>(
         &self,
-        id: EventId,
+        ids: &[EventId],
         settings: &Settings,
         turn_at: impl Fn(&str) -> Option<T>,
         report: &mut DeliveryReport,
-    ) -> Option<(Arc<Event>, Taken<T>)> {
+    ) -> Vec<(Arc<Event>, Taken<T>)> {
         let _call = self.store_calls.acquire().await;
         let take =
             |it: &mut _| schedule::take_due(it, settings, &turn_at, self.service.clock().now());
-        match self.service.change_dispatch(id, take).await {
-            Ok(found) => found.map(|(outgoing, taken)| {
-                taken.abandoned.iter().for_each(|name| *report += self.gave_up(id, name));
-                (Arc::new(outgoing.event), taken)
-            }),
-            Err(error) => {
-                tracing::error!(event = %id, ?error, "an event could not be taken up");
-                report.errors += 1;
-                None
+        let (mut lists, mut found) = (vec![ids], Vec::new());
+        while let Some(ids) = lists.pop() {
+            match self.service.change_dispatches(ids, take).await {
+                Ok(changed) => found.extend(changed),
+                // One event that is damaged must not hold up the others.
+                Err(StoreError::Fatal(_)) if ids.len() > 1 => lists.extend(ids.chunks(1)),
+                Err(error) => {
+                    let events = Vec::from_iter(ids.iter().map(EventId::to_string)).join(" ");
+                    tracing::error!(event = events, ?error, "an event could not be taken up");
+                    report.errors += 1;
+                }
             }
         }
+        for (outgoing, taken) in &found {
+            taken
+                .abandoned
+                .iter()
+                .for_each(|name| *report += self.gave_up(outgoing.event.id, name));
+        }
+        found.into_iter().map(|(outgoing, taken)| (Arc::new(outgoing.event), taken)).collect()
     }
 
     /// Waits for a turn, and then makes one try unless another sender has. At `stop` it leaves the
@@ -108,7 +117,8 @@ impl Outbox {
             return DeliveryReport { unfinished: true, ..report };
         };
         let only_ours = |name: &str| (name == destination).then_some(());
-        if let Some((event, mut taken)) = self.take_due(id, &settings, only_ours, &mut report).await
+        if let Some((event, mut taken)) =
+            self.take_due(&[id], &settings, only_ours, &mut report).await.pop()
             && let Some((lease, ())) = taken.leases.pop()
         {
             report += self.deliver(event, lease, turn, settings).await;

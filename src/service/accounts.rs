@@ -5,7 +5,7 @@ use futures_util::TryStreamExt;
 use super::pages::{DUE_IDS_PER_PAGE, ITEMS_PER_PAGE};
 use super::{Pages, Service};
 use crate::ledger::plan::{Change, Commit, Unread, upkeep};
-use crate::ledger::{Account, AccountId, Position, Record, RowKey, Versioned};
+use crate::ledger::{Account, AccountId, Position, ReadSet, Record, RowKey, Versioned};
 use crate::store::{AccountAtInstant, Inspected, Page, StoreError};
 
 /// What became of a request to open an account.
@@ -70,14 +70,16 @@ impl Service {
     }
 
     /// Commits what the accounts' allowances have due, or for one account as much as fits. `None` if that
-    /// is nothing, or a request has come first.
+    /// is nothing, or a request has come first. `rows` may have some of what it needs.
     pub(crate) async fn renew(
         &self,
         ids: &[AccountId],
+        mut rows: ReadSet,
         request_id: &str,
     ) -> Result<Option<Commit>, StoreError> {
         let capacity = self.protocol.store.limits().capacity;
-        let mut rows = self.read(ids.iter().cloned().map(RowKey::Account)).await?;
+        let accounts = ids.iter().cloned().map(RowKey::Account);
+        rows.update(self.read(Vec::from_iter(accounts.filter(|key| !rows.has_read(key)))).await?);
         let commit = loop {
             let (mut commit, mut unread) = (Commit::default(), Vec::new());
             for id in ids {

@@ -28,7 +28,11 @@ pub(crate) struct EventFilter {
 
 impl Service {
     pub(crate) async fn event(&self, id: EventId) -> Result<Option<Outgoing>, StoreError> {
-        self.ask(|store| store.event(id)).await
+        Ok(self.events_by_id(&[id]).await?.pop())
+    }
+
+    async fn events_by_id(&self, ids: &[EventId]) -> Result<Vec<Outgoing>, StoreError> {
+        self.ask(|store| store.events_by_id(ids)).await
     }
 
     /// One page, newest first. May lag. `None` if the filter names an account that does not exist.
@@ -89,22 +93,46 @@ impl Service {
         id: EventId,
         change: impl Fn(&mut Outgoing) -> T,
     ) -> Result<Option<(Outgoing, T)>, StoreError> {
-        let mut stored = self.event(id).await?;
+        Ok(self.change_dispatches(&[id], change).await?.pop())
+    }
+
+    /// The same for each of these events that exists. After an error, some may have been changed.
+    pub(crate) async fn change_dispatches<T>(
+        &self,
+        ids: &[EventId],
+        change: impl Fn(&mut Outgoing) -> T,
+    ) -> Result<Vec<(Outgoing, T)>, StoreError> {
+        let (mut stored, mut done) = (self.events_by_id(ids).await?, Vec::new());
+        // Events that have waited longest get their turns first.
+        stored.sort_by_key(|it| it.event.position());
         for _ in 0..MAX_TRIES_TO_DISPATCH {
-            let Some(before) = stored else { return Ok(None) };
-            let mut after = before.clone();
-            let result = change(&mut after);
-            if after == before {
-                return Ok(Some((after, result)));
+            let mut changed = Vec::new();
+            for before in stored {
+                let mut after = before.clone();
+                let result = change(&mut after);
+                if after == before {
+                    done.push((after, result));
+                } else {
+                    after.version = before.version.saturating_add(1);
+                    changed.push((after, result));
+                }
             }
-            after.version = before.version.saturating_add(1);
-            if self.change(|store| store.save_dispatch(&after)).await? {
-                return Ok(Some((after, result)));
+            if !changed.is_empty() {
+                let events = Vec::from_iter(changed.iter().map(|(after, _)| after));
+                let saved = self.change(|store| store.save_dispatches(&events)).await?;
+                done.extend(changed.extract_if(.., |(after, _)| saved.contains(&after.event.id)));
             }
-            stored = self.event(id).await?;
-            // Our own write, met again after a lost reply.
-            if stored.as_ref() == Some(&after) {
-                return Ok(Some((after, result)));
+            let unsaved = Vec::from_iter(changed.iter().map(|(after, _)| after.event.id));
+            stored =
+                if unsaved.is_empty() { Vec::new() } else { self.events_by_id(&unsaved).await? };
+            for (after, result) in changed {
+                // Our own write, met again after a lost reply.
+                if stored.extract_if(.., |now| *now == after).next().is_some() {
+                    done.push((after, result));
+                }
+            }
+            if stored.is_empty() {
+                return Ok(done);
             }
         }
         Err(StoreError::Busy)

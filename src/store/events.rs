@@ -96,11 +96,11 @@ impl Outgoing {
 
 #[async_trait]
 pub(crate) trait Events {
-    /// A consistent read.
-    async fn event(&self, id: EventId) -> Result<Option<Outgoing>, StoreError>;
+    /// A consistent read of those that exist, in any order.
+    async fn events_by_id(&self, ids: &[EventId]) -> Result<Vec<Outgoing>, StoreError>;
 
-    /// Writes the dispatch and the version if the stored version is one less, and says whether it did.
-    async fn save_dispatch(&self, outgoing: &Outgoing) -> Result<bool, StoreError>;
+    /// Writes each dispatch and version where the stored version is one less, and says where it did.
+    async fn save_dispatches(&self, events: &[&Outgoing]) -> Result<Vec<EventId>, StoreError>;
 
     /// The events of one account or of all, newest first. May lag.
     async fn events(

@@ -11,7 +11,7 @@ use super::queue::{Due, Found};
 use super::turn::{Chore, Task, renew};
 use super::{Sweep, SweepReport};
 use crate::idempotency::Outcome;
-use crate::ledger::AccountId;
+use crate::ledger::{AccountId, ReadSet};
 use crate::store::StoreError;
 
 /// Fewer gain little.
@@ -61,9 +61,8 @@ async fn work_on(
             }
         }
     }
-    let due =
-        renew_all(sweep, renewals.iter().map(|(_, account)| account.clone()).collect(), report)
-            .await?;
+    let accounts = renewals.iter().map(|(_, account)| account.clone()).collect();
+    let due = renew_all(sweep, accounts, rows, report).await?;
     left.extend(renewals.iter().filter(|(_, id)| due.contains(id)).map(|(place, _)| place));
     left.extend(settle_all(sweep, chores, report).await);
     Ok(left)
@@ -73,6 +72,7 @@ async fn work_on(
 async fn renew_all(
     sweep: &Sweep,
     mut due: Vec<AccountId>,
+    mut rows: ReadSet,
     report: &mut SweepReport,
 ) -> Result<Vec<AccountId>, StoreError> {
     // An account whose next due time has moved can be listed twice.
@@ -82,7 +82,7 @@ async fn renew_all(
         if due.is_empty() {
             break;
         }
-        due = renew(sweep, &due, report).await?.unwrap_or(due);
+        due = renew(sweep, &due, std::mem::take(&mut rows), report).await?.unwrap_or(due);
     }
     Ok(due)
 }

@@ -6,7 +6,7 @@ use super::{Sweep, SweepReport};
 use crate::idempotency::Outcome;
 use crate::inbox::retry::{Retried, retry};
 use crate::ledger::operations::{Operation, OwnedRequest, Rejection};
-use crate::ledger::{AccountId, Key, Kind, Note, ParkedId, Versioned};
+use crate::ledger::{AccountId, Key, Kind, Note, ParkedId, ReadSet, Versioned};
 use crate::store::StoreError;
 
 /// About what one DynamoDB transaction holds. An account with thousands of tasks thus keeps making
@@ -41,7 +41,7 @@ pub(super) async fn take_turn(sweep: &Sweep, tasks: &mut VecDeque<Task>, report:
         Some(Task::Retry(event)) => return retry_event(sweep, event, report).await,
         Some(Task::Remind(account)) => return remind(sweep, &account, report).await,
         Some(Task::Renew(account)) => {
-            match renew(sweep, std::slice::from_ref(&account), report).await {
+            match renew(sweep, std::slice::from_ref(&account), ReadSet::default(), report).await {
                 Ok(Some(due)) if !due.is_empty() => tasks.push_front(Task::Renew(account)),
                 Ok(_) => {}
                 Err(error) => {
@@ -111,9 +111,10 @@ impl Chore {
 pub(super) async fn renew(
     sweep: &Sweep,
     accounts: &[AccountId],
+    rows: ReadSet,
     report: &mut SweepReport,
 ) -> Result<Option<Vec<AccountId>>, StoreError> {
-    let Some(commit) = sweep.service.renew(accounts, &sweep.request_id).await? else {
+    let Some(commit) = sweep.service.renew(accounts, rows, &sweep.request_id).await? else {
         return Ok(None);
     };
     for entry in commit.new_records() {

@@ -22,32 +22,14 @@ const EVENTS_PER_SKIP: usize = 1_000;
 
 #[async_trait]
 impl Events for DynamoStore {
-    async fn event(&self, id: EventId) -> Result<Option<Outgoing>, StoreError> {
-        self.get(&self.tables.events, id).await?.map(read_event).transpose()
+    async fn events_by_id(&self, ids: &[EventId]) -> Result<Vec<Outgoing>, StoreError> {
+        let items = try_join_all(ids.iter().map(|id| self.get(&self.tables.events, *id))).await?;
+        items.into_iter().flatten().map(read_event).collect()
     }
 
-    async fn save_dispatch(&self, outgoing: &Outgoing) -> Result<bool, StoreError> {
-        let id = outgoing.event.id;
-        let due = outgoing.due_at().map(|at| (":due", text(id.at(at))));
-        let expression = match due {
-            Some(_) => "SET #dispatch = :dispatch, #version = :version, #due = :due",
-            None => "SET #dispatch = :dispatch, #version = :version REMOVE #due",
-        };
-        let bound = [
-            (":dispatch", attribute(&outgoing.dispatch)?),
-            (":version", number(outgoing.version)),
-            (":from_version", number(outgoing.version.saturating_sub(1))),
-        ];
-        let update = self
-            .client
-            .update_item()
-            .table_name(&self.tables.events)
-            .key(ID, text(id))
-            .update_expression(expression)
-            .condition_expression(IS_UNCHANGED)
-            .set_expression_attribute_names(names_in(&[expression, IS_UNCHANGED]))
-            .set_expression_attribute_values(values(bound.into_iter().chain(due)));
-        Ok(matches!(conditional(update.send().await)?, Conditional::Written(_)))
+    async fn save_dispatches(&self, events: &[&Outgoing]) -> Result<Vec<EventId>, StoreError> {
+        let saved = try_join_all(events.iter().map(|it| self.save_dispatch(it))).await?;
+        Ok(saved.into_iter().flatten().collect())
     }
 
     async fn events(
@@ -88,6 +70,30 @@ impl Events for DynamoStore {
 }
 
 impl DynamoStore {
+    async fn save_dispatch(&self, outgoing: &Outgoing) -> Result<Option<EventId>, StoreError> {
+        let id = outgoing.event.id;
+        let due = outgoing.due_at().map(|at| (":due", text(id.at(at))));
+        let expression = match due {
+            Some(_) => "SET #dispatch = :dispatch, #version = :version, #due = :due",
+            None => "SET #dispatch = :dispatch, #version = :version REMOVE #due",
+        };
+        let bound = [
+            (":dispatch", attribute(&outgoing.dispatch)?),
+            (":version", number(outgoing.version)),
+            (":from_version", number(outgoing.version.saturating_sub(1))),
+        ];
+        let update = self
+            .client
+            .update_item()
+            .table_name(&self.tables.events)
+            .key(ID, text(id))
+            .update_expression(expression)
+            .condition_expression(IS_UNCHANGED)
+            .set_expression_attribute_names(names_in(&[expression, IS_UNCHANGED]))
+            .set_expression_attribute_values(values(bound.into_iter().chain(due)));
+        Ok(matches!(conditional(update.send().await)?, Conditional::Written(_)).then_some(id))
+    }
+
     /// Pages past those that are still to be sent. Empty only if nothing else was made by `until`.
     async fn oldest_settled(&self, until: Timestamp) -> Result<Vec<Outgoing>, StoreError> {
         let (mut after, mut limit) = (None, EVENTS_PER_DELETE);

@@ -1,8 +1,8 @@
 //! The `outgoing_events` table.
 
 use async_trait::async_trait;
-use tokio_postgres::types::{Json, Type};
 
+use super::arrays::Arrays;
 use super::pool::PostgresStore;
 use super::positions::at;
 use super::statement::Statement;
@@ -15,17 +15,19 @@ const EVENTS_PER_DELETE: usize = 1_000;
 
 #[async_trait]
 impl Events for PostgresStore {
-    async fn event(&self, id: EventId) -> Result<Option<Outgoing>, StoreError> {
-        self.find(Statement::new(sql::EVENT).text(id), rows::event).await
+    async fn events_by_id(&self, ids: &[EventId]) -> Result<Vec<Outgoing>, StoreError> {
+        let found = self.run(sql::BEGIN_READ, Statement::new(sql::SOME_EVENTS).texts(ids)).await?;
+        found.iter().map(rows::event).collect()
     }
 
-    async fn save_dispatch(&self, outgoing: &Outgoing) -> Result<bool, StoreError> {
-        let update = Statement::new(sql::SAVE_DISPATCH)
-            .text(outgoing.event.id)
-            .bind(Json(outgoing.dispatch.clone()), Type::JSONB)
-            .time(outgoing.due_at())
-            .count(outgoing.version);
-        Ok(!self.run(sql::BEGIN_WRITE, update).await?.is_empty())
+    async fn save_dispatches(&self, events: &[&Outgoing]) -> Result<Vec<EventId>, StoreError> {
+        let update = Arrays::new(Statement::new(sql::SAVE_DISPATCHES), events)
+            .text(|outgoing| outgoing.event.id)
+            .json(|outgoing| Some(&outgoing.dispatch))
+            .time(|outgoing| outgoing.due_at())
+            .count(|outgoing| outgoing.version)
+            .end();
+        self.run(sql::BEGIN_WRITE, update).await?.iter().map(rows::event_id).collect()
     }
 
     async fn events(

@@ -12,8 +12,8 @@ use tokio_postgres::types::{FromSql, Json, Type};
 
 use crate::clock::Timestamp;
 use crate::ledger::{
-    Account, AccountId, Currency, Entry, Key, Minor, Movement, ParkedId, Position, Progress,
-    ProviderDetails, Record, RecordId, SideKey, SideRow,
+    Account, AccountId, Currency, Entry, EventId, Key, Minor, Movement, ParkedId, Position,
+    Progress, ProviderDetails, Record, RecordId, SideKey, SideRow,
 };
 use crate::store::{FORMAT, Inspected, Outgoing, Parked, StoreError};
 
@@ -236,6 +236,10 @@ pub(super) fn parked(row: &Row) -> Read<Parked> {
         next_try: row.time("next_try")?,
         tries: row.converted::<i64, _>("tries")?,
     })
+}
+
+pub(super) fn event_id(row: &Row) -> Read<EventId> {
+    Columns { row, what: "event", id_column: "id" }.text("id")
 }
 
 pub(super) fn event(row: &Row) -> Read<Outgoing> {

@@ -143,12 +143,15 @@ pub(crate) const DUE_PARKED: &str = "
     SELECT id, next_try AS due FROM parked WHERE next_try <= $1 AND (next_try, id) > ($2, $3)
     ORDER BY next_try, id LIMIT $4";
 
-pub(crate) const EVENT: &str = "SELECT * FROM outgoing_events WHERE id = $1";
+pub(crate) const SOME_EVENTS: &str = "SELECT * FROM outgoing_events WHERE id = ANY ($1)";
 
-pub(crate) const SAVE_DISPATCH: &str = "
-    UPDATE outgoing_events SET dispatch = $2, due_at = $3, version = $4
-    WHERE id = $1 AND version = $4 - 1
-    RETURNING true";
+/// It locks the rows in one order, so that two senders cannot deadlock.
+pub(crate) const SAVE_DISPATCHES: &str = "
+    UPDATE outgoing_events e SET dispatch = n.dispatch, due_at = n.due_at, version = n.version
+    FROM unnest($1::text[], $2::jsonb[], $3::timestamptz[], $4::bigint[]) n (id, dispatch, due_at, version)
+    WHERE e.id = n.id AND e.version = n.version - 1
+        AND e.id = ANY (ARRAY(SELECT id FROM outgoing_events WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE))
+    RETURNING e.id";
 
 pub(crate) const ALL_EVENTS: &str = "
     SELECT * FROM outgoing_events WHERE (created_at, id) < ($1, $2)

@@ -267,11 +267,11 @@ impl Parking for Memory {
 /// These tests are about the sweep's pace, and keep no events.
 #[async_trait]
 impl Events for Memory {
-    async fn event(&self, _: EventId) -> Result<Option<Outgoing>, StoreError> {
+    async fn events_by_id(&self, _: &[EventId]) -> Result<Vec<Outgoing>, StoreError> {
         unreachable!()
     }
 
-    async fn save_dispatch(&self, _: &Outgoing) -> Result<bool, StoreError> {
+    async fn save_dispatches(&self, _: &[&Outgoing]) -> Result<Vec<EventId>, StoreError> {
         unreachable!()
     }
 
