@@ -129,7 +129,7 @@ fn problems(route: &Route) -> Vec<Code> {
         codes.extend([Code::RequestInProgress, Code::IdempotencyKeyReused]);
         codes.extend(action.declines.iter().copied().map(Code::Declined));
     }
-    if let Input::OptionallyKeyed(_) = route.input {
+    if let Input::OptionallyKeyed(_) | Input::OptionalKey = route.input {
         codes.extend([
             Code::IdempotencyKeyInvalid,
             Code::RequestInProgress,
