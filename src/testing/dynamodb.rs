@@ -16,6 +16,14 @@ pub(crate) async fn fresh_store() -> Arc<dyn Store> {
     Arc::new(fresh_dynamodb().await)
 }
 
+/// The same, but never one that keeps its claims in memory.
+pub(crate) async fn fresh_store_with_claims() -> Arc<dyn Store> {
+    match std::env::var_os(ENDPOINT_VARIABLE) {
+        Some(_) => fresh_store().await,
+        None => super::Tap::new().await.store(),
+    }
+}
+
 pub(crate) async fn fresh_dynamodb() -> DynamoStore {
     match std::env::var_os(ENDPOINT_VARIABLE) {
         Some(endpoint) => fresh_tables_at(endpoint.to_str().unwrap()).await,

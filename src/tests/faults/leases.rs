@@ -9,7 +9,7 @@ use crate::clock::Clock;
 use crate::idempotency::Exit;
 use crate::ledger::KeySpace;
 use crate::store::{Claim, Claims, Lease, Owner};
-use crate::testing::dynamodb::fresh_store;
+use crate::testing::dynamodb::fresh_store_with_claims;
 use crate::testing::{COMMIT, Fault, TestApp};
 
 fn claim_by(owner: &str) -> Claim {
@@ -48,7 +48,7 @@ mod on_dynamodb {
 
     #[tokio::test]
     async fn of_two_takeovers_one_wins_and_the_old_owner_cannot_free_the_new_claim() {
-        let app = TestApp::on(fresh_store().await);
+        let app = TestApp::on(fresh_store_with_claims().await);
         let stalled = claim_and_stall(&app, "stalled").await;
         let take_over = async |owner| {
             let (claim, now) = (claim_by(owner), app.clock.now());
@@ -65,7 +65,7 @@ mod on_dynamodb {
 
     #[tokio::test]
     async fn a_lease_from_a_clock_far_ahead_does_not_block_the_key() {
-        let app = TestApp::on(fresh_store().await);
+        let app = TestApp::on(fresh_store_with_claims().await);
         app.fund("alice", 1_000).await;
         let ahead = app.clock.now().plus(Duration::from_secs(300));
         assert_eq!(claims(&app).claim(&claim_by("ahead"), ahead, None).await, Ok(None));

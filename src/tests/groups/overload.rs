@@ -19,7 +19,7 @@ use crate::testing::dynamodb::fresh_engine;
 const CALL: Duration = Duration::from_millis(20);
 const WAITING: usize = 200;
 
-/// The embedded engine on a slow disk.
+/// A store that takes one call at a time, each claim too.
 struct SlowDisk {
     engine: Engine,
     disk: Mutex<()>,
@@ -41,7 +41,7 @@ impl Wire for SlowDisk {
 
 async fn server() -> TestApp {
     let engine = fresh_engine().await;
-    let limits = Limits { waiting: WAITING, ..engine.limits() };
+    let limits = Limits { requests: 32, waiting: WAITING, ..engine.limits() };
     let wire = SlowDisk { limits, engine, disk: Mutex::default() };
     let app = TestApp::on(Arc::new(store_over(Arc::new(wire), &TablePrefix::default()))).grouping();
     app.fund("alice", 100_000).await;
