@@ -49,6 +49,7 @@ def on_ledger(servers: Servers, new_store: Callable[[str], str], size: Ledger) -
         "export": [],
         "statement": [accounts[0], "--csv"],
         "report": [*period, "--by", "account"],
+        "revenue": [*period, "--by", "account"],
         "copy": ["--to", new_store(f"{name}_copy")],
     }
     return {name: usage(servers, store, name, *more) for name, more in commands.items()}

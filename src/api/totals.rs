@@ -10,21 +10,29 @@ use super::reply;
 use super::view::{TotalList, TotalView};
 use crate::clock::Timestamp;
 use crate::input::Invalid;
-use crate::ledger::Grouping;
+use crate::ledger::{Grouping, Moment};
 use crate::service::TotalsError;
 use crate::store::{Direction, History};
 
-pub(super) const PARAMETERS: &[&str] = &["from", "to", "group_by", "cursor"];
+pub(super) const PARAMETERS: &[&str] = &["from", "to", "group_by", "time_zone", "cursor"];
 
 pub(super) async fn of_account(call: ApiCall) -> Result<Response, Problem> {
     let account = call.path_id().ok_or_else(Problem::no_such_account)?;
     let mut query = Query::of(&call.parts.uri)?;
-    let (from, to) = (query.optional("from")?, query.optional("to")?);
+    let ends: [Option<Moment>; 2] = [query.optional("from")?, query.optional("to")?];
+    let mut by: Grouping = query.optional("group_by")?.unwrap_or_default();
+    let has_dates = by.has_dates() || ends.iter().any(|end| matches!(end, Some(Moment::Date(_))));
+    by.zone = match query.optional("time_zone")? {
+        None if has_dates => {
+            call.service.account(&account).await?.ok_or_else(Problem::no_such_account)?.zone()
+        }
+        zone => zone.unwrap_or_default(),
+    };
+    let [from, to] = ends.map(|end| end.map(|end| end.in_zone(&by.zone)));
     let history = History { account, direction: Direction::OldestFirst, from, to };
-    let by: Grouping = query.optional("group_by")?.unwrap_or_default();
     // Pages add up only if they answer one question, so the cursor names all of it.
     let period = [from, to].map(|time| time.map(Timestamp::micros));
-    let list = format!("totals of {} in {period:?} by {by}", history.account);
+    let list = format!("totals of {} in {period:?} by {by} in {}", history.account, by.zone);
     let after = query.cursor(&list)?;
     query.finish()?;
     // An empty result would read as "nothing was used".

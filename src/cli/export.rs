@@ -7,7 +7,7 @@ use clap::Args;
 use serde_json::Value;
 
 use super::output::Column::{self, Number, Text};
-use super::output::{json_cell, json_line, progress_beside_output, spread_grant};
+use super::output::{json_cell, json_line, progress_beside_output, spread_parts};
 use super::period::PeriodOptions;
 use super::{Failure, Finished, Options};
 use crate::api::view::RecordView;
@@ -60,6 +60,10 @@ const COLUMNS: &[Column] = &[
     Number("amount_scheduled"),
     Text("spenders"),
     Text("limit"),
+    Number("provider_tax"),
+    Number("price_amount"),
+    Text("price_currency"),
+    Number("price_tax"),
 ];
 
 /// Print every record of a period as CSV, in no particular order
@@ -115,7 +119,7 @@ fn cells(record: Record) -> io::Result<impl Iterator<Item = String>> {
     let moved = record.entry.movement.clone();
     let of_grants = record.entry.details.grant_balance_change();
     let mut fields = serde_json::to_value(RecordView::from(record))?;
-    spread_grant(&mut fields);
+    spread_parts(&mut fields);
     fields["grant_balance_change"] = of_grants.to_string().into();
     if let Some(moved) = moved {
         let major = |sum: i64| Value::from(moved.currency.in_major_units(sum));

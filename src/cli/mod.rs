@@ -11,6 +11,7 @@ mod events;
 mod export;
 mod import;
 mod init;
+mod journal;
 mod key;
 mod listener;
 mod metrics;
@@ -20,6 +21,7 @@ mod output;
 mod parked;
 mod period;
 mod report;
+mod revenue;
 mod sample;
 mod serve;
 mod settings;
@@ -65,6 +67,7 @@ enum Command {
     Statement(statement::Statement),
     Export(export::Export),
     Report(report::Report),
+    Revenue(revenue::Revenue),
     Audit(audit::Audit),
     Import(import::Import),
     Copy(copy::Copy),
@@ -126,6 +129,7 @@ async fn run(command: Command, options: Options) -> Finished {
         Command::Statement(command) => command.run(&options).await,
         Command::Export(command) => command.run(&options).await,
         Command::Report(command) => command.run(&options).await,
+        Command::Revenue(command) => command.run(&options).await,
         Command::Audit(command) => command.run(&options).await,
         Command::Import(command) => command.run(&options).await,
         Command::Copy(command) => command.run(&options).await,

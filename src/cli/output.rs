@@ -43,12 +43,14 @@ pub(super) fn json_cell(value: &Value) -> String {
     }
 }
 
-/// Replaces a record's `grant` with a field for each of its parts, such as `grant_label`.
-pub(super) fn spread_grant(record: &mut Value) {
-    if let Some(fields) = record.as_object_mut()
-        && let Some(Value::Object(parts)) = fields.remove("grant")
-    {
-        fields.extend(parts.into_iter().map(|(name, part)| (format!("grant_{name}"), part)));
+/// Replaces a record's `grant` and `price` with a field for each of their parts, such as `grant_label`.
+pub(super) fn spread_parts(record: &mut Value) {
+    for whole in ["grant", "price"] {
+        if let Some(fields) = record.as_object_mut()
+            && let Some(Value::Object(parts)) = fields.remove(whole)
+        {
+            fields.extend(parts.into_iter().map(|(name, part)| (format!("{whole}_{name}"), part)));
+        }
     }
 }
 

@@ -10,10 +10,9 @@ use serde::Serialize;
 
 use super::output::Column::{self, Number, Text};
 use super::output::{Table, cell, json_line, progress_beside_output};
-use super::period::check_order;
+use super::period::{BoundedPeriod, HAS_NOT_ENDED};
 use super::{Failure, Finished, Options};
 use crate::app::Readiness;
-use crate::clock::Timestamp;
 use crate::jobs::report::{self, Figures, GroupBy, Row, moving_kinds};
 use crate::ledger::Kind;
 use crate::tabular::Csv;
@@ -32,13 +31,8 @@ static COLUMNS: LazyLock<Vec<Column>> = LazyLock::new(|| {
 #[derive(Args)]
 #[command(after_help = "Example:\n  payonce report --from 2026-12-01 --to 2027-01-01")]
 pub(super) struct Report {
-    /// The period's first UTC date, or RFC 3339 time
-    #[arg(long, value_name = "DATE")]
-    from: Timestamp,
-
-    /// The UTC date or RFC 3339 time just after the period
-    #[arg(long, value_name = "DATE")]
-    to: Timestamp,
+    #[command(flatten)]
+    period: BoundedPeriod,
 
     /// A row for each account, or for each value of this key in the accounts' metadata
     #[arg(long, value_name = "account|metadata.KEY")]
@@ -75,12 +69,12 @@ impl From<Row> for RowView {
 
 impl Report {
     pub(super) async fn run(self, options: &Options) -> Finished {
-        check_order(self.from, self.to)?;
+        let period = self.period.range()?;
         let service = options.open(Readiness::Read).await?;
         let is_grouped = self.by.is_some();
-        let report = report::Report::start(&service, self.from, self.to, self.by).await;
-        if !report.has_ended {
-            tracing::warn!("the period has not ended, so these are its figures up to now");
+        let report = report::Report::start(&service, period, self.by).await;
+        if !report.has_ended() {
+            tracing::warn!("{HAS_NOT_ENDED}");
         }
 
         let mut out = BufWriter::new(stdout());

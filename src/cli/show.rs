@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::output::Column::{self, Number, Text};
-use super::output::{Table, cell, json_cell, json_line, printable, spread_grant};
+use super::output::{Table, cell, json_cell, json_line, printable, spread_parts};
 use super::{FOUND_A_FAULT, Failure, Finished, Options, ending_with};
 use crate::api::view::{ChangeView, GrantView, RecordView};
 use crate::app::Readiness;
@@ -229,7 +229,7 @@ fn fields_of(Family { record, grant, legs, .. }: &Family) -> io::Result<Vec<[Str
         Some(change) => serde_json::to_value(change)?,
         None => serde_json::to_value(RecordView::from(record.clone()))?,
     };
-    spread_grant(&mut view);
+    spread_parts(&mut view);
     if let Some(grant) = grant {
         view["grant_balance"] = grant.balance().into();
         view["grant_held"] = grant.held.get().into();

@@ -5,18 +5,19 @@ use std::process::ExitCode;
 
 use clap::Args;
 use serde::Serialize;
+use serde_json::json;
 
 use super::output::{Table, json_line, progress_beside_output};
 use super::period::PeriodOptions;
 use super::{Failure, Finished, Options};
 use crate::api::view::RecordView;
 use crate::app::Readiness;
-use crate::jobs::statement::{self, Line};
+use crate::jobs::statement::{self, Balances, Line, Subject};
 use crate::ledger::AccountId;
 use crate::tabular::Csv;
 use crate::tabular::statement::{COLUMNS, cells};
 
-/// List an account's movements, oldest first, with a running balance in major units
+/// List an account's movements, oldest first, between its opening and closing balances
 #[derive(Args)]
 #[command(after_help = "Example:\n  payonce statement demo --from 2026-12-01 --csv > december.csv")]
 pub(super) struct Statement {
@@ -36,12 +37,11 @@ pub(super) struct Statement {
 }
 
 #[derive(Serialize)]
-struct LineView {
+struct LineView<T> {
     #[serde(flatten)]
-    record: RecordView,
-    balance: i128,
-    held: i128,
-    grant_balance: i128,
+    subject: T,
+    #[serde(flatten)]
+    balances: Balances,
 }
 
 impl Statement {
@@ -53,13 +53,21 @@ impl Statement {
 
         let mut out = BufWriter::new(stdout());
         if self.json {
-            let view = |Line { record, balance, held, grant_balance, .. }| LineView {
-                record: record.into(),
-                balance,
-                held,
-                grant_balance,
+            let write = |Line { subject, balances }| match subject {
+                Subject::Movement(record, _) => {
+                    json_line(&mut out, &LineView { subject: RecordView::from(*record), balances })
+                }
+                // With the fields that a program may add up.
+                Subject::End(end, at) => {
+                    let subject = json!({
+                        "id": null, "kind": end.to_string(), "created_at": at.to_string(),
+                        "account": self.account, "currency": currency.to_string(),
+                        "amount": 0, "balance_change": 0, "held_change": 0, "grant_changes": [],
+                    });
+                    json_line(&mut out, &LineView { subject, balances })
+                }
             };
-            for_each_line(statement, |line| json_line(&mut out, &view(line))).await?;
+            for_each_line(statement, write).await?;
         } else if self.csv {
             let mut csv = Csv::new(&mut out, COLUMNS)?;
             for_each_line(statement, |line| csv.row(cells(line, &currency))).await?;
@@ -69,24 +77,20 @@ impl Statement {
             let lines = for_each_line(statement, |line| table.row(cells(line, &currency))).await;
             // A statement that does not add up is shown all the same, to find out why.
             table.finish()?;
-            if lines? == 0 {
-                writeln!(out, "No movements.")?;
-            }
+            lines?;
         }
         out.flush()?;
         Ok(ExitCode::SUCCESS)
     }
 }
 
-/// Returns how many lines there were.
 async fn for_each_line(
     mut statement: statement::Statement<'_>,
     mut write: impl FnMut(Line) -> io::Result<()>,
-) -> Result<usize, Failure> {
-    let (bar, mut count) = (progress_beside_output(), 0);
+) -> Result<(), Failure> {
+    let bar = progress_beside_output();
     while let Some(lines) = statement.next(&|read| bar.inc(read as u64)).await? {
-        count += lines.len();
         lines.into_iter().try_for_each(&mut write)?;
     }
-    Ok(count)
+    Ok(())
 }

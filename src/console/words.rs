@@ -255,6 +255,7 @@ pub(super) fn allowance_change(change: &AllowanceChange, currency: &Currency) ->
 
 pub(super) fn allowance(terms: &AllowanceTerms, currency: &Currency) -> String {
     let given = format!("{} a {}", shown(terms.amount.minor().get(), currency), terms.every);
+    let given = terms.price.iter().fold(given, |given, price| format!("{given} for {price}"));
     match terms.rollover.get() {
         0 => given,
         most => format!("{given}, carrying over up to {}", shown(most, currency)),

@@ -9,7 +9,9 @@ use super::rows::Rows;
 use super::state::{Draft, Wait};
 use super::{Inbox, Settlement, earlier, finding};
 use crate::idempotency::Outcome;
-use crate::ledger::operations::{Change, Judged, Operation, Premise, Report, Reported, Request};
+use crate::ledger::operations::{
+    Change, Judged, Money, Operation, Premise, Report, Reported, Request,
+};
 use crate::ledger::{AccountId, Entry, Key, KeySpace, Kind, Note, RecordId, RowKey};
 use crate::providers::Effect;
 
@@ -95,6 +97,7 @@ impl Inbox<'_> {
                 rows.read_more(self.service, record.map(RowKey::Record)).await?;
                 settlement.record = record.and_then(|id| rows.record(id)).cloned();
             }
+            self.note_late_tax(case, rows).await?;
             settlement.is_new |= is_news;
             return Ok(false);
         };
@@ -124,6 +127,31 @@ impl Inbox<'_> {
         self.write(case, key, &judged, settlement).await?;
         rows.committed(side_rows);
         Ok(true)
+    }
+
+    /// For a deposit that was posted by an event which did not show the tax. If this fails, the event is
+    /// delivered again, so it need not share a commit with the rows.
+    async fn note_late_tax(&self, case: &Case<'_>, rows: &mut Rows) -> Result<(), Stop> {
+        let fact = case.fact;
+        if fact.tax.is_none() || fact.kind() != Kind::Deposit || self.is_rehearsal {
+            return Ok(());
+        }
+        let payments = rows.payments.iter().filter_map(|id| rows.state(id));
+        let deposits = payments.flat_map(|state| &state.payment.deposits);
+        let deposits = deposits.filter(|it| fact.invoice.is_none() || it.invoice == fact.invoice);
+        let keys = Vec::from_iter(deposits.map(|deposit| RowKey::Record(deposit.record)));
+        rows.read_more(self.service, keys.clone()).await?;
+        for deposit in keys.iter().filter_map(|key| rows.as_read().row(key)?.record()) {
+            let lacks_it =
+                deposit.entry.details.price.is_some() && deposit.provider_tax().is_none();
+            let paid = Money::reported_in(&deposit.entry).filter(|_| lacks_it);
+            if let Some(tax) = paid.and_then(|paid| fact.tax_on(&paid))
+                && !self.service.note_late_tax(deposit, tax).await?
+            {
+                return Err(Stop::Outdated);
+            }
+        }
+        Ok(())
     }
 
     /// The first account that is named for a subscription stands.
@@ -267,5 +295,7 @@ fn reported(case: &Case<'_>, rows: &Rows, Draft { key, money, change, .. }: Draf
     let state = payment.and_then(|id| rows.state(id));
     let is_for_unused_time = fact.unused_time().is_some()
         || state.is_some_and(|it| it.payment.is_for_unused_time(record));
-    Reported { terms: fact.terms(), report, money, change, is_for_unused_time }
+    let tax = money.as_ref().filter(|_| is_a_deposit || fact.return_id().is_some());
+    let tax = tax.and_then(|money| fact.tax_on(money));
+    Reported { terms: fact.terms(), report, money, tax, change, is_for_unused_time }
 }

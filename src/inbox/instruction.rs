@@ -44,6 +44,7 @@ impl Inbox<'_> {
                 terms: fact.terms(),
                 report: None,
                 money: None,
+                tax: None,
                 change,
             })
         };

@@ -9,7 +9,9 @@ pub(crate) mod find;
 #[cfg(feature = "cli")]
 pub(crate) mod import;
 pub(crate) mod labels;
+pub(crate) mod movements;
 pub(crate) mod report;
+pub(crate) mod revenue;
 pub(crate) mod statement;
 pub(crate) mod sweep;
 
@@ -20,6 +22,9 @@ use crate::ledger::{Entry, Kind, Status};
 
 /// DynamoDB's indexes normally follow their table within a fraction of this.
 const USUAL_INDEX_LAG: Duration = Duration::from_secs(1);
+
+/// A record is dated just before its commit, which may take ten seconds, and indexed just after.
+const TIME_TO_SETTLE: Duration = Duration::from_secs(if cfg!(test) { 1 } else { 15 });
 
 /// Told how many more items a job has been through, for a progress bar.
 pub(crate) type Tick<'a> = &'a (dyn Fn(usize) + Sync);

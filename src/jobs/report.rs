@@ -5,37 +5,25 @@
 //! balance says whether it is owed or overdrawn. Memory grows only with the groups.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::str::FromStr;
-use std::time::Duration;
 
-use tokio::time::sleep;
-
-use super::{Tick, USUAL_INDEX_LAG, concurrently, is_posted};
+use super::Tick;
+use super::movements::{ReadError, Tally, Walk};
 use crate::clock::Timestamp;
 use crate::input::Invalid;
-use crate::ledger::{Account, AccountId, Currency, Entry, Kind, MetadataKey, Minor};
-use crate::service::{Pages, Service, listed_kinds};
-use crate::store::{Direction, History, StoreError};
+use crate::ledger::{Currency, Kind, MetadataKey, Minor, Record};
+use crate::service::{Service, listed_kinds};
 
-/// A record is dated just before its commit, which may take ten seconds, and indexed just after.
-const TIME_TO_SETTLE: Duration = Duration::from_secs(15);
-const READS_PER_ACCOUNT: usize = 3;
 /// Rows that are summed over accounts stay in memory until the end.
 pub(crate) const MOST_GROUPS: usize = if cfg!(test) { 25 } else { 10_000 };
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ReportError {
-    #[error(
-        "only {found} of the {posted} movements of `{account}` can be read; the index may be \
-         behind, so run it again, and run `payonce audit` if that does not help"
-    )]
-    Incomplete { account: AccountId, found: u64, posted: u64 },
-    #[error("the records of `{0}` do not add up to its balance; run `payonce audit`")]
-    Unbalanced(AccountId),
     #[error("there are more than {MOST_GROUPS} groups; `--by account` has no such limit")]
     TooManyGroups,
     #[error(transparent)]
-    Store(#[from] StoreError),
+    Read(#[from] ReadError),
 }
 
 /// What has a row of its own within each currency.
@@ -99,46 +87,40 @@ impl Figures {
 }
 
 pub(crate) struct Report<'a> {
-    /// Otherwise it runs only up to now, and its figures will change.
-    pub(crate) has_ended: bool,
-    service: &'a Service,
-    accounts: Pages<Account, AccountId>,
-    from: Timestamp,
-    to: Timestamp,
+    walk: Walk<'a>,
     by: Option<GroupBy>,
     /// By the currency's name, and then by group.
     sums: BTreeMap<(String, Option<String>), Row>,
 }
 
 impl<'a> Report<'a> {
-    /// From `from` up to but not including `to`. It waits for a period that has only just ended.
+    /// It waits for a period that has only just ended, or not at all.
     pub(crate) async fn start(
         service: &'a Service,
-        from: Timestamp,
-        to: Timestamp,
+        period: Range<Timestamp>,
         by: Option<GroupBy>,
     ) -> Self {
-        let now = service.clock().now();
-        let has_ended = to <= now;
-        if has_ended {
-            sleep(TIME_TO_SETTLE.saturating_sub(now.since(to))).await;
-        }
-        let (accounts, sums) = (service.accounts(), BTreeMap::new());
-        Self { has_ended, service, accounts, from, to: to.min(now), by, sums }
+        Self { walk: Walk::start(service, period).await, by, sums: BTreeMap::new() }
+    }
+
+    /// Otherwise it runs only up to its start, and its figures will change.
+    pub(crate) fn has_ended(&self) -> bool {
+        self.walk.has_ended
     }
 
     /// Some more rows, perhaps none. Only `None` ends the report. Rows of single accounts come in
     /// the store's order, and any others come last, sorted.
     pub(crate) async fn next(&mut self, tick: Tick<'_>) -> Result<Option<Vec<Row>>, ReportError> {
-        let Some(accounts) = self.accounts.next().await? else {
+        let Range { start, end } = self.walk.period;
+        let Some(accounts) = self.walk.next(|| Sums::from(start), tick).await? else {
             let rows = Vec::from_iter(std::mem::take(&mut self.sums).into_values());
             return Ok(Some(rows).filter(|rows| !rows.is_empty()));
         };
-        let figures = concurrently::each(&accounts, |it| self.figures_of(it, tick)).await?;
         let mut rows = Vec::new();
-        for (account, figures) in accounts.into_iter().zip(figures) {
+        for (account, sums) in accounts {
+            let figures = sums.into_figures();
             // An account that was opened later must not add a row to a period that has ended.
-            if account.created_at >= self.to && figures == Figures::default() {
+            if account.created_at >= end && figures == Figures::default() {
                 continue;
             }
             let group = self.by.as_ref().and_then(|by| match by {
@@ -159,92 +141,35 @@ impl<'a> Report<'a> {
         sum.or_insert(Row { currency, group, figures: Figures::default() }).figures.add(figures);
         if self.sums.len() > MOST_GROUPS { Err(ReportError::TooManyGroups) } else { Ok(()) }
     }
-
-    /// An index that lags would give wrong figures in silence, so they count only once the records
-    /// agree with the account.
-    async fn figures_of(&self, account: &Account, tick: Tick<'_>) -> Result<Figures, ReportError> {
-        let mut reads = 1;
-        loop {
-            let tally = self.tally(account, tick).await?;
-            let Some(fault) = self.fault_in(&tally, account).await? else {
-                return Ok(tally.into_figures());
-            };
-            if reads == READS_PER_ACCOUNT {
-                return Err(fault);
-            }
-            reads += 1;
-            sleep(USUAL_INDEX_LAG).await;
-        }
-    }
-
-    /// Reads on past the period until it has seen as many records as the account counts, and no
-    /// further, so that it never chases a busy account.
-    async fn tally(&self, account: &Account, tick: Tick<'_>) -> Result<Tally, StoreError> {
-        let mut tally = Tally::default();
-        if account.posted == 0 {
-            return Ok(tally);
-        }
-        let history = History::whole(account.id.clone(), Direction::OldestFirst);
-        let mut pages = self.service.history(history);
-        while let Some(records) = pages.next().await? {
-            tick(records.len());
-            records.iter().for_each(|record| tally.add(&record.entry, self.from, self.to));
-            let is_past_the_period =
-                records.last().is_some_and(|it| it.entry.created_at >= self.to);
-            if is_past_the_period && tally.posted >= account.posted {
-                break;
-            }
-        }
-        Ok(tally)
-    }
-
-    async fn fault_in(
-        &self,
-        tally: &Tally,
-        before: &Account,
-    ) -> Result<Option<ReportError>, StoreError> {
-        let (account, found, posted) = (before.id.clone(), tally.posted, before.posted);
-        if found < posted {
-            return Ok(Some(ReportError::Incomplete { account, found, posted }));
-        }
-        if found == posted && tally.balance == i128::from(before.balance.get()) {
-            return Ok(None);
-        }
-        // Later payments explain a difference, and nothing else does.
-        let has_moved = self.service.account(&account).await?.is_some_and(|it| it.posted > posted);
-        Ok((!has_moved).then_some(ReportError::Unbalanced(account)))
-    }
 }
 
-/// The sums of one account's records.
-#[derive(Default)]
-struct Tally {
+/// Of one account's records.
+struct Sums {
+    from: Timestamp,
     opening: i128,
     movements: BTreeMap<Kind, i128>,
     /// At the end of the period.
     in_grants: i128,
     overage: i128,
-    /// Of all that were read, to compare with the account.
-    posted: u64,
-    balance: i128,
 }
 
-impl Tally {
-    fn add(&mut self, entry: &Entry, from: Timestamp, to: Timestamp) {
-        let Some(moved) = entry.movement.as_ref().filter(|_| is_posted(entry)) else { return };
-        let change = i128::from(moved.balance_change.get());
-        self.posted += 1;
-        self.balance += change;
-        if entry.created_at >= to {
-            return;
-        }
+impl Tally for Sums {
+    async fn add(&mut self, Record { entry, .. }: &Record) -> Result<(), ReadError> {
+        let change = entry.movement.as_ref().map_or(Minor::ZERO, |moved| moved.balance_change);
         self.in_grants += entry.details.grant_balance_change();
         self.overage += i128::from(entry.details.overage_change.get());
-        if entry.created_at < from {
-            self.opening += change;
-        } else if moved.balance_change != Minor::ZERO {
-            *self.movements.entry(entry.kind).or_default() += change;
+        if entry.created_at < self.from {
+            self.opening += i128::from(change.get());
+        } else if change != Minor::ZERO {
+            *self.movements.entry(entry.kind).or_default() += i128::from(change.get());
         }
+        Ok(())
+    }
+}
+
+impl Sums {
+    fn from(from: Timestamp) -> Self {
+        Self { from, opening: 0, movements: BTreeMap::new(), in_grants: 0, overage: 0 }
     }
 
     fn into_figures(self) -> Figures {

@@ -1,10 +1,12 @@
-//! A statement: one account's movements, oldest first, each with the balance that it left.
+//! A statement: one account's movements, oldest first, between its opening and closing balances.
 
 use tokio::time::sleep;
 
+use super::audit::{Completeness, Gap};
 use super::labels::{Labelled, Labels};
 use super::{Period, Tick, USUAL_INDEX_LAG, is_posted};
-use crate::ledger::{Account, AccountId, Grant, Position, Record};
+use crate::clock::Timestamp;
+use crate::ledger::{Account, AccountId, Position, Record};
 use crate::service::{Pages, Service};
 use crate::store::{Direction, History, StoreError};
 
@@ -12,26 +14,39 @@ use crate::store::{Direction, History, StoreError};
 pub(crate) enum StatementError {
     #[error("there is no account `{0}`; ids are case-sensitive")]
     NoAccount(AccountId),
-    #[error(
-        "this statement is incomplete, with {found} of {posted} movements; the index may be \
-         behind, so run it again, and run `payonce audit` if that does not help"
-    )]
-    Incomplete { found: u64, posted: u64 },
-    #[error("this statement does not add up to the account's balance; run `payonce audit`")]
-    Unbalanced,
+    #[error(transparent)]
+    Gap(#[from] Gap),
     #[error(transparent)]
     Store(#[from] StoreError),
 }
 
 #[derive(Debug)]
 pub(crate) struct Line {
-    pub(crate) record: Record,
-    /// In minor units, counted from the account's first record whatever the period.
+    pub(crate) subject: Subject,
+    pub(crate) balances: Balances,
+}
+
+#[derive(Debug)]
+pub(crate) enum Subject {
+    Movement(Box<Record>, Vec<Labelled>),
+    /// One end of the period, which moves nothing.
+    End(End, Timestamp),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum End {
+    OpeningBalance,
+    ClosingBalance,
+}
+
+/// In minor units, counted from the account's first record whatever the period.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize)]
+pub(crate) struct Balances {
     pub(crate) balance: i128,
     pub(crate) held: i128,
     /// The part of `balance` that is in grants.
     pub(crate) grant_balance: i128,
-    pub(crate) grants: Vec<Labelled>,
 }
 
 pub(crate) struct Statement<'a> {
@@ -41,10 +56,11 @@ pub(crate) struct Statement<'a> {
     pages: Pages<Record, Position>,
     period: Period,
     labels: Labels<'a>,
-    movements: u64,
-    balance: i128,
-    held: i128,
-    grant_balance: i128,
+    /// `None` once the statement has ended.
+    completeness: Option<Completeness>,
+    balances: Balances,
+    /// The time of its last line, once it has one.
+    reached: Option<Timestamp>,
 }
 
 impl<'a> Statement<'a> {
@@ -53,63 +69,73 @@ impl<'a> Statement<'a> {
         id: &AccountId,
         period: Period,
     ) -> Result<Self, StatementError> {
+        let asked_at = service.clock().now();
         let account = service.account(id).await?;
         let account = account.ok_or_else(|| StatementError::NoAccount(id.clone()))?;
         if let Some(last) = account.last_posted {
             sleep(USUAL_INDEX_LAG.saturating_sub(service.clock().now().since(last.at))).await;
         }
-        let pages = service.history(History::whole(id.clone(), Direction::OldestFirst));
         Ok(Self {
+            completeness: Some(Completeness::of(&account, asked_at)),
             account,
             service,
-            pages,
+            pages: service.history(History::whole(id.clone(), Direction::OldestFirst)),
             period,
             labels: Labels::new(service),
-            movements: 0,
-            balance: 0,
-            held: 0,
-            grant_balance: 0,
+            balances: Balances::default(),
+            reached: None,
         })
     }
 
-    /// Some more lines, perhaps none. `None` ends a statement that agrees with its account.
+    /// Some more lines, perhaps none. Only one that agrees with its account gets its closing balance.
     pub(crate) async fn next(
         &mut self,
         tick: Tick<'_>,
     ) -> Result<Option<Vec<Line>>, StatementError> {
+        let Some(mut completeness) = self.completeness.take() else { return Ok(None) };
         let Some(records) = self.pages.next().await? else {
-            return self.check_against_account().await.map(|()| None);
+            let now = self.service.clock().now();
+            completeness.check(self.service).await??;
+            let opening = self.open(now);
+            let at = self.period.to.map_or(now, |to| to.min(now));
+            let closing =
+                self.end(End::ClosingBalance, self.reached.map_or(at, |last| last.max(at)));
+            return Ok(Some(opening.into_iter().chain([closing]).collect()));
         };
         tick(records.len());
         let mut lines = Vec::new();
         for record in records.into_iter().filter(|record| is_posted(&record.entry)) {
-            let Some(moved) = &record.entry.movement else { continue };
-            self.movements += 1;
-            self.balance += i128::from(moved.balance_change.get());
-            self.held += i128::from(moved.held_change.get());
-            self.grant_balance += record.entry.details.grant_balance_change();
-            if self.period.includes(record.entry.created_at) {
-                let grants = self.labels.of(&record.entry).await?;
-                let Self { balance, held, grant_balance, .. } = *self;
-                lines.push(Line { record, balance, held, grant_balance, grants });
+            let (entry, at) = (&record.entry, record.entry.created_at);
+            completeness.add(entry);
+            let is_in_time = self.period.to.is_none_or(|to| at < to);
+            let Some(moved) = entry.movement.as_ref().filter(|_| is_in_time) else { continue };
+            let is_shown = self.period.includes(at);
+            lines.extend(is_shown.then(|| self.open(at)).flatten());
+            self.balances.balance += i128::from(moved.balance_change.get());
+            self.balances.held += i128::from(moved.held_change.get());
+            self.balances.grant_balance += entry.details.grant_balance_change();
+            if is_shown {
+                self.reached = Some(at);
+                let grants = self.labels.of(entry).await?;
+                let subject = Subject::Movement(Box::new(record), grants);
+                lines.push(Line { subject, balances: self.balances });
             }
         }
+        self.completeness = Some(completeness);
         Ok(Some(lines))
     }
 
-    async fn check_against_account(&self) -> Result<(), StatementError> {
-        let Account { id, posted, balance, held, grants, .. } = &self.account;
-        if self.movements < *posted {
-            return Err(StatementError::Incomplete { found: self.movements, posted: *posted });
-        }
-        let stored = [balance.get(), held.get(), grants.iter().map(Grant::balance).sum()];
-        if [self.balance, self.held, self.grant_balance] == stored.map(i128::from) {
-            return Ok(());
-        }
-        // Later payments explain a difference, and nothing else does.
-        sleep(USUAL_INDEX_LAG).await;
-        let now = self.service.account(id).await?;
-        let has_moved = now.is_some_and(|now| now.posted > *posted);
-        if has_moved { Ok(()) } else { Err(StatementError::Unbalanced) }
+    /// The opening balance, unless it has been given. It comes no later than `next`.
+    fn open(&mut self, next: Timestamp) -> Option<Line> {
+        let start = [Some(self.account.created_at), self.period.to, Some(next)];
+        let at = self.period.from.or(start.into_iter().flatten().min())?;
+        self.reached.is_none().then(|| {
+            self.reached = Some(at);
+            self.end(End::OpeningBalance, at)
+        })
+    }
+
+    fn end(&self, end: End, at: Timestamp) -> Line {
+        Line { subject: Subject::End(end, at), balances: self.balances }
     }
 }

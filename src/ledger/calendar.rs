@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-use crate::clock::Timestamp;
+use crate::clock::{InvalidTime, Timestamp};
 use crate::input::{Invalid, Text, one_of};
 
 /// From the database that is built into the program, so that every server has the same days.
@@ -27,7 +27,7 @@ impl Zone {
         converted(at, &self.0, &TimeZone::UTC).unwrap_or(at)
     }
 
-    pub(super) fn date_at(&self, at: Timestamp) -> Date {
+    pub(crate) fn date_at(&self, at: Timestamp) -> Date {
         let at = jiff::Timestamp::from_microsecond(at.micros()).unwrap_or(jiff::Timestamp::MAX);
         self.0.to_datetime(at).date()
     }
@@ -36,6 +36,16 @@ impl Zone {
     pub(super) fn end_of(&self, day: Date) -> Timestamp {
         let midnight = day.tomorrow().and_then(|next| self.0.to_timestamp(next.into())).ok();
         midnight.and_then(|at| at.as_microsecond().try_into().ok()).unwrap_or(Timestamp::MAX)
+    }
+
+    /// Its seconds ahead of UTC at `from`, and at each change of its clocks after that, with that time.
+    pub(crate) fn offsets_from(&self, from: Timestamp) -> impl Iterator<Item = (Timestamp, i32)> {
+        let start =
+            jiff::Timestamp::from_microsecond(from.micros()).unwrap_or(jiff::Timestamp::MAX);
+        let changes = self.0.following(start).map_while(|change| {
+            Some((change.timestamp().as_microsecond().try_into().ok()?, change.offset().seconds()))
+        });
+        std::iter::once((from, self.0.to_offset(start).seconds())).chain(changes)
     }
 
     /// The reverse of [`Self::wall_time`].
@@ -66,6 +76,31 @@ impl fmt::Display for Zone {
 }
 
 impl Text for Zone {}
+
+/// One end of a period, as a user gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Moment {
+    /// The start of a day, as if that were in UTC.
+    Date(Timestamp),
+    Instant(Timestamp),
+}
+
+impl Moment {
+    pub(crate) fn in_zone(self, zone: &Zone) -> Timestamp {
+        match self {
+            Self::Date(midnight) => zone.instant(midnight),
+            Self::Instant(at) => at,
+        }
+    }
+}
+
+impl FromStr for Moment {
+    type Err = InvalidTime;
+
+    fn from_str(text: &str) -> Result<Self, InvalidTime> {
+        text.parse().map(if text.contains(':') { Self::Instant } else { Self::Date })
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]

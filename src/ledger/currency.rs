@@ -15,7 +15,7 @@ const CODE_LETTERS: RangeInclusive<usize> = 3..=16;
 
 /// A code and the number of decimals in its minor unit. It is stored with its scale, so that a
 /// later change to ISO 4217 cannot change what a stored amount means.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, DeserializeFromStr)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, DeserializeFromStr)]
 #[serde(into = "String")]
 pub(crate) struct Currency {
     code: String,
@@ -29,6 +29,11 @@ impl Currency {
 
     pub(crate) fn scale(&self) -> u8 {
         self.scale
+    }
+
+    /// `USD` for `USD/6`. `None` for a unit of one's own.
+    pub(crate) fn in_iso_units(&self) -> Option<Self> {
+        iso_scale(&self.code).map(|scale| Self { code: self.code.clone(), scale })
     }
 
     /// `USD/2`, where `Display` gives `USD`.

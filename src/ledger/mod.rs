@@ -19,6 +19,7 @@ pub(crate) mod operations;
 mod permission;
 pub(crate) mod plan;
 mod posting;
+mod price;
 mod provider_id;
 mod read_set;
 mod record;
@@ -30,6 +31,7 @@ mod spending;
 mod terms;
 mod top_up;
 mod totals;
+pub(crate) mod worth;
 
 pub(crate) use account::{Account, AccountDetails, AccountId};
 pub(crate) use allowance::{
@@ -39,7 +41,7 @@ pub(crate) use allowance::{
 pub(crate) use amendment::{
     AllowanceChange, Amended, Amendment, LimitsChange, NewAccount, OldAndNew, Threshold,
 };
-pub(crate) use calendar::{Boundaries, Every, Zone};
+pub(crate) use calendar::{Boundaries, Every, Moment, Zone};
 pub(crate) use currency::Currency;
 pub(crate) use event::{Crossing, Event, EventType};
 pub(crate) use grant::{
@@ -56,6 +58,7 @@ pub(crate) use money::{Amount, AmountOrZero, Minor, SignedAmount};
 pub(crate) use note::{AccountMetadata, Description, Metadata, MetadataKey, NewNote, Note};
 pub(crate) use permission::Permission;
 pub(crate) use posting::{Funding, Line, Posting, Rule};
+pub(crate) use price::{LateTax, NewPrice, Price};
 pub(crate) use provider_id::ProviderId;
 pub(crate) use read_set::{ReadSet, RowKey, Versioned};
 pub(crate) use record::{

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     AccountId, Amended, Counted, Currency, ExpiredPart, Fingerprint, GrantChange, GrantRules, Key,
-    Leg, Metadata, Minor, Part, Position, ReachedLimit, RecordId, Repayments, Reservation,
-    ReturnSpending, Spenders, is_default,
+    LateTax, Leg, Metadata, Minor, Part, Position, Price, ReachedLimit, RecordId, Repayments,
+    Reservation, ReturnSpending, Spenders, is_default,
 };
 use crate::clock::Timestamp;
 use crate::input::{Invalid, Text, one_of};
@@ -123,6 +123,12 @@ pub(crate) struct Details {
     /// On a deposit that is a grant.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) grant: Option<Box<GrantRules>>,
+    /// On a deposit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) price: Option<Box<Price>>,
+    /// Beside the provider's amount. Read it through [`Record::provider_tax`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) provider_tax: Option<Minor>,
     /// In the order in which the record reached the grants.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) grant_changes: Vec<GrantChange>,
@@ -309,6 +315,9 @@ pub(crate) struct ProgressDetails {
     /// Of a grant.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) return_spending: ReturnSpending,
+    /// Of a provider's deposit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) late_tax: Option<LateTax>,
 }
 
 /// A record as it is now.
@@ -319,6 +328,14 @@ pub(crate) struct Record {
 }
 
 impl Progress {
+    /// How many of its changes a child record has made.
+    pub(crate) fn changes_by_children(&self) -> u64 {
+        let ProgressDetails { return_spending, late_tax, .. } = &self.details;
+        self.version
+            .saturating_sub(return_spending.changes)
+            .saturating_sub(late_tax.is_some().into())
+    }
+
     /// Of a record that has just been written.
     pub(crate) fn of_new(entry: &Entry) -> Self {
         Self {

@@ -37,8 +37,10 @@ pub(crate) struct TopUps {
 impl TopUps {
     /// Takes in a posted record. An account does so even without a threshold, since it may get one.
     pub(super) fn note(&mut self, entry: &Entry) {
+        let price = entry.details.price.as_ref();
+        let is_bought = entry.provider.is_some() || price.is_some_and(|it| it.amount > Minor::ZERO);
         match entry.kind {
-            Kind::Deposit if entry.details.grant.is_none() || entry.provider.is_some() => {
+            Kind::Deposit if entry.details.grant.is_none() || is_bought => {
                 *self = Self { declines_quiet_until: self.declines_quiet_until, ..Self::default() };
             }
             Kind::ProviderRefund | Kind::Chargeback if !entry.details.is_for_unused_time => {

@@ -4,12 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use time::OffsetDateTime;
-
-use super::{Entry, MetadataKey, Minor, SpenderType, Spenders};
+use super::{Entry, MetadataKey, Minor, SpenderType, Spenders, Zone};
 use crate::input::Invalid;
 
-/// Something that records can be grouped by. Days and months are in UTC.
+/// Something that records can be grouped by.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Dimension {
     Day,
@@ -21,11 +19,10 @@ pub(crate) enum Dimension {
 }
 
 impl Dimension {
-    fn value_in(&self, entry: &Entry) -> Option<String> {
-        let (year, month, day) = OffsetDateTime::from(entry.created_at).to_calendar_date();
+    fn value_in(&self, entry: &Entry, zone: &Zone) -> Option<String> {
         match self {
-            Self::Day => Some(format!("{year:04}-{:02}-{day:02}", u8::from(month))),
-            Self::Month => Some(format!("{year:04}-{:02}", u8::from(month))),
+            Self::Day => Some(zone.date_at(entry.created_at).to_string()),
+            Self::Month => Some(zone.date_at(entry.created_at).strftime("%Y-%m").to_string()),
             Self::Kind => Some(entry.kind.to_string()),
             Self::Metadata(key) => entry.metadata.get(key.as_str()).map(str::to_owned),
             Self::Spender(kind) => Some(entry.details.spenders.of_type(kind)?.id().to_owned()),
@@ -66,24 +63,32 @@ impl fmt::Display for Dimension {
 
 /// Dimensions, each once. With none, all records are one group.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Grouping(Vec<Dimension>);
+pub(crate) struct Grouping {
+    dimensions: Vec<Dimension>,
+    /// Of its days and months.
+    pub(crate) zone: Zone,
+}
 
 impl Grouping {
     pub(crate) const MOST_METADATA_KEYS: usize = 5;
 
     pub(crate) fn dimensions(&self) -> &[Dimension] {
-        &self.0
+        &self.dimensions
+    }
+
+    pub(crate) fn has_dates(&self) -> bool {
+        self.dimensions.iter().any(|it| matches!(it, Dimension::Day | Dimension::Month))
     }
 
     pub(crate) fn metadata_keys(&self) -> impl Iterator<Item = &MetadataKey> {
-        self.0.iter().filter_map(|dimension| match dimension {
+        self.dimensions.iter().filter_map(|dimension| match dimension {
             Dimension::Metadata(key) => Some(key),
             _ => None,
         })
     }
 
     pub(crate) fn spender_types(&self) -> impl Iterator<Item = &SpenderType> {
-        self.0.iter().filter_map(|dimension| match dimension {
+        self.dimensions.iter().filter_map(|dimension| match dimension {
             Dimension::Spender(kind) => Some(kind),
             _ => None,
         })
@@ -97,10 +102,10 @@ impl FromStr for Grouping {
         let (mut grouping, most) = (Self::default(), Self::MOST_METADATA_KEYS);
         for name in text.split(',') {
             let dimension = name.trim().parse()?;
-            if grouping.0.contains(&dimension) {
+            if grouping.dimensions.contains(&dimension) {
                 return Err(Invalid::new("names something twice; give each once"));
             }
-            grouping.0.push(dimension);
+            grouping.dimensions.push(dimension);
             if grouping.metadata_keys().count() > most {
                 return Err(Invalid::new(format!("may name at most {most} keys of metadata")));
             }
@@ -115,7 +120,7 @@ impl FromStr for Grouping {
 
 impl fmt::Display for Grouping {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&Vec::from_iter(self.0.iter().map(Dimension::to_string)).join(","))
+        f.write_str(&Vec::from_iter(self.dimensions.iter().map(Dimension::to_string)).join(","))
     }
 }
 
@@ -140,7 +145,7 @@ impl Totals {
         for entry in entries {
             let change = entry.movement.as_ref().map_or(Minor::ZERO, |it| it.balance_change);
             if change != Minor::ZERO {
-                let group = by.0.iter().map(|dimension| dimension.value_in(entry)).collect();
+                let group = by.dimensions.iter().map(|it| it.value_in(entry, &by.zone)).collect();
                 totals.add(group, Total { count: 1, balance_change: change.get().into() });
             }
         }

@@ -9,7 +9,7 @@ use super::reference::Reference;
 use super::statement::{Credited, Says, Statement, UnusedTime, Way};
 use crate::input::Invalid;
 use crate::ledger::operations::Money;
-use crate::ledger::{Amount, Instalments, Minor, PaidPeriod};
+use crate::ledger::{self, Amount, Instalments, Minor, PaidPeriod};
 
 const CUT_SHORT: &str =
     "the event has only the first of its lines, so give what all that they buy is worth";
@@ -23,12 +23,28 @@ pub(super) struct Bill {
     pub(super) collected: Money,
     /// What the customer's balance at the provider paid. Negative if the bill added to that.
     pub(super) from_balance: Minor,
+    /// What its lines come to with tax, however that was paid. Unused time can make both negative.
+    pub(super) total: Minor,
+    pub(super) tax: Option<Minor>,
     /// The tax or fee that the account does not get. `None` if it gets the total.
     pub(super) withheld: Option<Result<Minor, Invalid>>,
 }
 
 fn sum(all: impl Iterator<Item = Minor>) -> Minor {
     all.fold(Minor::ZERO, Minor::saturating_add)
+}
+
+/// Rounds the running total, so that the shares add up.
+fn shared(
+    whole: Minor,
+    weights: impl Iterator<Item = Minor> + Clone,
+) -> impl Iterator<Item = Minor> {
+    let all = sum(weights.clone());
+    let up_to = move |weight| whole.times(weight, all).unwrap_or_default();
+    weights.scan(Minor::ZERO, move |so_far, weight| {
+        let before = std::mem::replace(so_far, so_far.saturating_add(weight));
+        Some(up_to(*so_far).saturating_sub(up_to(before)))
+    })
 }
 
 impl Bill {
@@ -44,6 +60,35 @@ impl Bill {
         let of = |role| self.lines_that(role).filter_map(|line| line.period).max();
         let renewed = of(Role::Recurring).or(self.likely_period.filter(|_| self.is_cut_short));
         renewed.max(of(Role::Proration))
+    }
+
+    fn bought(&self) -> impl Iterator<Item = &Line> + Clone {
+        self.lines.iter().filter(|line| line.role != Role::Unused)
+    }
+
+    /// Of all that it buys, before unused time is taken off.
+    fn cost(&self) -> ledger::Price {
+        let unused = |part: fn(&Line) -> Minor| sum(self.lines_that(Role::Unused).map(part));
+        let total = self.total.saturating_add(unused(|line| line.total));
+        let tax = self.tax.map(|tax| tax.saturating_add(unused(|line| line.tax)));
+        ledger::Price::clamped(total, tax.unwrap_or_default(), &self.collected.currency)
+    }
+
+    /// Shares that among the lines, which need not show a discount or a tax of the whole bill.
+    fn costs(&self) -> Vec<(&Line, ledger::Price)> {
+        let cost = self.cost();
+        let shows_tax = self.bought().any(|line| line.tax > Minor::ZERO);
+        let totals = shared(cost.amount, self.bought().map(|line| line.total));
+        let taxes =
+            shared(cost.tax, self.bought().map(|it| if shows_tax { it.tax } else { it.total }));
+        let price = |(total, tax)| ledger::Price::clamped(total, tax, &cost.currency);
+        self.bought().zip(totals.zip(taxes).map(price)).collect()
+    }
+
+    /// Usage is owed, and buys no credit.
+    fn cost_without_usage(&self) -> ledger::Price {
+        let usage = self.costs().into_iter().filter(|(line, _)| line.role == Role::Usage);
+        usage.filter(|_| !self.is_cut_short).fold(self.cost(), |rest, (_, cost)| rest.less(&cost))
     }
 
     /// What its lines buy, in money.
@@ -85,7 +130,12 @@ impl Catalogue {
 
     fn sale(&self, subject: Subject<'_>, reference: Reference, bill: &Bill) -> Event {
         let (collected, newest) = (bill.collected.clone(), bill.newest_period());
-        let whole = || vec![self.lot(bill, Minor::clamped(1), newest, None)];
+        let whole = || {
+            vec![Lot {
+                cost: Some(bill.cost_without_usage()),
+                ..self.lot(bill, Minor::clamped(1), newest, None)
+            }]
+        };
         let in_credits = |lots: Vec<Lot>| {
             let total = sum(lots.iter().map(|lot| lot.amount));
             (Amount::try_from(total).map_or(Credit::Nothing, Credit::Named), lots)
@@ -117,11 +167,14 @@ impl Catalogue {
         let mut event = subject.paid(reference, collected, credit).with_sale(|sale| {
             sale.grant = grant.or(sale.grant.take());
             sale.details.is_invoice = true;
+            sale.details.cost =
+                lots.iter().filter_map(|lot| lot.cost.clone()).reduce(|all, it| all.plus(&it));
             sale.details.lots = lots;
             sale.details.items = bought.filter_map(|line| self.item_of(bill, line)).collect();
             sale.details.paid_otherwise =
                 bill.from_balance.saturating_add(bill.money_of(Role::Unused)).max(Minor::ZERO);
         });
+        event = event.showing_tax(bill.tax);
         if never_expires {
             event = event.awaiting_operator(
                 "no line says when its period ends, so its grant would never expire",
@@ -161,7 +214,7 @@ impl Catalogue {
                 grace_seconds: setting.grace_seconds,
             })
         };
-        Lot { amount, prices: Vec::new(), period: period() }
+        Lot { amount, prices: Vec::new(), cost: None, period: period() }
     }
 
     /// Lines that can share a grant do.
@@ -174,9 +227,9 @@ impl Catalogue {
             let has_ended = |(own, it): (Span, Span)| own.ends_at <= it.starts_at;
             line.role != Role::OneOff && line.period.zip(newest).is_some_and(has_ended)
         };
-        let mut lines = Vec::from_iter(bill.lines.iter().filter(|it| it.role != Role::Unused));
-        lines.sort_by_key(|line| has_ended(line));
-        for line in lines {
+        let mut lines = bill.costs();
+        lines.sort_by_key(|(line, _)| has_ended(line));
+        for (line, cost) in lines {
             let Credits { total, instalments } = line.credits(self.price_of(line))?;
             let lot = match line.role {
                 _ if total == Minor::ZERO => continue,
@@ -186,11 +239,11 @@ impl Catalogue {
             };
             let joins =
                 |known: &Lot| known.can_take(&lot) || has_ended(line) && known.span() == lot.span();
-            match lots.iter_mut().find(|known| joins(known)) {
-                Some(known) => {
-                    known.take(Lot { prices: Vec::from_iter(line.price.clone()), ..lot })?
-                }
-                None => lots.push(Lot { prices: Vec::from_iter(line.price.clone()), ..lot }),
+            let known = lots.iter().position(joins);
+            let lot = Lot { prices: Vec::from_iter(line.price.clone()), cost: Some(cost), ..lot };
+            match known.and_then(|place| lots.get_mut(place)) {
+                Some(known) => known.take(lot)?,
+                None => lots.push(lot),
             }
         }
         lots.iter()
@@ -211,10 +264,8 @@ impl Catalogue {
         if credits.as_ref().is_ok_and(|credits| credits.unwrap_or(line.money) == Minor::ZERO) {
             return None;
         }
-        let (given_back, bought) = (bill.money_of(Role::Unused), || {
-            bill.lines.iter().filter(|it| it.role != Role::Unused)
-        });
-        let reinvested = sum(bought().map(|it| it.money)).min(given_back);
+        let given_back = bill.money_of(Role::Unused);
+        let reinvested = sum(bill.bought().map(|it| it.money)).min(given_back);
         let unused = UnusedTime {
             item: self.item_of(bill, line),
             credits: credits.clone().ok().flatten(),
@@ -248,6 +299,7 @@ impl Lot {
     fn take(&mut self, other: Self) -> Result<(), String> {
         self.amount = self.amount.checked_add(other.amount).ok_or(TOO_MUCH)?;
         self.prices.extend(other.prices);
+        self.cost = self.cost.as_ref().zip(other.cost).map(|(own, other)| own.plus(&other));
         Ok(())
     }
 }

@@ -168,6 +168,7 @@ impl Custom {
         Ok(DebitOrDeposit {
             grant: None,
             spenders: None,
+            price: None,
             kind: action.kind(),
             account: name.parse().map_err(|why| event.fault(account, why))?,
             amount: sum.and_then(Amount::try_from).map_err(|why| event.fault(amount, why))?,

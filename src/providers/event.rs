@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::fact::{Effect, Fact, Gist, Sale};
 use super::statement::Statement;
-use crate::ledger::{AccountId, KeySpace, Kind};
+use crate::ledger::{AccountId, KeySpace, Kind, Minor};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Event {
@@ -84,6 +84,11 @@ impl Event {
             change(fact);
         }
         self
+    }
+
+    /// A tax that is missing or makes no sense holds up no money.
+    pub(super) fn showing_tax(self, tax: Option<Minor>) -> Self {
+        self.changed(|fact| fact.tax = tax.filter(|tax| *tax >= Minor::ZERO))
     }
 
     pub(super) fn with_sale(self, change: impl FnOnce(&mut Sale)) -> Self {

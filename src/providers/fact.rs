@@ -13,7 +13,7 @@ use crate::clock::Timestamp;
 use crate::ledger::operations::{Instruction, Money, Operation, Report};
 use crate::ledger::{
     AccountId, Amount, Fingerprint, GrantRequest, Key, KeySpace, Kind, Metadata, Minor, Note,
-    PaidPeriod, Terms, is_default,
+    PaidPeriod, Price, Terms, is_default,
 };
 
 /// The metadata that marks the records of a chargeback warning and of its reversal.
@@ -34,6 +34,8 @@ pub(crate) struct Fact {
     pub(crate) payment: Option<String>,
     /// The invoice whose part of a payment it is about.
     pub(crate) invoice: Option<String>,
+    /// The tax on the sum that it states, if it shows that.
+    pub(crate) tax: Option<Minor>,
     /// Every other id that it carries, such as its own.
     pub(crate) ids: Vec<String>,
     /// The one that it names. For a return that decides nothing, since the deposit's account pays.
@@ -84,6 +86,16 @@ pub(crate) struct Sale {
     pub(crate) details: SaleDetails,
 }
 
+impl Sale {
+    /// What the buyer paid for the credit, if its fact shows this tax.
+    pub(crate) fn cost(&self, tax: Option<Minor>) -> Price {
+        let Self { collected, details, .. } = self;
+        let amount = details.price.unwrap_or(collected.amount);
+        let whole = || Price::clamped(amount, tax.unwrap_or_default(), &collected.currency);
+        details.cost.clone().unwrap_or_else(whole)
+    }
+}
+
 /// What only some events say of a payment.
 #[serde_with::apply(_ => #[serde(default, skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -103,6 +115,8 @@ pub(crate) struct SaleDetails {
     pub(crate) items: Vec<Item>,
     /// What was paid beside `collected`: with unused time, or from a balance at the provider.
     pub(crate) paid_otherwise: Minor,
+    /// Of a bill: what the lines that give credit come to.
+    pub(crate) cost: Option<Price>,
 }
 
 /// A part of a sale that gets a deposit of its own.
@@ -111,6 +125,8 @@ pub(crate) struct Lot {
     pub(crate) amount: Minor,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) prices: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) cost: Option<Price>,
     /// Without one it is cash, or the sale's grant.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) period: Option<PaidPeriod>,
@@ -170,6 +186,7 @@ impl Fact {
             report: None,
             payment: None,
             invoice: None,
+            tax: None,
             ids: Vec::new(),
             account: None,
             subscription: None,
@@ -249,6 +266,12 @@ impl Fact {
             }
             Effect::Uncollected | Effect::Unclear { .. } => None,
         }
+    }
+
+    /// For all or a part of the sum that it states.
+    pub(crate) fn tax_on(&self, part: &Money) -> Option<Minor> {
+        let (tax, stated) = (self.tax?, self.money().filter(|it| it.currency == part.currency)?);
+        if *part == stated { Some(tax) } else { tax.times(part.amount, stated.amount) }
     }
 
     pub(crate) fn note(&self) -> Note {

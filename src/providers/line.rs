@@ -32,6 +32,9 @@ pub(super) struct Line {
     pub(super) is_free: bool,
     /// Its part of the total that the source credits. It is never negative.
     pub(super) money: Minor,
+    /// What it costs with tax, and that tax. Nor are these.
+    pub(super) total: Minor,
+    pub(super) tax: Minor,
     pub(super) period: Option<Span>,
     /// Of unused time: the invoice that bought it, if the provider says.
     pub(super) bought_by: Option<String>,

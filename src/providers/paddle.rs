@@ -82,12 +82,12 @@ impl Paddle {
         if !self.catalogue.is_empty() {
             return self.by_lines(subject, reference, collected, data);
         }
+        let tax = tax(&data.at("/details/totals")?);
         let event = match self.basis {
             Basis::Total => subject.paid(reference, collected, Credit::Whole),
-            Basis::BeforeTax => {
-                subject.paid_before_tax(reference, collected, tax(&data.at("/details/totals")?))
-            }
+            Basis::BeforeTax => subject.paid_before_tax(reference, collected, tax.clone()),
         };
+        let event = event.showing_tax(tax.ok());
         Ok(event.with_sale(|sale| sale.details.converted = in_sellers_currency(sale, data)))
     }
 
@@ -107,6 +107,7 @@ impl Paddle {
             absent if absent.is_absent() => items.clone(),
             line_items => line_items.items()?,
         };
+        let from_balance = total("/credit")?.saturating_sub(total("/credit_to_balance")?);
         let bill = Bill {
             subscription: data.optional("/subscription_id")?.map(|Id(id)| id),
             lines: lines
@@ -115,8 +116,10 @@ impl Paddle {
                 .collect::<Result<_, _>>()?,
             is_cut_short: false,
             likely_period: None,
+            total: collected.amount.saturating_add(from_balance),
+            tax: totals.required("/tax").ok(),
             collected,
-            from_balance: total("/credit")?.saturating_sub(total("/credit_to_balance")?),
+            from_balance,
             withheld: (self.basis == Basis::BeforeTax).then(|| totals.required("/tax")),
         };
         let is_early = |line: &Line| {
@@ -158,14 +161,16 @@ impl Paddle {
             _ => Role::Proration,
         };
         let money = |name| line.optional::<Minor>(name).map(Option::unwrap_or_default);
-        let tax = if self.basis == Basis::BeforeTax { money("/totals/tax")? } else { Minor::ZERO };
+        let (total, tax) = (money("/totals/total")?, money("/totals/tax")?);
         let period = if prorated.is_absent() { billed } else { prorated };
         Ok(Line {
             role,
             price,
             quantity: quantity.abs(),
             is_free: cost == Some(Minor::ZERO),
-            money: money("/totals/total")?.saturating_sub(tax).abs(),
+            money: self.basis.part_of(total, tax).abs(),
+            total: total.abs(),
+            tax: tax.abs(),
             period: Span::at(&period, "/starts_at", "/ends_at"),
             bought_by: None,
         })
@@ -213,6 +218,7 @@ impl Paddle {
                 own.unclear(gist, unknown("status", &status))
             }
         };
+        let event = event.showing_tax(data.required("/totals/tax").ok());
         Ok(if way == Way::Warning { event.formerly_under(former_key) } else { event })
     }
 

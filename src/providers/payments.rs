@@ -33,6 +33,12 @@ pub(crate) enum Basis {
     BeforeTax,
 }
 
+impl Basis {
+    pub(super) fn part_of(self, total: Minor, tax: Minor) -> Minor {
+        if self == Self::BeforeTax { total.saturating_sub(tax) } else { total }
+    }
+}
+
 impl Text for Basis {}
 
 /// The currencies that a provider counts in other decimals than ISO 4217 does.

@@ -212,6 +212,8 @@ fn bill_of(
         quantity: subscription.optional("/quantity")?.map_or(Minor::clamped(1), Minor::abs),
         is_free: collected.amount == Minor::ZERO,
         money: collected.amount,
+        total: collected.amount,
+        tax: Minor::ZERO,
         period: Span::at(subscription, "/current_start", "/current_end"),
         bought_by: None,
     };
@@ -220,6 +222,8 @@ fn bill_of(
         lines: vec![line],
         is_cut_short: false,
         likely_period: None,
+        total: collected.amount.saturating_sub(fee.clone().unwrap_or_default()),
+        tax: None,
         collected,
         from_balance: Minor::ZERO,
         withheld: Some(fee).filter(|fee| *fee != Ok(Minor::ZERO)),

@@ -6,8 +6,11 @@ use strum::VariantArray;
 
 use super::pages::DUE_IDS_PER_PAGE;
 use super::{Pages, Service};
+use crate::clock::Timestamp;
+use crate::ledger::plan::{Change, Commit};
 use crate::ledger::{
-    Account, AccountId, Kind, Position, ProviderId, Record, RecordId, RowKey, Status, Versioned,
+    Account, AccountId, Kind, LateTax, Minor, Position, ProviderId, Record, RecordId, RowKey,
+    Status, Versioned,
 };
 use crate::store::{History, Page, StoreError};
 
@@ -44,6 +47,26 @@ impl Search {
 }
 
 impl Service {
+    /// Says whether it was written, which it is only if the deposit is still as it was read.
+    pub(crate) async fn note_late_tax(
+        &self,
+        deposit: &Record,
+        amount: Minor,
+    ) -> Result<bool, StoreError> {
+        let write = || async {
+            // A report waits only so long for what is dated in its period, so each try has its own time.
+            let learned_at = self.clock().now().max(deposit.entry.created_at.plus(Timestamp::TICK));
+            let mut taxed = deposit.clone();
+            taxed.progress.details.late_tax = Some(LateTax { amount, learned_at });
+            taxed.progress.version = taxed.progress.version.saturating_add(1);
+            let change = Change::writing(Some(deposit.clone().into()), taxed.into(), learned_at);
+            self.protocol
+                .write_if_unchanged(&Commit { changes: vec![change], ..Commit::default() })
+                .await
+        };
+        self.protocol.retrying(self.budget(), write).await
+    }
+
     /// A record of any kind, even an amendment's.
     pub(crate) async fn record(&self, id: RecordId) -> Result<Option<Record>, StoreError> {
         Ok(self.some_records(&[id]).await?.pop())

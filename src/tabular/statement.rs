@@ -3,8 +3,8 @@
 use super::Column::{self, Number, Text};
 use super::cell;
 use crate::jobs::labels::Labelled;
-use crate::jobs::statement::Line;
-use crate::ledger::{Currency, Record};
+use crate::jobs::statement::{Balances, Line, Subject};
+use crate::ledger::Currency;
 
 /// Add new columns at the end.
 pub(crate) const COLUMNS: &[Column] = &[
@@ -22,19 +22,30 @@ pub(crate) const COLUMNS: &[Column] = &[
     Text("grants"),
 ];
 
-pub(crate) fn cells(line: Line, currency: &Currency) -> [String; COLUMNS.len()] {
-    let Line { record: Record { entry, .. }, balance, held, grant_balance, grants } = line;
+pub(crate) fn cells(
+    Line { subject, balances }: Line,
+    currency: &Currency,
+) -> [String; COLUMNS.len()] {
+    let Balances { balance, held, grant_balance } = balances;
+    let (at, kind, entry, grants) = match subject {
+        Subject::Movement(record, grants) => {
+            (record.entry.created_at, record.entry.kind.to_string(), Some(record.entry), grants)
+        }
+        Subject::End(end, at) => (at, end.to_string(), None, Vec::new()),
+    };
+    let entry = entry.as_ref();
+    let moved = entry.and_then(|entry| entry.movement.as_ref());
     [
-        entry.created_at.to_string(),
-        entry.id.to_string(),
-        entry.kind.to_string(),
-        cell(entry.movement.map(|moved| currency.in_major_units(moved.balance_change.get()))),
+        at.to_string(),
+        cell(entry.map(|entry| entry.id)),
+        kind,
+        currency.in_major_units(moved.map_or(0, |moved| moved.balance_change.get())),
         currency.in_major_units(balance),
         currency.in_major_units(held),
         currency.to_string(),
-        cell(entry.key.map(|key| key.name)),
-        cell(entry.description),
-        currency.in_major_units(entry.details.grant_balance_change()),
+        cell(entry.and_then(|entry| Some(&entry.key.as_ref()?.name))),
+        cell(entry.and_then(|entry| entry.description.as_ref())),
+        currency.in_major_units(entry.map_or(0, |entry| entry.details.grant_balance_change())),
         currency.in_major_units(grant_balance),
         grants.iter().map(label_or_id).collect::<Vec<_>>().join(", "),
     ]

@@ -1,8 +1,9 @@
-//! `import`, `statement`, `export`, `report`, `show`, `audit` and `sweep`, as an operator runs them.
+//! `import`, `statement`, `export`, `report`, `revenue`, `show`, `audit` and `sweep`, as an operator runs them.
 
 mod copy;
 mod grants;
 mod report;
+mod revenue;
 mod splits;
 
 use std::fs::File;
@@ -16,6 +17,11 @@ use crate::support::{Answer, Api, Sandbox, Server, client, usd};
 const BALANCES: &str =
     "Balances\r\nAccount;Currency;Balance\r\nalice;USD;1.234,50\r\nbob;USD;-70\r\n";
 const HOSTILE: &str = "=1+1\u{1b}[2J\u{9b}";
+
+/// As the end of a period. Only the first command after it waits for the period to settle.
+fn now() -> String {
+    jiff::Timestamp::now().to_string()
+}
 
 fn imported(sandbox: &Sandbox) {
     sandbox.run(&["init"]).expect(0);
@@ -120,14 +126,28 @@ async fn statements_and_exports_keep_text_as_text_and_sums_as_numbers(sandbox: S
     assert_eq!(
         columns(&run(&["statement", "alice", "--csv"]), &names),
         [
+            "opening_balance|0.00|0.00||",
             "opening|1234.50|1234.50|open:alice|",
             r"debit|-12.50|1222.00|'@sum|'=1+1\u{1b}[2J\u{9b}",
             "refund|2.50|1224.50|refund-1|",
+            "closing_balance|0.00|1224.50||",
         ]
     );
     assert!(run(&["statement", "alice"]).contains("-12.50  1222.00"));
-    assert_eq!(run(&["statement", "alice", "--to", "2000-01-01"]), "No movements.\n");
-    let line = &json_lines(&run(&["statement", "alice", "--json"]))[1];
+    let quiet = run(&[
+        "statement",
+        "alice",
+        "--csv",
+        "--from",
+        "2999-01-01",
+        "--time-zone",
+        "Asia/Kolkata",
+    ]);
+    assert_eq!(
+        columns(&quiet, &["created_at", "kind", "balance"]),
+        ["opening", "closing"].map(|end| format!("2998-12-31T18:30:00.000Z|{end}_balance|1224.50"))
+    );
+    let line = &json_lines(&run(&["statement", "alice", "--json"]))[2];
     assert_eq!((&line["balance"], &line["description"]), (&json!(122_200), &json!(HOSTILE)));
 
     let names = ["account", "balance_change", "balance_change_major", "idempotency_key"];
@@ -284,7 +304,8 @@ fn a_closed_pipe_ends_every_command_cleanly() {
         "export --json",
         "statement bob",
         "statement bob --csv",
-        "report --from 2000-01-01 --to 9000-01-01 --by account --csv",
+        "report --from 2000-01-01 --to 2001-01-01 --by account --csv",
+        "revenue --from 2000-01-01 --to 2001-01-01 --journal",
         "show open:bob",
         "audit",
         "sweep",
@@ -300,9 +321,17 @@ fn no_job_creates_a_store_and_each_has_an_example() {
     let sandbox = Sandbox::with_settings();
     sandbox.write("balances.csv", BALANCES);
     let report = "report --from 2026-12-01 --to 2027-01-01";
-    for command in
-        ["audit", "export", report, "import balances.csv", "show x", "statement x", "sweep"]
-    {
+    let revenue = report.replace("report", "revenue");
+    for command in [
+        "audit",
+        "export",
+        report,
+        &revenue,
+        "import balances.csv",
+        "show x",
+        "statement x",
+        "sweep",
+    ] {
         let arguments: Vec<_> = command.split(' ').collect();
         assert!(sandbox.run(&arguments).expect(2).stderr.contains("payonce init"));
         let help = sandbox.run(&[arguments[0], "--help"]).expect(0).stdout;
@@ -326,6 +355,14 @@ fn bad_arguments_are_refused_with_their_cause() {
         ("report --from 2026-12-25", 2, "--to <DATE>"),
         ("report --from 2026-12-25 --to 2026-12-25", 2, "--to must be later"),
         ("report --from 2026-12-01 --to 2027-01-01 --by kind", 2, "must be account or metadata"),
+        ("export --time-zone CET+1", 2, "must be an IANA time zone"),
+        ("revenue --from 2026-12-01 --to 2027-01-01 --journal xero", 2, "--currency"),
+        ("revenue --from 2026-12-01 --to 2027-01-01 --journal --csv", 2, "cannot be used with"),
+        (
+            "revenue --from 2026-12-01 --to 2027-01-01 --journal --journal-account sales=1",
+            2,
+            "must be one of",
+        ),
         ("statement nobody", 2, "there is no account `nobody`"),
     ];
     for (command, code, cause) in cases {

@@ -8,7 +8,7 @@ use crate::api::route::{Input, Route};
 use crate::input::schema::{integer, named, text};
 use crate::ledger::{
     AccountId, AllowanceName, EventId, EventType, Grouping, IdempotencyKey, ParkedId, ProviderId,
-    RecordId, Spender, Spenders,
+    RecordId, Spender, Spenders, Zone,
 };
 use crate::store::DeliveryStatus;
 
@@ -109,6 +109,13 @@ fn in_query(name: &str, route: &Route) -> Parameter {
         ),
         "kind" => ("One or more kinds, with commas between.", example("debit,refund")),
         "status" => ("One or more statuses, with commas between.", example("succeeded")),
+        "time_zone" => {
+            ("Of the dates, days and months. By default the account's.", named::<Zone>().into())
+        }
+        "from" | "to" if route.path.ends_with("/totals") => (
+            "A date in `time_zone`, or an RFC 3339 time. `from` is included, and `to` is not.",
+            example(if name == "from" { "2026-12-01" } else { "2027-01-01" }),
+        ),
         "from" => ("A UTC date or an RFC 3339 time, included.", example("2026-12-01")),
         "to" => ("A UTC date or an RFC 3339 time, not included.", example("2027-01-01")),
         "limit" => {

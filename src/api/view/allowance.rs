@@ -3,6 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::PriceView;
 use crate::ledger::{AllowanceName, AllowanceTerms, Amount, Every, Minor, Priority, Schedule};
 
 /// Gives a grant in each period.
@@ -31,6 +32,10 @@ pub(super) struct TermsView {
     until: Option<String>,
     rollover: Minor,
     priority: Priority,
+    /// Of each period.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    price: Option<PriceView>,
 }
 
 impl From<&Schedule> for AllowanceView {
@@ -42,8 +47,9 @@ impl From<&Schedule> for AllowanceView {
 
 impl From<&AllowanceTerms> for TermsView {
     fn from(terms: &AllowanceTerms) -> Self {
-        let AllowanceTerms { amount, every, starts_at, until, rollover, priority } = *terms;
+        let AllowanceTerms { amount, every, starts_at, until, rollover, priority, price } =
+            terms.clone();
         let (starts_at, until) = (starts_at.to_string(), until.map(|at| at.to_string()));
-        Self { amount, every, starts_at, until, rollover, priority }
+        Self { amount, every, starts_at, until, rollover, priority, price: price.map(Into::into) }
     }
 }

@@ -8,6 +8,7 @@ mod grant;
 mod leg;
 mod limit;
 mod parked;
+mod price;
 mod record;
 mod total;
 
@@ -24,6 +25,7 @@ pub(super) use leg::LegView;
 pub(super) use limit::{LimitsList, LimitsView, ReachedLimitView, RestrictedLimits};
 pub(super) use parked::ParkedList;
 pub(crate) use parked::ParkedView;
+use price::PriceView;
 pub(super) use record::RecordList;
 pub(crate) use record::RecordView;
 pub(super) use total::{TotalList, TotalView};

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::{GrantChangeView, GrantRulesView, LegView, ReachedLimitView};
+use super::{GrantChangeView, GrantRulesView, LegView, PriceView, ReachedLimitView};
 use crate::ledger::{
     AccountId, Currency, DeclineCode, Kind, Metadata, Minor, Record, RecordId, Spenders, Status,
 };
@@ -53,6 +53,10 @@ pub(crate) struct RecordView {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     grant: Option<GrantRulesView>,
+    /// On a deposit that has one: the caller's, its allowance's, or its part of a provider's payment.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    price: Option<PriceView>,
     /// On a deposit: the total of its expirations. On a provider's refund, chargeback or reversal:
     /// what it did not move because that had expired, if anything.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -111,6 +115,10 @@ pub(crate) struct RecordView {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Currency>, nullable = false)]
     provider_currency: Option<String>,
+    /// The tax on the provider's payment or return, once one of its events has shown that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    provider_tax: Option<Minor>,
     /// When the provider says that it happened.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(format = DateTime, nullable = false)]
@@ -120,6 +128,7 @@ pub(crate) struct RecordView {
 impl From<Record> for RecordView {
     fn from(record: Record) -> Self {
         let (amount_held, expires_at) = (record.amount_held(), record.expires_at());
+        let (price, provider_tax) = (record.price().map(Into::into), record.provider_tax());
         let Record { entry, progress } = record;
         let is_hold = entry.kind == Kind::Hold;
         let legs = LegView::all_of(&entry);
@@ -141,6 +150,8 @@ impl From<Record> for RecordView {
                 .then_some(progress.amount_expired)
                 .or(entry.details.expired_part.map(|part| part.amount)),
             amount_scheduled: Some(entry.details.amount_scheduled).filter(|it| *it != Minor::ZERO),
+            price,
+            provider_tax,
             amount_refunded: progress.amount_refunded,
             parent: entry.parent,
             decline_code: entry.decline_code,

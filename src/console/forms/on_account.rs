@@ -78,7 +78,7 @@ pub(super) fn give_grant(account: Account) -> Keyed {
             ..NewGrant::default()
         };
         let (account, currency) = (account.id.clone(), account.currency.clone());
-        Ok(Deposit { account, amount, currency, grant: Some(grant.try_into()?) })
+        Ok(Deposit { account, amount, currency, grant: Some(grant.try_into()?), price: None })
     });
     task.minding_parked_money_of(&id)
 }

@@ -8,7 +8,9 @@ use crate::console::values::Values;
 use crate::console::visit::Visit;
 use crate::input::Invalid;
 use crate::ledger::operations::SetAllowance;
-use crate::ledger::{Account, AllowanceName, AmountOrZero, Instant, Minor, NewAllowance};
+use crate::ledger::{
+    Account, AllowanceName, AmountOrZero, Currency, Instant, Minor, NewAllowance, NewPrice, Price,
+};
 
 const PERIODS: &[(&str, &str)] =
     &[("day", "Day"), ("week", "Week"), ("month", "Month"), ("year", "Year")];
@@ -22,6 +24,35 @@ fn name_in(typed: &Values) -> Result<AllowanceName, Invalid> {
     required(typed.optional("name")?, "name")
 }
 
+fn price_fields(old: Option<&Price>) -> [Field; 3] {
+    let sum = |part: fn(&Price) -> Minor| {
+        old.map(|price| price.currency.in_major_units(part(price).get())).unwrap_or_default()
+    };
+    [
+        Field::new("price.amount", "Price", Control::Amount(String::new()))
+            .hinting("What the customer pays for each period, with tax. Only the revenue report uses it.")
+            .starting_as(sum(|price| price.amount)),
+        Field::new("price.currency", "Currency of the price", Control::Text)
+            .starting_as(old.map(|price| price.currency.to_string()).unwrap_or_default()),
+        Field::new("price.tax", "Tax in the price", Control::Amount(String::new()))
+            .starting_as(sum(|price| price.tax)),
+    ]
+    .map(Field::optional)
+}
+
+fn price_in(typed: &Values) -> Result<Option<Price>, Invalid> {
+    if ["price.amount", "price.tax"].iter().all(|name| typed.text(name).trim().is_empty()) {
+        return Ok(None);
+    }
+    let currency: Currency = required(typed.optional("price.currency")?, "price.currency")?;
+    let sum = |name| {
+        let sum = typed.sum(name, &currency)?.map(AmountOrZero::new).transpose();
+        sum.map_err(|why| why.within(name))
+    };
+    let (amount, tax) = (required(sum("price.amount")?, "price.amount")?, sum("price.tax")?);
+    Price::try_from(NewPrice { amount, currency, tax }).map(Some).map_err(|why| why.within("price"))
+}
+
 pub(super) fn set(visit: &Visit, account: Account) -> Keyed {
     let (zone, currency) = (account.zone(), account.currency.clone());
     let old = account.schedules().find(|it| it.name.to_string() == visit.query.text("name"));
@@ -29,7 +60,7 @@ pub(super) fn set(visit: &Visit, account: Account) -> Keyed {
     let sum =
         |sum: Option<Minor>| sum.map(|it| currency.in_major_units(it.get())).unwrap_or_default();
     let until = old.and_then(|it| it.until).filter(|until| *until > visit.now());
-    let fields = vec![
+    let mut fields = vec![
         name_field(visit).hinting("Such as “plan”. A name that is in use changes that allowance."),
         Field::amount("amount", "Amount", &currency)
             .starting_as(sum(old.map(|it| it.amount.minor()))),
@@ -50,6 +81,7 @@ pub(super) fn set(visit: &Visit, account: Account) -> Keyed {
             .hinting("From 0 to 100. Of several grants, the lowest is spent first.")
             .starting_as(old.map(|it| it.priority).unwrap_or_default()),
     ];
+    fields.extend(price_fields(old.and_then(|it| it.price.as_ref())));
     let about = "An allowance gives a grant in each period. A higher amount gives the difference at \
         once, and any other change starts with the next period.";
     Keyed::changing(form(&account, "Set an allowance", about, fields), move |typed| {
@@ -66,6 +98,7 @@ pub(super) fn set(visit: &Visit, account: Account) -> Keyed {
             until: midnight("until")?,
             rollover: rollover.map_err(|why| why.within("rollover"))?,
             priority: typed.optional("priority")?.unwrap_or_default(),
+            price: price_in(typed)?,
         };
         Ok(SetAllowance { account: account.id.clone(), name, asked: Some(asked) })
     })

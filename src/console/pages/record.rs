@@ -95,6 +95,7 @@ fn facts(Family { record, grant, .. }: &Family, account: Option<&Account>) -> Fa
         .with("Description", entry.description.as_ref().map(Cell::text))
         .with("Made by", Cell::text(words::author(entry)))
         .with("Made on", time(entry.created_at))
+        .with("Price", record.price().map(Cell::text))
         .with("Left to refund", left.and_then(sum))
         .with("Held now", unless_zero(record.amount_held()))
         .with("Held until", progress.closed_at.or(record.expires_at()).map(time))

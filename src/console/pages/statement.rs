@@ -83,9 +83,10 @@ async fn write(
 
 fn file_name(visit: &Visit, account: &Account) -> String {
     let id = account.id.as_str().replace(|it: char| !it.is_ascii_alphanumeric(), "-");
-    let day = |name| {
+    let day = |name, word| {
         let day = visit.query.text(name).parse::<Day>();
-        day.map(|day| format!("-{name}-{}", day.iso())).unwrap_or_default()
+        day.map(|day| format!("-{word}-{}", day.iso())).unwrap_or_default()
     };
-    format!("statement-{id}{}{}.csv", day("from"), day("to"))
+    // The last day is included, which a command's `--to` is not.
+    format!("statement-{id}{}{}.csv", day("from", "from"), day("to", "through"))
 }

@@ -6,7 +6,7 @@ use crate::inbox::state::{
     Closure, Deposit, Draft, Holder, Payment, Purchase, Return, Scope, owed_lots,
 };
 use crate::ledger::operations::{Money, Rejection};
-use crate::ledger::{Account, Minor, RecordId};
+use crate::ledger::{Account, Minor, Price, RecordId};
 use crate::providers::{Credit, Effect, Fact, Item, Sale, keys};
 
 const UNLINKED: &str =
@@ -215,8 +215,11 @@ impl Merge<'_, '_> {
             (_, Some(given)) if fact.invoice.is_some() => share.of(given),
             _ => case.required_amount()?,
         };
-        let (grant, details) =
+        let (grant, mut details) =
             sale.map(|it| (it.grant.clone(), it.details.clone())).unwrap_or_default();
+        let part_of = |cost: &Price| cost.scaled(|sum| share.of(sum));
+        let cost = sale.map(|sale| part_of(&sale.cost(fact.tax)));
+        details.lots.iter_mut().for_each(|lot| lot.cost = lot.cost.as_ref().map(part_of));
         let (holder, is_shared) = (Holder::from(account), self.rows.payments.len() > 1);
         for &Item { ref name, starts_at, rate, .. } in &details.items {
             let (payment, invoice) = (share.payment.clone(), fact.invoice.clone());
@@ -260,7 +263,7 @@ impl Merge<'_, '_> {
             is_adopted: false,
         };
         let (account, change) =
-            (Some(deposit.holder.account.clone()), deposit.post(key.record_id()));
+            (Some(deposit.holder.account.clone()), deposit.post(key.record_id(), cost));
         payment.deposits.push(deposit);
         self.note_credited(key.record_id());
         if sale.is_none() && self.rows.payments.len() == 1 {

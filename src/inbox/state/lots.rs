@@ -8,7 +8,7 @@ use super::due::Draft;
 use super::payment::{Deposit, Holder, Payment};
 use super::returns::{Return, Taking, less, total};
 use crate::ledger::operations::Change;
-use crate::ledger::{KeySpace, Minor, Movement, PaidPeriod, Prepaid, RecordId, is_default};
+use crate::ledger::{KeySpace, Minor, Movement, PaidPeriod, Prepaid, Price, RecordId, is_default};
 use crate::providers::{Lot, ReturnId, keys};
 
 /// The grants that each lot's instalments have made so far, with their amounts.
@@ -71,20 +71,21 @@ impl Deposit {
         less(self.amount, total(owed.map(|it| it.lot.amount)))
     }
 
-    /// Counts its next lot as posted by this record, and gives what that must do.
-    pub(in crate::inbox) fn post(&mut self, record: RecordId) -> Change {
+    /// Counts its next lot as posted by this record, and gives what that must do. `cost` is that of a
+    /// deposit without lots.
+    pub(in crate::inbox) fn post(&mut self, record: RecordId, cost: Option<Price>) -> Change {
         let Holder { account, currency } = &self.holder;
-        let (amount, period) = match self.lots.iter_mut().find(|it| it.record.is_none()) {
+        let (amount, period, price) = match self.lots.iter_mut().find(|it| it.record.is_none()) {
             Some(next) => {
                 next.record = Some(record);
-                (less(next.lot.amount, next.later()), next.lot.period.clone())
+                (less(next.lot.amount, next.later()), next.lot.period.clone(), next.lot.cost.take())
             }
-            None => (self.amount, None),
+            None => (self.amount, None, cost.filter(|_| self.amount > Minor::ZERO)),
         };
         let movement = Movement::credit(account, amount, currency);
         match period {
-            Some(period) => Change::Period { movement, period },
-            None => Change::Deposit { movement, grant: self.grant.clone() },
+            Some(period) => Change::Period { movement, period, price },
+            None => Change::Deposit { movement, grant: self.grant.clone(), price },
         }
     }
 
@@ -121,7 +122,7 @@ impl Payment {
         let key = self.use_key(keys::paid(space, own_id), own_id);
         let deposit = self.deposits.get_mut(place)?;
         let (account, change) =
-            (Some(deposit.holder.account.clone()), deposit.post(key.record_id()));
+            (Some(deposit.holder.account.clone()), deposit.post(key.record_id(), None));
         Some(Draft { key, account, money: None, change })
     }
 

@@ -24,6 +24,7 @@ mod totals;
 
 mod watch;
 
+mod completeness;
 mod tally;
 
 mod confirm;
@@ -33,6 +34,8 @@ use std::collections::HashMap;
 use tokio::time::sleep;
 
 use self::cash::NetCash;
+pub(super) use self::completeness::Completeness;
+pub(crate) use self::completeness::Gap;
 use self::confirm::Doubt;
 use self::grants::deposits::{self, Suspect};
 pub(crate) use self::report::{AuditReport, Discrepancy};

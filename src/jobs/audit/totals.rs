@@ -171,7 +171,7 @@ impl Snapshot {
             account: moved.account.clone(),
             currency: moved.currency.clone(),
             totals: Totals {
-                records: progress.version.saturating_sub(progress.details.return_spending.changes),
+                records: progress.changes_by_children(),
                 refunded: progress.amount_refunded.get().into(),
                 expired: progress.amount_expired.get().into(),
                 ..if is_hold { change_of_hold(record) } else { Totals::default() }

@@ -81,6 +81,11 @@ impl Watch {
         Ok(Some(Self { states, latest_before, from, until, older, recent }))
     }
 
+    /// For a caller that has the sums of the old records, and adds only the others.
+    pub(super) fn after(self, older: Totals) -> Self {
+        Self { older, ..self }
+    }
+
     pub(super) fn add(&mut self, subject: &Subject, entry: &Entry) {
         let position = entry.position();
         if position < self.from {

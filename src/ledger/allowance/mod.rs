@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::request::{AllowanceName, AllowanceTerms, NewAllowance};
 pub(crate) use self::schedule::Schedule;
 pub(crate) use self::subscription::{Instalments, PaidPeriod, Prepaid, Subscription};
-use super::{Grant, GrantRules, Key, Label, Minor, Priority, RecordId, Zone, is_default};
+use super::{Grant, GrantRules, Key, Label, Minor, Price, Priority, RecordId, Zone, is_default};
 use crate::clock::Timestamp;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +62,8 @@ struct Closing {
 pub(super) struct Gift {
     pub(super) key: Key,
     pub(super) amount: Minor,
+    /// An instalment has none. It is a part of its deposit's.
+    pub(super) price: Option<Price>,
     label: Option<Label>,
     priority: Priority,
     ends_at: Timestamp,

@@ -8,7 +8,9 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::clock::Timestamp;
 use crate::input::{Invalid, request};
-use crate::ledger::{Amount, AmountOrZero, Every, Instant, Label, Minor, Priority, is_default};
+use crate::ledger::{
+    Amount, AmountOrZero, Every, Instant, Label, Minor, NewPrice, Price, Priority, is_default,
+};
 
 const MOST_PERIODS_CARRIED: i64 = 12;
 
@@ -27,6 +29,9 @@ request! {
         /// The most that is carried over: 0 by default, and at most 12 times `amount`.
         pub(crate) rollover: Option<AmountOrZero>,
         pub(crate) priority: Priority = Priority::default(),
+        /// Of each period.
+        #[schema(value_type = Option<NewPrice>)]
+        pub(crate) price: Option<Price>,
     }
 }
 
@@ -41,6 +46,8 @@ pub(crate) struct AllowanceTerms {
     pub(crate) rollover: Minor,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) priority: Priority,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) price: Option<Price>,
 }
 
 impl NewAllowance {
@@ -65,6 +72,7 @@ impl NewAllowance {
             until: self.until.map(|Instant(at)| at),
             rollover: self.rollover.map_or(Minor::ZERO, |most| most.0),
             priority: self.priority,
+            price: self.price.clone(),
         }
     }
 }

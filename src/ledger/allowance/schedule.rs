@@ -7,7 +7,7 @@ use super::{
 };
 use crate::clock::Timestamp;
 use crate::ledger::{
-    Account, AccountRefusal, Boundaries, Entry, Every, Grants, KeySpace, Minor, OldAndNew,
+    Account, AccountRefusal, Boundaries, Entry, Every, Grants, KeySpace, Minor, OldAndNew, Price,
     Priority, RecordId, Zone, is_default,
 };
 
@@ -31,6 +31,28 @@ struct Current {
     /// The part of that which is not given yet.
     #[serde(default, skip_serializing_if = "is_default")]
     owed: Minor,
+    /// That of `amount`, and that of `owed`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    price: Option<Price>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    owed_price: Option<Price>,
+}
+
+impl Current {
+    /// The difference costs what the price has risen by. If the currency has changed, it costs its part
+    /// of the new price.
+    fn raise(&mut self, amount: Minor, price: Option<Price>) {
+        (self.owed, self.amount) = (amount.saturating_sub(self.amount), amount);
+        self.owed_price = price.as_ref().map(|new| match &self.price {
+            None => new.clone(),
+            Some(old) if old.currency == new.currency => new.less(old),
+            Some(_) => new.scaled(|sum| sum.times(self.owed, amount).unwrap_or_default()),
+        });
+        let stays_highest = |old: &Price| {
+            price.as_ref().is_none_or(|new| new.currency == old.currency && new.amount < old.amount)
+        };
+        self.price = self.price.take().filter(stays_highest).or(price);
+    }
 }
 
 impl Schedule {
@@ -69,8 +91,10 @@ impl Schedule {
     fn begin(&mut self, ends_at: Timestamp, periods: i64) {
         let AllowanceTerms { amount, every, priority, .. } = self.terms;
         let amount = amount.minor();
-        let owed = Minor::clamped(amount.get().saturating_mul(periods));
-        self.period = Some(Current { ends_at, every, priority, amount, owed });
+        let of_all = |sum: Minor| Minor::clamped(sum.get().saturating_mul(periods));
+        let (owed, price) = (of_all(amount), self.terms.price.clone());
+        let owed_price = price.as_ref().map(|price| price.scaled(of_all));
+        self.period = Some(Current { ends_at, every, priority, amount, owed, price, owed_price });
     }
 
     /// For a schedule that is up to date.
@@ -86,8 +110,7 @@ impl Schedule {
                 self.begin(boundaries.nth(boundaries.last_by(now) + 1), 1);
             }
             Some(period) if period.every == every && period.amount < amount.minor() => {
-                period.owed = amount.minor().saturating_sub(period.amount);
-                period.amount = amount.minor();
+                period.raise(amount.minor(), self.terms.price.clone());
             }
             _ => {}
         }
@@ -109,6 +132,7 @@ impl Schedule {
                 period.amount
             )),
             amount: std::mem::take(&mut period.owed),
+            price: period.owed_price.take(),
             label: Some(self.name.label()),
             priority: period.priority,
             ends_at: period.ends_at,

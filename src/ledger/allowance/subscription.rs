@@ -123,6 +123,12 @@ impl Prepaid {
         KeySpace::system().key(format!("instalment:{deposit}:{number}"))
     }
 
+    /// The reverse of [`Self::key_of`].
+    pub(crate) fn deposit_of(key: &Key) -> Option<RecordId> {
+        let (deposit, _) = key.name.strip_prefix("instalment:")?.split_once(':')?;
+        deposit.parse().ok().filter(|_| key.space == KeySpace::system())
+    }
+
     pub(crate) fn due_at(&self) -> Timestamp {
         self.period.start_of(self.next())
     }
@@ -155,6 +161,7 @@ impl Prepaid {
         let gift = Gift {
             key: Self::key_of(self.deposit, self.grants),
             amount,
+            price: None,
             label: period.grant.label.clone(),
             priority: period.grant.priority,
             ends_at: open.ends_at,

@@ -3,8 +3,8 @@
 use super::{Declared, Operation, Rejection, Stamp};
 use crate::input::request;
 use crate::ledger::{
-    AccountId, Amount, Currency, DeclineCode, GrantRequest, Kind, Movement, NewGrant, Permission,
-    Posting, ReadSet, Rule, Terms,
+    AccountId, Amount, Currency, DeclineCode, GrantRequest, Kind, Movement, NewGrant, NewPrice,
+    Permission, Posting, Price, ReadSet, Rule, Terms,
 };
 
 request! {
@@ -16,6 +16,8 @@ request! {
         pub(crate) currency: Currency,
         #[schema(value_type = Option<NewGrant>)]
         pub(crate) grant: Option<GrantRequest>,
+        #[schema(value_type = Option<NewPrice>)]
+        pub(crate) price: Option<Price>,
     }
 }
 
@@ -34,6 +36,7 @@ impl Operation for Deposit {
             .with_account("account", &self.account)
             .with_amount(Some(self.amount))
             .with_currency(&self.currency);
+        let terms = self.price.iter().fold(terms, |terms, price| price.added_to(terms));
         self.grant.iter().fold(terms, |terms, grant| grant.added_to(terms))
     }
 
@@ -44,7 +47,7 @@ impl Operation for Deposit {
 
     fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let movement = Movement::credit(&self.account, self.amount.minor(), &self.currency);
-        let entry = stamp.entry(Kind::Deposit, movement);
+        let entry = stamp.entry(Kind::Deposit, movement).priced(self.price.as_ref());
         let rules = self.grant.as_ref().map(|grant| grant.made_at(stamp.at)).transpose();
         let rules = rules.map_err(|why| Rejection::Invalid(why.within("grant")))?;
         Ok(match rules {

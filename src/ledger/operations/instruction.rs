@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Debit, Deposit, Operation, Rejection, Stamp};
 use crate::ledger::{
-    AccountId, Amount, Currency, GrantRequest, Kind, Posting, ReadSet, SideKey, Spenders, Terms,
+    AccountId, Amount, Currency, GrantRequest, Kind, Posting, Price, ReadSet, SideKey, Spenders,
+    Terms,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,16 +27,27 @@ pub(crate) struct DebitOrDeposit {
     pub(crate) grant: Option<GrantRequest>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) spenders: Option<Spenders>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) price: Option<Price>,
 }
 
 impl From<Debit> for DebitOrDeposit {
     fn from(Debit { account, amount, currency, overdraw, spenders }: Debit) -> Self {
-        Self { kind: Kind::Debit, account, amount, currency, overdraw, grant: None, spenders }
+        Self {
+            kind: Kind::Debit,
+            account,
+            amount,
+            currency,
+            overdraw,
+            grant: None,
+            spenders,
+            price: None,
+        }
     }
 }
 
 impl From<Deposit> for DebitOrDeposit {
-    fn from(Deposit { account, amount, currency, grant }: Deposit) -> Self {
+    fn from(Deposit { account, amount, currency, grant, price }: Deposit) -> Self {
         Self {
             kind: Kind::Deposit,
             account,
@@ -44,15 +56,17 @@ impl From<Deposit> for DebitOrDeposit {
             overdraw: false,
             grant,
             spenders: None,
+            price,
         }
     }
 }
 
 impl DebitOrDeposit {
     fn operation(&self) -> Box<dyn Operation> {
-        let Self { kind, account, amount, currency, overdraw, grant, spenders } = self.clone();
+        let Self { kind, account, amount, currency, overdraw, grant, spenders, price } =
+            self.clone();
         match kind {
-            Kind::Deposit => Box::new(Deposit { account, amount, currency, grant }),
+            Kind::Deposit => Box::new(Deposit { account, amount, currency, grant, price }),
             _ => Box::new(Debit { account, amount, currency, overdraw, spenders }),
         }
     }

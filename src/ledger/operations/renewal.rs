@@ -2,7 +2,7 @@
 
 use super::{Operation, Rejection, Stamp};
 use crate::ledger::{
-    AccountId, Amount, Currency, GrantRules, Kind, Movement, Posting, ReadSet, Terms,
+    AccountId, Amount, Currency, GrantRules, Kind, Movement, Posting, Price, ReadSet, Terms,
 };
 
 #[derive(Clone, Debug)]
@@ -11,6 +11,7 @@ pub(in crate::ledger) struct Renewal {
     pub(in crate::ledger) amount: Amount,
     pub(in crate::ledger) currency: Currency,
     pub(in crate::ledger) rules: GrantRules,
+    pub(in crate::ledger) price: Option<Price>,
 }
 
 impl Operation for Renewal {
@@ -20,6 +21,7 @@ impl Operation for Renewal {
 
     fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         let movement = Movement::credit(&self.account, self.amount.minor(), &self.currency);
-        Ok(Posting::granting(stamp.entry(Kind::Deposit, movement), self.rules.clone()))
+        let entry = stamp.entry(Kind::Deposit, movement).priced(self.price.as_ref());
+        Ok(Posting::granting(entry, self.rules.clone()))
     }
 }

@@ -9,8 +9,8 @@ use super::adjustment::adjusting;
 use super::{Money, Operation, Rejection, Report, Stamp, declined_or_rejected, never_declined};
 use crate::ledger::{
     Account, AccountRefusal, DeclineCode, Entry, EventType, Funding, Grant, GrantRequest, Kind,
-    Leg, Minor, Movement, PaidPeriod, Part, Posting, Prepaid, ReadSet, RecordId, Rule, Source,
-    Status, Terms,
+    Leg, Minor, Movement, PaidPeriod, Part, Posting, Prepaid, Price, ReadSet, RecordId, Rule,
+    Source, Status, Terms,
 };
 
 /// How long a grant lasts, if an earlier release parked it with an expiry that has passed.
@@ -23,6 +23,8 @@ pub(crate) struct Reported {
     pub(crate) report: Option<Report>,
     /// The provider's sum that the record stands for.
     pub(crate) money: Option<Money>,
+    /// On that sum.
+    pub(crate) tax: Option<Minor>,
     pub(crate) change: Change,
     pub(crate) is_for_unused_time: bool,
 }
@@ -32,11 +34,13 @@ pub(crate) enum Change {
     Deposit {
         movement: Movement,
         grant: Option<GrantRequest>,
+        price: Option<Price>,
     },
     /// A deposit that pays for a period. `movement` has the first instalment.
     Period {
         movement: Movement,
         period: PaidPeriod,
+        price: Option<Price>,
     },
     /// A return that takes `share` off a deposit's last instalments, which have made `grants` so far.
     Withholding {
@@ -90,6 +94,10 @@ impl Reported {
     fn entry(&self, stamp: &Stamp<'_>, kind: Kind, movement: Movement) -> Entry {
         let mut entry = stamp.entry(kind, movement);
         entry.details.is_for_unused_time = self.is_for_unused_time && kind == Kind::ProviderRefund;
+        entry.details.provider_tax = self.tax;
+        if let Change::Deposit { price, .. } | Change::Period { price, .. } = &self.change {
+            entry = entry.priced(price.as_ref());
+        }
         match &self.report {
             Some(report) => report.added_to(entry, self.money.as_ref()),
             None => entry,
@@ -116,16 +124,16 @@ impl Reported {
 
     fn posting(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
         Ok(match &self.change {
-            Change::Deposit { movement, grant: Some(grant) } => {
+            Change::Deposit { movement, grant: Some(grant), .. } => {
                 let mut rules = grant.rules_at(stamp.at);
                 let lasting = |end| if end <= stamp.at { stamp.at.plus(GRACE) } else { end };
                 rules.expires_at = rules.expires_at.map(lasting);
                 Posting::granting(self.entry(stamp, Kind::Deposit, movement.clone()), rules)
             }
-            Change::Deposit { movement, grant: None } => {
+            Change::Deposit { movement, grant: None, .. } => {
                 Posting::new(self.entry(stamp, Kind::Deposit, movement.clone()), Rule::Always)
             }
-            Change::Period { movement, period } => {
+            Change::Period { movement, period, .. } => {
                 let mut entry = self.entry(stamp, Kind::Deposit, movement.clone());
                 entry.details.amount_scheduled = period.later();
                 Posting::new(entry, Rule::Always)

@@ -24,11 +24,14 @@ impl Operation for SetAllowance {
         let terms = Terms::new("allowance", Kind::Amendment)
             .with("account", &self.account)
             .with("name", &self.name);
-        let Some(NewAllowance { amount, every, starts_at, until, rollover, priority }) = self.asked
+        let Some(NewAllowance { amount, every, starts_at, until, rollover, priority, ref price }) =
+            self.asked
         else {
             return terms;
         };
-        terms
+        price
+            .iter()
+            .fold(terms, |terms, price| price.added_to(terms))
             .with("amount", amount)
             .with("every", every)
             .with_some("starts_at", starts_at.map(|at| at.0.micros()))

@@ -99,6 +99,6 @@ impl Account {
         let fits = Minor::MAX.saturating_sub(self.balance.max(Minor::ZERO));
         let amount = gift.amount.min(fits).try_into().ok()?;
         let (account, currency) = (self.id.clone(), self.currency.clone());
-        Some((gift.key, Renewal { account, amount, currency, rules }))
+        Some((gift.key, Renewal { account, amount, currency, rules, price: gift.price }))
     }
 }

@@ -54,7 +54,8 @@ impl Stripe {
             doubts.into_iter().flatten().fold(event, Event::awaiting_operator)
         };
         let from_balance = paid_from_balance(invoice)?;
-        let tax = tax_of(invoice, collected.amount.saturating_add(from_balance));
+        let total = collected.amount.saturating_add(from_balance);
+        let tax = tax_of(invoice, total);
         let is_a_pack = match &self.credit_field {
             Some(field) => !invoice.member("metadata")?.member(field)?.is_absent(),
             None => false,
@@ -72,6 +73,8 @@ impl Stripe {
             likely_period: Span::at(invoice, "/period_start", "/period_end").map(Span::next),
             collected,
             from_balance,
+            total,
+            tax: tax.clone().ok(),
             withheld: (self.basis == Basis::BeforeTax).then_some(tax),
         };
         let event =

@@ -42,10 +42,10 @@ fn read_line(
             || tax.optional::<String>("/tax_behavior")?.as_deref() == Some("inclusive"))
     };
     let taxes = if line.member("taxes")?.is_absent() { "/tax_amounts" } else { "/taxes" };
-    let tax = match basis {
-        Basis::Total => total(line, taxes, |tax| is_inclusive(tax).map(|is_so| !is_so))?,
-        Basis::BeforeTax => -total(line, taxes, is_inclusive)?,
-    };
+    let included = total(line, taxes, is_inclusive)?;
+    let added = total(line, taxes, |tax| is_inclusive(tax).map(|is_so| !is_so))?;
+    let with_tax = amount.saturating_sub(discount).saturating_add(added);
+    let tax = included.saturating_add(added);
     let price = [
         "/pricing/price_details/price/id",
         "/pricing/price_details/price",
@@ -57,7 +57,9 @@ fn read_line(
         price: first_of(line, price)?.map(|Id(id)| id),
         quantity: line.optional("/quantity")?.map_or(Minor::clamped(1), Minor::abs),
         is_free: amount == Minor::ZERO && discount == Minor::ZERO,
-        money: amount.saturating_sub(discount).saturating_add(tax).abs(),
+        money: basis.part_of(with_tax, tax).abs(),
+        total: with_tax.abs(),
+        tax: tax.abs(),
         period: Span::at(line, "/period/start", "/period/end"),
         bought_by,
     }))

@@ -199,6 +199,11 @@ impl Stripe {
         subject: Subject<'_>,
         purchase: Purchase<'_>,
     ) -> Result<Event, Invalid> {
+        let tax = purchase.tax.clone().ok();
+        Ok(self.credited(subject, purchase)?.showing_tax(tax))
+    }
+
+    fn credited(&self, subject: Subject<'_>, purchase: Purchase<'_>) -> Result<Event, Invalid> {
         let Purchase { described_by, reference, collected, tax } = purchase;
         let Some(field) = &self.credit_field else {
             return Ok(match self.basis {

@@ -79,13 +79,14 @@ pub(crate) const RECORDS_OF_PROVIDER_ID: &str = "
     ORDER BY created_at, id LIMIT $4";
 
 /// Adds up the first `$6` records of a range. `$7` to `$9` say whether to group by day, month and
-/// kind, `$10` has up to five keys of metadata, and `$11` types of spender. Every row
-/// also says where the stretch ended.
+/// kind, `$10` has up to five keys of metadata, and `$11` types of spender. `$12` and `$13` say
+/// when the clocks change and to what offset, since PostgreSQL's own zones may differ from the program's.
+/// Every row also says where the stretch ended.
 pub(crate) const TOTALS: &str = "
     WITH stretch AS MATERIALIZED (
         SELECT id, created_at, format, balance_change,
-            CASE WHEN $7 THEN to_char(created_at AT TIME ZONE 'UTC', 'YYYY-MM-DD') END AS day,
-            CASE WHEN $8 THEN to_char(created_at AT TIME ZONE 'UTC', 'YYYY-MM') END AS month,
+            CASE WHEN $7 THEN to_char(wall_time, 'YYYY-MM-DD') END AS day,
+            CASE WHEN $8 THEN to_char(wall_time, 'YYYY-MM') END AS month,
             CASE WHEN $9 THEN kind END AS kind,
             ARRAY[metadata ->> ($10::text[])[1], metadata ->> ($10::text[])[2],
                   metadata ->> ($10::text[])[3], metadata ->> ($10::text[])[4],
@@ -96,7 +97,8 @@ pub(crate) const TOTALS: &str = "
                         WHERE split_part(name, ':', 1) = type LIMIT 1)
                 FROM unnest($11::text[]) WITH ORDINALITY types (type, place) ORDER BY place
             ) ELSE '{}' END AS spenders
-        FROM payments
+        FROM payments, LATERAL (SELECT created_at AT TIME ZONE 'UTC'
+            + ($13::bigint[])[width_bucket(created_at, $12::timestamptz[])] * interval '1 second') _ (wall_time)
         WHERE account = $1 AND (created_at, id) >= ($2, $3) AND (created_at, id) <= ($4, $5)
         ORDER BY created_at, id LIMIT $6
     ), extent AS (

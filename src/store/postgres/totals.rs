@@ -13,6 +13,8 @@ use crate::store::{History, Page, StoreError};
 /// Few enough to read from a cold disk within a call's second. Tests get short stretches, so that
 /// each of them crosses a few.
 const RECORDS_PER_STRETCH: usize = if cfg!(test) { 7 } else { 5_000 };
+/// From 1970 until after 2150.
+const MOST_CLOCK_CHANGES: usize = 400;
 
 impl PostgresStore {
     pub(super) async fn add_up(
@@ -24,13 +26,20 @@ impl PostgresStore {
         let Some(positions) = history.remaining(after) else {
             return Ok(Page { items: Vec::new(), next: None });
         };
+        let offsets = by.zone.offsets_from(positions.start().at).take(MOST_CLOCK_CHANGES);
+        let (changes, offsets): (Vec<_>, Vec<_>) = offsets
+            .map(|(at, seconds)| (time::OffsetDateTime::from(at), i64::from(seconds)))
+            .unzip();
         let mut query =
             of_history(sql::TOTALS, &history.account, positions).count(RECORDS_PER_STRETCH);
         for dimension in [Dimension::Day, Dimension::Month, Dimension::Kind] {
             query = query.bind(by.dimensions().contains(&dimension), Type::BOOL);
         }
-        let query =
-            query.texts(by.metadata_keys().map(MetadataKey::as_str)).texts(by.spender_types());
+        let query = query
+            .texts(by.metadata_keys().map(MetadataKey::as_str))
+            .texts(by.spender_types())
+            .bind(changes, Type::TIMESTAMPTZ_ARRAY)
+            .bind(offsets, Type::INT8_ARRAY);
         let rows = self.run(sql::BEGIN_READ, query).await?;
 
         let next = rows.first().map(end_of_full_stretch).transpose()?.flatten();

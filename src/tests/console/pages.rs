@@ -140,9 +140,19 @@ async fn a_statement_covers_both_its_days_and_keeps_formulas_as_text() {
     }
     let person = Person::with_everything(&app).await;
     let file = person.get(&format!("{ALICE}/statement?from=2026-12-26&to=2026-12-26")).await;
-    let name = "attachment; filename=\"statement-alice-from-2026-12-26-to-2026-12-26.csv\"";
+    let name = "attachment; filename=\"statement-alice-from-2026-12-26-through-2026-12-26.csv\"";
     assert_eq!(file.header("content-disposition"), name);
-    let [_, line] = file.html().lines().collect::<Vec<_>>()[..] else { panic!("{}", file.body) };
+    let [_, opening, line, closing] = file.html().lines().collect::<Vec<_>>()[..] else {
+        panic!("{}", file.body)
+    };
+    assert!(
+        opening.starts_with("2026-12-26T00:00:00.000Z,,opening_balance,0.00,100.00,"),
+        "{opening}"
+    );
+    assert!(
+        closing.starts_with("2026-12-27T00:00:00.000Z,,closing_balance,0.00,99.30,"),
+        "{closing}"
+    );
     assert!(line.contains(",debit,-0.70,99.30,0.00,USD,first0,'=1+1,"), "{line}");
     person.get(&format!("{ALICE}/statement")).await.expect(422).says(&["a shorter period"]);
 }

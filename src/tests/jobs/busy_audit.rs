@@ -8,8 +8,9 @@ use serde_json::json;
 use tokio::time::sleep;
 
 use super::{alter, audited, delete, id_of};
-use crate::clock::Clock;
+use crate::clock::{Clock, Timestamp};
 use crate::jobs::audit::AuditReport;
+use crate::jobs::report::Report;
 use crate::testing::{API_KEY, Fault, Tap, TestApp, TestClock};
 use crate::tests::batches::{payment, settled};
 
@@ -148,5 +149,33 @@ mod on_postgres {
             ids.extend(page.iter().map(|record| record.entry.id));
         }
         assert_eq!((instant.account.posted, ids), (2, vec![id_of("fund-hot"), id_of("early")]));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_report_of_a_busy_account_is_given_only_if_no_old_record_is_missing() {
+    for is_damaged in [false, true] {
+        let (app, tap) = TestApp::tapped().await;
+        fund(&app).await;
+        if is_damaged {
+            delete(&tap, "payments", id_of("early"));
+        }
+        app.clock.advance(Duration::from_secs(60));
+        let period = Timestamp::EPOCH..app.clock.now();
+        tap.always("Query", Fault::Delay(Duration::from_millis(150)));
+        let (senders, sent) = ([app.clone(), ahead_of(&app, SKEW)], AtomicU64::new(0));
+        let closing = async {
+            sleep(Duration::from_millis(1_450)).await;
+            let mut report = Report::start(&app.service, period, "account".parse().ok()).await;
+            report.next(&|_| ()).await.map(|rows| rows.unwrap()[0].figures.closing).ok()
+        };
+
+        let closing = tokio::select! {
+            biased;
+            closing = closing => closing,
+            () = send_batches(&senders, Duration::from_millis(140), &sent) => unreachable!(),
+        };
+
+        assert_eq!(closing, (!is_damaged).then_some(999_993));
     }
 }

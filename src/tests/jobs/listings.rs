@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use super::{alter, audited, empty_index, id_of, use_every_operation};
+use super::{alter, audited, delete, empty_index, id_of, use_every_operation};
 use crate::jobs::Period;
+use crate::jobs::audit::Gap;
 use crate::jobs::export::{Dating, Export};
 use crate::jobs::find::find;
-use crate::jobs::statement::{Line, Statement, StatementError};
+use crate::jobs::statement::{Line, Statement, StatementError, Subject};
 use crate::ledger::{KeySpace, Record, RecordId};
 use crate::service::ITEMS_PER_PAGE;
 use crate::testing::{COMMIT, Fault, TestApp, on_every_store, usd};
@@ -18,6 +19,15 @@ async fn statement(app: &TestApp, of: &str, period: Period) -> Result<Vec<Line>,
         lines.extend(more);
     }
     Ok(lines)
+}
+
+/// Each line's kind, balance and held part.
+fn shown(lines: &[Line]) -> Vec<(&'static str, i128, i128)> {
+    let kind = |line: &Line| match &line.subject {
+        Subject::Movement(record, _) => record.entry.kind.into_str(),
+        Subject::End(end, _) => end.to_string().leak(),
+    };
+    lines.iter().map(|line| (kind(line), line.balances.balance, line.balances.held)).collect()
 }
 
 async fn export(app: &TestApp, period: Period) -> Vec<Record> {
@@ -39,10 +49,10 @@ async fn a_statement_runs_through_the_movements_and_leaves_out_declines(app: Tes
 
     let lines = statement(&app, "alice", Period::default()).await.unwrap();
 
-    let shown = |line: &Line| (line.record.entry.kind.into_str(), line.balance, line.held);
     assert_eq!(
-        lines.iter().map(shown).collect::<Vec<_>>(),
+        shown(&lines),
         [
+            ("opening_balance", 0, 0),
             ("deposit", 10_000, 0),
             ("debit", 8_000, 0),
             ("refund", 8_300, 0),
@@ -53,6 +63,7 @@ async fn a_statement_runs_through_the_movements_and_leaves_out_declines(app: Tes
             ("debit", 7_200, 410),
             ("release", 7_200, 400),
             ("adjustment", 7_100, 400),
+            ("closing_balance", 7_100, 400),
         ]
     );
     let unknown = statement(&app, "Alice", Period::default()).await;
@@ -70,7 +81,11 @@ async fn a_period_includes_its_start_and_not_its_end_and_carries_the_balance_in(
 
     assert_eq!(ids(&export(&app, Period { from, to }).await), [id_of("first"), id_of("second")]);
     let lines = statement(&app, "alice", Period { from, to }).await.unwrap();
-    assert_eq!(lines.iter().map(|line| line.balance).collect::<Vec<_>>(), [900, 800]);
+    assert_eq!(Vec::from_iter(lines.iter().map(|it| it.balances.balance)), [1_000, 900, 800, 800]);
+
+    let quiet = Period { from: to.map(|it| it.plus(Duration::from_secs(1))), to: None };
+    let lines = statement(&app, "alice", quiet).await.unwrap();
+    assert_eq!(shown(&lines), [("opening_balance", 700, 0), ("closing_balance", 700, 0)]);
 }
 
 async fn a_statement_names_a_grant_that_was_made_before_its_period(app: TestApp) {
@@ -83,8 +98,10 @@ async fn a_statement_names_a_grant_that_was_made_before_its_period(app: TestApp)
 
     let lines = statement(&app, "alice", Period { from, to: None }).await.unwrap();
 
-    let [Line { grant_balance: 70, grants, .. }] = &lines[..] else { panic!("{lines:?}") };
-    assert_eq!(grants[0].label, Some("promo".parse().unwrap()));
+    let [_, Line { subject: Subject::Movement(_, grants), balances }, _] = &lines[..] else {
+        panic!("{lines:?}")
+    };
+    assert_eq!((&grants[0].label, balances.grant_balance), (&"promo".parse().ok(), 70));
 }
 
 async fn give_promo(app: &TestApp) {
@@ -102,7 +119,7 @@ async fn a_statement_whose_grants_do_not_add_up_ends_with_an_error() {
 
     let ended = statement(&app, "alice", Period::default()).await;
 
-    assert!(matches!(ended, Err(StatementError::Unbalanced)), "{ended:?}");
+    assert!(matches!(ended, Err(StatementError::Gap(Gap::Unbalanced(_)))), "{ended:?}");
 }
 
 async fn the_jobs_follow_every_page(app: TestApp) {
@@ -119,7 +136,10 @@ async fn the_jobs_follow_every_page(app: TestApp) {
     assert_eq!([report.accounts, report.records], [count as u64 + 1; 2]);
     assert_eq!(export(&app, Period::default()).await.len(), count + 1);
     let lines = statement(&app, "alice", Period::default()).await.unwrap();
-    assert_eq!((lines.len(), lines[count].balance), (count + 1, 1_000 - count as i128));
+    assert_eq!(
+        (lines.len(), lines[count + 1].balances.balance),
+        (count + 3, 1_000 - count as i128)
+    );
 }
 
 async fn a_record_is_found_by_id_or_key_with_its_parent_and_children(app: TestApp) {
@@ -149,11 +169,33 @@ async fn a_statement_that_is_short_or_does_not_add_up_ends_in_an_error() {
 
     tap.once("Query", empty_index());
     let short = statement(&app, "alice", Period::default()).await;
-    assert!(matches!(short, Err(StatementError::Incomplete { found: 0, posted: 1 })));
+    assert!(matches!(short, Err(StatementError::Gap(Gap::Incomplete { found: 0, posted: 1, .. }))));
 
     alter(&tap, "accounts", "alice", "/balance/N", 7);
     let wrong = statement(&app, "alice", Period::default()).await;
-    assert!(matches!(wrong, Err(StatementError::Unbalanced)));
+    assert!(matches!(wrong, Err(StatementError::Gap(Gap::Unbalanced(_)))));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_new_record_does_not_make_up_for_an_old_one_that_is_missing() {
+    let (app, tap) = TestApp::tapped().await;
+    app.fund("alice", 1_000).await;
+    for key in ["lost", "kept"] {
+        app.pay(key, "alice", 7).await.expect(201);
+    }
+    delete(&tap, "payments", id_of("lost"));
+    app.clock.advance(Duration::from_secs(60));
+    tap.once("Query", Fault::Delay(Duration::from_millis(500)));
+
+    let (lines, _) = tokio::join!(statement(&app, "alice", Period::default()), async {
+        tokio::time::sleep(Duration::from_millis(100)).await;
+        app.pay("new", "alice", 7).await.expect(201)
+    });
+
+    assert!(
+        matches!(lines, Err(StatementError::Gap(Gap::Incomplete { found: 2, posted: 3, .. }))),
+        "{lines:?}"
+    );
 }
 
 #[tokio::test(start_paused = true)]

@@ -40,6 +40,7 @@ pub(super) struct Dice {
     pub(super) is_reckless: bool,
     /// No request names a renewal or is near a limit on sums. Those do depend on the sweep.
     pub(super) is_blind_to_sweeps: bool,
+    pub(super) sets_prices: bool,
 }
 
 impl Dice {
@@ -54,6 +55,7 @@ impl Dice {
             sets_limits: matches!(seed % 5, 1 | 2),
             is_reckless: false,
             is_blind_to_sweeps: false,
+            sets_prices: false,
         }
     }
 
@@ -111,7 +113,7 @@ impl Dice {
             "rollover": rollover.min(Some(MAX)),
             "priority": self.rng.u8(..2),
         });
-        let body = body.to_string();
+        let body = self.with_price(body).to_string();
         let mut fields = Fields::parse(body.as_bytes()).unwrap();
         let asked = (self.rng.u8(..6) > 0).then(|| NewAllowance::read(&mut fields).unwrap());
         Box::new(SetAllowance { account, name, asked })
@@ -124,6 +126,16 @@ impl Dice {
         };
         let limits = Window::VARIANTS.iter().filter_map(limit).collect();
         Box::new(SetLimits { account, spender: spender.parse().unwrap(), limits })
+    }
+
+    /// Each unit is worth far more than any rounding.
+    fn with_price(&mut self, mut body: Value) -> Value {
+        if self.sets_prices && self.rng.u8(..5) > 0 {
+            let (amount, currency) =
+                (self.rng.i64(0..1_000_000_000), self.rng.choice(["USD", "USD", "EUR"]));
+            body["price"] = json!({"amount": amount, "currency": currency, "tax": amount / self.rng.i64(2..20)});
+        }
+        body
     }
 
     fn with_spenders(&mut self, mut body: Value) -> Value {
@@ -182,7 +194,7 @@ impl Dice {
         }
         match self.rng.u8(if self.gives_grants { 0..30 } else { 0..24 }) {
             0..5 => read(&self.with_spenders(with("overdraw", overdraw.into())), Debit::read),
-            5..8 => read(&usd, Deposit::read),
+            5..8 => read(&self.with_price(usd), Deposit::read),
             8..11 => {
                 let body = with("expires_in", self.hold_seconds().into());
                 read(&self.with_spenders(body), Hold::read)
@@ -216,7 +228,7 @@ impl Dice {
                 let mut body =
                     with("grant", json!({"priority": priority, "expires_in": expires_in}));
                 body["amount"] = amount.saturating_mul(self.rng.i64(1..4)).min(MAX).into();
-                read(&body, Deposit::read)
+                read(&self.with_price(body), Deposit::read)
             }
             28 => Box::new(Expiration::early(self.recent(books, Kind::Deposit))),
             29 => {
@@ -267,6 +279,7 @@ impl Dice {
             terms: Terms::new("return", kind),
             report,
             money: None,
+            tax: None,
             change,
         })
     }

@@ -7,3 +7,4 @@ mod grants;
 mod netting;
 mod stores;
 mod sweeps;
+mod worth;

@@ -72,7 +72,7 @@ async fn reading_listing_and_sweeping_use_indexes_among_100_000_records() {
     // Of the busy account's 33,000 records, a total reads its period's, and at most its limit.
     for (from, limit, read) in [(99_700, 5_000, 101), (0, 500, 500)] {
         let arguments = format!(
-            "'0', to_timestamp({from}), '', '9999-01-01', 'z', {limit}, true, true, true, '{{}}', '{{member}}'"
+            "'0', to_timestamp({from}), '', '9999-01-01', 'z', {limit}, true, true, true, '{{}}', '{{member}}', '{{epoch}}', '{{0}}'"
         );
         let statement = sql::TOTALS;
         let explain = format!(

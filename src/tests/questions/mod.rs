@@ -3,6 +3,7 @@
 mod parked;
 mod provider_ids;
 mod report;
+pub(super) mod revenue;
 mod totals;
 
 use std::time::Duration;

@@ -7,6 +7,8 @@ use serde_json::json;
 
 use super::DAY;
 use crate::clock::{Clock, Timestamp};
+use crate::jobs::audit::Gap;
+use crate::jobs::movements::ReadError;
 use crate::jobs::report::{Figures, MOST_GROUPS, Report, ReportError, Row};
 use crate::jobs::sweep::sweep;
 use crate::ledger::Kind;
@@ -20,7 +22,7 @@ async fn between(
     by: &str,
 ) -> Result<Vec<Row>, ReportError> {
     let by = (!by.is_empty()).then(|| by.parse().unwrap());
-    let (mut report, mut rows) = (Report::start(&app.service, from, to, by).await, Vec::new());
+    let (mut report, mut rows) = (Report::start(&app.service, from..to, by).await, Vec::new());
     while let Some(more) = report.next(&|_| ()).await? {
         rows.extend(more);
     }
@@ -224,11 +226,39 @@ async fn an_index_that_lags_or_an_account_that_disagrees_gives_no_figures() {
 
     tap.always("Query", behind);
     let short = december(&app).await;
-    assert!(matches!(short, Err(ReportError::Incomplete { found: 0, posted: 1, .. })), "{short:?}");
+    assert!(
+        matches!(
+            short,
+            Err(ReportError::Read(ReadError::Gap(Gap::Incomplete { found: 0, posted: 1, .. })))
+        ),
+        "{short:?}"
+    );
 
     tap.heal();
     let mut account = tap.items("accounts").remove(0);
     account["balance"]["N"] = "7".into();
     tap.put("accounts", &account);
-    assert!(matches!(december(&app).await, Err(ReportError::Unbalanced(_))));
+    assert!(matches!(
+        december(&app).await,
+        Err(ReportError::Read(ReadError::Gap(Gap::Unbalanced(_))))
+    ));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_period_that_has_not_ended_holds_both_sides_of_a_transfer_that_is_under_way() {
+    let (app, tap) = TestApp::tapped().await;
+    for account in ["alice", "bob"] {
+        app.fund(account, 1_000).await;
+    }
+    tap.once(COMMIT, Fault::Delay(Duration::from_millis(300)));
+    // One history is read before the commit lands, and the other after it.
+    tap.once("Query", Fault::Delay(Duration::from_millis(600)));
+    let sent = json!({"from": "alice", "to": "bob", "amount": 300, "currency": "USD"});
+
+    let (_, rows) = tokio::join!(app.settle("/api/transfers", "sent", sent), async {
+        tokio::time::sleep(Duration::from_millis(100)).await;
+        between(&app, [Timestamp::EPOCH, Timestamp::MAX], "account").await.unwrap()
+    });
+
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| row.figures.closing)), [700, 1_300]);
 }

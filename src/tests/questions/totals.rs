@@ -92,6 +92,38 @@ async fn a_day_ends_at_midnight_in_utc(app: TestApp) {
     assert_eq!(added_up(&app, "group_by=day").await, days);
 }
 
+async fn days_and_dates_are_in_the_accounts_zone_or_the_one_that_is_asked_for(app: TestApp) {
+    app.fund("alice", 1_000).await;
+    app.amend("alice", json!({"time_zone": "America/New_York"})).await.expect(200);
+    // The clocks there go forward on 14 March, whose midnights are at 05:00 and 04:00 in UTC.
+    for (time, amount) in [
+        ("03-14T04:59", 1),
+        ("03-14T05:00", 2),
+        ("03-15T03:59", 4),
+        ("03-15T04:00", 8),
+        ("03-31T18:30", 16),
+    ] {
+        let time: crate::clock::Timestamp = format!("2027-{time}:00Z").parse().unwrap();
+        app.clock.advance(time.since(app.service.clock().now()));
+        pay(&app, &amount.to_string(), amount, json!({})).await;
+    }
+    let day = |day: &str, count, sum| (json!({"day": format!("2027-03-{day}")}), count, sum);
+
+    let march = "group_by=day&from=2027-03-01&to=2027-03-16";
+    assert_eq!(added_up(&app, march).await, [day("13", 1, -1), day("14", 2, -6), day("15", 1, -8)]);
+    assert_eq!(added_up(&app, "from=2027-03-14&to=2027-03-15").await, [(json!({}), 2, -6)]);
+    assert_eq!(
+        added_up(&app, &format!("{march}&time_zone=UTC")).await,
+        [day("14", 2, -3), day("15", 2, -12)]
+    );
+    assert_eq!(
+        added_up(&app, "group_by=month&from=2027-03-15T04:00:00Z&time_zone=Asia/Kolkata").await,
+        [(json!({"month": "2027-03"}), 1, -8), (json!({"month": "2027-04"}), 1, -16)]
+    );
+    let refused = app.get(&format!("{TOTALS}?time_zone=Mars")).await.expect(400);
+    assert_eq!(refused.body["field"], "time_zone");
+}
+
 async fn any_text_is_a_key_or_a_value_and_all_five_keys_count(app: TestApp) {
     app.fund("alice", 0).await;
     let metadata = json!({"a'\"{": "NULL", "é.b": "{,}\\", "0": "zero", "NULL": "n", "e": "'; --"});
@@ -167,6 +199,7 @@ async fn too_many_groups_or_too_much_text_is_refused(app: TestApp) {
 on_every_store!(
     records_that_changed_the_balance_add_up_by_day_month_kind_and_metadata,
     a_day_ends_at_midnight_in_utc,
+    days_and_dates_are_in_the_accounts_zone_or_the_one_that_is_asked_for,
     any_text_is_a_key_or_a_value_and_all_five_keys_count,
     a_long_period_comes_in_pages_that_add_up,
     a_stretch_of_declines_ends_no_list,
@@ -187,7 +220,8 @@ async fn the_work_follows_the_period_and_is_bounded_by_count_and_by_time() {
         tap.take_operations()
     };
 
-    assert_eq!(calls_for("from=2026-12-26").await, ["Query"]);
+    assert_eq!(calls_for("from=2026-12-26&time_zone=UTC").await, ["Query"]);
+    assert_eq!(calls_for("from=2026-12-26").await, ["GetItem", "Query"]);
     assert_eq!(calls_for("").await, ["Query"; 10]);
 
     tap.always("Query", Fault::Delay(Duration::from_millis(900)));
@@ -198,6 +232,7 @@ async fn the_work_follows_the_period_and_is_bounded_by_count_and_by_time() {
 #[tokio::test(start_paused = true)]
 async fn a_bad_query_names_its_parameter() {
     let (app, _) = TestApp::tapped().await;
+    app.fund("alice", 0).await;
     let six_keys = Vec::from_iter((0..6).map(|key| format!("metadata.{key}"))).join(",");
     for (query, field) in [
         ("group_by=week", "group_by"),

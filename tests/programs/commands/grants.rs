@@ -44,16 +44,18 @@ async fn a_statement_follows_the_grants_beside_the_balance(sandbox: Sandbox) {
     assert_eq!(
         columns(&csv, &["kind", "balance", "grant_balance_change", "grant_balance", "grants"]),
         [
+            "opening_balance|0.00|0.00|0.00|".to_owned(),
             "opening|1234.50|0.00|0.00|".to_owned(),
             format!("deposit|1239.50|5.00|5.00|'{ESCAPED}"),
             format!("deposit|1248.50|9.00|14.00|{pack}"),
             format!("debit|1240.50|-8.00|6.00|'{ESCAPED}, {pack}"),
             format!("hold|1240.50|0.00|6.00|{pack}"),
             format!("expiration|1235.50|-5.00|1.00|{pack}"),
+            "closing_balance|1235.50|0.00|1.00|".to_owned(),
         ]
     );
     assert!(printed(&sandbox, &["statement", "alice"]).contains(&format!("{ESCAPED}, {pack}")));
-    let line = &json_lines(&printed(&sandbox, &["statement", "alice", "--json"]))[1];
+    let line = &json_lines(&printed(&sandbox, &["statement", "alice", "--json"]))[2];
     assert_eq!((&line["grant_balance"], &line["grant"]["label"]), (&json!(500), &json!(HOSTILE)));
 }
 

@@ -10,12 +10,12 @@ async fn a_report_prints_the_same_figures_in_every_form(sandbox: Sandbox) {
     with_a_refunded_payment(&sandbox).await;
     sandbox.write("more.csv", "account,currency,balance\ndemo,USD,100");
     sandbox.run(&["import", "more.csv"]).expect(0);
+    let now = super::now();
     let run = |more: &[&str]| {
-        let period = ["report", "--from", "2000-01-01", "--to", "9000-01-01"];
-        sandbox.run(&[&period, more].concat()).expect(0)
+        sandbox.run(&[&["report", "--from", "2000-01-01", "--to", &now], more].concat()).expect(0)
     };
 
-    let table = run(&[]);
+    let table = sandbox.run(&["report", "--from", "2000-01-01", "--to", "9000-01-01"]).expect(0);
     assert!(table.stderr.contains("the period has not ended"), "{}", table.stderr);
     assert_eq!(
         table.stdout,
@@ -58,7 +58,7 @@ async fn a_group_that_a_spreadsheet_would_run_stays_text() {
     let account = json!({"id": "eve", "currency": "EUR", "metadata": {"plan": super::HOSTILE}});
     server.api().post("/api/accounts", "unused", account).await.expect(201);
 
-    let report = "report --from 2000-01-01 --to 9000-01-01 --by metadata.plan";
+    let report = format!("report --from 2000-01-01 --to {} --by metadata.plan", super::now());
     let run = |form: &str| sandbox.run(&Vec::from_iter(format!("{report}{form}").split(' ')));
 
     let rows = columns(&run(" --csv").expect(0).stdout, &["currency", "group"]);

@@ -38,7 +38,7 @@ async fn a_split_appears_with_its_legs_and_refunds(sandbox: Sandbox) {
 
     let statement = printed(&["statement", "shop", "--csv"]);
     let lines = columns(&statement, &["kind", "balance"]);
-    assert_eq!((lines.len(), &*lines[3]), (4, "transfer_refund_out|9.50"));
+    assert_eq!((lines.len(), &*lines[4]), (6, "transfer_refund_out|9.50"));
     let exported = columns(&printed(&["export"]), &["kind", "balance_change", "refund", "legs"]);
     assert!(exported.contains(&format!("transfer_refund_out|-45|{refund}|")), "{exported:?}");
     assert!(exported.contains(&format!("transfer_out|-1000||{}", paid["legs"])), "{exported:?}");

@@ -126,7 +126,7 @@ pub(in crate::jobs::audit) fn wrong_expiry(Record { entry, progress }: &Record) 
         (None, Some(_)) => Some("it has expired, but is no grant".to_owned()),
         // An allowance's grant is cut without ending, and outlives its first expiry.
         (Some(rules), _) if rules.period.is_some() => None,
-        (Some(_), None) if version > progress.details.return_spending.changes => {
+        (Some(_), None) if progress.changes_by_children() > 0 => {
             Some("it counts an expiration, but does not say when it expired".to_owned())
         }
         (Some(_), Some(_)) if version == 0 => {

@@ -8,6 +8,7 @@ mod lines;
 mod other_providers;
 mod periods;
 mod returns;
+mod revenue;
 mod sweeps;
 
 use serde_json::{Value, json};
