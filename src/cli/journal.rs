@@ -3,11 +3,13 @@
 use std::io::{self, Write};
 
 use clap::{Args, ValueEnum};
+use strum::VariantArray;
 
 use super::output::Column::{self, Number, Text};
 use super::output::cell;
 use crate::input::{Invalid, one_of};
 use crate::jobs::revenue::{Figures, Row};
+use crate::ledger::Currency;
 use crate::tabular::Csv;
 
 const QUICKBOOKS: &[Column] = &[
@@ -94,6 +96,18 @@ fn debits(day: &Figures) -> [(Role, i128); 6] {
     ]
 }
 
+/// Accounting programs take no fraction of a cent. `closing` follows from the others, so it still balances.
+fn rounded(day: Figures, currency: &Currency) -> (Figures, Currency) {
+    let finer = currency.in_iso_units().filter(|iso| iso.scale() < currency.scale());
+    let Some(iso) = finer else { return (day, currency.clone()) };
+    let unit = 10_i128.pow((currency.scale() - iso.scale()).into());
+    let Figures { opening, sold, recognised, breakage, returned, moved, tax } = day;
+    let [opening, sold, recognised, breakage, returned, moved, tax] =
+        [opening, sold, recognised, breakage, returned, moved, tax]
+            .map(|sum| (sum + unit / 2).div_euclid(unit));
+    (Figures { opening, sold, recognised, breakage, returned, moved, tax }, iso)
+}
+
 impl JournalOptions {
     pub(super) fn is_wanted(&self) -> bool {
         self.journal.is_some()
@@ -108,8 +122,18 @@ pub(super) struct Journal<'a, W: Write> {
 
 impl<'a, W: Write> Journal<'a, W> {
     pub(super) fn new(out: W, options: &'a JournalOptions) -> io::Result<Self> {
-        let columns = if options.journal == Some(Layout::Xero) { XERO } else { QUICKBOOKS };
-        Ok(Self { csv: Csv::new(out, columns)?, options, entries: 0 })
+        let is_xero = options.journal == Some(Layout::Xero);
+        let is_named = |role: &&Role| options.journal_account.iter().any(|(its, _)| its == *role);
+        if let Some(role) = Role::VARIANTS.iter().find(|role| is_xero && !is_named(role)) {
+            tracing::warn!(
+                "Xero takes only accounts' codes; give each, as in --journal-account {role}=CODE"
+            );
+        }
+        Ok(Self {
+            csv: Csv::new(out, if is_xero { XERO } else { QUICKBOOKS })?,
+            options,
+            entries: 0,
+        })
     }
 
     pub(super) fn add(&mut self, Row { account, day, currency, figures }: &Row) -> io::Result<()> {
@@ -122,7 +146,8 @@ impl<'a, W: Write> Journal<'a, W> {
             Some(account) => (format!("{number}-{}", self.entries), format!(" ({account})")),
             None => (number, String::new()),
         };
-        for (role, debit) in debits(figures).into_iter().filter(|(_, debit)| *debit != 0) {
+        let (figures, currency) = rounded(*figures, currency);
+        for (role, debit) in debits(&figures).into_iter().filter(|(_, debit)| *debit != 0) {
             let (default, about) = role.words();
             let own = journal_account.iter().rfind(|(its, _)| *its == role);
             let (name, about) =

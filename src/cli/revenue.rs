@@ -130,7 +130,11 @@ impl Revenue {
             let rows = self.for_each_row(revenue, |row| table.row(cells(row).skip(first))).await?;
             table.finish()?;
             if rows == 0 {
-                writeln!(out, "Nothing with a price had been sold by the end of this period.")?;
+                writeln!(
+                    out,
+                    "Nothing had been sold{} by the end of this period.",
+                    cell(self.currency.as_ref().map(|it| format!(" in {it}")))
+                )?;
             }
         }
         out.flush()?;

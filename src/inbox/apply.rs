@@ -102,10 +102,10 @@ impl Inbox<'_> {
             return Ok(false);
         };
 
+        let replaces = is_accepted_now
+            && matches!((&fact.effect, &draft.change), (Effect::Paid(_), Change::Return { .. }));
         let mut premise = None;
         if let Some(id) = draft.account.as_ref().filter(|_| is_accepted_now) {
-            let replaces =
-                matches!((&fact.effect, &draft.change), (Effect::Paid(_), Change::Return { .. }));
             let since = since.into_iter().chain(case.parked_at).min();
             if since.is_some() {
                 rows.read_more(self.service, [RowKey::Account(id.clone())]).await?;
@@ -121,7 +121,8 @@ impl Inbox<'_> {
         }
         note_settled(case, rows, Some(draft.key.record_id()));
         let (key, side_rows) = (draft.key.clone(), rows.changes()?);
-        let operation = Box::new(reported(case, rows, draft));
+        let operation =
+            Box::new(Reported { is_correction: replaces, ..reported(case, rows, draft) });
         let judged =
             Judged { operation, reason: case.reason(), side_rows: side_rows.clone(), premise };
         self.write(case, key, &judged, settlement).await?;
@@ -297,5 +298,13 @@ fn reported(case: &Case<'_>, rows: &Rows, Draft { key, money, change, .. }: Draf
         || state.is_some_and(|it| it.payment.is_for_unused_time(record));
     let tax = money.as_ref().filter(|_| is_a_deposit || fact.return_id().is_some());
     let tax = tax.and_then(|money| fact.tax_on(money));
-    Reported { terms: fact.terms(), report, money, tax, change, is_for_unused_time }
+    Reported {
+        terms: fact.terms(),
+        report,
+        money,
+        tax,
+        change,
+        is_for_unused_time,
+        is_correction: false,
+    }
 }

@@ -41,6 +41,7 @@ impl Inbox<'_> {
         let reported = |change| {
             Box::new(Reported {
                 is_for_unused_time: false,
+                is_correction: false,
                 terms: fact.terms(),
                 report: None,
                 money: None,

@@ -72,7 +72,9 @@ impl TryFrom<NewPrice> for Price {
     fn try_from(NewPrice { amount, currency, tax }: NewPrice) -> Result<Self, Invalid> {
         let (amount, tax) = (amount.0, tax.map_or(Minor::ZERO, |tax| tax.0));
         if tax > amount {
-            return Err(Invalid::new("must be at most `amount`, which includes it").within("tax"));
+            return Err(
+                Invalid::new("must not be more than the price, which includes it").within("tax")
+            );
         }
         if currency.in_iso_units().is_none() {
             return Err(Invalid::new("must be real money, such as USD").within("currency"));

@@ -153,6 +153,9 @@ pub(crate) struct Details {
     /// On a provider's refund: it is for time that a change of plan has left unused, and no money went back.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) is_for_unused_time: bool,
+    /// On a provider's refund: it undoes a deposit that is then posted again, and no money went back.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) is_correction: bool,
     /// On a void of format 2, for a provider's event whose money another record had moved: that record.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) covered_by: Option<RecordId>,

@@ -34,11 +34,13 @@ fn sum(all: impl Iterator<Item = Minor>) -> Minor {
     all.fold(Minor::ZERO, Minor::saturating_add)
 }
 
-/// Rounds the running total, so that the shares add up.
+/// Rounds the running total, so that the shares add up. Without any weight, they are equal.
 fn shared(
     whole: Minor,
     weights: impl Iterator<Item = Minor> + Clone,
 ) -> impl Iterator<Item = Minor> {
+    let least = Minor::clamped((sum(weights.clone()) == Minor::ZERO).into());
+    let weights = weights.map(move |weight| weight.max(least));
     let all = sum(weights.clone());
     let up_to = move |weight| whole.times(weight, all).unwrap_or_default();
     weights.scan(Minor::ZERO, move |so_far, weight| {

@@ -162,6 +162,12 @@ impl Paddle {
         };
         let money = |name| line.optional::<Minor>(name).map(Option::unwrap_or_default);
         let (total, tax) = (money("/totals/total")?, money("/totals/tax")?);
+        // An item has no totals of its own.
+        let listed = line.optional::<Minor>("/price/unit_price/amount").ok().flatten();
+        let listed = listed
+            .and_then(|each| each.times(quantity, Minor::clamped(1)))
+            .unwrap_or_default()
+            .abs();
         let period = if prorated.is_absent() { billed } else { prorated };
         Ok(Line {
             role,
@@ -169,7 +175,7 @@ impl Paddle {
             quantity: quantity.abs(),
             is_free: cost == Some(Minor::ZERO),
             money: self.basis.part_of(total, tax).abs(),
-            total: total.abs(),
+            total: if line.member("totals")?.is_absent() { listed } else { total.abs() },
             tax: tax.abs(),
             period: Span::at(&period, "/starts_at", "/ends_at"),
             bought_by: None,

@@ -27,6 +27,7 @@ pub(crate) struct Reported {
     pub(crate) tax: Option<Minor>,
     pub(crate) change: Change,
     pub(crate) is_for_unused_time: bool,
+    pub(crate) is_correction: bool,
 }
 
 #[derive(Clone)]
@@ -94,7 +95,7 @@ impl Reported {
     fn entry(&self, stamp: &Stamp<'_>, kind: Kind, movement: Movement) -> Entry {
         let mut entry = stamp.entry(kind, movement);
         entry.details.is_for_unused_time = self.is_for_unused_time && kind == Kind::ProviderRefund;
-        entry.details.provider_tax = self.tax;
+        (entry.details.provider_tax, entry.details.is_correction) = (self.tax, self.is_correction);
         if let Change::Deposit { price, .. } | Change::Period { price, .. } = &self.change {
             entry = entry.priced(price.as_ref());
         }

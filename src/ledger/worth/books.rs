@@ -4,7 +4,7 @@ use super::pool::Value;
 use crate::clock::Timestamp;
 use crate::ledger::Currency;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Figure {
     Sold,
     Recognised,
@@ -14,6 +14,13 @@ pub(crate) enum Figure {
     Moved,
     /// What was collected beside `Sold`, less what went back beside `Returned`.
     Tax,
+}
+
+impl Figure {
+    /// Whether it adds to what is deferred, or takes from it.
+    fn sign(self) -> i128 {
+        if matches!(self, Self::Sold | Self::Moved) { 1 } else { -1 }
+    }
 }
 
 pub(crate) struct Booking<'a> {
@@ -42,15 +49,13 @@ impl<'a> Books<'a> {
 
     /// What is deferred has risen by `change`, for the sake of this figure.
     pub(super) fn defer(&mut self, figure: Figure, currency: &Currency, change: i128) {
-        let is_income = matches!(figure, Figure::Sold | Figure::Moved);
-        self.add(figure, currency, if is_income { change } else { -change });
+        self.add(figure, currency, figure.sign() * change);
     }
 
     /// Books `amount` under the figure, and leaves what is deferred as it is.
     pub(super) fn against_revenue(&mut self, figure: Figure, currency: &Currency, amount: i128) {
         self.add(figure, currency, amount);
-        let change = if figure == Figure::Sold { amount } else { -amount };
-        self.defer(Figure::Recognised, currency, -change);
+        self.add(Figure::Recognised, currency, figure.sign() * amount);
     }
 
     pub(super) fn take_in(&mut self, figure: Figure, value: &Value) {

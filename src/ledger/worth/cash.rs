@@ -7,26 +7,33 @@ use super::lot::in_iso_units;
 use super::pool::{Pool, Value, share};
 use crate::ledger::{Currency, Entry, Kind, Minor, Movement, Price, Record, RecordId};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Cash {
     lot: Pool,
+    /// The units that have been recognised, and so the most whose revenue a return can reverse.
+    recognised: i128,
     /// It has no value until something pays it.
     debt: i128,
-    /// The part of that which transfers have left. Paying it is no revenue.
-    transferred: i128,
+    /// The part of that which no use has left. Paying it is no revenue.
+    moved_debt: i128,
     /// Cash that has paid a debt or stood in for a returned grant, and that can come back.
     spent_on_debts: Pool,
-    /// Only the records that have refunds still to come, which their progress shows.
-    refundable: HashMap<RecordId, Refundable>,
+    /// The units of that which were booked as moved.
+    moved_on_debts: i128,
+    /// Returns of cash, and the records whose progress shows refunds that are still to come, each with
+    /// how much of it can still be undone.
+    undoable: HashMap<RecordId, (Taken, i128)>,
 }
 
-/// What a record took of the lot, so that its refunds give that back at the same price.
-struct Refundable {
+/// What a record has taken, so that undoing it gives that back at the same price.
+#[derive(Clone)]
+struct Taken {
     figure: Figure,
     cash: Pool,
-    /// What it took beyond the lot, which is refunded first.
+    /// What it took beyond the lot, which is undone first.
     debt: i128,
-    refunds_to_come: i128,
+    /// The part of a return's debt that is for money which had been moved away.
+    moved: Pool,
 }
 
 /// Real money is worth its own amount, and a unit of one's own nothing.
@@ -37,18 +44,13 @@ fn face_value(units: i128, currency: &Currency) -> Value {
     price.map(in_iso_units).map(value).unwrap_or_default()
 }
 
+fn is_return(kind: Kind) -> bool {
+    matches!(kind, Kind::ProviderRefund | Kind::Chargeback)
+}
+
 impl Cash {
-    pub(super) fn unspent(&self) -> i128 {
-        self.lot.left()
-    }
-
     pub(super) fn figure_of_parent(&self, refund: &Entry) -> Option<Figure> {
-        Some(self.refundable.get(&refund.parent?)?.figure)
-    }
-
-    /// Lowers the lot's value, for a tax that was in it.
-    pub(super) fn mark_down(&mut self, by: &Value, books: &mut Books<'_>) {
-        books.give_out(Figure::Recognised, &self.lot.take_at(0, by));
+        Some(self.undoable.get(&refund.parent?)?.0.figure)
     }
 
     /// `price` is that of the record's units, if it buys cash or returns some that was bought.
@@ -59,116 +61,166 @@ impl Cash {
         (figure, price): (Figure, Option<Value>),
         books: &mut Books<'_>,
     ) {
-        let entry = &record.entry;
+        let (entry, unit) = (&record.entry, &moved.currency);
         let change = i128::from(moved.balance_change.get()) - entry.details.grant_balance_change();
-        let (covered, value) = self.take(entry, (-change).max(0), price.as_ref());
-        books.give_out(figure, &value);
-        self.remember(record, figure, Pool::of(covered, value));
-
-        let change = change.max(0);
-        let (priced, value) = match (price, entry.kind) {
-            (Some(price), _) if change > 0 => (change, price),
-            (_, Kind::Adjustment | Kind::Opening | Kind::TransferIn)
-                if moved.balance_change.get() > 0 =>
-            {
-                (change, face_value(change, &moved.currency))
+        let given = change.max(0);
+        if let Some((units, value)) = self.undo_parent(entry, moved, given, books) {
+            self.cancel_debt(given - units, unit, figure, books);
+            return self.receive(units, value, (figure, Figure::Recognised), books);
+        }
+        let is_new_cash = matches!(entry.kind, Kind::Adjustment | Kind::Opening | Kind::TransferIn)
+            && moved.balance_change > Minor::ZERO;
+        // A debt that is written off brings no revenue.
+        let of_debt = if entry.kind == Kind::Adjustment { figure } else { Figure::Recognised };
+        match price {
+            Some(price) if !is_return(entry.kind) => {
+                self.receive(given, price, (figure, of_debt), books)
             }
-            _ => self.refunded(entry, moved, change),
-        };
-        self.cancel_debt(entry, change - priced, &moved.currency, figure, books);
-        self.receive(priced, value, figure, books);
+            None if is_new_cash => {
+                self.receive(given, face_value(given, unit), (figure, of_debt), books)
+            }
+            price => {
+                self.cancel_debt(given, unit, figure, books);
+                self.take(record, (-change).max(0), (figure, price), books);
+            }
+        }
     }
 
-    /// Gives how many of `units` the lot had, and their value. The rest becomes debt.
-    fn take(&mut self, entry: &Entry, units: i128, price: Option<&Value>) -> (i128, Value) {
+    /// What the lot does not have becomes debt.
+    fn take(
+        &mut self,
+        Record { entry, progress }: &Record,
+        units: i128,
+        (figure, price): (Figure, Option<Value>),
+        books: &mut Books<'_>,
+    ) {
         let covered = units.min(self.lot.left());
-        self.debt += units - covered;
-        if matches!(entry.kind, Kind::TransferOut | Kind::TransferRefundOut) {
-            self.transferred += units - covered;
-        }
-        let value = match price {
-            _ if covered == 0 => Value::default(),
-            Some(price) => {
-                self.lot.take_at(covered, &price.mapped(|_, sum| share(sum, covered, units)))
-            }
+        // A refund of less than a unit's price takes value, and no unit.
+        let part_of = |price: &Value, part| {
+            price.mapped(|_, sum| if units == 0 { sum } else { share(sum, part, units) })
+        };
+        let value = match &price {
+            Some(price) => self.lot.take_at(covered, &part_of(price, covered)),
             None => self.lot.take(covered),
         };
-        if price.is_none() && matches!(entry.kind, Kind::ProviderRefund | Kind::Chargeback) {
-            self.spent_on_debts.add(covered, &value);
+        books.give_out(figure, &value);
+        let (debt, mut moved) = (units - covered, Pool::default());
+        self.debt += debt;
+        match &price {
+            Some(price) if debt > self.recognised => {
+                let units = debt - std::mem::take(&mut self.recognised);
+                let value = part_of(price, units);
+                books.give_out(Figure::Recognised, &value);
+                books.take_in(Figure::Moved, &value);
+                (self.moved_debt, moved) = (self.moved_debt + units, Pool::of(units, value));
+            }
+            Some(_) => self.recognised -= debt,
+            None if figure == Figure::Moved => self.moved_debt += debt,
+            None => self.recognised += covered,
         }
-        (covered, value)
+        if price.is_none() && is_return(entry.kind) {
+            return self.spent_on_debts.add(covered, &value);
+        }
+
+        let to_undo = if price.is_some() { units } else { progress.amount_refunded.get().into() };
+        if to_undo > 0 {
+            // A grant may have paid its debt at once, so the account's change does not show that.
+            let of_grants = entry.spending().into_iter().filter(|part| part.grant().is_some());
+            let of_grants: i128 = of_grants.map(|part| i128::from(part.amount.get())).sum();
+            let debt =
+                entry.refundable().map_or(debt, |all| i128::from(all.get()) - of_grants - covered);
+            let taken = Taken { figure, cash: Pool::of(covered, value), debt: debt.max(0), moved };
+            self.undoable.insert(entry.id, (taken, to_undo));
+        }
     }
 
-    fn remember(&mut self, Record { entry, progress }: &Record, figure: Figure, cash: Pool) {
-        let refunds_to_come = i128::from(progress.amount_refunded.get());
-        let is_refunded = refunds_to_come > 0 && entry.kind != Kind::TransferIn;
-        let Some(amount) = entry.refundable().filter(|_| is_refunded) else { return };
-        let of_grants = entry.spending().into_iter().filter(|part| part.grant().is_some());
-        let of_grants: i128 = of_grants.map(|part| i128::from(part.amount.get())).sum();
-        let debt = (i128::from(amount.get()) - of_grants - cash.left()).max(0);
-        self.refundable.insert(entry.id, Refundable { figure, cash, debt, refunds_to_come });
-    }
-
-    /// The units of the lot that a refund gives back, which are `most` at most, and their value.
-    fn refunded(&mut self, refund: &Entry, moved: &Movement, most: i128) -> (i128, Value) {
-        let is_refund =
-            matches!(refund.kind, Kind::Refund | Kind::TransferRefundIn | Kind::WithdrawalRefund);
-        let id = refund.parent.filter(|_| is_refund);
-        let Some((id, mut parent)) = id.and_then(|id| self.refundable.remove_entry(&id)) else {
-            return (0, Value::default());
-        };
+    /// For a refund or a reversal: the units of the lot that come back, which are `most` at most, and
+    /// their value.
+    fn undo_parent(
+        &mut self,
+        entry: &Entry,
+        moved: &Movement,
+        most: i128,
+        books: &mut Books<'_>,
+    ) -> Option<(i128, Value)> {
+        let undoes = matches!(
+            entry.kind,
+            Kind::Refund | Kind::Reversal | Kind::TransferRefundIn | Kind::WithdrawalRefund
+        );
+        let id = entry.parent.filter(|_| undoes)?;
+        let (mut parent, to_undo) = self.undoable.remove(&id)?;
         let amount = i128::from(moved.amount.get());
         let of_debt = amount.min(parent.debt);
-        let units = (amount - of_debt).min(parent.cash.left()).min(most);
-        let value = parent.cash.take(units);
         parent.debt -= of_debt;
-        parent.refunds_to_come -= amount;
-        self.refundable.extend((parent.refunds_to_come > 0).then_some((id, parent)));
-        (units, value)
+        if entry.kind == Kind::Reversal {
+            let units = of_debt.min(parent.moved.left());
+            let value = parent.moved.take(units);
+            books.give_out(Figure::Moved, &value);
+            books.take_in(Figure::Recognised, &value);
+            self.moved_debt = (self.moved_debt - units).max(0);
+            self.recognised += of_debt - units;
+        }
+        let units = (amount - of_debt).min(parent.cash.left()).min(most);
+        if entry.kind == Kind::Refund && parent.figure == Figure::Recognised {
+            self.recognised = (self.recognised - units).max(0);
+        }
+        let value = parent.cash.take(units);
+        self.undoable.extend((to_undo > amount).then_some((id, (parent, to_undo - amount))));
+        Some((units, value))
     }
 
     /// For units that bring no value: a grant has paid the debt, or a refund has undone it. Any that
-    /// are more than the debt come back from what has paid it.
-    fn cancel_debt(
-        &mut self,
-        entry: &Entry,
-        units: i128,
-        unit: &Currency,
-        figure: Figure,
-        books: &mut Books<'_>,
-    ) {
-        let cancelled = units.min(self.debt);
+    /// are more than the debt come back from what has paid it, under the figure that they left by.
+    fn cancel_debt(&mut self, units: i128, unit: &Currency, figure: Figure, books: &mut Books<'_>) {
+        let (cancelled, is_moved) = (units.min(self.debt), figure == Figure::Moved);
         self.debt -= cancelled;
-        if entry.kind == Kind::TransferRefundIn {
-            self.transferred -= cancelled;
+        self.moved_debt =
+            (self.moved_debt - if is_moved { cancelled } else { 0 }).clamp(0, self.debt);
+        if units == cancelled {
+            return;
         }
-        self.transferred = self.transferred.clamp(0, self.debt);
-        if units > cancelled {
-            let known = (units - cancelled).min(self.spent_on_debts.left());
-            let value = self.spent_on_debts.take(known);
-            self.receive(known, value, figure, books);
-            // Before format 3, a debt that a grant had paid was refunded in cash.
-            let rest = units - cancelled - known;
-            self.receive(rest, face_value(rest, unit), figure, books);
+
+        let known = (units - cancelled).min(self.spent_on_debts.left());
+        let recognised = self.spent_on_debts.left() - self.moved_on_debts;
+        let moved =
+            if is_moved { known.min(self.moved_on_debts) } else { (known - recognised).max(0) };
+        self.moved_on_debts -= moved;
+        self.recognised = (self.recognised - (known - moved)).max(0);
+        for (units, figure) in [(moved, Figure::Moved), (known - moved, Figure::Recognised)] {
+            let value = self.spent_on_debts.take(units);
+            self.receive(units, value, (figure, figure), books);
         }
+        // Before format 3, a debt that a grant had paid was refunded in cash.
+        let rest = units - cancelled - known;
+        self.receive(rest, face_value(rest, unit), (figure, figure), books);
     }
 
-    /// They pay the debt first.
-    fn receive(&mut self, units: i128, value: Value, figure: Figure, books: &mut Books<'_>) {
+    /// They come in under the first figure. They pay the debt first, and what use has left of that goes
+    /// under the second.
+    fn receive(
+        &mut self,
+        units: i128,
+        value: Value,
+        (figure, of_debt): (Figure, Figure),
+        books: &mut Books<'_>,
+    ) {
         if units == 0 {
             return;
         }
         books.take_in(figure, &value);
         let (mut new, paid) = (Pool::of(units, value), units.min(self.debt));
-        let for_transfers = paid.min(self.transferred);
-        for (units, figure) in
-            [(for_transfers, Figure::Moved), (paid - for_transfers, Figure::Recognised)]
-        {
+        let moved = paid.min(self.moved_debt);
+        for (units, figure) in [(moved, Figure::Moved), (paid - moved, of_debt)] {
             let value = new.take(units);
             books.give_out(figure, &value);
             self.spent_on_debts.add(units, &value);
+            *if figure == Figure::Moved {
+                &mut self.moved_on_debts
+            } else {
+                &mut self.recognised
+            } += units;
         }
-        (self.debt, self.transferred) = (self.debt - paid, self.transferred - for_transfers);
+        (self.debt, self.moved_debt) = (self.debt - paid, self.moved_debt - moved);
         self.lot.add(units - paid, &new.take(units - paid));
     }
 }

@@ -1,24 +1,39 @@
 //! One sale: its price, and what is left of it in grants and in periods still to come.
 
 use super::books::{Books, Figure};
-use super::cash::Cash;
 use super::pool::{Value, share};
 use crate::ledger::operations::Money;
-use crate::ledger::{Entry, Kind, Minor, Price, Record};
+use crate::ledger::{Entry, Kind, Minor, Movement, Prepaid, Price, Record, RecordId};
 
+#[derive(Clone)]
 pub(super) struct Lot {
     /// `None` if it is free.
     price: Option<Price>,
-    /// What the price becomes once its tax is learned.
-    later_price: Option<Price>,
     units: i128,
     /// The units of a lot of cash are in the account's pool, so none are `left`.
     is_cash: bool,
     left: i128,
-    expired: i128,
     returned: i128,
     /// For those, with tax.
     paid_back: i128,
+}
+
+/// The record that it belongs to, unless it is a lot of its own.
+pub(super) fn origin_of(entry: &Entry) -> Option<RecordId> {
+    match entry.kind {
+        Kind::Deposit => Prepaid::deposit_of(entry.key.as_ref()?),
+        _ => entry.parent,
+    }
+}
+
+/// Whether it brings credit that counts as free only because nothing says what it cost.
+pub(crate) fn is_unpriced(entry: &Entry) -> bool {
+    let is_new_credit = match entry.kind {
+        Kind::Deposit => origin_of(entry).is_none() && price_of(entry).is_none(),
+        kind => matches!(kind, Kind::Opening | Kind::Adjustment | Kind::TransferIn),
+    };
+    let is_own_unit = |it: &Movement| it.amount.get() > 0 && it.currency.in_iso_units().is_none();
+    is_new_credit && entry.movement.as_ref().is_some_and(is_own_unit)
 }
 
 fn wide(sum: Minor) -> i128 {
@@ -37,7 +52,7 @@ pub(super) fn in_iso_units(price: Price) -> Price {
 }
 
 /// Of a deposit, or of a provider's return that follows from none.
-pub(super) fn price_of(entry: &Entry) -> Option<Price> {
+fn price_of(entry: &Entry) -> Option<Price> {
     let moved = entry.movement.as_ref()?;
     let own = Money { amount: moved.amount, currency: moved.currency.clone() };
     let price = match (&entry.details.price, Money::reported_in(entry)) {
@@ -62,24 +77,14 @@ pub(super) fn price_of(entry: &Entry) -> Option<Price> {
 
 impl Lot {
     pub(super) fn of(record: &Record, knows_its_tax: bool) -> Self {
-        let (first, units) = (price_of(&record.entry), record.entry.share().map_or(0, wide));
-        let with_tax = record.progress.details.late_tax.and(record.price()).and_then(|price| {
-            // At the scale that the sale was booked in.
-            let first = first.as_ref()?;
-            let tax = first.amount.times(price.tax, price.amount)?;
-            Some(Price { tax, ..first.clone() })
-        });
-        let (price, later_price) = match knows_its_tax {
-            true => (with_tax.or(first), None),
-            false => (first, with_tax),
-        };
+        let is_taxed = knows_its_tax && record.progress.details.late_tax.is_some();
+        let taxed = record.price().filter(|_| is_taxed).map(in_iso_units);
+        let units = record.entry.share().map_or(0, wide);
         Self {
-            price: price.filter(|_| units > 0),
-            later_price,
+            price: taxed.or_else(|| price_of(&record.entry)).filter(|_| units > 0),
             units,
             is_cash: record.entry.details.grant.is_none(),
             left: 0,
-            expired: 0,
             returned: 0,
             paid_back: 0,
         }
@@ -87,7 +92,7 @@ impl Lot {
 
     /// Whether its record says all that there is to know of it.
     pub(super) fn is_idle(&self) -> bool {
-        (self.left, self.returned, self.paid_back) == (0, 0, 0) && self.later_price.is_none()
+        (self.left, self.returned, self.paid_back) == (0, 0, 0)
     }
 
     /// Without tax.
@@ -95,8 +100,12 @@ impl Lot {
         self.price.as_ref().map_or(0, |price| wide(price.amount) - wide(price.tax))
     }
 
+    /// What returns have paid back beyond the price of their units comes off the others.
     fn value_of(&self, units: i128) -> i128 {
-        self.net() - share(self.net(), self.units - units, self.units)
+        let at_its_price = self.net() - share(self.net(), self.units - units, self.units);
+        let beyond = self.paid_back_net() - share(self.net(), self.returned, self.units);
+        let kept = (self.units - self.returned).max(0);
+        (at_its_price - share(beyond, units.clamp(0, kept), kept)).max(at_its_price.min(0))
     }
 
     fn paid_back_net(&self) -> i128 {
@@ -107,16 +116,13 @@ impl Lot {
     pub(super) fn shift(&mut self, units: i128, figure: Figure, books: &mut Books<'_>) {
         let change = self.value_of(self.left + units) - self.value_of(self.left);
         self.left += units;
-        if figure == Figure::Breakage {
-            self.expired -= units;
-        }
         self.price.iter().for_each(|price| books.defer(figure, &price.currency, change));
     }
 
     /// Books its sale, an instalment, a return or a reversal, but for what that does to grants and
     /// cash. If it is a lot of cash, gives the price of the record's units.
     pub(super) fn trade(&mut self, entry: &Entry, books: &mut Books<'_>) -> Option<Value> {
-        let is_instalment = entry.kind == Kind::Deposit && super::origin_of(entry).is_some();
+        let is_instalment = entry.kind == Kind::Deposit && origin_of(entry).is_some();
         let gives = if matches!(entry.kind, Kind::Deposit | Kind::Reversal) { 1 } else { -1 };
         let scheduled = match is_instalment {
             true => -entry.share().map_or(0, wide),
@@ -145,7 +151,12 @@ impl Lot {
         price: &Price,
         books: &mut Books<'_>,
     ) -> i128 {
-        let (gross, before) = (wide(price.amount), (self.paid_back, self.paid_back_net()));
+        // Credit that had expired was breakage, and not revenue.
+        let expired = self.value_of(entry.details.expired_part.map_or(0, |part| wide(part.amount)));
+        books.against_revenue(Figure::Breakage, &price.currency, -sign * expired);
+
+        let (gross, value) = (wide(price.amount), self.value_of(self.left));
+        let before = (self.paid_back, self.paid_back_net());
         self.returned += sign * entry.share().map_or(0, wide);
         let by_units = share(gross, self.returned, self.units);
         // A return's units are rounded down, so the provider's sum is the more exact one. It counts only
@@ -156,34 +167,12 @@ impl Lot {
         self.paid_back = stated.filter(|_| self.returned != self.units).unwrap_or(by_units);
 
         let net = self.paid_back_net() - before.1;
-        books.against_revenue(Figure::Returned, &price.currency, net);
-        books.add(Figure::Tax, &price.currency, net - (self.paid_back - before.0));
-        // Credit that had expired was breakage, and not revenue.
-        let expired = entry.details.expired_part.map_or(0, |part| wide(part.amount));
-        self.expired -= sign * expired;
-        books.against_revenue(Figure::Breakage, &price.currency, -sign * self.value_of(expired));
-        net
-    }
-
-    /// Corrects each figure that the sale has reached so far.
-    pub(super) fn learn_tax(&mut self, cash: &mut Cash, books: &mut Books<'_>) {
-        let Some(price) = self.later_price.take().filter(|_| self.price.is_some()) else { return };
-        let figures = |it: &Self| {
-            [it.net(), it.paid_back_net(), it.value_of(it.expired), it.value_of(it.left)]
-        };
-        let (before, currency) = (figures(self), price.currency.clone());
-        self.price = Some(price);
-        let after = figures(self);
-        let [sold, returned, breakage, deferred] = [0, 1, 2, 3].map(|it| after[it] - before[it]);
-
-        books.against_revenue(Figure::Sold, &currency, sold);
-        books.against_revenue(Figure::Returned, &currency, returned);
-        books.against_revenue(Figure::Breakage, &currency, breakage);
-        books.add(Figure::Tax, &currency, returned - sold);
-        books.defer(Figure::Recognised, &currency, deferred);
-        if self.is_cash {
-            let unspent = cash.unspent().min(self.units - self.returned).max(0);
-            cash.mark_down(&Value::of(&currency, share(-sold, unspent, self.units)), books);
+        match entry.details.is_correction {
+            true => books.against_revenue(Figure::Sold, &price.currency, -net),
+            false => books.against_revenue(Figure::Returned, &price.currency, net),
         }
+        books.add(Figure::Tax, &price.currency, net - (self.paid_back - before.0));
+        books.defer(Figure::Recognised, &price.currency, self.value_of(self.left) - value);
+        net
     }
 }

@@ -44,7 +44,7 @@ impl Value {
 }
 
 /// What is taken is rounded on its running total, so the last unit takes exactly what is left.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Pool {
     /// As they were when it was last added to.
     value: Value,

@@ -276,6 +276,7 @@ impl Dice {
         };
         Box::new(Reported {
             is_for_unused_time: false,
+            is_correction: false,
             terms: Terms::new("return", kind),
             report,
             money: None,

@@ -125,8 +125,8 @@ impl Model {
 
         let change = change.max(0);
         let arriving = match (own_rate, entry.kind) {
-            (Some(rate), _) => Heap(change, rate * whole(change)),
-            (_, Kind::Refund | Kind::WithdrawalRefund) => {
+            (Some(rate), Kind::Deposit) => Heap(change, rate * whole(change)),
+            (_, Kind::Refund | Kind::WithdrawalRefund) | (Some(_), Kind::Reversal) => {
                 let (beyond, cash) = self.taken.get_mut(&entry.parent.unwrap()).unwrap();
                 let of_cash = moved.amount.get() - *beyond;
                 *beyond = (-of_cash).max(0);

@@ -150,6 +150,9 @@ async fn real_money_is_its_own_price_and_moving_it_is_no_revenue(app: TestApp) {
     let sent =
         json!({"from": "alice", "to": "bob", "amount": 1_500, "currency": "USD", "overdraw": true});
     post(&app, "transfers", sent).await;
+    let mut fee = usd("alice", -50);
+    fee["description"] = "A fee".into();
+    post(&app, "adjustments", fee).await;
     post(&app, "deposits", usd("alice", 700)).await;
     post(&app, "withdrawals", usd("bob", 400)).await;
     let mut fee = usd("bob", -100);
@@ -163,9 +166,9 @@ async fn real_money_is_its_own_price_and_moving_it_is_no_revenue(app: TestApp) {
     let always = [Timestamp::EPOCH, app.clock.now()];
     assert_eq!(
         shown(&app, always, true).await,
-        "alice USD sold 1700 moved -1500 closing 200; bob USD recognised 30 moved 1100 closing 1070"
+        "alice USD sold 1700 moved -1550 closing 150; bob USD recognised 30 moved 1100 closing 1070"
     );
-    assert_eq!(so_far(&app).await, "USD sold 1700 recognised 30 moved -400 closing 1270");
+    assert_eq!(so_far(&app).await, "USD sold 1700 recognised 30 moved -450 closing 1220");
 }
 
 async fn credit_without_a_price_is_free_and_is_counted(app: TestApp) {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::testing::on_every_store;
+use crate::testing::{on_every_store, usd};
 use crate::tests::questions::revenue::{between, so_far};
 use crate::tests::webhooks::payloads::stripe::{dispute, payment, refund, session};
 use crate::tests::webhooks::payloads::{dated, paddle};
@@ -71,6 +71,109 @@ async fn a_chargeback_reverses_the_revenue_of_its_pack_and_the_next_pays_for_wha
 
     hook.expect(&dated(dispute("dp_1", "pi_1", 1_200, "reinstated"), 1), "applied").await;
     assert_eq!(so_far(&app).await, "USD sold 4000 recognised 400 closing 3600 tax 200");
+}
+
+async fn a_late_tax_leaves_the_totals_that_an_early_one_would(app: TestApp) {
+    let hook = selling_packs(&app, Value::Null).await;
+    let buy = async |id, cost| {
+        hook.expect(&of_credits(payment(id, Some("alice"), cost), 100), "applied").await
+    };
+    let tax = async |id, cost| {
+        hook.expect(
+            &taxed(of_credits(session(id, Some("alice"), cost), 100), cost / 6),
+            "duplicate",
+        )
+        .await
+    };
+    buy("pi_1", 1_200).await;
+    let spent = app.pay("all", "alice", 100).await.expect(201);
+    buy("pi_2", 6_000).await;
+    app.settle("/api/withdrawals", "half", usd("alice", 50)).await.expect(201);
+
+    tax("pi_2", 6_000).await;
+    assert_eq!(
+        so_far(&app).await,
+        "USD sold 6200 recognised 1200 moved -2500 closing 2500 tax 1000"
+    );
+    tax("pi_1", 1_200).await;
+    app.settle(&format!("/api/payments/{}/refunds", spent.id()), "back", json!({}))
+        .await
+        .expect(201);
+
+    assert_eq!(so_far(&app).await, "USD sold 6000 moved -2500 closing 3500 tax 1200");
+}
+
+async fn a_dispute_that_is_won_leaves_the_figures_as_they_were(app: TestApp) {
+    let hook = selling_packs(&app, Value::Null).await;
+    hook.expect(&of_credits(payment("pi_1", Some("alice"), 1_000), 100), "applied").await;
+    hook.spend(100).await;
+    hook.expect(&of_credits(payment("pi_2", Some("alice"), 5_000), 60), "applied").await;
+    let before = so_far(&app).await;
+
+    hook.expect(&dispute("dp_1", "pi_1", 1_000, "withdrawn"), "applied").await;
+    hook.expect(&dated(dispute("dp_1", "pi_1", 1_000, "reinstated"), 1), "applied").await;
+
+    assert_eq!([before, so_far(&app).await], ["USD sold 6000 recognised 1000 closing 5000"; 2]);
+}
+
+async fn a_chargeback_of_money_that_was_paid_out_and_its_write_off_touch_no_revenue(app: TestApp) {
+    let hook = Hook::for_alice(&app, "stripe", json!({})).await;
+    hook.expect(&payment("pi_1", Some("alice"), 1_000), "applied").await;
+    hook.spend(100).await;
+    app.settle("/api/withdrawals", "out", usd("alice", 900)).await.expect(201);
+
+    hook.expect(&dispute("dp_1", "pi_1", 1_000, "withdrawn"), "applied").await;
+    assert_eq!(so_far(&app).await, "USD sold 1000 returned 1000");
+
+    let mut forgiven = usd("alice", 1_000);
+    forgiven["description"] = "Written off".into();
+    app.settle("/api/adjustments", "forgiven", forgiven).await.expect(201);
+    assert_eq!(so_far(&app).await, "USD sold 1000 returned 1000");
+
+    hook.expect(&dated(dispute("dp_1", "pi_1", 1_000, "reinstated"), 1), "applied").await;
+    assert_eq!(so_far(&app).await, "USD sold 1000 recognised 100 moved 100 closing 1000");
+}
+
+async fn a_refund_of_less_than_one_credit_lowers_what_is_deferred(app: TestApp) {
+    app.fund("alice", 0).await;
+    for (id, grant) in [("pi_cash", Value::Null), ("pi_grant", json!({}))] {
+        let hook = Hook::on(&app, "stripe", json!({"credit_field": "credits", "grant": grant}));
+        hook.expect(&of_credits(payment(id, Some("alice"), 10_000), 10), "applied").await;
+        hook.expect(&refund(&format!("re_{id}"), id, 500, "succeeded"), "applied").await;
+    }
+    assert_eq!(so_far(&app).await, "USD sold 20000 returned 1000 closing 19000");
+
+    app.pay("all", "alice", 20).await.expect(201);
+    assert_eq!(so_far(&app).await, "USD sold 20000 recognised 19000 returned 1000");
+}
+
+async fn a_deposit_that_its_invoice_replaces_is_sold_once(app: TestApp) {
+    let hook =
+        Hook::for_alice(&app, "stripe", json!({"subscriptions": true, "subscription_grant": {}}))
+            .await;
+
+    hook.settle(&[
+        payment("pi_1", Some("alice"), 1_000),
+        paid("1", &[line("small", 1_000, DECEMBER)]),
+    ])
+    .await;
+
+    assert_eq!(app.list("/api/payments?account=alice&kind=provider_refund").await.len(), 1);
+    assert_eq!(so_far(&app).await, "USD sold 1000 closing 1000");
+}
+
+async fn a_bill_whose_lines_show_no_money_still_has_its_price(app: TestApp) {
+    let hook = Hook::for_alice(&app, "paddle", json!({"prices": prices()})).await;
+    let bought = with(
+        paddle::transaction("completed", "txn_1", 4_800, 800),
+        "/data/details/totals/tax",
+        "800",
+    );
+    let items = json!([{"price": {"id": "pack"}, "quantity": 1}]);
+
+    hook.expect(&with(bought, "/data/items", items), "applied").await;
+
+    assert_eq!(so_far(&app).await, "USD sold 4000 closing 4000 tax 800");
 }
 
 async fn a_refund_of_expired_credit_reverses_its_breakage(app: TestApp) {
@@ -158,6 +261,12 @@ async fn tax_is_no_revenue_whether_or_not_the_account_gets_it(app: TestApp) {
 on_every_store!(
     tax_that_a_later_event_shows_is_booked_then_and_once,
     a_chargeback_reverses_the_revenue_of_its_pack_and_the_next_pays_for_what_was_used,
+    a_late_tax_leaves_the_totals_that_an_early_one_would,
+    a_dispute_that_is_won_leaves_the_figures_as_they_were,
+    a_chargeback_of_money_that_was_paid_out_and_its_write_off_touch_no_revenue,
+    a_refund_of_less_than_one_credit_lowers_what_is_deferred,
+    a_deposit_that_its_invoice_replaces_is_sold_once,
+    a_bill_whose_lines_show_no_money_still_has_its_price,
     a_refund_of_expired_credit_reverses_its_breakage,
     a_refund_of_cash_returns_its_own_price_and_the_providers_sum,
     a_yearly_plan_is_sold_when_it_is_paid_and_deferred_until_its_months_end,
