@@ -965,6 +965,10 @@ Outputs:
   ApiFunctionName:
     Description: The function behind the URL
     Value: !Ref ApiFunction
+  ManagedApiFunctionName:
+    Condition: HasCapacityProvider
+    Description: The function that serves /api on Managed Instances.
+    Value: !Ref ManagedApiFunction
   ConsoleFunctionName:
     Description: The function behind the console
     Value: !Ref ConsoleFunction

@@ -123,7 +123,7 @@ BEGIN
             progressed.version := NEW.version;
         END IF;
         IF TG_OP = 'UPDATE'
-            AND NEW = progressed
+            AND NEW *= progressed
             AND NEW.version > OLD.version
             AND (NEW.status = OLD.status OR OLD.status = 'held')
             AND (NEW.closed_at IS NOT DISTINCT FROM OLD.closed_at OR OLD.status = 'held')

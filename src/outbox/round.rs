@@ -72,6 +72,18 @@ impl Round {
         if settings.lacks_a_destination {
             return;
         }
+        let per_call = if self.outbox.service.prefers_few_calls() { EVENTS_PER_CALL } else { 1 };
+        let left = self.start_in_lists(&ids, per_call, settings).await;
+        self.start_in_lists(&left, 1, settings).await;
+    }
+
+    /// Gives the events that their lists could not take up.
+    async fn start_in_lists(
+        &mut self,
+        ids: &[EventId],
+        per_call: usize,
+        settings: &Arc<Settings>,
+    ) -> Vec<EventId> {
         let Self { outbox, stop, skips_slow, is_crowded, has_started_any, running, report } = self;
         let (outbox, stop, skips_slow) = (&*outbox, *stop, *skips_slow);
         let lane = |name: &str| Some(outbox.lane(name)).filter(|it| !(skips_slow && it.is_slow()));
@@ -79,16 +91,17 @@ impl Round {
             let mut report =
                 DeliveryReport { unfinished: Instant::now() >= stop, ..DeliveryReport::default() };
             if report.unfinished {
-                return (Vec::new(), report);
+                return (Default::default(), report);
             }
             let free_turn = |name: &str| lane(name)?.free_turn();
             (outbox.take_due(&ids, settings, free_turn, &mut report).await, report)
         };
         let at_once = outbox.service.spare_calls().get();
-        let per_call = if outbox.service.prefers_few_calls() { EVENTS_PER_CALL } else { 1 };
         let lists = Vec::from_iter(ids.chunks(per_call).map(<[_]>::to_vec));
         let mut takes = stream::iter(lists).map(take).buffer_unordered(at_once);
-        while let Some((found, counts)) = takes.next().await {
+        let mut all_left = Vec::new();
+        while let Some(((found, left), counts)) = takes.next().await {
+            all_left.extend(left);
             *report += counts;
             reap(running, report);
             for (event, taken) in found {
@@ -110,6 +123,7 @@ impl Round {
                 *has_started_any |= !running.is_empty();
             }
         }
+        all_left
     }
 
     /// Whether the last look at the queue met a backlog in some destination's lane.

@@ -15,7 +15,7 @@ use crate::idempotency::Budget;
 use crate::ledger::{Event, EventId};
 use crate::service::Service;
 use crate::settings::Settings;
-use crate::store::{DeliveryStatus, Outgoing, StoreError};
+use crate::store::{DeliveryStatus, Outgoing};
 use crate::telemetry::Metric;
 
 /// Writes an event as its receiver sees it. The API owns that form.
@@ -69,37 +69,41 @@ impl Outbox {
     }
 
     /// Routes the events, and leases their due deliveries wherever they get a turn. Counts what came
-    /// of that in `report`. It leaves out those that have gone or could not be read.
+    /// of that in `report`. Of several, it also gives those that must be taken up one by one.
     pub(super) async fn take_due<T>(
         &self,
         ids: &[EventId],
         settings: &Settings,
         turn_at: impl Fn(&str) -> Option<T>,
         report: &mut DeliveryReport,
-    ) -> Vec<(Arc<Event>, Taken<T>)> {
+    ) -> (Vec<(Arc<Event>, Taken<T>)>, Vec<EventId>) {
         let _call = self.store_calls.acquire().await;
         let take =
             |it: &mut _| schedule::take_due(it, settings, &turn_at, self.service.clock().now());
-        let (mut lists, mut found) = (vec![ids], Vec::new());
-        while let Some(ids) = lists.pop() {
-            match self.service.change_dispatches(ids, take).await {
-                Ok(changed) => found.extend(changed),
-                // One event that is damaged must not hold up the others.
-                Err(StoreError::Fatal(_)) if ids.len() > 1 => lists.extend(ids.chunks(1)),
+        let (found, left) = match ids {
+            [id] => match self.service.change_dispatch(*id, take).await {
+                Ok(found) => (Vec::from_iter(found), Vec::new()),
                 Err(error) => {
-                    let events = Vec::from_iter(ids.iter().map(EventId::to_string)).join(" ");
-                    tracing::error!(event = events, ?error, "an event could not be taken up");
+                    tracing::error!(event = %id, ?error, "an event could not be taken up");
                     report.errors += 1;
+                    return Default::default();
                 }
-            }
-        }
+            },
+            _ => self.service.try_dispatches(ids, take).await.unwrap_or_else(|error| {
+                tracing::warn!(?error, "some events are taken up one by one");
+                (Vec::new(), ids.to_vec())
+            }),
+        };
         for (outgoing, taken) in &found {
             taken
                 .abandoned
                 .iter()
                 .for_each(|name| *report += self.gave_up(outgoing.event.id, name));
         }
-        found.into_iter().map(|(outgoing, taken)| (Arc::new(outgoing.event), taken)).collect()
+        (
+            found.into_iter().map(|(outgoing, taken)| (Arc::new(outgoing.event), taken)).collect(),
+            left,
+        )
     }
 
     /// Waits for a turn, and then makes one try unless another sender has. At `stop` it leaves the
@@ -118,7 +122,7 @@ impl Outbox {
         };
         let only_ours = |name: &str| (name == destination).then_some(());
         if let Some((event, mut taken)) =
-            self.take_due(&[id], &settings, only_ours, &mut report).await.pop()
+            self.take_due(&[id], &settings, only_ours, &mut report).await.0.pop()
             && let Some((lease, ())) = taken.leases.pop()
         {
             report += self.deliver(event, lease, turn, settings).await;

@@ -93,49 +93,48 @@ impl Service {
         id: EventId,
         change: impl Fn(&mut Outgoing) -> T,
     ) -> Result<Option<(Outgoing, T)>, StoreError> {
-        Ok(self.change_dispatches(&[id], change).await?.pop())
-    }
-
-    /// The same for each of these events that exists. After an error, some may have been changed.
-    pub(crate) async fn change_dispatches<T>(
-        &self,
-        ids: &[EventId],
-        change: impl Fn(&mut Outgoing) -> T,
-    ) -> Result<Vec<(Outgoing, T)>, StoreError> {
-        let (mut stored, mut done) = (self.events_by_id(ids).await?, Vec::new());
-        // Events that have waited longest get their turns first.
-        stored.sort_by_key(|it| it.event.position());
         for _ in 0..MAX_TRIES_TO_DISPATCH {
-            let mut changed = Vec::new();
-            for before in stored {
-                let mut after = before.clone();
-                let result = change(&mut after);
-                if after == before {
-                    done.push((after, result));
-                } else {
-                    after.version = before.version.saturating_add(1);
-                    changed.push((after, result));
-                }
-            }
-            if !changed.is_empty() {
-                let events = Vec::from_iter(changed.iter().map(|(after, _)| after));
-                let saved = self.change(|store| store.save_dispatches(&events)).await?;
-                done.extend(changed.extract_if(.., |(after, _)| saved.contains(&after.event.id)));
-            }
-            let unsaved = Vec::from_iter(changed.iter().map(|(after, _)| after.event.id));
-            stored =
-                if unsaved.is_empty() { Vec::new() } else { self.events_by_id(&unsaved).await? };
-            for (after, result) in changed {
-                // Our own write, met again after a lost reply.
-                if stored.extract_if(.., |now| *now == after).next().is_some() {
-                    done.push((after, result));
-                }
-            }
-            if stored.is_empty() {
-                return Ok(done);
+            let (mut changed, left) = self.try_dispatches(&[id], &change).await?;
+            if left.is_empty() {
+                return Ok(changed.pop());
             }
         }
         Err(StoreError::Busy)
+    }
+
+    /// One try at that for each of these events that exists. Also gives those that someone else had.
+    pub(crate) async fn try_dispatches<T>(
+        &self,
+        ids: &[EventId],
+        change: impl Fn(&mut Outgoing) -> T,
+    ) -> Result<(Vec<(Outgoing, T)>, Vec<EventId>), StoreError> {
+        let mut stored = self.events_by_id(ids).await?;
+        // Events that have waited longest get their turns first.
+        stored.sort_by_key(|it| it.event.position());
+        let (mut done, mut changed) = (Vec::new(), Vec::new());
+        for before in stored {
+            let mut after = before.clone();
+            let result = change(&mut after);
+            if after == before {
+                done.push((after, result));
+            } else {
+                after.version = before.version.saturating_add(1);
+                changed.push((after, result));
+            }
+        }
+        let ids_of =
+            |events: &[(Outgoing, T)]| Vec::from_iter(events.iter().map(|(it, _)| it.event.id));
+        if !changed.is_empty() {
+            let events = Vec::from_iter(changed.iter().map(|(after, _)| after));
+            let saved = self.change(|store| store.save_dispatches(&events)).await?;
+            done.extend(changed.extract_if(.., |(after, _)| saved.contains(&after.event.id)));
+        }
+        if !changed.is_empty() {
+            // Our own write, met again after a lost reply.
+            let stored = self.events_by_id(&ids_of(&changed)).await?;
+            done.extend(changed.extract_if(.., |(after, _)| stored.contains(after)));
+        }
+        Ok((done, ids_of(&changed)))
     }
 
     /// Announces the account's grants whose `remind_at` has come, and counts them.

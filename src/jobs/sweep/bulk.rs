@@ -4,6 +4,7 @@
 //! failures are counted.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use tokio::time::Instant;
 
@@ -17,28 +18,47 @@ use crate::store::StoreError;
 /// Fewer gain little.
 const FEWEST_ITEMS: usize = 8;
 /// A payment on one of their accounts waits for the commit.
-pub(super) const MOST_ITEMS: usize = 200;
+pub(super) const MOST_ITEMS: usize = if cfg!(test) { 12 } else { 200 };
 /// A request may renew one of the accounts first, and missed periods take several commits.
 const RENEWAL_TRIES: usize = 4;
 
-/// Returns the items that may still have work.
-pub(super) async fn finish(
-    sweep: &Sweep,
-    items: Vec<Box<dyn Due>>,
-    report: &mut SweepReport,
-) -> Vec<Box<dyn Due>> {
-    let is_worth_it = sweep.service.prefers_few_calls() && items.len() >= FEWEST_ITEMS;
-    if !is_worth_it || Instant::now() >= sweep.stop || items.iter().any(|item| item.row().is_none())
-    {
-        return items;
-    }
-    match work_on(sweep, &items, report).await {
-        Ok(left) => {
-            (0..).zip(items).filter(|(place, _)| left.contains(place)).map(|(_, it)| it).collect()
+/// A commit that takes longer has waited for a locked account, or for a store that is in trouble.
+const SLOW_COMMIT: Duration = Duration::from_secs(2);
+/// After these, the rest of a queue goes account by account, where one that hangs holds up no other.
+const MOST_SLOW_COMMITS: usize = 2;
+
+#[derive(Default)]
+pub(super) struct Bulk {
+    slow_commits: usize,
+}
+
+impl Bulk {
+    /// Returns the items that may still have work.
+    pub(super) async fn finish(
+        &mut self,
+        sweep: &Sweep,
+        items: Vec<Box<dyn Due>>,
+        report: &mut SweepReport,
+    ) -> Vec<Box<dyn Due>> {
+        let is_worth_it = sweep.service.prefers_few_calls()
+            && items.len() >= FEWEST_ITEMS
+            && self.slow_commits < MOST_SLOW_COMMITS;
+        let started = Instant::now();
+        if !is_worth_it || started >= sweep.stop || items.iter().any(|item| item.row().is_none()) {
+            return items;
         }
-        Err(error) => {
-            tracing::warn!(?error, "the sweep takes some accounts one by one");
-            items
+        let left = work_on(sweep, &items, report).await;
+        self.slow_commits += usize::from(started.elapsed() >= SLOW_COMMIT);
+        match left {
+            Ok(left) => (0..)
+                .zip(items)
+                .filter(|(place, _)| left.contains(place))
+                .map(|(_, it)| it)
+                .collect(),
+            Err(error) => {
+                tracing::warn!(?error, "the sweep takes some accounts one by one");
+                items
+            }
         }
     }
 }

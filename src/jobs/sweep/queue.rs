@@ -7,8 +7,9 @@ use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 use tokio::time::Instant;
 
+use super::bulk::{self, Bulk};
 use super::turn::Task;
-use super::{Sweep, SweepReport, bulk};
+use super::{Sweep, SweepReport};
 use crate::ledger::{AccountId, ReadSet, RowKey};
 use crate::service::{Pages, Service};
 use crate::store::StoreError;
@@ -53,6 +54,7 @@ impl Listing {
     ) -> Self {
         let mut stop = Instant::now() + LISTING_TIME;
         let (mut items, mut report) = (Vec::<Box<dyn Due>>::new(), SweepReport::default());
+        let mut bulk = Bulk::default();
         while !due.has_ended() {
             if items.len() >= MAX_ITEMS || Instant::now() >= stop.min(sweep.stop) {
                 report.unfinished = true;
@@ -68,7 +70,7 @@ impl Listing {
                             .take(bulk::MOST_ITEMS)
                             .map(|id| Box::new(item(id)) as _)
                             .collect();
-                        items.extend(bulk::finish(sweep, some, &mut report).await);
+                        items.extend(bulk.finish(sweep, some, &mut report).await);
                     }
                     stop += started.elapsed();
                 }

@@ -147,12 +147,12 @@ pub(crate) const DUE_PARKED: &str = "
 
 pub(crate) const SOME_EVENTS: &str = "SELECT * FROM outgoing_events WHERE id = ANY ($1)";
 
-/// It locks the rows in one order, so that two senders cannot deadlock.
+/// Of several rows it passes over those that are locked, so one holds up no other.
 pub(crate) const SAVE_DISPATCHES: &str = "
     UPDATE outgoing_events e SET dispatch = n.dispatch, due_at = n.due_at, version = n.version
     FROM unnest($1::text[], $2::jsonb[], $3::timestamptz[], $4::bigint[]) n (id, dispatch, due_at, version)
-    WHERE e.id = n.id AND e.version = n.version - 1
-        AND e.id = ANY (ARRAY(SELECT id FROM outgoing_events WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE))
+    WHERE e.id = n.id AND e.version = n.version - 1 AND e.id = ANY (CASE cardinality($1) WHEN 1 THEN $1
+        ELSE ARRAY(SELECT id FROM outgoing_events WHERE id = ANY ($1) FOR NO KEY UPDATE SKIP LOCKED) END)
     RETURNING e.id";
 
 pub(crate) const ALL_EVENTS: &str = "
