@@ -72,7 +72,7 @@ impl<'a> Statement<'a> {
         let asked_at = service.clock().now();
         let account = service.account(id).await?;
         let account = account.ok_or_else(|| StatementError::NoAccount(id.clone()))?;
-        if let Some(last) = account.last_posted {
+        if let Some(last) = account.last_posted.filter(|_| service.lists_lag()) {
             sleep(USUAL_INDEX_LAG.saturating_sub(service.clock().now().since(last.at))).await;
         }
         Ok(Self {

@@ -79,6 +79,10 @@ impl Service {
         self.spare_calls
     }
 
+    pub(crate) fn lists_lag(&self) -> bool {
+        self.protocol.store.limits().lists_lag
+    }
+
     pub(crate) fn prefers_few_calls(&self) -> bool {
         self.protocol.store.limits().prefers_few_calls
     }

@@ -1,6 +1,7 @@
 //! Reading records.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use strum::VariantArray;
 
@@ -9,8 +10,8 @@ use super::{Pages, Service};
 use crate::clock::Timestamp;
 use crate::ledger::plan::{Change, Commit};
 use crate::ledger::{
-    Account, AccountId, Kind, LateTax, Minor, Position, ProviderId, Record, RecordId, RowKey,
-    Status, Versioned,
+    Account, AccountId, Entry, Kind, LateTax, Minor, Position, ProviderId, Record, RecordId,
+    RowKey, Status, Versioned,
 };
 use crate::store::{History, Page, StoreError};
 
@@ -44,6 +45,27 @@ impl Search {
         self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&entry.kind))
             && self.statuses.as_ref().is_none_or(|statuses| statuses.contains(&progress.status))
     }
+}
+
+/// Fewer records than this are read together with those of other lists.
+const SHORT_LIST: usize = 20;
+
+/// Of the first records of each id's list, those that are all of it.
+fn short_lists<Id: Eq + Hash>(
+    ids: Vec<Id>,
+    first: Option<Vec<Record>>,
+    id_of: impl Fn(&Entry) -> Option<Id>,
+) -> HashMap<Id, Vec<Record>> {
+    let Some(mut records) = first else { return HashMap::new() };
+    records.sort_by_cached_key(|record| record.entry.position());
+    let mut lists = HashMap::<_, _>::from_iter(ids.into_iter().map(|id| (id, Vec::new())));
+    for record in records {
+        if let Some(list) = id_of(&record.entry).and_then(|id| lists.get_mut(&id)) {
+            list.push(record);
+        }
+    }
+    lists.retain(|_, list| list.len() < SHORT_LIST);
+    lists
 }
 
 impl Service {
@@ -108,26 +130,22 @@ impl Service {
         &self,
         accounts: &[&Account],
     ) -> Result<HashMap<AccountId, Vec<Record>>, StoreError> {
-        const SHORT: u8 = 20;
-        let few = accounts.iter().filter(|account| account.posted < SHORT.into());
+        let few = accounts.iter().filter(|account| account.posted < SHORT_LIST as u64);
         let ids = Vec::from_iter(few.map(|account| account.id.clone()));
-        let Some(mut records) = self.ask(|store| store.first_records(&ids, SHORT.into())).await?
-        else {
+        let records = self.ask(|store| store.first_records(&ids, SHORT_LIST)).await?;
+        Ok(short_lists(ids, records, |entry| Some(entry.movement.as_ref()?.account.clone())))
+    }
+
+    /// The same for the children of these records.
+    pub(crate) async fn few_children(
+        &self,
+        parents: Vec<RecordId>,
+    ) -> Result<HashMap<RecordId, Vec<Record>>, StoreError> {
+        if parents.is_empty() {
             return Ok(HashMap::new());
-        };
-        records.sort_by_cached_key(|record| record.entry.position());
-        let mut histories =
-            HashMap::<_, Vec<_>>::from_iter(ids.into_iter().map(|id| (id, Vec::new())));
-        for record in records {
-            let account = record.entry.movement.as_ref().map(|moved| moved.account.clone());
-            account
-                .into_iter()
-                .zip([record])
-                .for_each(|(id, record)| histories.entry(id).or_default().push(record));
         }
-        // Declines are in a history too, so one that reaches the limit may go on.
-        histories.retain(|_, history| history.len() < SHORT.into());
-        Ok(histories)
+        let records = self.ask(|store| store.first_children(&parents, SHORT_LIST)).await?;
+        Ok(short_lists(parents, records, |entry| entry.parent))
     }
 
     /// The records whose parent this is, oldest first. May lag.

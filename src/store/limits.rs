@@ -24,6 +24,8 @@ pub(crate) struct Limits {
     pub(crate) has_shortcut: bool,
     /// A call costs far more than a row in it, so unrelated work should share one.
     pub(crate) prefers_few_calls: bool,
+    /// A list may lack what has just been committed.
+    pub(crate) lists_lag: bool,
     /// How often to read a contended account, in wait for the commit that holds it. Zero for a store
     /// that can wait for a lock.
     pub(crate) reads_after_a_conflict: u32,

@@ -129,6 +129,15 @@ pub(crate) trait Lists {
         Ok(None)
     }
 
+    /// The same for the children of these records.
+    async fn first_children(
+        &self,
+        _parents: &[RecordId],
+        _limit: usize,
+    ) -> Result<Option<Vec<Record>>, StoreError> {
+        Ok(None)
+    }
+
     /// `None` if the store has no snapshots, or no such account.
     async fn account_at_instant(
         &self,

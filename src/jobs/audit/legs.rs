@@ -2,6 +2,7 @@
 
 use tokio::time::sleep;
 
+use super::relatives::Relatives;
 use super::settling::TIME_TO_SETTLE;
 use crate::jobs::is_posted;
 use crate::ledger::{Entry, Kind, Leg, Minor, Record, RecordId};
@@ -38,19 +39,19 @@ pub(super) fn is_listed_by(whole: &Entry, part: &Entry) -> bool {
 
 /// What is wrong between a posted record and its legs, or the refund that it is a leg of.
 pub(super) async fn problems(
-    service: &Service,
+    relatives: &Relatives<'_>,
     record: &Record,
 ) -> Result<Vec<String>, StoreError> {
     let entry = &record.entry;
     if entry.kind == Kind::TransferRefundOut {
-        return Ok(Vec::from_iter(against_its_refund(service, entry).await?));
+        return Ok(Vec::from_iter(against_its_refund(relatives, entry).await?));
     }
     let legs = entry.legs();
     if legs.is_empty() {
         return Ok(Vec::new());
     }
     let ids = Vec::from_iter(legs.iter().map(|(id, _)| *id));
-    let found = service.some_records(&ids).await?;
+    let found = relatives.some_records(&ids).await?;
     let mut problems = Vec::new();
     for (id, Leg { account, .. }) in &legs {
         problems.extend(match found.iter().find(|it| it.entry.id == *id) {
@@ -64,7 +65,7 @@ pub(super) async fn problems(
     }
     let is_in_step = refunded_of(&found) == i128::from(record.progress.amount_refunded.get());
     if problems.is_empty() && !is_in_step {
-        problems.extend(wrong_refunded_total(service, record, &ids).await?);
+        problems.extend(wrong_refunded_total(relatives.service, record, &ids).await?);
     }
     Ok(problems)
 }
@@ -94,12 +95,12 @@ async fn wrong_refunded_total(
 }
 
 async fn against_its_refund(
-    service: &Service,
+    relatives: &Relatives<'_>,
     entry: &Entry,
 ) -> Result<Option<String>, StoreError> {
     // Other checks report a record that names no refund or no parent.
     let (Some(id), Some(refunded_leg)) = (entry.leg_of(), entry.parent) else { return Ok(None) };
-    let Some(Record { entry: refund, .. }) = service.record(id).await? else {
+    let Some(Record { entry: refund, .. }) = relatives.record(id).await? else {
         return Ok(Some(format!("its refund {id} is missing")));
     };
     let is_of_that_transfer = refund.parent.is_some_and(|it| it.can_have_the_leg(refunded_leg));

@@ -7,20 +7,26 @@ use std::collections::HashMap;
 
 use super::grants::changes::fit_the_parent;
 use super::legs;
+use super::relatives::Relatives;
 use super::report::Discrepancy;
 use crate::jobs::is_posted;
-use crate::ledger::{AccountId, Currency, Entry, Kind, Movement, Record, Status};
+use crate::ledger::{AccountId, Currency, Entry, Kind, Movement, Record, RecordId, Status};
 use crate::service::Service;
 use crate::store::StoreError;
 
 const MISSING_ACCOUNT: &str = "it has records, but does not exist";
 
+/// The records that [`check`] reads.
+pub(super) fn relatives_of(Record { entry, .. }: &Record) -> impl Iterator<Item = RecordId> {
+    entry.legs().into_iter().map(|(id, _)| id).chain(entry.parent).chain(entry.details.refund)
+}
+
 pub(super) async fn check(
-    service: &Service,
+    relatives: &Relatives<'_>,
     currencies: &HashMap<AccountId, Currency>,
     record: &Record,
 ) -> Result<Vec<Discrepancy>, StoreError> {
-    let entry = &record.entry;
+    let (service, entry) = (relatives.service, &record.entry);
     if let Some(amended) = &entry.details.amended
         && !currencies.contains_key(&amended.account)
         && service.account(&amended.account).await?.is_none()
@@ -35,7 +41,7 @@ pub(super) async fn check(
     let mut found = Vec::from_iter(against_account(moved, currency));
 
     if let Some(id) = entry.parent {
-        match service.record(id).await? {
+        match relatives.record(id).await? {
             Some(parent) if is_posted(entry) => {
                 let mut problem = against_parent(entry, moved, &parent);
                 if entry.kind == Kind::Reversal && problem.is_none() {
@@ -51,7 +57,7 @@ pub(super) async fn check(
         }
     }
     if is_posted(entry) {
-        let problems = legs::problems(service, record).await?;
+        let problems = legs::problems(relatives, record).await?;
         found.extend(problems.into_iter().map(|problem| Discrepancy::in_record(entry, problem)));
     }
     Ok(found)

@@ -10,6 +10,7 @@
 //! spenders of a few accounts at a time.
 
 // Each imports only from the groups above its own.
+mod relatives;
 mod report;
 mod settling;
 
@@ -38,6 +39,7 @@ pub(super) use self::completeness::Completeness;
 pub(crate) use self::completeness::Gap;
 use self::confirm::Doubt;
 use self::grants::deposits::{self, Suspect};
+use self::relatives::Relatives;
 pub(crate) use self::report::{AuditReport, Discrepancy};
 use self::settling::TIME_TO_SETTLE;
 use self::tally::{Tally, Verdict};
@@ -52,6 +54,8 @@ use crate::store::{Inspected, StoreError};
 
 /// How many accounts' currencies are kept in memory. The others are read again for each page of records.
 const REMEMBERED_ACCOUNTS: usize = 10_000;
+/// Of each account. It bounds the memory of a page.
+const GRANTS_READ_AHEAD: usize = 10;
 
 pub(crate) async fn audit(service: &Service, tick: Tick<'_>) -> Result<AuditReport, StoreError> {
     let mut audit = Audit {
@@ -102,9 +106,13 @@ impl Audit<'_> {
         while let Some(accounts) = pages.next().await? {
             let all = Vec::from_iter(accounts.iter().map(|it| &it.account));
             let histories = self.service.short_histories(&all).await?;
-            let checks =
-                concurrently::each(&all, |it| self.check_account(it, histories.get(&it.id)))
-                    .await?;
+            let grants =
+                all.iter().flat_map(|it| it.grants.iter().take(GRANTS_READ_AHEAD)).map(|it| it.id);
+            let deposits = Relatives::read(self.service, grants).await?;
+            let checks = concurrently::each(&all, |it| {
+                self.check_account(it, histories.get(&it.id), &deposits)
+            })
+            .await?;
             for (inspected, check) in accounts.into_iter().zip(checks) {
                 self.report.accounts += 1;
                 self.report.discrepancies.extend(shape::of_account(&inspected));
@@ -127,8 +135,9 @@ impl Audit<'_> {
         &self,
         account: &Account,
         history: Option<&Vec<Record>>,
+        deposits: &Relatives<'_>,
     ) -> Result<AccountCheck, StoreError> {
-        let suspect_grants = deposits::suspects(self.service, account).await?;
+        let suspect_grants = deposits::suspects(deposits, account).await?;
         let subject = Subject::Account(account.id.clone());
         let mut tally = Tally::new(vec![Snapshot::of_account(account)]);
         tally.net_cash = Some(NetCash::of(account));
@@ -152,7 +161,17 @@ impl Audit<'_> {
         let mut pages = self.service.records_and_amendments();
         while let Some(records) = pages.next().await? {
             let for_this_page = self.learn_currencies(&records).await?;
-            let checks = concurrently::each(&records, |record| self.check_record(record)).await?;
+            let relatives = records.iter().flat_map(links::relatives_of);
+            let relatives = Relatives::read(self.service, relatives).await?;
+            let parents = records
+                .iter()
+                .filter(|it| Snapshot::of_parent(it).is_some_and(|it| it.claims_any()));
+            let children =
+                self.service.few_children(parents.map(|it| it.entry.id).collect()).await?;
+            let checks = concurrently::each(&records, |it| {
+                self.check_record(it, &relatives, children.get(&it.entry.id))
+            })
+            .await?;
             for_this_page.iter().for_each(|id| drop(self.currencies.remove(id)));
             for (record, (is_linked, doubt)) in records.iter().zip(checks) {
                 self.report.records += u64::from(is_listed(record));
@@ -187,15 +206,26 @@ impl Audit<'_> {
         Ok(())
     }
 
-    async fn check_record(&self, record: &Record) -> Result<(bool, Option<Doubt>), StoreError> {
-        let is_linked = links::check(self.service, &self.currencies, record).await?.is_empty();
+    /// `children` are all that it has, if they have been read since it was.
+    async fn check_record(
+        &self,
+        record: &Record,
+        relatives: &Relatives<'_>,
+        children: Option<&Vec<Record>>,
+    ) -> Result<(bool, Option<Doubt>), StoreError> {
+        let is_linked = links::check(relatives, &self.currencies, record).await?.is_empty();
         // A parent that claims no children is checked from the side of any that it has.
         let Some(snapshot) = Snapshot::of_parent(record).filter(Snapshot::claims_any) else {
             return Ok((is_linked, None));
         };
         let (subject, account) = (Subject::Parent(record.entry.id), snapshot.account.clone());
-        let tally =
-            Tally::new(vec![snapshot]).add_from_index(self.service, &subject, self.tick).await?;
+        let mut tally = Tally::new(vec![snapshot]);
+        match children {
+            Some(children) => {
+                tally.add_listed(self.service, &subject, children.clone()).await.map(drop)?
+            }
+            None => tally = tally.add_from_index(self.service, &subject, self.tick).await?,
+        }
         Ok((is_linked, self.doubt(subject, account, &tally).await?))
     }
 
@@ -221,7 +251,9 @@ impl Audit<'_> {
         let (service, currencies) = (self.service, &self.currencies);
         let confirmed = concurrently::each(&self.badly_linked, |id| async move {
             match service.record(*id).await? {
-                Some(record) => links::check(service, currencies, &record).await,
+                Some(record) => {
+                    links::check(&Relatives::unread(service), currencies, &record).await
+                }
                 None => Ok(vec![Discrepancy::vanished(None, Some(*id))]),
             }
         });

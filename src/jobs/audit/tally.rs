@@ -94,16 +94,8 @@ impl Tally {
             }
             Subject::Parent(id) => service.children(*id),
         };
-        while let Some(mut records) = pages.next().await? {
-            if matches!(subject, Subject::Parent(_)) {
-                records = with_their_reversals(service, records).await?;
-            }
-            for Record { entry, .. } in &records {
-                // DynamoDB indexes a copy of the account and of the parent, which could differ.
-                if Subject::counting(entry).any(|counting| counting == *subject) {
-                    self.add(subject, entry);
-                }
-            }
+        while let Some(records) = pages.next().await? {
+            let records = self.add_listed(service, subject, records).await?;
             tick(records.len());
             // A busy account could grow as fast as it is read.
             if records.last().is_some_and(|last| self.is_past_its_snapshots(&last.entry))
@@ -113,6 +105,25 @@ impl Tally {
             }
         }
         Ok(self)
+    }
+
+    /// For some of the subject's list. Returns them, with any that they have led to.
+    pub(super) async fn add_listed(
+        &mut self,
+        service: &Service,
+        subject: &Subject,
+        mut records: Vec<Record>,
+    ) -> Result<Vec<Record>, StoreError> {
+        if matches!(subject, Subject::Parent(_)) {
+            records = with_their_reversals(service, records).await?;
+        }
+        for Record { entry, .. } in &records {
+            // DynamoDB indexes a copy of the account and of the parent, which could differ.
+            if Subject::counting(entry).any(|counting| counting == *subject) {
+                self.add(subject, entry);
+            }
+        }
+        Ok(records)
     }
 
     /// Whether a list in the order of time has nothing more for any snapshot.

@@ -18,7 +18,7 @@ use crate::store::StoreError;
 /// Fewer gain little.
 const FEWEST_ITEMS: usize = 8;
 /// A payment on one of their accounts waits for the commit.
-pub(super) const MOST_ITEMS: usize = if cfg!(test) { 12 } else { 200 };
+pub(super) const MOST_ITEMS: usize = if cfg!(test) { 25 } else { 200 };
 /// A request may renew one of the accounts first, and missed periods take several commits.
 const RENEWAL_TRIES: usize = 4;
 

@@ -42,9 +42,9 @@ impl Events for DynamoStore {
         let positions = last.map(|last| Position::first_at(Timestamp::EPOCH)..=last);
         let (table, direction) = (&self.tables.events, Direction::NewestFirst);
         let Some(account) = account else {
-            // Four times a shard's even share, so that a page is seldom short.
+            // Well above a shard's even share, so that a page is seldom short.
             let all = Shards { table, index: &BY_TIME, positions, direction };
-            return self.merge(all, limit / 4 + 2, limit, read_event).await;
+            return self.merge(all, limit / 10 + 5, limit, read_event).await;
         };
         let span =
             Span { table, index: &BY_ACCOUNT, partition: text(account), positions, direction };

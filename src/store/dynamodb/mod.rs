@@ -54,6 +54,7 @@ pub(crate) const LIMITS: Limits = Limits {
     capacity: Capacity { items: 100, text_bytes: 1_250_000 },
     has_shortcut: true,
     prefers_few_calls: false,
+    lists_lag: true,
     // Together they last longer than a transaction, and cost less than one that fails.
     reads_after_a_conflict: 8,
 };

@@ -240,7 +240,14 @@ impl Wire for Engine {
 
     /// Few enough that a call which queues behind all the others is still answered in time.
     fn limits(&self) -> Limits {
-        Limits { requests: 128, spare_calls: 2, groups: 2, slow_group: None, ..dynamodb::LIMITS }
+        Limits {
+            requests: 128,
+            spare_calls: 2,
+            groups: 2,
+            slow_group: None,
+            lists_lag: false,
+            ..dynamodb::LIMITS
+        }
     }
 
     /// A claim would cost more than its payment, and a server knows its own requests.

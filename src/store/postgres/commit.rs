@@ -37,6 +37,7 @@ impl Commits for PostgresStore {
             capacity: Capacity::UNLIMITED,
             has_shortcut: false,
             prefers_few_calls: true,
+            lists_lag: false,
             reads_after_a_conflict: 0,
         }
     }

@@ -134,6 +134,16 @@ impl Lists for PostgresStore {
         found.iter().map(rows::record).collect::<Result<_, _>>().map(Some)
     }
 
+    async fn first_children(
+        &self,
+        parents: &[RecordId],
+        limit: usize,
+    ) -> Result<Option<Vec<Record>>, StoreError> {
+        let query = Statement::new(sql::FIRST_CHILDREN).texts(parents).count(limit);
+        let found = self.run(sql::BEGIN_READ, query).await?;
+        found.iter().map(rows::record).collect::<Result<_, _>>().map(Some)
+    }
+
     async fn account_at_instant(
         &self,
         account: &AccountId,

@@ -65,6 +65,10 @@ pub(crate) const FIRST_RECORDS: &str = "
     SELECT first.* FROM unnest($1::text[]) wanted (account), LATERAL (
         SELECT * FROM payments WHERE account = wanted.account ORDER BY created_at, id LIMIT $2) first";
 
+pub(crate) const FIRST_CHILDREN: &str = "
+    SELECT first.* FROM unnest($1::text[]) wanted (parent), LATERAL (
+        SELECT * FROM payments WHERE parent = wanted.parent ORDER BY created_at, id LIMIT $2) first";
+
 pub(crate) const AMENDMENTS: &str = "
     SELECT * FROM payments
     WHERE amended_account = $1 AND (created_at, id) >= ($2, $3) AND (created_at, id) <= ($4, $5)

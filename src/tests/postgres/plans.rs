@@ -47,6 +47,7 @@ async fn reading_listing_and_sweeping_use_indexes_among_100_000_records() {
         (sql::HISTORY_NEWEST_FIRST, whole_history, "payments_by_account"),
         (sql::HISTORY_OLDEST_FIRST, whole_history, "payments_by_account"),
         (sql::FIRST_RECORDS, "'{1, 2}', 20", "payments_by_account"),
+        (sql::FIRST_CHILDREN, "'{a, b}', 20", "payments_by_parent"),
         (sql::CHILDREN, "md5('9'), 'epoch', '', 51", "payments_by_parent"),
         (sql::RECORDS_OF_PROVIDER_ID, "'pi_1', 'epoch', '', 51", "payments_by_provider_id"),
         (sql::DUE_HOLDS, all_are_due, "payments_open_holds"),
@@ -63,7 +64,7 @@ async fn reading_listing_and_sweeping_use_indexes_among_100_000_records() {
             format!("PREPARE it AS {statement}; EXPLAIN EXECUTE it({arguments}); DEALLOCATE it");
         let plan = schema.sql(&explain).await.join("\n");
         // A page that has to be sorted is read whole first.
-        let is_a_page = statement.contains("LIMIT") && statement != sql::FIRST_RECORDS;
+        let is_a_page = statement.contains("LIMIT") && !statement.contains("LATERAL");
         let sorts_a_list = plan.contains("Sort") && is_a_page;
         let reads_all = plan.contains("Seq Scan") || sorts_a_list;
         assert!(plan.contains(index) && !reads_all, "{statement}\n{plan}");

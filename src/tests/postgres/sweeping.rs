@@ -107,7 +107,7 @@ async fn a_locked_account_at_the_front_of_a_queue_starves_no_other() {
     let schema = Schema::applied().await;
     let app = schema.app();
     // At a request's budget each, their commits would use up a sweep.
-    for (account, holds) in [("locked", 200), ("free", 1)] {
+    for (account, holds) in [("locked", 400), ("free", 1)] {
         app.fund(account, holds).await;
         for number in 0..holds {
             app.post("/api/holds", &format!("{account}-{number}"), usd(account, 1))
@@ -116,7 +116,7 @@ async fn a_locked_account_at_the_front_of_a_queue_starves_no_other() {
         }
     }
     app.clock.advance(30 * THREE_DAYS);
-    schema.sql("BEGIN; SELECT FROM accounts WHERE id = 'locked' FOR UPDATE").await;
+    schema.sql("BEGIN; SELECT id FROM accounts WHERE id = 'locked' FOR UPDATE").await;
 
     let is_freed = async {
         while app.account("free").await["held"] != 0 {
@@ -136,7 +136,7 @@ async fn a_locked_event_keeps_no_other_in_its_call_from_being_changed() {
     let app = with_much_due(&schema).await;
     sweep(&app.service).await;
     let ids = app.service.due_events().collect().await.unwrap();
-    let lock = format!("BEGIN; SELECT FROM outgoing_events WHERE id = '{}' FOR UPDATE", ids[3]);
+    let lock = format!("BEGIN; SELECT id FROM outgoing_events WHERE id = '{}' FOR UPDATE", ids[3]);
     schema.sql(&lock).await;
 
     let tried = app.service.try_dispatches(&ids, |it| it.dispatch.is_routed = true).await;

@@ -7,6 +7,7 @@
 
 use tokio::time::sleep;
 
+use crate::jobs::audit::relatives::Relatives;
 use crate::jobs::audit::report::Discrepancy;
 use crate::jobs::audit::settling::TIME_TO_SETTLE;
 use crate::jobs::concurrently;
@@ -21,12 +22,12 @@ pub(in crate::jobs::audit) struct Suspect {
 }
 
 pub(in crate::jobs::audit) async fn suspects(
-    service: &Service,
+    relatives: &Relatives<'_>,
     account: &Account,
 ) -> Result<Vec<Suspect>, StoreError> {
     let mut suspects = Vec::new();
     for grant in account.grants.iter() {
-        if disagreement(account, grant, service.record(grant.id).await?.as_ref()).is_some() {
+        if disagreement(account, grant, relatives.record(grant.id).await?.as_ref()).is_some() {
             suspects.push(Suspect { account: account.id.clone(), grant: grant.id });
         }
     }
