@@ -172,8 +172,9 @@ def measure_commands(servers: Servers) -> None:
         "PostgreSQL": servers.new_database,
         "Embedded": servers.new_embedded,
     }.items():
-        columns = [commands.on_ledger(servers, new, size) for size in commands.LEDGERS]
-        sizes = (f"{size.records:,} records on {size.accounts:,}" for size in commands.LEDGERS)
+        ledgers = [*commands.LEDGERS, *[commands.LARGEST_ON_POSTGRES] * (store == "PostgreSQL")]
+        columns = [commands.on_ledger(servers, new, size) for size in ledgers]
+        sizes = (f"{size.records:,} records on {size.accounts:,}" for size in ledgers)
         rows = ([f"`{name}`", *(column[name] for column in columns)] for name in columns[0])
         table([store, *sizes], *rows)
 

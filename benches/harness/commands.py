@@ -2,6 +2,7 @@
 
 import subprocess
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from .servers import Servers, fill, write_balances
@@ -15,6 +16,8 @@ class Ledger(NamedTuple):
 
 
 LEDGERS = (Ledger(10_000, 1), Ledger(100_000, 1), Ledger(100_000, 10_000))
+# Copying it on the embedded store would take many minutes.
+LARGEST_ON_POSTGRES = Ledger(1_000_000, 1)
 
 
 class Usage(NamedTuple):
@@ -43,7 +46,7 @@ def on_ledger(servers: Servers, new_store: Callable[[str], str], size: Ledger) -
     with servers.serve(store) as address:
         servers.run("import", store, str(write_balances(servers.scratch, accounts)))
         fill(address, accounts, size.records - size.accounts)
-    period = ["--from", "2000-01-01", "--to", "2100-01-01"]
+    period = ["--from", "2000-01-01", "--to", datetime.now(UTC).isoformat()]
     commands = {
         "audit": [],
         "export": [],
