@@ -66,7 +66,8 @@ async fn with_much_due(schema: &Schema) -> TestApp {
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
 async fn many_accounts_share_the_commits_of_a_sweep() {
     let schema = Schema::applied().await;
-    let app = with_much_due(&schema).await;
+    // As in `serve`. Otherwise the commits of the two queues may meet on an account, and be split.
+    let app = with_much_due(&schema).await.grouping();
 
     let ended = SweepReport {
         holds_expired: CUSTOMERS,
