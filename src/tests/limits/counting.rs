@@ -152,16 +152,20 @@ async fn a_batch_of_a_thousand_spenders_keeps_each_to_the_default(app: TestApp) 
         (body["type"], body["idempotency_key"]) = ("payment".into(), number.to_string().into());
         body
     };
-    let batch = json!({"operations": Vec::from_iter((0..1_000).map(operation))}).to_string();
 
-    // A loaded machine can run out of time, and a client then sends the batch again.
-    let mut statuses = Vec::new();
-    for _ in 0..20 {
-        let answer = app.call("POST", "/api/batches", &[], batch.clone()).await.expect(200);
-        let results = answer.body["results"].as_array().unwrap().iter();
-        statuses = results.map(|result| result["status"].as_u64().unwrap()).collect();
-        if !statuses.contains(&503) {
+    // A slow store can run out of time, and a client then sends again what got 503.
+    let mut statuses = vec![503; 1_000];
+    for _ in 0..30 {
+        let unknown = (0..).zip(&mut statuses).filter(|(_, status)| **status == 503);
+        let (numbers, unknown): (Vec<_>, Vec<_>) = unknown.unzip();
+        if numbers.is_empty() {
             break;
+        }
+        let batch = json!({"operations": Vec::from_iter(numbers.into_iter().map(operation))});
+        let answer = app.call("POST", "/api/batches", &[], batch.to_string()).await.expect(200);
+        for (status, result) in unknown.into_iter().zip(answer.body["results"].as_array().unwrap())
+        {
+            *status = result["status"].as_u64().unwrap();
         }
     }
 
