@@ -94,7 +94,7 @@ pub(crate) struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    /// It waits for a period that has only just ended, or not at all.
+    /// If the period has only just ended, or has not ended, it first waits for commits in flight.
     pub(crate) async fn start(
         service: &'a Service,
         period: Range<Timestamp>,

@@ -91,7 +91,7 @@ pub(crate) struct Revenue<'a> {
 }
 
 impl<'a> Revenue<'a> {
-    /// It waits for a period that has only just ended, or not at all.
+    /// If the period has only just ended, or has not ended, it first waits for commits in flight.
     pub(crate) async fn start(service: &'a Service, period: Range<Timestamp>, rows: Rows) -> Self {
         let walk = Walk::start(service, period).await;
         Self { unpriced: Unpriced::default(), walk, rows, sums: Sums::new() }

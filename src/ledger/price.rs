@@ -1,4 +1,5 @@
-//! What a deposit was sold for. Only the revenue report uses it, and no rule does.
+//! What a deposit was sold for. It changes no balance. The revenue report values credit by it, and
+//! top-ups tell a purchase from a gift.
 
 use std::fmt;
 

@@ -30,7 +30,7 @@ fn price_fields(old: Option<&Price>) -> [Field; 3] {
     };
     [
         Field::new("price.amount", "Price", Control::Amount(String::new()))
-            .hinting("What the customer pays for each period, with tax. Only the revenue report uses it.")
+            .hinting("What the customer pays for each period, with tax. It changes no balance.")
             .starting_as(sum(|price| price.amount)),
         Field::new("price.currency", "Currency of the price", Control::Text)
             .starting_as(old.map(|price| price.currency.to_string()).unwrap_or_default()),
