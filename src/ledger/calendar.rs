@@ -28,8 +28,7 @@ impl Zone {
     }
 
     pub(crate) fn date_at(&self, at: Timestamp) -> Date {
-        let at = jiff::Timestamp::from_microsecond(at.micros()).unwrap_or(jiff::Timestamp::MAX);
-        self.0.to_datetime(at).date()
+        self.0.to_datetime(within_calendar(at)).date()
     }
 
     /// The first instant of the next day.
@@ -40,8 +39,7 @@ impl Zone {
 
     /// Its seconds ahead of UTC at `from`, and at each change of its clocks after that, with that time.
     pub(crate) fn offsets_from(&self, from: Timestamp) -> impl Iterator<Item = (Timestamp, i32)> {
-        let start =
-            jiff::Timestamp::from_microsecond(from.micros()).unwrap_or(jiff::Timestamp::MAX);
+        let start = within_calendar(from);
         let changes = self.0.following(start).map_while(|change| {
             Some((change.timestamp().as_microsecond().try_into().ok()?, change.offset().seconds()))
         });
@@ -52,6 +50,11 @@ impl Zone {
     pub(crate) fn instant(&self, wall_time: Timestamp) -> Timestamp {
         converted(wall_time, &TimeZone::UTC, &self.0).unwrap_or(wall_time)
     }
+}
+
+/// The calendar ends a little before the last [`Timestamp`].
+fn within_calendar(at: Timestamp) -> jiff::Timestamp {
+    jiff::Timestamp::from_microsecond(at.micros()).unwrap_or(jiff::Timestamp::MAX)
 }
 
 /// When the clocks of `to` show what those of `from` show at `at`.

@@ -54,7 +54,7 @@ pub(crate) use limits::{
     AccountLimits, Counted, Counter, NewLimits, ReachedLimit, Spender, SpenderLimits, SpenderName,
     SpenderType, Spenders, Usage, Window, WindowUsage,
 };
-pub(crate) use money::{Amount, AmountOrZero, Minor, SignedAmount};
+pub(crate) use money::{Amount, AmountOrZero, Minor, SignedAmount, wide};
 pub(crate) use note::{AccountMetadata, Description, Metadata, MetadataKey, NewNote, Note};
 pub(crate) use permission::Permission;
 pub(crate) use posting::{Funding, Line, Posting, Rule};

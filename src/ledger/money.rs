@@ -15,6 +15,11 @@ use crate::input::{FromJson, Invalid, limited};
 #[serde(try_from = "i64")]
 pub(crate) struct Minor(i64);
 
+/// Leaves room for the product of two sums.
+pub(crate) fn wide(sum: Minor) -> i128 {
+    sum.get().into()
+}
+
 impl Minor {
     pub(crate) const ZERO: Self = Self(0);
     /// Small enough that a sum of three is still exact in JavaScript, and far from `i64`'s edge.

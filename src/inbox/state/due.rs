@@ -7,7 +7,7 @@ use super::lots::{Detour, Given, Origin};
 use super::payment::{Deposit, Holder, Payment};
 use super::returns::{Pin, Return, Taking};
 use crate::ledger::operations::{Change, Money, Rejection};
-use crate::ledger::{AccountId, Key, KeySpace, Kind, Minor, Movement, RecordId};
+use crate::ledger::{AccountId, Key, KeySpace, Kind, Minor, Movement, RecordId, wide};
 use crate::providers::{ReturnId, Way, keys};
 
 /// A record to write. The state that gave it has counted it as written.
@@ -50,10 +50,6 @@ struct Step<'a> {
 
 fn too_large() -> Rejection {
     Rejection::NotApplicable("its share is too large to post".to_owned())
-}
-
-fn wide(sum: Minor) -> i128 {
-    sum.get().into()
 }
 
 /// `sum` × `part` ÷ `whole`, rounded away from zero, so that what comes back is rounded down.

@@ -3,7 +3,7 @@
 use super::books::{Books, Figure};
 use super::pool::{Value, share};
 use crate::ledger::operations::Money;
-use crate::ledger::{Entry, Kind, Minor, Movement, Prepaid, Price, Record, RecordId};
+use crate::ledger::{Entry, Kind, Minor, Movement, Prepaid, Price, Record, RecordId, wide};
 
 #[derive(Clone)]
 pub(super) struct Lot {
@@ -34,10 +34,6 @@ pub(crate) fn is_unpriced(entry: &Entry) -> bool {
     };
     let is_own_unit = |it: &Movement| it.amount.get() > 0 && it.currency.in_iso_units().is_none();
     is_new_credit && entry.movement.as_ref().is_some_and(is_own_unit)
-}
-
-fn wide(sum: Minor) -> i128 {
-    sum.get().into()
 }
 
 /// So that one currency has one row, whatever scale its accounts and providers count in.

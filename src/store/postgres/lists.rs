@@ -34,6 +34,10 @@ impl PostgresStore {
         Ok(Page { items, next })
     }
 
+    async fn records_of(&self, query: Statement) -> Result<Vec<Record>, StoreError> {
+        self.run(sql::BEGIN_READ, query).await?.iter().map(rows::record).collect()
+    }
+
     /// `query` takes the account, the first and the last position, and the limit.
     async fn page_of(
         &self,
@@ -129,9 +133,9 @@ impl Lists for PostgresStore {
         accounts: &[AccountId],
         limit: usize,
     ) -> Result<Option<Vec<Record>>, StoreError> {
-        let query = Statement::new(sql::FIRST_RECORDS).texts(accounts).count(limit);
-        let found = self.run(sql::BEGIN_READ, query).await?;
-        found.iter().map(rows::record).collect::<Result<_, _>>().map(Some)
+        self.records_of(Statement::new(sql::FIRST_RECORDS).texts(accounts).count(limit))
+            .await
+            .map(Some)
     }
 
     async fn first_children(
@@ -139,9 +143,9 @@ impl Lists for PostgresStore {
         parents: &[RecordId],
         limit: usize,
     ) -> Result<Option<Vec<Record>>, StoreError> {
-        let query = Statement::new(sql::FIRST_CHILDREN).texts(parents).count(limit);
-        let found = self.run(sql::BEGIN_READ, query).await?;
-        found.iter().map(rows::record).collect::<Result<_, _>>().map(Some)
+        self.records_of(Statement::new(sql::FIRST_CHILDREN).texts(parents).count(limit))
+            .await
+            .map(Some)
     }
 
     async fn account_at_instant(
