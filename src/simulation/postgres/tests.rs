@@ -70,7 +70,14 @@ fn assert_caught(guard: Guard, promises: &[Promise]) {
 #[test]
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
 fn without_the_accounts_version_a_record_is_planned_on_a_stale_account() {
-    let promises = [Promise::Balanced, Promise::AccountedFor, Promise::Announced];
+    // A history ends at its first fault, which depends on what the overwritten row held.
+    let promises = [
+        Promise::Balanced,
+        Promise::AccountedFor,
+        Promise::Announced,
+        Promise::Renewed,
+        Promise::WithinLimits,
+    ];
     assert_caught(Guard::AccountVersion, &promises);
 }
 

@@ -37,7 +37,7 @@ pub(super) fn check_writes(history: &History, states: &[Rc<Model<'_>>]) -> Judge
         Promise::FollowsProvider
             .demands(!is_second, || format!("write {index} ({write}) credits it again"))?;
         Promise::FollowsProvider.demands(
-            !after.is_by_the_events() || after.follows(None),
+            !after.is_by_the_events() || after.follows(None) || after.is_half_undone(record),
             || {
                 format!(
                     "after write {index} ({write}), no choice of {:?} takes {}",

@@ -146,6 +146,18 @@ impl<'a> Story<'a> {
         })
     }
 
+    /// A return may have taken two records, and each has a reversal of its own. This is the first of those.
+    pub(super) fn is_half_undone(&self, reversal: &Record) -> bool {
+        let stands = |it: &Record| {
+            let reversals = self.records.iter().filter(|its| its.parent.as_ref() == Some(&it.id));
+            reversals.map(|its| its.share()).sum::<i64>() < it.share()
+        };
+        let undone = self.records.iter().find(|it| reversal.parent.as_ref() == Some(&it.id));
+        undone.filter(|it| it.is_return() && !stands(it)).is_some_and(|undone| {
+            self.returns_and_reversals().any(|it| it.kind == undone.kind && stands(it))
+        })
+    }
+
     /// Whether nothing is left to do about the news.
     pub(in crate::simulation::checker) fn settles(&self, news: News) -> bool {
         match news {
