@@ -72,7 +72,7 @@ impl<'a> Group<'a> {
                 Err(Refusal::KeysRunning(ids)) => {
                     // One with an unanswered commit may be meeting that very commit.
                     self.end_some(|member, _| {
-                        let is_sure = member.batch.is_none() && !member.tries.in_doubt;
+                        let is_sure = member.batch.is_none() && !member.tries.may_hold_its_key;
                         (is_sure && ids.contains(&member.id)).then_some(Ending::KeyRunning)
                     });
                 }
@@ -221,6 +221,7 @@ impl<'a> Group<'a> {
             let written = BTreeSet::from_iter(commit.outcomes().map(|entry| entry.id));
             for member in &mut self.members {
                 member.tries.in_doubt |= written.contains(&member.id);
+                member.tries.may_hold_its_key = true;
             }
         }
         result

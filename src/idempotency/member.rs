@@ -57,6 +57,8 @@ pub(super) struct Tries {
     pub(super) last_error: StoreError,
     /// A commit went unanswered, and so may have landed or may yet.
     pub(super) in_doubt: bool,
+    /// An unanswered commit may still hold the lock on its key, even one that had no record for it.
+    pub(super) may_hold_its_key: bool,
     /// Halved when its group fails as a whole, until the member at fault is alone.
     pub(super) largest_group: usize,
     /// The account that something outside this process held at the last try.
@@ -78,6 +80,7 @@ impl Member {
             paused_until: None,
             last_error: StoreError::no_time_left(),
             in_doubt: false,
+            may_hold_its_key: false,
             largest_group: usize::MAX,
             contended: None,
             keeps_to_its_accounts: false,

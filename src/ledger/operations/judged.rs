@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::{Operation, Rejection, Stamp};
 use crate::ledger::{
-    Account, AccountRefusal, DeclineCode, Posting, ReadSet, RecordId, RowKey, SideKey, Terms,
-    Versioned,
+    Account, AccountId, AccountRefusal, DeclineCode, Posting, ReadSet, RecordId, RowKey, SideKey,
+    Terms, Versioned,
 };
 
 #[derive(Clone)]
@@ -76,6 +76,11 @@ impl Operation for Judged {
 
     fn counters(&self) -> Vec<SideKey> {
         self.operation.counters()
+    }
+
+    fn may_touch(&self, _: &ReadSet) -> Vec<AccountId> {
+        let account = |(Premise::NoAdjustment(it) | Premise::NoRecord(it)): &Premise| it.id.clone();
+        self.premise.iter().map(account).collect()
     }
 
     fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {

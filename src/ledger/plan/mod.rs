@@ -233,6 +233,12 @@ impl Planner {
         let posting = request.decide(&self.rows);
         let accounts = posting.iter().flat_map(Posting::lines).filter_map(Line::account);
         let mut used = BTreeSet::from_iter(accounts.cloned().map(RowKey::Account));
+        if matches!(posting, Err(Rejection::Outdated)) {
+            // It may be the plan's account that is out of date, which only a check of that shows.
+            used.extend(
+                request.request.operation.may_touch(&self.rows).into_iter().map(RowKey::Account),
+            );
+        }
         let request_id = request.request.request_id;
         let mut fault = None;
         for key in used.iter().filter(|_| after_upkeep) {

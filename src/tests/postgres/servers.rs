@@ -8,6 +8,8 @@ use serde_json::json;
 
 use crate::testing::postgres::{Relay, Schema, store_at};
 use crate::testing::{API_KEY, TestApp, usd};
+use crate::tests::webhooks::payloads::stripe;
+use crate::tests::webhooks::support::Hook;
 
 /// The shared clock keeps the servers' request ids apart.
 fn server_beside(app: &TestApp, url: &str) -> TestApp {
@@ -133,4 +135,33 @@ async fn a_server_that_remembers_a_migrated_account_does_not_write_it_over_a_res
     app.pay("later", "alice", 1).await.expect(201);
 
     assert_eq!(app.balance("alice").await, 699);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL: .ci/run postgres"]
+async fn a_providers_payment_is_posted_after_another_server_has_adjusted_its_account() {
+    let (app, schema) = funded().await;
+    let hook = Hook::on(&app, "stripe", json!({}));
+    hook.expect(&stripe::payment("pi_1", Some("alice"), 100), "applied").await;
+    let mut adjustment = usd("alice", 5);
+    adjustment["description"] = "By hand".into();
+    server_beside(&app, &schema.url).post("/api/adjustments", "it", adjustment).await.expect(201);
+
+    hook.expect(&stripe::payment("pi_2", Some("alice"), 100), "applied").await;
+
+    assert_eq!(app.balance("alice").await, 1_205);
+}
+
+/// The rejection writes nothing, but its check locks the key, and outlasts the second that a call has.
+#[tokio::test]
+#[ignore = "needs PostgreSQL: .ci/run postgres"]
+async fn a_request_does_not_take_its_own_slow_commit_for_a_duplicate() {
+    let (other, schema) = funded().await;
+    let relay = Relay::to(&schema.url).await;
+    let app = server_beside(&other, &relay.url);
+    relay.stall_commits(|| Duration::from_millis(1_500));
+
+    let answer = app.pay("order-1", "nobody", 1).await;
+
+    assert!([404, 503].contains(&answer.status), "{}", answer.body);
 }
