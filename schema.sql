@@ -113,6 +113,8 @@ CREATE TABLE IF NOT EXISTS accounts (
 );
 
 CREATE INDEX IF NOT EXISTS accounts_by_due ON accounts (due_at, due_grant) WHERE due_at IS NOT NULL;
+-- For finding an account by the start of its id, in any letter case.
+CREATE INDEX IF NOT EXISTS accounts_by_prefix ON accounts (lower(id), id);
 
 
 -- The permanent record of one movement on one account, of a decline, or of a change to an account's
@@ -244,6 +246,11 @@ CREATE INDEX IF NOT EXISTS payments_by_parent ON payments (parent, created_at, i
 CREATE INDEX IF NOT EXISTS payments_by_provider_id ON payments (provider_id, created_at, id)
     WHERE provider_id IS NOT NULL;
 CREATE INDEX IF NOT EXISTS payments_open_holds ON payments (expires_at, id) WHERE status = 'held';
+CREATE INDEX IF NOT EXISTS payments_by_reference ON payments ((details ->> 'reference'), created_at, id)
+    WHERE details ->> 'reference' IS NOT NULL;
+-- For finding a rare record in a long history. Most are payments that succeeded, which so cost no more.
+CREATE INDEX IF NOT EXISTS payments_by_kind ON payments (account, kind, status, created_at, id)
+    WHERE kind <> 'debit' OR status <> 'succeeded';
 
 CREATE OR REPLACE FUNCTION payonce_keep_records() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE

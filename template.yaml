@@ -99,6 +99,7 @@ Resources:
         - {AttributeName: parent, AttributeType: S}
         - {AttributeName: position, AttributeType: S}
         - {AttributeName: provider_id, AttributeType: S}
+        - {AttributeName: reference, AttributeType: S}
         - {AttributeName: shard, AttributeType: "N"}
       KeySchema:
         - {AttributeName: id, KeyType: HASH}
@@ -121,6 +122,11 @@ Resources:
         - IndexName: by-provider-id
           KeySchema:
             - {AttributeName: provider_id, KeyType: HASH}
+            - {AttributeName: position, KeyType: RANGE}
+          Projection: {ProjectionType: ALL}
+        - IndexName: by-reference
+          KeySchema:
+            - {AttributeName: reference, KeyType: HASH}
             - {AttributeName: position, KeyType: RANGE}
           Projection: {ProjectionType: ALL}
 
@@ -357,6 +363,7 @@ Resources:
                   - !Sub ${PaymentsTable.Arn}/index/by-account
                   - !Sub ${PaymentsTable.Arn}/index/by-parent
                   - !Sub ${PaymentsTable.Arn}/index/by-provider-id
+                  - !Sub ${PaymentsTable.Arn}/index/by-reference
               - Sid: ListSpenders
                 Effect: Allow
                 Action: dynamodb:Query
@@ -482,6 +489,10 @@ Resources:
                 Effect: Allow
                 Action: dynamodb:Scan
                 Resource: !GetAtt AccountsTable.Arn
+              - Sid: SearchRecordsByText
+                Effect: Allow
+                Action: dynamodb:Scan
+                Resource: !GetAtt PaymentsTable.Arn
               - Sid: ListRecords
                 Effect: Allow
                 Action: dynamodb:Query
@@ -489,6 +500,7 @@ Resources:
                   - !Sub ${PaymentsTable.Arn}/index/by-account
                   - !Sub ${PaymentsTable.Arn}/index/by-parent
                   - !Sub ${PaymentsTable.Arn}/index/by-provider-id
+                  - !Sub ${PaymentsTable.Arn}/index/by-reference
               - Sid: ListSpenders
                 Effect: Allow
                 Action: dynamodb:Query

@@ -1,6 +1,6 @@
 -- Migration 3: accounts get versions, side rows get a table, a commit becomes one call of a function,
--- and keys are no longer claimed in a table. Holds can be extended, and cash withdrawn. `schema.sql`
--- explains each part.
+-- and keys are no longer claimed in a table. Holds can be extended, and cash withdrawn. Three indexes
+-- serve searches. `schema.sql` explains each part.
 --
 -- `payonce init` runs this very file, and so does `psql -v ON_ERROR_STOP=1 -f FILE`. It rewrites no
 -- row. If it stops anywhere, as when it does not get a lock in 150 ms, run it again from the top.
@@ -394,5 +394,63 @@ ALTER TABLE payments
     VALIDATE CONSTRAINT payments_held_change_follows_from_kind,
     VALIDATE CONSTRAINT payments_refunds_fit,
     VALIDATE CONSTRAINT payments_have_what_their_kind_needs;
-UPDATE payonce_migrations SET finished_at = now() WHERE number = 3 AND finished_at IS NULL;
 COMMIT;
+
+
+-- Step 3: drop any index that an interrupted build left invalid, which IF NOT EXISTS would keep.
+-- The first lock waits for a build that is still running.
+BEGIN ISOLATION LEVEL READ COMMITTED;
+SET LOCAL lock_timeout = '5s';
+LOCK accounts, payments IN SHARE UPDATE EXCLUSIVE MODE;
+SET LOCAL lock_timeout = '150ms';
+
+DO $step$
+DECLARE
+    leftover regclass;
+BEGIN
+    FOR leftover IN
+        SELECT indexrelid FROM pg_index
+        WHERE indexrelid IN (to_regclass('accounts_by_prefix'), to_regclass('payments_by_reference'),
+                             to_regclass('payments_by_kind'))
+          AND NOT indisvalid
+    LOOP
+        EXECUTE format('DROP INDEX %s', leftover);
+    END LOOP;
+END
+$step$;
+COMMIT;
+
+
+-- Step 4: index the accounts by their ids in lower case.
+CREATE INDEX CONCURRENTLY IF NOT EXISTS accounts_by_prefix ON accounts (lower(id), id);
+
+
+-- Step 5: index the records by their references.
+CREATE INDEX CONCURRENTLY IF NOT EXISTS payments_by_reference
+    ON payments ((details ->> 'reference'), created_at, id)
+    WHERE details ->> 'reference' IS NOT NULL;
+
+
+-- Step 6: index the records by kind and status.
+CREATE INDEX CONCURRENTLY IF NOT EXISTS payments_by_kind
+    ON payments (account, kind, status, created_at, id)
+    WHERE kind <> 'debit' OR status <> 'succeeded';
+
+
+-- Step 7: record the migration as finished, but only if it is.
+DO $step$
+BEGIN
+    IF (SELECT count(*) FROM pg_index
+        WHERE indexrelid IN (to_regclass('accounts_by_prefix'), to_regclass('payments_by_reference'),
+                             to_regclass('payments_by_kind'))
+          AND indisvalid) <> 3
+        OR NOT EXISTS (SELECT FROM payonce_migrations WHERE number = 3)
+        OR EXISTS (SELECT FROM pg_constraint
+                   WHERE conrelid = 'payments'::regclass
+                     AND conname = 'payments_kind_is_known' AND NOT convalidated)
+    THEN
+        RAISE 'an earlier step of migration 3 did not finish; run it again';
+    END IF;
+    UPDATE payonce_migrations SET finished_at = now() WHERE number = 3 AND finished_at IS NULL;
+END
+$step$;

@@ -43,9 +43,14 @@ pub(super) async fn list(call: ApiCall) -> Result<Response, Problem> {
     const LIST: &str = "accounts";
     let mut query = Query::of(&call.parts.uri)?;
     let (limit, after) = (query.limit()?, query.cursor::<AccountId>(LIST)?);
+    // In a query a `+` stands for a space, which no id holds.
+    let prefix = query.optional::<String>("search")?.map(|text| text.replace(' ', "+"));
     query.finish()?;
 
-    let page = call.service.accounts().after(after).page(limit).await?;
+    let page = match prefix {
+        Some(prefix) => call.service.accounts_starting_with(&prefix, after, limit).await?,
+        None => call.service.accounts().after(after).page(limit).await?,
+    };
     let now = call.service.clock().now();
     let (data, next_cursor) =
         fitting(page, LIST, |it| it.id.clone(), |it| Ok(AccountView::new(it, now)))?;

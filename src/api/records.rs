@@ -15,7 +15,7 @@ use super::view::{RecordList, RecordView};
 use crate::inbox::lookup::records_under;
 use crate::input::Invalid;
 use crate::ledger::operations::Rejection;
-use crate::ledger::{IdempotencyKey, Kind, Position, ProviderId, Record, RecordId};
+use crate::ledger::{IdempotencyKey, Kind, Position, ProviderId, Record, RecordId, Reference};
 use crate::service::{KeyLookup, Search, is_listed, listed_kinds};
 use crate::store::{Direction, History, Page};
 
@@ -24,6 +24,8 @@ pub(super) const PARAMETERS: &[&str] = &[
     "idempotency_key",
     "provider_id",
     "parent",
+    "reference",
+    "search",
     "kind",
     "status",
     "from",
@@ -47,13 +49,17 @@ pub(super) async fn find(call: ApiCall) -> Result<Response, Problem> {
             query.finish()?;
             viewed(Page { items: Vec::from_iter(by_key(&call, &key).await?), next: None }, "")?
         }
-        Ok(None) => match query.optional("provider_id")? {
-            Some(id) => by_provider_id(&call, &id, query).await?,
-            None => match query.optional("parent")? {
-                Some(parent) => by_parent(&call, parent, query).await?,
-                None => by_account(&call, query).await?,
-            },
-        },
+        Ok(None) => {
+            if let Some(id) = query.optional("provider_id")? {
+                by_provider_id(&call, &id, query).await?
+            } else if let Some(parent) = query.optional("parent")? {
+                by_parent(&call, parent, query).await?
+            } else if let Some(reference) = query.optional("reference")? {
+                by_reference(&call, &reference, query).await?
+            } else {
+                by_account(&call, query).await?
+            }
+        }
         Err(invalid) => return Err(invalid_key(&invalid)),
     };
     Ok(reply::json(StatusCode::OK, &RecordList { data, next_cursor }))
@@ -91,9 +97,21 @@ async fn by_parent(call: &ApiCall, parent: RecordId, mut query: Query) -> Result
     viewed(page, &list)
 }
 
+async fn by_reference(
+    call: &ApiCall,
+    reference: &Reference,
+    mut query: Query,
+) -> Result<Fitted, Problem> {
+    let list = format!("payments with the reference {reference}");
+    let (limit, after) = (query.limit()?, query.cursor(&list)?);
+    query.finish()?;
+
+    viewed(call.service.records_of_reference(reference, after, limit).await?, &list)
+}
+
 async fn by_account(call: &ApiCall, mut query: Query) -> Result<Fitted, Problem> {
     let missing = || {
-        Invalid::new("is required, or `idempotency_key`, `provider_id` or `parent`")
+        Invalid::new("is required, or `idempotency_key`, `reference`, `provider_id` or `parent`")
             .within("account")
     };
     let history = History {
@@ -109,6 +127,7 @@ async fn by_account(call: &ApiCall, mut query: Query) -> Result<Fitted, Problem>
             .optional("kind")?
             .map(|AnyOf(kinds)| kinds.into_iter().map(|ListedKind(kind)| kind).collect()),
         statuses: query.optional("status")?.map(|AnyOf(statuses)| statuses),
+        text: query.optional("search")?,
     };
     let (limit, after) = (query.limit()?, query.cursor(&list)?);
     query.finish()?;

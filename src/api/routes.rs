@@ -27,7 +27,10 @@ pub(crate) fn all() -> Vec<Route> {
             .replies(&[(200, "Payment")])
             .problems(&[Code::NotFound]),
         Route::for_clients(Read, Get, "/api/payments", records::find)
-            .named("findPayments", "Find records by account, key, provider's id or parent")
+            .named(
+                "findPayments",
+                "Find records by account, key, reference, provider's id or parent",
+            )
             .takes(Input::Query(records::PARAMETERS))
             .replies(&[(200, "PaymentList")])
             .problems(&[
@@ -43,7 +46,7 @@ pub(crate) fn all() -> Vec<Route> {
             .problems(&[Code::AccountExists]),
         Route::for_clients(Read, Get, "/api/accounts", accounts::list)
             .named("listAccounts", "List accounts, in no promised order")
-            .takes(Input::Query(&["limit", "cursor"]))
+            .takes(Input::Query(&["search", "limit", "cursor"]))
             .replies(&[(200, "AccountList")]),
         Route::for_clients(Read, Get, "/api/accounts/{id}", accounts::get)
             .named("getAccount", "Read an account")

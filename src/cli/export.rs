@@ -64,6 +64,7 @@ const COLUMNS: &[Column] = &[
     Number("price_amount"),
     Text("price_currency"),
     Number("price_tax"),
+    Text("reference"),
 ];
 
 /// Print every record of a period as CSV, in no particular order

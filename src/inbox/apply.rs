@@ -45,6 +45,8 @@ impl Inbox<'_> {
     ) -> Result<(), Stop> {
         let mut rows = finding::rows_of(self.service, case).await?;
         let was_parked = rows.waits().any(|(id, _)| *id == case.id);
+        // A redelivery may settle it too, and its own id should then lead to the record.
+        rows.read(self.service, was_parked.then(|| case.id.to_string()), []).await?;
         let quiet = Vec::from_iter(
             rows.waits().filter(|(id, it)| it.is_quiet && **id != case.id).map(|(id, _)| *id),
         );
@@ -182,7 +184,7 @@ impl Inbox<'_> {
         self.save(&rows).await
     }
 
-    async fn save(&self, rows: &Rows) -> Result<(), Stop> {
+    pub(super) async fn save(&self, rows: &Rows) -> Result<(), Stop> {
         let is_saved = self.is_rehearsal
             || !rows.has_changed()?
             || self.service.change_side_rows(rows.as_read(), rows.changes()?).await?;
@@ -278,7 +280,7 @@ fn note_settled(case: &Case<'_>, rows: &mut Rows, record: Option<RecordId>) {
     let (payments, is_sale) = (rows.payments.clone(), case.fact.return_id().is_none());
     rows.note_settled(case.id, record, |id| match payments.iter().any(|payment| payment == id) {
         true => is_sale || id == case.fact.object_id(),
-        false => case.ids().chain(case.parked_id().as_deref()).any(|own| own == id),
+        false => case.ids().any(|own| own == id) || id == case.id.to_string(),
     });
 }
 

@@ -5,7 +5,7 @@ use super::obstacle::{Obstacle, Stop};
 use super::rows::Rows;
 use super::{Inbox, Settlement, describe, earlier, kept};
 use crate::ledger::operations::{Change, Instruction, Judged, Operation, Rejection, Reported};
-use crate::ledger::{Amount, Entry, RowKey, Status};
+use crate::ledger::{Amount, Entry, KeySpace, RowKey, Status};
 use crate::providers::Effect;
 use crate::telemetry::Metric;
 
@@ -18,7 +18,14 @@ impl Inbox<'_> {
         self.run(case, settlement).await.map_err(|stop| match stop {
             Stop::Blocked(it) => Obstacle { account: case.fact.account.clone(), ..it }.into(),
             stop => stop,
-        })
+        })?;
+        let Some((id, record)) = case.parked_id().zip(settlement.record.as_ref()) else {
+            return Ok(());
+        };
+        let mut rows = Rows::new(KeySpace::system());
+        rows.read(self.service, [&id], []).await?;
+        rows.state_mut(&id).records.insert(record.id);
+        self.save(&rows).await
     }
 
     async fn run(&self, case: &Case<'_>, settlement: &mut Settlement) -> Result<(), Stop> {

@@ -4,8 +4,9 @@ use futures_util::stream::{self, StreamExt, TryStreamExt};
 
 use super::kept::Kept;
 use super::lookup;
-use crate::ledger::{AccountId, ParkedId, ProviderId};
-use crate::providers::Fact;
+use super::merge::{NEEDS_AN_AMOUNT, worth};
+use crate::ledger::{Account, AccountId, ParkedId, ProviderId};
+use crate::providers::{Effect, Fact};
 use crate::service::Service;
 use crate::store::{Page, Parked, StoreError};
 
@@ -23,6 +24,28 @@ pub(crate) struct ParkedEvent {
     pub(crate) payment: Option<String>,
 }
 
+impl ParkedEvent {
+    /// The provider's id of the payment, invoice, refund or dispute that it is about.
+    pub(crate) fn provider_id(&self) -> Option<&str> {
+        Some(&self.fact.as_ref()?.report.as_ref()?.id)
+    }
+
+    /// Whether only an operator can say what it is worth. `account` is the one that it would go to.
+    pub(crate) fn needs_amount(&self, account: Option<&Account>) -> bool {
+        let Some(fact) = &self.fact else { return false };
+        let is_in_other_money = |account: &Account| match &fact.effect {
+            Effect::Paid(sale) => worth(sale, account).is_err(),
+            Effect::Instructed { instruction, .. } => {
+                instruction.asked.currency != account.currency
+            }
+            _ => false,
+        };
+        fact.needs_amount
+            || self.row.reason.ends_with(NEEDS_AN_AMOUNT)
+            || account.is_some_and(is_in_other_money)
+    }
+}
+
 /// Which events a list shows. `None` lets all through.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ParkedFilter {
@@ -34,10 +57,7 @@ pub(crate) async fn find(
     service: &Service,
     id: ParkedId,
 ) -> Result<Option<ParkedEvent>, StoreError> {
-    match service.parked_event(id).await? {
-        Some(row) => examine(service, row).await.map(Some),
-        None => Ok(None),
-    }
+    Ok(examine(service, Vec::from_iter(service.parked_event(id).await?)).await?.pop())
 }
 
 /// One page, in no promised order. Only a list by account may lag.
@@ -58,25 +78,27 @@ pub(crate) async fn list(
         (None, Some(account)) => service.parked_on(account, after, limit).await?,
         (None, None) => {
             let Page { items, next } = service.parked_events().after(after).page(limit).await?;
-            let events =
-                stream::iter(items).map(|row| examine(service, row)).buffered(READS_AT_ONCE);
-            return Ok(Page { items: events.try_collect().await?, next });
+            return Ok(Page { items: examine(service, items).await?, next });
         }
     };
-    let events = stream::iter(ids).map(|id| find(service, id)).buffered(READS_AT_ONCE);
-    let events: Vec<_> = events.try_collect().await?;
-    let passes =
-        |event: &ParkedEvent| filter.account.is_none() || filter.account == event.row.account;
-    Ok(Page { items: events.into_iter().flatten().filter(passes).collect(), next })
+    let rows = stream::iter(ids).map(|id| service.parked_event(id)).buffered(READS_AT_ONCE);
+    let rows: Vec<_> = rows.try_collect().await?;
+    let mut items = examine(service, rows.into_iter().flatten().collect()).await?;
+    items.retain(|event| filter.account.is_none() || filter.account == event.row.account);
+    Ok(Page { items, next })
 }
 
-async fn examine(service: &Service, mut row: Parked) -> Result<ParkedEvent, StoreError> {
-    let kept = Kept::read(&row).inspect_err(|error| tracing::warn!(id = %row.id, "{error}"));
-    let (fact, mut payment) = (kept.ok().map(|kept| kept.fact), None);
-    if let Some(fact) = &fact {
-        row.account = row.account.or(fact.account.clone());
-        payment = lookup::payment_of(service, fact).await?;
-    }
-    row.body.truncate(row.body.floor_char_boundary(SHOWN_BODY_BYTES));
-    Ok(ParkedEvent { row, fact, payment })
+async fn examine(service: &Service, rows: Vec<Parked>) -> Result<Vec<ParkedEvent>, StoreError> {
+    let read = |mut row: Parked| {
+        let kept = Kept::read(&row).inspect_err(|error| tracing::warn!(id = %row.id, "{error}"));
+        let fact = kept.ok().map(|kept| kept.fact);
+        row.account = row.account.or_else(|| fact.as_ref()?.account.clone());
+        row.body.truncate(row.body.floor_char_boundary(SHOWN_BODY_BYTES));
+        ParkedEvent { row, fact, payment: None }
+    };
+    let mut events = Vec::from_iter(rows.into_iter().map(read));
+    let facts = Vec::from_iter(events.iter().map(|event| event.fact.as_ref()));
+    let payments = lookup::payments_of(service, &facts).await?;
+    std::iter::zip(&mut events, payments).for_each(|(event, payment)| event.payment = payment);
+    Ok(events)
 }

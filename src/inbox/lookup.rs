@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::earlier;
-use super::kept::Kept;
+use super::kept::{Kept, operators_key};
 use super::state::State;
 use crate::ledger::{
     AccountId, KeySpace, ParkedId, Position, ProviderId, Record, RowKey, Versioned,
@@ -63,16 +63,39 @@ pub(super) async fn parked_under(
     Ok(ids)
 }
 
-/// The same for all events of one payment: its id, or the invoice's or object's until that is known.
-pub(super) async fn payment_of(
+/// For each fact, what is the same for all events of one payment: its id, or the invoice's or the
+/// object's until that is known.
+pub(super) async fn payments_of(
     service: &Service,
-    fact: &Fact,
-) -> Result<Option<String>, StoreError> {
-    let own =
-        fact.payment.as_ref().or(fact.invoice.as_ref()).or(fact.report.as_ref().map(|it| &it.id));
-    let Some(own) = own.filter(|_| fact.payment.is_none()) else { return Ok(own.cloned()) };
-    let state = states(service, [(fact.space.clone(), own.clone())]).await?.pop();
-    Ok(state.and_then(|(_, state)| state.leads.into_keys().next()).or(Some(own.clone())))
+    facts: &[Option<&Fact>],
+) -> Result<Vec<Option<String>>, StoreError> {
+    fn lead(fact: &Fact) -> Option<(&String, RowKey)> {
+        let own = fact.invoice.as_ref().or(fact.report.as_ref().map(|it| &it.id));
+        let own = own.filter(|_| fact.payment.is_none())?;
+        Some((own, RowKey::Side(State::key(&fact.space, own))))
+    }
+    let keys = Vec::from_iter(facts.iter().flatten().filter_map(|fact| Some(lead(fact)?.1)));
+    let rows = service.read(keys).await?;
+    let payment = |fact: &Option<&Fact>| {
+        let Some((own, key)) = fact.and_then(lead) else {
+            return Ok(fact.and_then(|fact| fact.payment.clone()));
+        };
+        let state = rows.row(&key).and_then(Versioned::side_row).map(State::of).transpose()?;
+        Ok(state.flatten().and_then(|state| state.leads.into_keys().next()).or(Some(own.clone())))
+    };
+    facts.iter().map(payment).collect()
+}
+
+/// The record that settled an event which is no longer parked. One that moved no money may have none.
+pub(crate) async fn result_of(
+    service: &Service,
+    id: ParkedId,
+) -> Result<Option<Record>, StoreError> {
+    let spaces = providers::key_spaces().into_iter().chain([KeySpace::system()]);
+    let states = states(service, Vec::from_iter(spaces.map(|it| (it, id.to_string())))).await?;
+    let ids = states.into_iter().flat_map(|(_, state)| state.records);
+    let ids = Vec::from_iter(ids.chain([operators_key(id).record_id()]));
+    Ok(service.some_records(&ids).await?.into_iter().max_by_key(|it| it.entry.position()))
 }
 
 /// The account that a try would change. For a return it is that of its deposit, which another parked
@@ -84,7 +107,8 @@ pub(crate) async fn account_of(
     // The try itself reports an event that cannot be read.
     let fact = Kept::read(row).ok().map(|kept| kept.fact).filter(|fact| fact.return_id().is_some());
     let Some(fact) = fact else { return Ok(row.account.clone()) };
-    let payment = payment_of(service, &fact).await?.map(|id| (fact.space, id));
+    let payment =
+        payments_of(service, &[Some(&fact)]).await?.pop().flatten().map(|id| (fact.space, id));
     let state = states(service, payment).await?.pop();
     Ok(state.and_then(|(_, state)| Some(state.payment.holder()?.account.clone())))
 }

@@ -28,6 +28,7 @@ mod state;
 mod vetting;
 
 use self::case::{Case, Will};
+pub(crate) use self::merge::{NEEDS_AN_AMOUNT, NEEDS_ITS_PAYMENT};
 pub(crate) use self::obstacle::Unsettled;
 use self::obstacle::{Cause, Obstacle};
 use crate::ledger::operations::is_dismissal;

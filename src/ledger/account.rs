@@ -167,6 +167,11 @@ impl Account {
         usable.map(|grant| grant.usable().get()).sum()
     }
 
+    /// What is unheld in its grants, and can pay nothing any more.
+    pub(crate) fn expired_credit_at(&self, now: Timestamp) -> i64 {
+        self.unheld() - self.unheld_cash() - self.credit_at(now)
+    }
+
     /// The most that a payment can take, from an account whose allowances are up to date.
     pub(super) fn spendable_at(&self, now: Timestamp) -> i64 {
         let credit = self.credit_at(now);

@@ -69,6 +69,10 @@ impl KeySpace {
         Self("system".to_owned())
     }
 
+    pub(crate) fn is_of_api(&self) -> bool {
+        self.0.starts_with("api:")
+    }
+
     pub(crate) fn is_of_provider(&self) -> bool {
         self.0.starts_with("provider:")
     }

@@ -55,7 +55,9 @@ pub(crate) use limits::{
     SpenderType, Spenders, Usage, Window, WindowUsage,
 };
 pub(crate) use money::{Amount, AmountOrZero, Minor, SignedAmount, wide};
-pub(crate) use note::{AccountMetadata, Description, Metadata, MetadataKey, NewNote, Note};
+pub(crate) use note::{
+    AccountMetadata, Description, Metadata, MetadataKey, NewNote, Note, Reference,
+};
 pub(crate) use permission::Permission;
 pub(crate) use posting::{Funding, Line, Posting, Rule};
 pub(crate) use price::{LateTax, NewPrice, Price};
@@ -65,7 +67,7 @@ pub(crate) use record::{
     DeclineCode, Details, Entry, HoldEnd, Kind, Movement, Progress, ProgressDetails,
     ProviderDetails, Record, Status,
 };
-pub(crate) use refusal::AccountRefusal;
+pub(crate) use refusal::{AccountRefusal, FundsAtDecline};
 pub(crate) use reservation::Reservation;
 pub(crate) use side_row::{SideKey, SideRow};
 pub(crate) use spending::{Part, Repayments, ReturnSpending, Source};

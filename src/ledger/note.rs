@@ -7,12 +7,14 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::input::{Fields, FromFields, FromJson, Invalid, limited, request};
+use crate::input::{Fields, FromFields, FromJson, Invalid, Text, limited, refuse_nul, request};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Note {
     pub(crate) description: Option<String>,
     pub(crate) metadata: Metadata,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) reference: Option<Reference>,
 }
 
 request! {
@@ -20,6 +22,7 @@ request! {
     pub(crate) struct NewNote {
         description: Option<Description>,
         metadata: Option<Metadata>,
+        reference: Option<Reference>,
     }
 }
 
@@ -28,17 +31,49 @@ impl Note {
     pub(crate) const MAX_TEXT_CHARS: usize = 500;
 
     pub(crate) fn read(fields: &mut Fields<'_>) -> Result<Self, Invalid> {
-        let NewNote { description, metadata } = NewNote::read(fields)?;
-        Ok(Self { description: description.map(|it| it.0), metadata: metadata.unwrap_or_default() })
+        let NewNote { description, metadata, reference } = NewNote::read(fields)?;
+        let (description, metadata) = (description.map(|it| it.0), metadata.unwrap_or_default());
+        Ok(Self { description, metadata, reference })
     }
 
     pub(crate) fn described(description: Option<String>) -> Result<Self, Invalid> {
         description.as_deref().map(check_length).transpose()?;
-        Ok(Self { description, metadata: Metadata::default() })
+        Ok(Self { description, ..Self::default() })
     }
 }
 
 limited!(Description(String) if check_length);
+
+/// What the caller knows a record by, such as an order's number. Unlike a key, it need not be unique.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Reference(String);
+
+impl Reference {
+    pub(crate) const MAX_CHARS: usize = 128;
+
+    pub(crate) fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for Reference {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        if !(1..=Self::MAX_CHARS).contains(&text.chars().count()) {
+            return Err(Invalid::new(format!("must be 1 to {} characters long", Self::MAX_CHARS)));
+        }
+        refuse_nul(text).map(|()| Self(text.to_owned()))
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl Text for Reference {}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Metadata(BTreeMap<String, String>);

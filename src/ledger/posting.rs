@@ -85,14 +85,14 @@ impl Posting {
     /// Each line so far gets whatever it lacks of this record's note, unless it is declined.
     pub(crate) fn inheriting_note_of(mut self, earlier: &Entry) -> Self {
         let (description, metadata) = (earlier.description.clone(), earlier.metadata.clone());
-        let note = Note { description, metadata };
+        let note = Note { description, metadata, ..Note::default() };
         self.lines_mut().for_each(|line| line.inherited = Some(note.clone()));
         self
     }
 
     /// The line that was added last gets the keys that it lacks of this record's metadata.
     pub(crate) fn inheriting_metadata_of(mut self, earlier: &Entry) -> Self {
-        let note = Note { description: None, metadata: earlier.metadata.clone() };
+        let note = Note { metadata: earlier.metadata.clone(), ..Note::default() };
         self.others.last_mut().unwrap_or(&mut self.keyed).inherited = Some(note);
         self
     }
@@ -136,7 +136,7 @@ impl Line {
 
     /// For a line that its account has accepted.
     pub(super) fn inherit_note(&mut self) {
-        let Some(Note { description, metadata }) = self.inherited.take() else { return };
+        let Some(Note { description, metadata, .. }) = self.inherited.take() else { return };
         self.entry.description = self.entry.description.take().or(description);
         self.entry.metadata = std::mem::take(&mut self.entry.metadata).over(metadata);
     }

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AccountId, Amended, Counted, Currency, ExpiredPart, Fingerprint, GrantChange, GrantRules, Key,
-    LateTax, Leg, Metadata, Minor, Part, Position, Price, ReachedLimit, RecordId, Repayments,
-    Reservation, ReturnSpending, Spenders, is_default,
+    AccountId, Amended, Counted, Currency, ExpiredPart, Fingerprint, FundsAtDecline, GrantChange,
+    GrantRules, Key, LateTax, Leg, Metadata, Minor, Part, Position, Price, ReachedLimit, RecordId,
+    Reference, Repayments, Reservation, ReturnSpending, Spenders, is_default,
 };
 use crate::clock::Timestamp;
 use crate::input::{Invalid, Text, one_of};
@@ -118,6 +118,9 @@ pub(crate) struct Entry {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Details {
+    /// Its request's, or else its parent's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) reference: Option<Reference>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) amended: Option<Box<Amended>>,
     /// On a deposit that is a grant.
@@ -180,6 +183,9 @@ pub(crate) struct Details {
     /// On a decline for funds that could take only cash, from an account that had credit.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) is_beside_credit: bool,
+    /// On a decline for funds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) funds: Option<Box<FundsAtDecline>>,
     /// On a payment or a hold, and on their children.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) spenders: Spenders,
@@ -270,7 +276,8 @@ impl Entry {
     }
 
     pub(super) fn text_bytes(&self) -> usize {
-        self.description.as_ref().map_or(0, String::len) + self.metadata.bytes()
+        let reference = self.details.reference.as_ref().map_or(0, |it| it.as_str().len());
+        self.description.as_ref().map_or(0, String::len) + self.metadata.bytes() + reference
     }
 
     /// Whether a request with this fingerprint is a retry of this one. A void closes its key, so

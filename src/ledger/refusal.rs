@@ -1,6 +1,21 @@
 //! Why an account does not accept a line.
 
-use super::{AccountId, Currency, ReachedLimit, RecordId, Spender};
+use serde::{Deserialize, Serialize};
+
+use super::{AccountId, Currency, Minor, ReachedLimit, RecordId, Spender, is_default};
+
+/// What an account had when it declined for funds. A balance alone does not explain such a decline.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct FundsAtDecline {
+    /// The most that the request could have taken.
+    pub(crate) available: i64,
+    pub(crate) balance: Minor,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) held: Minor,
+    /// Unheld credit that had expired, or that was of no use because only cash would do.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) unusable_credit: i64,
+}
 
 /// In order of precedence: when several accounts refuse a posting, the earliest here is reported.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,6 +28,7 @@ pub(crate) enum AccountRefusal {
     InsufficientFunds {
         /// Only cash would do, and the account has credit.
         is_beside_credit: bool,
+        funds: Box<FundsAtDecline>,
     },
     BalanceLimit,
     GrantLimit,

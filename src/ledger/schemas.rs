@@ -8,8 +8,8 @@ use utoipa::openapi::schema::{
 use super::{
     AccountId, AccountMetadata, AllowanceName, Amount, AmountOrZero, Currency, Description,
     EventId, Every, IdempotencyKey, Instant, Label, Metadata, Minor, Note, ParkedId, Priority,
-    ProviderId, RecordId, SignedAmount, Spender, SpenderName, SpenderType, Spenders, Threshold,
-    Window, Zone,
+    ProviderId, RecordId, Reference, SignedAmount, Spender, SpenderName, SpenderType, Spenders,
+    Threshold, Window, Zone,
 };
 use crate::input::schema::{described, integer, text};
 
@@ -91,6 +91,14 @@ described! {
     RecordId as "PaymentId" => text()
         .pattern(Some("^pay_[0-9a-f]{32}$"))
         .examples(["pay_e891f6cfb930d7135df0f7e21dc74ea3"]),
+    Reference => free_text()
+        .description(Some(
+            "What you know it by, such as an order's number. It need not be unique. A record without \
+             one gets its parent's.",
+        ))
+        .min_length(Some(1))
+        .max_length(Some(Reference::MAX_CHARS))
+        .examples(["55123"]),
     SignedAmount => sum(
         -Minor::MAX.get(),
         "^-?0*[1-9][0-9]{0,14}$",

@@ -98,6 +98,7 @@ impl Terms {
         parts.extend(self.fields.iter().flat_map(|(name, term)| [*name, &term.asked]));
         parts.extend(self.note.description.iter().flat_map(|text| ["description", text]));
         parts.extend(self.note.metadata.pairs().flat_map(|(name, text)| ["metadata", name, text]));
+        parts.extend(self.note.reference.iter().flat_map(|it| ["reference", it.as_str()]));
         Fingerprint(framed_hash(parts.into_iter().map(str::as_bytes)))
     }
 
@@ -108,7 +109,8 @@ impl Terms {
         }
         let differs = |term: &Term| (term.shown)(stored).is_some_and(|shown| shown != term.asked);
         let field = self.fields.iter().find(|(_, term)| differs(term)).map(|(name, _)| *name);
-        let Note { description, metadata } = &self.note;
+        let Note { description, metadata, reference } = &self.note;
+        let sets_reference = reference.is_some() || stored.parent.is_none();
         let sets_description = description.is_some() || !self.inherits_note;
         let has_other_metadata = if self.inherits_note {
             metadata.pairs().any(|(name, value)| stored.metadata.get(name) != Some(value))
@@ -118,6 +120,7 @@ impl Terms {
         field
             .or((sets_description && stored.description != *description).then_some("description"))
             .or(has_other_metadata.then_some("metadata"))
+            .or((sets_reference && stored.details.reference != *reference).then_some("reference"))
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) use self::http::HttpCourier;
 pub(crate) use courier::post;
 #[cfg(feature = "cli")]
 pub(crate) use courier::{Courier, Undelivered};
-pub(crate) use resend::{resend, resend_failed};
+pub(crate) use resend::{resend, resend_failed, resend_to};
 pub(crate) use round::Round;
 pub(crate) use sender::{DeliveryReport, Outbox};
 #[cfg(feature = "cli")]

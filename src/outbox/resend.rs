@@ -1,6 +1,6 @@
 //! Sending an event again, at an operator's request. It only makes the event due.
 
-use super::schedule::restart;
+use super::schedule::{first_delivery, restart};
 use crate::ledger::EventId;
 use crate::service::Service;
 use crate::store::{DeliveryStatus, Outgoing, StoreError};
@@ -12,6 +12,25 @@ pub(crate) async fn resend(service: &Service, id: EventId) -> Result<Option<Outg
     let changed = service.change_dispatch(id, |Outgoing { dispatch, .. }| {
         (dispatch.is_routed, dispatch.resent_at) = (false, Some(now));
         dispatch.deliveries.iter_mut().for_each(|delivery| restart(delivery, now));
+    });
+    Ok(changed.await?.map(|(outgoing, ())| outgoing))
+}
+
+/// Only to these destinations, whether or not it has had them.
+pub(crate) async fn resend_to(
+    service: &Service,
+    id: EventId,
+    destinations: &[&str],
+) -> Result<Option<Outgoing>, StoreError> {
+    let now = service.clock().now();
+    let changed = service.change_dispatch(id, |Outgoing { dispatch, .. }| {
+        dispatch.resent_at = Some(now);
+        for name in destinations {
+            match dispatch.deliveries.iter_mut().find(|it| it.destination == *name) {
+                Some(delivery) => restart(delivery, now),
+                None => dispatch.deliveries.push(first_delivery(name, now)),
+            }
+        }
     });
     Ok(changed.await?.map(|(outgoing, ())| outgoing))
 }

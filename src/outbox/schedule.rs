@@ -92,7 +92,7 @@ pub(super) fn take_due<Turn>(
     taken
 }
 
-fn first_delivery(destination: &str, now: Timestamp) -> Delivery {
+pub(super) fn first_delivery(destination: &str, now: Timestamp) -> Delivery {
     Delivery {
         destination: destination.to_owned(),
         status: DeliveryStatus::Pending,

@@ -278,7 +278,7 @@ impl Fact {
         match &self.effect {
             Effect::Instructed { note, .. } => note.clone(),
             Effect::Returned(said) if said.of.way == Way::Warning => {
-                Note { description: None, metadata: Metadata::of_one(WARNING.0, WARNING.1) }
+                Note { metadata: Metadata::of_one(WARNING.0, WARNING.1), ..Note::default() }
             }
             _ if self.unused_time().is_some() => {
                 Note { description: Some("Unused time".to_owned()), ..Note::default() }

@@ -131,6 +131,19 @@ impl Service {
         self.page_of_account(id, page).await
     }
 
+    /// The record that last froze it, unless there is none or it is not found in time. May lag.
+    pub(crate) async fn last_freeze(&self, id: &AccountId) -> Result<Option<Record>, StoreError> {
+        let id = id.clone();
+        let pages = Pages::new(self, move |store, after, size| {
+            let id = id.clone();
+            Box::pin(async move { store.amendments(&id, after, size).await })
+        });
+        let frozen = |it: &Record| Some(it.entry.details.amended.as_ref()?.frozen?.new);
+        let page =
+            pages.filtered_page(1, |it| frozen(it).is_some(), |it| it.entry.position()).await?;
+        Ok(page.items.into_iter().find(|it| frozen(it) == Some(true)))
+    }
+
     /// Passes on a page of one of an account's lists, or `None` if there is no such account.
     /// Without this, a misspelt account would look like one on which nothing has happened.
     pub(super) async fn page_of_account<T, Cursor>(

@@ -13,6 +13,7 @@ mod parking;
 mod preview;
 mod records;
 mod rows;
+mod search;
 mod side_rows;
 mod totals;
 
@@ -28,8 +29,9 @@ pub(crate) use keys::KeyLookup;
 pub(crate) use pages::ITEMS_PER_PAGE;
 pub(crate) use pages::Pages;
 pub(crate) use preview::Preview;
-pub(crate) use records::{Search, is_listed, listed_kinds};
+pub(crate) use records::{is_listed, listed_kinds};
 pub(crate) use rows::{Rows, WritableRows};
+pub(crate) use search::{Search, SearchText};
 #[cfg(test)]
 pub(crate) use totals::MOST_GROUPS;
 pub(crate) use totals::TotalsError;
@@ -49,6 +51,8 @@ pub(crate) struct Service {
     protocol: Protocol,
     budgeting: Budgeting,
     spare_calls: NonZeroUsize,
+    /// See [`Self::glancing`].
+    is_glancing: bool,
     /// Whoever waits for the reply, if this serves a request. Its writes must then be admitted.
     waiter: Option<Waiter>,
 }
@@ -66,7 +70,7 @@ impl Service {
     pub(crate) fn new(protocol: Protocol) -> Self {
         let (budgeting, limits) = (Budgeting::PerCall(Budget::job_step), protocol.store.limits());
         let spare_calls = NonZeroUsize::new(limits.spare_calls).unwrap_or(NonZeroUsize::MIN);
-        Self { protocol, budgeting, spare_calls, waiter: None }
+        Self { protocol, budgeting, spare_calls, is_glancing: false, waiter: None }
     }
 
     #[cfg(test)]
@@ -118,6 +122,11 @@ impl Service {
     /// A clone that starts such a budget for each call.
     pub(crate) fn each_call_within(&self, budget: fn() -> Budget) -> Self {
         Self { budgeting: Budgeting::PerCall(budget), ..self.clone() }
+    }
+
+    /// A clone whose filters give up after a few reads, for a part of a page that nobody has asked for.
+    pub(crate) fn glancing(&self) -> Self {
+        Self { is_glancing: true, ..self.clone() }
     }
 
     /// The budget that a call made now would have.

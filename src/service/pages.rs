@@ -10,8 +10,9 @@ use crate::store::{Page, Store, StoreError};
 pub(crate) const ITEMS_PER_PAGE: usize = if cfg!(test) { 20 } else { 500 };
 /// Ids are small, and a sweep lists a queue before it starts to work on it.
 pub(super) const DUE_IDS_PER_PAGE: usize = 1_000;
-/// Bounds the work of a filter that matches little. The caller carries on from the cursor.
-const MAX_READS_PER_FILTERED_PAGE: usize = 5;
+const READS_PER_GLANCE: usize = 2;
+/// A filter that matches little reads more and more at once, up to this.
+const MOST_ITEMS_PER_READ: usize = 1_000;
 
 type Reply<'a, T, Cursor> = BoxFuture<'a, Result<Page<T, Cursor>, StoreError>>;
 type Read<T, Cursor> =
@@ -78,7 +79,7 @@ impl<T, Cursor: Clone> Pages<T, Cursor> {
         Ok(Page { items, next: pages.after })
     }
 
-    /// Up to `limit` items that are wanted, from a bounded number of reads.
+    /// Up to `limit` items that are wanted, or as many as it finds before its time is up.
     pub(super) async fn filtered_page(
         mut self,
         limit: usize,
@@ -86,12 +87,14 @@ impl<T, Cursor: Clone> Pages<T, Cursor> {
         cursor_of: impl Fn(&T) -> Cursor,
     ) -> Result<Page<T, Cursor>, StoreError> {
         let mut items = Vec::new();
-        for _ in 0..MAX_READS_PER_FILTERED_PAGE {
+        let most_reads = if self.service.is_glancing { READS_PER_GLANCE } else { usize::MAX };
+        for _ in 0..most_reads {
             let Some(page) = self.next().await? else { break };
             items.extend(page.into_iter().filter(&is_wanted));
-            if items.len() >= limit {
+            if items.len() >= limit || self.service.is_short_of_time() {
                 break;
             }
+            self.size = self.size.saturating_mul(2).min(MOST_ITEMS_PER_READ);
         }
         if items.len() > limit {
             items.truncate(limit);

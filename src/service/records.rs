@@ -11,12 +11,9 @@ use crate::clock::Timestamp;
 use crate::ledger::plan::{Change, Commit};
 use crate::ledger::{
     Account, AccountId, Entry, Kind, LateTax, Minor, Position, ProviderId, Record, RecordId,
-    RowKey, Status, Versioned,
+    RowKey, Versioned,
 };
 use crate::store::{History, Page, StoreError};
-
-/// A filter may drop most of what is read, so it reads this many records whatever the limit.
-const RECORDS_PER_FILTERED_READ: usize = 200;
 
 /// Whether users see this as a record. An amendment moves no money, so they see it only among its
 /// account's changes.
@@ -26,25 +23,6 @@ pub(crate) fn is_listed(record: &Record) -> bool {
 
 pub(crate) fn listed_kinds() -> impl Iterator<Item = Kind> {
     Kind::VARIANTS.iter().copied().filter(|kind| *kind != Kind::Amendment)
-}
-
-/// Some of an account's records. A filter that is `None` lets every record through.
-#[derive(Debug)]
-pub(crate) struct Search {
-    pub(crate) history: History,
-    pub(crate) kinds: Option<Vec<Kind>>,
-    pub(crate) statuses: Option<Vec<Status>>,
-}
-
-impl Search {
-    fn is_filtered(&self) -> bool {
-        self.kinds.is_some() || self.statuses.is_some()
-    }
-
-    fn matches(&self, Record { entry, progress }: &Record) -> bool {
-        self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&entry.kind))
-            && self.statuses.as_ref().is_none_or(|statuses| statuses.contains(&progress.status))
-    }
 }
 
 /// Fewer records than this are read together with those of other lists.
@@ -181,21 +159,5 @@ impl Service {
         let now = self.clock().now();
         Pages::new(self, move |store, after, size| store.due_holds(now, after, size))
             .of_size(DUE_IDS_PER_PAGE)
-    }
-
-    /// One page of the records that match. `None` if there is no such account.
-    pub(crate) async fn search(
-        &self,
-        search: &Search,
-        after: Option<Position>,
-        limit: usize,
-    ) -> Result<Option<Page<Record, Position>>, StoreError> {
-        let size = if search.is_filtered() { RECORDS_PER_FILTERED_READ.max(limit) } else { limit };
-        // Reading one record more than is needed shows whether another page follows.
-        let pages =
-            self.history(search.history.clone()).after(after).of_size(size.saturating_add(1));
-        let matches = |record: &Record| search.matches(record);
-        let page = pages.filtered_page(limit, matches, |record| record.entry.position()).await?;
-        self.page_of_account(&search.history.account, page).await
     }
 }

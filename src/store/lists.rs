@@ -8,8 +8,8 @@ use futures_util::stream::BoxStream;
 use super::StoreError;
 use crate::clock::Timestamp;
 use crate::ledger::{
-    Account, AccountId, Group, Grouping, Position, ProviderId, Record, RecordId, SideKey, SideRow,
-    Total,
+    Account, AccountId, Group, Grouping, Kind, Position, ProviderId, Record, RecordId, Reference,
+    SideKey, SideRow, Status, Total,
 };
 
 /// A page may be short or empty and still have a successor. Only `next: None` ends a list.
@@ -81,7 +81,17 @@ pub(crate) trait Lists {
         limit: usize,
     ) -> Result<Page<Account, AccountId>, StoreError>;
 
-    /// The same list, for the audit.
+    /// The same, but a store may leave out those whose ids do not start with `prefix` in any letter case.
+    async fn accounts_narrowed_to(
+        &self,
+        _prefix: &AccountId,
+        after: Option<&AccountId>,
+        limit: usize,
+    ) -> Result<Page<Account, AccountId>, StoreError> {
+        self.all_accounts(after, limit).await
+    }
+
+    /// Every account, for the audit.
     async fn inspect_accounts(
         &self,
         after: Option<&AccountId>,
@@ -118,6 +128,17 @@ pub(crate) trait Lists {
         after: Option<Position>,
         limit: usize,
     ) -> Result<Page<Record, Position>, StoreError>;
+
+    /// The same, but a store may leave out records whose kind and status are not among `wanted`.
+    async fn history_narrowed_to(
+        &self,
+        _wanted: &[(Kind, Status)],
+        history: &History,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<Record, Position>, StoreError> {
+        self.history(history, after, limit).await
+    }
 
     /// The oldest `limit` records of each of these accounts, in no order. `None` if the store would need
     /// a call for each.
@@ -168,6 +189,14 @@ pub(crate) trait Lists {
     async fn records_of_provider_id(
         &self,
         id: &ProviderId,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<Record, Position>, StoreError>;
+
+    /// Oldest first. May lag.
+    async fn records_of_reference(
+        &self,
+        reference: &Reference,
         after: Option<Position>,
         limit: usize,
     ) -> Result<Page<Record, Position>, StoreError>;

@@ -1,9 +1,11 @@
-//! Finding records by account and by key.
+//! Finding records and accounts.
 
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::clock::Clock;
+use crate::store::embedded::Reply;
 use crate::testing::{COMMIT, Fault, TestApp, on_every_store, usd};
 
 async fn keys(app: &TestApp, query: &str) -> Vec<Value> {
@@ -67,7 +69,120 @@ async fn a_key_finds_its_record_as_it_is_now(app: TestApp) {
     assert_eq!((&found[0]["id"], &found[0]["amount_refunded"]), (&paid.body["id"], &json!(100)));
 }
 
+async fn a_reference_lists_its_records_and_children_inherit_it(app: TestApp) {
+    app.fund("alice", 1_000).await;
+    app.fund("bob", 0).await;
+    let referring = |mut body: Value, reference: &str| {
+        body["reference"] = reference.into();
+        body
+    };
+    let order = |body| referring(body, "Order 7/é");
+    let paid = app.post("/api/payments", "first", order(usd("alice", 100))).await.expect(201);
+    let hold = app.post("/api/holds", "hold", order(usd("alice", 100))).await.expect(201);
+    let transfer = order(json!({"from": "alice", "to": "bob", "amount": 10, "currency": "USD"}));
+    let transfer = app.post("/api/transfers", "transfer", transfer).await.expect(201);
+    let refunds = format!("/api/payments/{}/refunds", paid.id());
+    for (path, key, body, status) in [
+        (refunds.clone(), "refund", json!({"amount": 1}), 201),
+        (refunds.clone(), "too much", json!({"amount": 999}), 402),
+        (refunds, "its own", referring(json!({"amount": 1}), "ticket-9"), 201),
+        (format!("/api/holds/{}/extend", hold.id()), "extend", json!({"amount": 1}), 201),
+        (format!("/api/holds/{}/release", hold.id()), "release", json!({}), 201),
+        (format!("/api/transfers/{}/refunds", transfer.id()), "back", json!({}), 201),
+    ] {
+        app.post(&path, key, body).await.expect(status);
+    }
+
+    let listed = app.list("/api/payments?reference=Order%207%2F%C3%A9&limit=3").await;
+    let mut kinds = Vec::from_iter(listed.iter().map(|it| it["kind"].as_str().unwrap()));
+    kinds.sort_unstable();
+    let expected = "debit hold hold_extension refund refund release transfer_in transfer_out \
+        transfer_refund_in transfer_refund_out";
+    assert_eq!((kinds.join(" "), &listed[0]["id"]), (expected.to_owned(), &paid.body["id"]));
+    assert_eq!(app.list("/api/payments?reference=ticket-9").await[0]["idempotency_key"], "its own");
+    assert!(app.list("/api/payments?reference=TICKET-9").await.is_empty());
+
+    assert!(app.post("/api/payments", "first", order(usd("alice", 100))).await.is_replay());
+    for other in [usd("alice", 100), referring(usd("alice", 100), "8")] {
+        assert_eq!(
+            app.post("/api/payments", "first", other).await.expect(422).body["field"],
+            "reference"
+        );
+    }
+    for bad in [String::new(), "é".repeat(129), "a\0".to_owned()] {
+        let refused = app.post("/api/payments", "bad", referring(usd("alice", 1), &bad)).await;
+        assert_eq!(refused.expect(400).body["field"], "reference");
+    }
+    app.expect_clean_audit().await;
+}
+
+async fn text_is_found_in_keys_references_descriptions_and_metadata_values(app: TestApp) {
+    app.fund("alice", 1_000).await;
+    for (key, name, value) in [
+        ("Order-55123", "description", json!("Photos")),
+        ("described", "description", json!("Für ORDER-55123, 100%_ΟΔΟΣ")),
+        ("referred", "reference", json!("order-55123")),
+        ("noted", "metadata", json!({"order": "x-order-55123"})),
+        ("named", "metadata", json!({"order-55123": "no"})),
+    ] {
+        let mut payment = usd("alice", 1);
+        payment[name] = value;
+        app.post("/api/payments", key, payment).await.expect(201);
+    }
+
+    let all = ["noted", "referred", "described", "Order-55123"];
+    assert_eq!(keys(&app, "search=oRder-55123&limit=1").await, all);
+    for text in ["F%C3%9CR+order", "%25_", "%CE%BF%CE%B4%CE%BF%CF%83"] {
+        assert_eq!(keys(&app, &format!("search={text}")).await, ["described"], "{text}");
+    }
+    assert!(keys(&app, "search=55123&kind=deposit").await.is_empty());
+}
+
+async fn accounts_are_found_by_the_start_of_their_ids_in_any_letter_case(app: TestApp) {
+    for id in ["acme", "ACME-studio", "Acme|1", "acm", "acmf", "my-acme", "a+b@c", "a_b"] {
+        app.fund(id, 0).await;
+    }
+    for (text, expected) in [
+        ("aCMe", &["ACME-studio", "Acme|1", "acme"][..]),
+        ("acme-STUDIO", &["ACME-studio"]),
+        ("a+b", &["a+b@c"]),
+        ("a_", &["a_b"]),
+        ("%25", &[]),
+        ("%00", &[]),
+    ] {
+        let listed = app.list(&format!("/api/accounts?search={text}&limit=1")).await;
+        let mut ids = Vec::from_iter(listed.iter().map(|it| it["id"].as_str().unwrap()));
+        ids.sort_unstable();
+        assert_eq!(ids, expected, "{text}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_search_goes_on_until_it_has_a_page_or_its_time_is_up() {
+    let (app, tap) = TestApp::tapped().await;
+    app.fund("alice", 100).await;
+    app.pay("order-1", "alice", 1).await.expect(201);
+    let position = format!("{:018}.{}", app.clock.now().micros() + 60_000_000, "0".repeat(32));
+    let body = json!({"Items": [], "LastEvaluatedKey": {"position": {"S": position}}}).to_string();
+    for _ in 0..20 {
+        tap.once("Query", Fault::Answer(Reply { status: 200, body: body.clone() }));
+    }
+    let page = app.get("/api/payments?account=alice&kind=deposit").await.expect(200).body;
+    assert_eq!(json!([page["data"][0]["kind"], page["next_cursor"]]), json!(["deposit", null]));
+
+    let body = json!({"Items": [], "LastEvaluatedKey": {"id": {"S": "other-1"}}}).to_string();
+    for _ in 0..3 {
+        tap.once("Scan", Fault::Delay(Duration::from_secs(2)));
+    }
+    tap.always("Scan", Fault::Answer(Reply { status: 200, body }));
+    let page = app.get("/api/accounts?search=alice").await.expect(200).body;
+    assert!(page["data"] == json!([]) && page["next_cursor"].is_string(), "{page}");
+}
+
 on_every_store!(
+    a_reference_lists_its_records_and_children_inherit_it,
+    text_is_found_in_keys_references_descriptions_and_metadata_values,
+    accounts_are_found_by_the_start_of_their_ids_in_any_letter_case,
     an_account_s_records_come_newest_first_through_every_page,
     filters_select_by_kind_status_and_period,
     a_key_finds_its_record_as_it_is_now,
@@ -105,6 +220,10 @@ async fn a_bad_query_names_its_parameter() {
         ("provider_id=pi_1&account=a", "account"),
         ("provider_id=pi_1&kind=debit", "kind"),
         ("parent=pi_1", "parent"),
+        ("reference=%00", "reference"),
+        ("reference=7&kind=debit", "kind"),
+        ("search=7", "account"),
+        ("account=a&search=", "search"),
         ("idempotency_key=a,b", "idempotency_key"),
     ] {
         let refused = app.get(&format!("/api/payments?{query}")).await.expect(400);

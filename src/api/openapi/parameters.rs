@@ -6,9 +6,10 @@ use utoipa::openapi::{RefOr, Required, Schema};
 use crate::api::query::{DEFAULT_LIMIT, MAX_LIMIT};
 use crate::api::route::{Input, Route};
 use crate::input::schema::{integer, named, text};
+use crate::ledger::schemas::free_text;
 use crate::ledger::{
     AccountId, AllowanceName, EventId, EventType, Grouping, IdempotencyKey, ParkedId, ProviderId,
-    RecordId, Spender, Spenders, Zone,
+    RecordId, Reference, Spender, Spenders, Zone,
 };
 use crate::store::DeliveryStatus;
 
@@ -76,13 +77,25 @@ fn in_query(name: &str, route: &Route) -> Parameter {
         "account" if route.path != "/api/payments" => {
             ("Only this account's.", named::<AccountId>().into())
         }
+        "search" if route.path == "/api/accounts" => {
+            ("Only those whose ids start with this, in any letter case.", example("acme"))
+        }
+        "search" => (
+            "Only those with this in their key, reference, description or a value of their \
+             metadata, in any letter case.",
+            free_text().min_length(Some(1)).examples(["55123"]).into(),
+        ),
+        "reference" => (
+            "Lists the records with this reference, oldest first. It takes no filter.",
+            named::<Reference>().into(),
+        ),
         "type" => ("Only events of this type.", named::<EventType>().into()),
         "delivery" => {
             ("Only events with a delivery in this status.", named::<DeliveryStatus>().into())
         }
         "account" => (
             "Lists this account's records, newest first. Required, unless `idempotency_key`, \
-             `provider_id` or `parent` is given.",
+             `reference`, `provider_id` or `parent` is given.",
             named::<AccountId>().into(),
         ),
         "provider_id" => (

@@ -6,7 +6,8 @@ use utoipa::ToSchema;
 
 use super::{GrantChangeView, GrantRulesView, LegView, PriceView, ReachedLimitView};
 use crate::ledger::{
-    AccountId, Currency, DeclineCode, Kind, Metadata, Minor, Record, RecordId, Spenders, Status,
+    AccountId, Currency, DeclineCode, Kind, Metadata, Minor, Record, RecordId, Reference, Spenders,
+    Status,
 };
 
 /// One movement on one account, or a decline.
@@ -47,6 +48,9 @@ pub(crate) struct RecordView {
     #[schema(required)]
     description: Option<String>,
     metadata: Metadata,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    reference: Option<Reference>,
     #[schema(format = DateTime, examples("2026-12-25T09:30:00.000Z"))]
     created_at: String,
     /// On a deposit that is a grant.
@@ -161,6 +165,7 @@ impl From<Record> for RecordView {
             request_id: entry.request_id,
             description: entry.description,
             metadata: entry.metadata,
+            reference: entry.details.reference,
             created_at: entry.created_at.to_string(),
             amount_held: is_hold.then_some(amount_held),
             cash_only: is_hold.then_some(entry.details.cash_only),

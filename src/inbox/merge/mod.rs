@@ -7,6 +7,7 @@ mod deposited;
 mod sale;
 mod statement;
 
+pub(super) use self::sale::worth;
 use super::case::{Case, Will};
 use super::kept;
 use super::obstacle::{Cause, Stop};
@@ -17,7 +18,9 @@ use crate::ledger::{Account, AccountId, Kind, RecordId};
 use crate::providers::{Effect, Fact, Gist};
 
 /// Ends the reason of an event that does not show its payment.
-const NEEDS_ITS_PAYMENT: &str = "to retry it, give its payment's id as `provider_id`";
+pub(crate) const NEEDS_ITS_PAYMENT: &str = "; to retry it, give its payment's id as `provider_id`";
+/// Ends the reason of a return whose share cannot be worked out.
+pub(crate) const NEEDS_AN_AMOUNT: &str = "; retry it with an amount";
 
 #[expect(clippy::large_enum_variant, reason = "there is one to a try")]
 pub(super) enum Merged {
@@ -99,7 +102,7 @@ impl Merge<'_, '_> {
 
     fn without_payment(&self, reason: &str) -> Stop {
         let reason = self.case.fact.awaits_operator.as_deref().unwrap_or(reason);
-        Stop::waiting(format!("{reason}; {NEEDS_ITS_PAYMENT}"))
+        Stop::waiting(format!("{reason}{NEEDS_ITS_PAYMENT}"))
     }
 
     fn account(&self, id: Option<&AccountId>) -> Result<&Account, Stop> {

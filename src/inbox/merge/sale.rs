@@ -280,7 +280,7 @@ impl Merge<'_, '_> {
 }
 
 /// What the account gets for the whole of it.
-pub(super) fn worth(sale: &Sale, account: &Account) -> Result<Minor, Rejection> {
+pub(crate) fn worth(sale: &Sale, account: &Account) -> Result<Minor, Rejection> {
     let is_converted = |sum: &&Money| sum.currency.code() == account.currency.code();
     match (sale.credit, sale.details.converted.as_ref().filter(is_converted)) {
         (Credit::Named(credit), _) => Ok(credit.minor()),

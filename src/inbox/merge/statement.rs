@@ -1,6 +1,6 @@
 //! Merging an event about a refund, a dispute or a capture.
 
-use super::{Merge, Merged, settled_by_hand};
+use super::{Merge, Merged, NEEDS_AN_AMOUNT, settled_by_hand};
 use crate::inbox::obstacle::Stop;
 use crate::inbox::state::{Closure, Heard, Holder, Payment, Pin, Return, Scope, less};
 use crate::ledger::operations::Money;
@@ -363,5 +363,5 @@ fn doubt_of_share(returned: Option<Money>, payment: &Payment) -> Option<String> 
 }
 
 fn needs_amount(why: &str) -> Stop {
-    Stop::waiting(format!("{why}; retry it with an amount"))
+    Stop::waiting(format!("{why}{NEEDS_AN_AMOUNT}"))
 }

@@ -294,7 +294,14 @@ impl<'a> Stamp<'a> {
     }
 
     pub(crate) fn decide(&self, rows: &ReadSet) -> Result<Posting, Rejection> {
-        self.request.operation.decide(self, rows)
+        let mut posting = self.request.operation.decide(self, rows)?;
+        let parent = self.request.operation.parent().and_then(|id| rows.record(id));
+        if let Some(reference) = parent.and_then(|it| it.entry.details.reference.as_ref()) {
+            for line in posting.lines_mut() {
+                line.entry.details.reference.get_or_insert_with(|| reference.clone());
+            }
+        }
+        Ok(posting)
     }
 
     /// The operation's parent and what it moved, provided that it is of this kind.
@@ -334,7 +341,7 @@ impl<'a> Stamp<'a> {
             expires_at: None,
             counterparty: None,
             provider: None,
-            details: Details::default(),
+            details: Details { reference: request.note.reference.clone(), ..Details::default() },
         }
     }
 }

@@ -6,7 +6,7 @@ use super::limits;
 use crate::ledger::operations::SetAllowance;
 use crate::ledger::{
     Account, AccountId, AccountRefusal, AllowanceChange, Amended, Amendment, Crossing, Entry,
-    EventType, Funding, Kind, Line, Minor, Movement, OldAndNew, Record, Rule,
+    EventType, Funding, FundsAtDecline, Kind, Line, Minor, Movement, OldAndNew, Record, Rule,
 };
 
 /// Changes the account by the line, and completes the line with whatever depends on the account.
@@ -70,8 +70,8 @@ pub(super) fn decline(
     earlier: &Earlier<'_>,
 ) -> Result<Option<Account>, AccountRefusal> {
     match why {
-        AccountRefusal::InsufficientFunds { is_beside_credit } => {
-            entry.details.is_beside_credit = is_beside_credit;
+        AccountRefusal::InsufficientFunds { is_beside_credit, funds } => {
+            (entry.details.is_beside_credit, entry.details.funds) = (is_beside_credit, Some(funds));
             let mut account = account.clone();
             *shortfall = account.ask_for_top_up(entry);
             Ok(shortfall.map(|_| account))
@@ -108,15 +108,21 @@ fn admit(
         limits::admit(account, entry, asked.amount, earlier)?;
     }
     let takes_only_cash = *funding == Funding::Cash;
-    let funds = match rule {
+    let available = match rule {
         Rule::Withdraw => account.withdrawable(),
         Rule::Spend if takes_only_cash => account.transferable(),
         Rule::Spend => account.spendable_at(entry.created_at),
         _ => return Ok(()),
     };
-    if funds < asked.held_change.get() - asked.balance_change.get() {
-        let is_beside_credit = takes_only_cash && account.credit_at(entry.created_at) > 0;
-        return Err(AccountRefusal::InsufficientFunds { is_beside_credit });
+    if available < asked.held_change.get() - asked.balance_change.get() {
+        let (credit, now) = (account.credit_at(entry.created_at), entry.created_at);
+        let unusable_credit =
+            account.expired_credit_at(now) + if takes_only_cash { credit } else { 0 };
+        let Account { balance, held, .. } = *account;
+        return Err(AccountRefusal::InsufficientFunds {
+            is_beside_credit: takes_only_cash && credit > 0,
+            funds: Box::new(FundsAtDecline { available, balance, held, unusable_credit }),
+        });
     }
     Ok(())
 }

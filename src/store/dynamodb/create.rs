@@ -14,7 +14,7 @@ use aws_sdk_dynamodb::types::{
 use super::DynamoStore;
 use super::items::{ID, SORT, TTL, key as item_key, number, side_key, text};
 use super::tables::{
-    BY_ACCOUNT, BY_DUE, BY_PARENT, BY_PROVIDER_ID, BY_TIME, Index, PARKED_BY_ACCOUNT,
+    BY_ACCOUNT, BY_DUE, BY_PARENT, BY_PROVIDER_ID, BY_REFERENCE, BY_TIME, Index, PARKED_BY_ACCOUNT,
 };
 use crate::ledger::SideKey;
 use crate::store::StoreError;
@@ -28,7 +28,7 @@ const MAX_INDEX_POLLS: u32 = 3_600;
 impl DynamoStore {
     pub(crate) async fn create_tables(&self) -> Result<(), StoreError> {
         let tables: [(&str, &[Index]); 6] = [
-            (&self.tables.payments, &[BY_ACCOUNT, BY_PARENT, BY_DUE, BY_PROVIDER_ID]),
+            (&self.tables.payments, &[BY_ACCOUNT, BY_PARENT, BY_DUE, BY_PROVIDER_ID, BY_REFERENCE]),
             (&self.tables.idempotency, &[]),
             (&self.tables.parked, &[BY_DUE, PARKED_BY_ACCOUNT]),
             (&self.tables.events, &[BY_ACCOUNT, BY_TIME, BY_DUE]),

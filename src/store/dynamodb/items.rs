@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::clock::Timestamp;
 use crate::ledger::{
     Account, AccountDetails, AccountId, Currency, Entry, Grants, Key, Metadata, Minor, Position,
-    Progress, ProgressDetails, Record, RecordId, RowKey, SideKey, SideRow, Status, Versioned,
-    is_default,
+    Progress, ProgressDetails, Record, RecordId, Reference, RowKey, SideKey, SideRow, Status,
+    Versioned, is_default,
 };
 use crate::store::{self, Claim, Inspected, Lease, Outgoing, Owner, Parked, StoreError};
 
@@ -182,6 +182,8 @@ struct WrittenRecord<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     provider_id: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    reference: Option<&'a Reference>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     shard: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
     due: Option<Position>,
@@ -235,6 +237,7 @@ pub(super) fn record_item(entry: &Entry, progress: Progress) -> Result<Item, Sto
         account: moved_on.or(amended),
         parent: entry.parent,
         provider_id: entry.provider.as_ref().map(|said| said.id.as_str()),
+        reference: entry.details.reference.as_ref(),
         shard: due.map(Position::shard),
         due,
     })

@@ -12,11 +12,11 @@ use super::items::{
     ID, Item, SORT, amendments_partition, inspect_account, key, read_account, read_attribute,
     read_record, read_side_key, read_side_row, side_key, text,
 };
-use super::tables::{BY_ACCOUNT, BY_PARENT, BY_PROVIDER_ID, Index};
+use super::tables::{BY_ACCOUNT, BY_PARENT, BY_PROVIDER_ID, BY_REFERENCE, Index};
 use crate::clock::Timestamp;
 use crate::ledger::{
-    Account, AccountId, Group, Grouping, Position, ProviderId, Record, RecordId, SideKey, SideRow,
-    Total, Totals,
+    Account, AccountId, Group, Grouping, Position, ProviderId, Record, RecordId, Reference,
+    SideKey, SideRow, Total, Totals,
 };
 use crate::store::{Direction, History, Inspected, Lists, Page, StoreError};
 
@@ -238,6 +238,15 @@ impl Lists for DynamoStore {
         limit: usize,
     ) -> Result<Page<Record, Position>, StoreError> {
         self.records_under(&BY_PROVIDER_ID, text(id), after, limit).await
+    }
+
+    async fn records_of_reference(
+        &self,
+        reference: &Reference,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<Record, Position>, StoreError> {
+        self.records_under(&BY_REFERENCE, text(reference), after, limit).await
     }
 
     /// DynamoDB cannot add, so the records come here.

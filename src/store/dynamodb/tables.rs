@@ -79,6 +79,8 @@ pub(super) const BY_PARENT: Index =
 /// The records of providers' events, except those in format 1.
 pub(super) const BY_PROVIDER_ID: Index =
     Index { name: "by-provider-id", partition: "provider_id", sort: "position", has_items: true };
+pub(super) const BY_REFERENCE: Index =
+    Index { name: "by-reference", partition: "reference", sort: "position", has_items: true };
 /// Every outgoing event, by when it was made.
 pub(super) const BY_TIME: Index =
     Index { name: "by-time", partition: "shard", sort: "position", has_items: true };

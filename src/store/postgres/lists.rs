@@ -13,8 +13,8 @@ use super::statement::Statement;
 use super::{rows, snapshot, sql};
 use crate::clock::Timestamp;
 use crate::ledger::{
-    Account, AccountId, Group, Grouping, Position, ProviderId, Record, RecordId, SideKey, SideRow,
-    Total,
+    Account, AccountId, Group, Grouping, Kind, Position, ProviderId, Record, RecordId, Reference,
+    SideKey, SideRow, Status, Total,
 };
 use crate::store::{AccountAtInstant, Direction, History, Inspected, Lists, Page, StoreError};
 
@@ -79,6 +79,16 @@ impl Lists for PostgresStore {
         self.page(query, limit, rows::account, |account| account.id.clone()).await
     }
 
+    async fn accounts_narrowed_to(
+        &self,
+        prefix: &AccountId,
+        after: Option<&AccountId>,
+        limit: usize,
+    ) -> Result<Page<Account, AccountId>, StoreError> {
+        let query = Statement::new(sql::ACCOUNTS_BY_PREFIX).text(prefix).after(after);
+        self.page(query, limit, rows::account, |account| account.id.clone()).await
+    }
+
     async fn inspect_accounts(
         &self,
         after: Option<&AccountId>,
@@ -126,6 +136,24 @@ impl Lists for PostgresStore {
             Direction::NewestFirst => sql::HISTORY_NEWEST_FIRST,
         };
         self.page_of(history, query, after, limit).await
+    }
+
+    async fn history_narrowed_to(
+        &self,
+        wanted: &[(Kind, Status)],
+        history: &History,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<Record, Position>, StoreError> {
+        let is_indexed = history.direction == Direction::NewestFirst
+            && !wanted.contains(&(Kind::Debit, Status::Succeeded));
+        let Some(positions) = history.remaining(after).filter(|_| is_indexed) else {
+            return self.history(history, after, limit).await;
+        };
+        let query = of_history(sql::HISTORY_BY_KIND, &history.account, positions)
+            .texts(wanted.iter().map(|(kind, _)| kind))
+            .texts(wanted.iter().map(|(_, status)| status));
+        self.page(query, limit, rows::record, |record| record.entry.position()).await
     }
 
     async fn first_records(
@@ -183,6 +211,17 @@ impl Lists for PostgresStore {
         limit: usize,
     ) -> Result<Page<Record, Position>, StoreError> {
         let query = at::<RecordId>(Statement::new(sql::RECORDS_OF_PROVIDER_ID).text(id), after);
+        self.page(query, limit, rows::record, |record| record.entry.position()).await
+    }
+
+    async fn records_of_reference(
+        &self,
+        reference: &Reference,
+        after: Option<Position>,
+        limit: usize,
+    ) -> Result<Page<Record, Position>, StoreError> {
+        let query =
+            at::<RecordId>(Statement::new(sql::RECORDS_OF_REFERENCE).text(reference), after);
         self.page(query, limit, rows::record, |record| record.entry.position()).await
     }
 

@@ -38,6 +38,13 @@ pub(crate) const SOME_ACCOUNTS: &str = "SELECT * FROM accounts WHERE id = ANY ($
 
 pub(crate) const ALL_ACCOUNTS: &str = "SELECT * FROM accounts WHERE id > $1 ORDER BY id LIMIT $2";
 
+/// No id holds a `~`, which sorts after all that they do hold.
+pub(crate) const ACCOUNTS_BY_PREFIX: &str = "
+    SELECT * FROM accounts
+    WHERE lower(id) >= lower($1 COLLATE \"C\") AND lower(id) < lower($1 COLLATE \"C\") || '~'
+        AND (lower(id), id) > (lower($2 COLLATE \"C\"), $2)
+    ORDER BY lower(id), id LIMIT $3";
+
 pub(crate) const SOME_RECORDS: &str = "SELECT * FROM payments WHERE id = ANY ($1)";
 
 pub(crate) const SOME_SIDE_ROWS: &str = "
@@ -61,6 +68,16 @@ pub(crate) const HISTORY_NEWEST_FIRST: &str = "
     WHERE account = $1 AND (created_at, id) >= ($2, $3) AND (created_at, id) <= ($4, $5)
     ORDER BY created_at DESC, id DESC LIMIT $6";
 
+/// `$6` and `$7` are pairs of a kind and a status. The index leaves out payments that succeeded.
+pub(crate) const HISTORY_BY_KIND: &str = "
+    SELECT found.* FROM unnest($6::text[], $7::text[]) wanted (kind, status), LATERAL (
+        SELECT * FROM payments
+        WHERE account = $1 AND kind = wanted.kind AND status = wanted.status
+            AND (kind <> 'debit' OR status <> 'succeeded')
+            AND (created_at, id) >= ($2, $3) AND (created_at, id) <= ($4, $5)
+        ORDER BY created_at DESC, id DESC LIMIT $8) found
+    ORDER BY created_at DESC, id DESC LIMIT $8";
+
 pub(crate) const FIRST_RECORDS: &str = "
     SELECT first.* FROM unnest($1::text[]) wanted (account), LATERAL (
         SELECT * FROM payments WHERE account = wanted.account ORDER BY created_at, id LIMIT $2) first";
@@ -80,6 +97,10 @@ pub(crate) const CHILDREN: &str = "
 
 pub(crate) const RECORDS_OF_PROVIDER_ID: &str = "
     SELECT * FROM payments WHERE provider_id = $1 AND (created_at, id) > ($2, $3)
+    ORDER BY created_at, id LIMIT $4";
+
+pub(crate) const RECORDS_OF_REFERENCE: &str = "
+    SELECT * FROM payments WHERE details ->> 'reference' = $1 AND (created_at, id) > ($2, $3)
     ORDER BY created_at, id LIMIT $4";
 
 /// Adds up the first `$6` records of a range. `$7` to `$9` say whether to group by day, month and

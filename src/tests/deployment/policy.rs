@@ -128,7 +128,9 @@ fn no_function_may_delete_a_record_or_write_one_outside_a_transaction() {
     ]);
     for (function, _) in template.all("AWS::Serverless::Function") {
         let mut grants = granted(&template, function);
-        grants.retain(|grant| grant.resource == "<PaymentsTable.Arn>");
+        grants.retain(|grant| {
+            grant.resource == "<PaymentsTable.Arn>" && grant.action != "dynamodb:Scan"
+        });
         assert_eq!(grants, allowed, "{function}");
     }
 }

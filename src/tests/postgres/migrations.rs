@@ -146,7 +146,7 @@ async fn an_index_whose_build_was_cancelled_is_built_again() {
     }
     writer.sql("COMMIT").await;
     let catalog = schema.sql(CATALOG).await;
-    assert_eq!(catalog.iter().filter(|line| line.starts_with("index f")).count(), 3);
+    assert_eq!(catalog.iter().filter(|line| line.starts_with("index f")).count(), 6);
     // By default psql goes on after an error, to the next step and to the next file.
     for step in steps.iter().rev().take_while(|step| !builds(step)) {
         let refused = Schema::at(&schema.url).await.client.batch_execute(step).await.unwrap_err();

@@ -50,6 +50,13 @@ async fn reading_listing_and_sweeping_use_indexes_among_100_000_records() {
         (sql::FIRST_CHILDREN, "'{a, b}', 20", "payments_by_parent"),
         (sql::CHILDREN, "md5('9'), 'epoch', '', 51", "payments_by_parent"),
         (sql::RECORDS_OF_PROVIDER_ID, "'pi_1', 'epoch', '', 51", "payments_by_provider_id"),
+        (sql::RECORDS_OF_REFERENCE, "'7', 'epoch', '', 51", "payments_by_reference"),
+        (sql::ACCOUNTS_BY_PREFIX, "'1', '', 51", "accounts_by_prefix"),
+        (
+            sql::HISTORY_BY_KIND,
+            "'0', 'epoch', '', '9999-01-01', 'z', '{adjustment}', '{succeeded}', 201",
+            "payments_by_kind",
+        ),
         (sql::DUE_HOLDS, all_are_due, "payments_open_holds"),
         (sql::DUE_ACCOUNTS, all_are_due, "accounts_by_due"),
         (sql::DUE_PARKED, all_are_due, "parked_by_next_try"),

@@ -13,7 +13,7 @@ use super::{CALL, TRANSACTION};
 use crate::clock::Timestamp;
 use crate::ledger::{
     Account, AccountId, EventId, Group, Grouping, ParkedId, Position, ProviderId, ReadSet, Record,
-    RecordId, RowKey, SideKey, SideRow, Status, Total,
+    RecordId, Reference, RowKey, SideKey, SideRow, Status, Total,
 };
 use crate::store::{
     Claims, Commits, Committed, Events, History, Inspected, Limits, Lists, Outgoing, Page, Parked,
@@ -192,6 +192,15 @@ impl Lists for Memory {
     async fn records_of_provider_id(
         &self,
         _: &ProviderId,
+        _: Option<Position>,
+        _: usize,
+    ) -> Listed<Record> {
+        unreachable!("a sweep lists only what is due")
+    }
+
+    async fn records_of_reference(
+        &self,
+        _: &Reference,
         _: Option<Position>,
         _: usize,
     ) -> Listed<Record> {

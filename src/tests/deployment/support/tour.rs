@@ -32,7 +32,7 @@ pub(crate) async fn of_the_api(functions: &Functions) {
 /// Between [`of_the_api`] and [`of_the_sweeper`].
 pub(crate) async fn of_the_console(functions: &Functions) {
     start_up(functions).await;
-    functions.secret.set([SecretState::holding(&development_settings())]);
+    functions.add_destination();
     let signed_in =
         functions.browse("POST /console/sign-in", &json!([]), "key=local-dev-key").await;
     let (cookie, flags) = signed_in["cookies"][0].as_str().unwrap().split_once(';').unwrap();
@@ -48,7 +48,13 @@ pub(crate) async fn of_the_console(functions: &Functions) {
         send("POST", &form, &format!("{typed}&reason=Test&step=confirm"), 303).await
     };
 
-    for page in ["", "/accounts/alice", "/accounts/bob/statement", "/events?account=alice"] {
+    for page in [
+        "",
+        "/accounts/alice",
+        "/accounts/bob/statement",
+        "/events?account=alice",
+        "/search?q=nothing",
+    ] {
         send("GET", &format!("/console{page}"), "", 200).await;
     }
     let parked = send("GET", "/console/search?q=pi_for_the_console", "", 303).await;
@@ -59,7 +65,8 @@ pub(crate) async fn of_the_console(functions: &Functions) {
     let debit = send("GET", "/console/search?q=throttled", "", 303).await;
     confirm(format!("{debit}/refund"), "amount=0.01").await;
     let event = functions.tap.items("events").remove(0);
-    confirm(format!("/console/events/{}/resend", event["id"]["S"].as_str().unwrap()), "").await;
+    confirm(format!("/console/events/{}/resend", event["id"]["S"].as_str().unwrap()), "to-app=yes")
+        .await;
 
     // A commit that fails must free its key.
     let form = send("GET", "/console/accounts/bob/freeze", "", 303).await;
@@ -202,7 +209,12 @@ async fn movements(functions: &Functions) {
         functions.call(&format!("GET /api/payments{read}"), None, Value::Null).await.expect(200);
     }
     let children = format!("payments?parent={}", paid.id());
-    for read in [&children, "payments?provider_id=pi_1", "accounts/alice/totals?group_by=day"] {
+    for read in [
+        &children,
+        "payments?provider_id=pi_1",
+        "payments?reference=7",
+        "accounts/alice/totals?group_by=day",
+    ] {
         functions.call(&format!("GET /api/{read}"), None, Value::Null).await.expect(200);
     }
 }
