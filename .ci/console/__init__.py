@@ -1,1 +1,1 @@
-"""Drives Chromium through the console on the sample ledger. Run by the step `console`."""
+"""Drives a browser through the console on the sample ledger. Run by the step `console`."""

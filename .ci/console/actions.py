@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 from playwright.sync_api import expect
 
@@ -16,6 +17,17 @@ DOUBLE_CLICK = """() => {
     const button = document.querySelector("button[value=confirm]");
     button.click();
     setTimeout(() => button.click(), 5);
+}"""
+
+# What a click on the confirming button would reach, half a second after it was drawn.
+UNDER_THE_POINTER = """() => {
+    const cover = document.querySelector(".armed-late");
+    cover.replaceWith(cover.cloneNode(true));
+    document.getAnimations().forEach(it => { it.pause(); it.currentTime = 500; });
+    const button = document.querySelector("button[value=confirm]");
+    button.scrollIntoView();
+    const box = button.getBoundingClientRect();
+    return document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2).tagName;
 }"""
 
 
@@ -32,7 +44,7 @@ def refund(tour: Tour) -> None:
     tour.inspect("record-payment")
     with changing(tour, STUDIO, 250):
         tour.follow("Refund")
-        form = tour.page.url
+        form = tour.place_in_history()
         tour.review({"Amount": "1,200"})
         tour.sees("can be read in two ways")
         check("what was typed is kept", tour.page.get_by_label("Amount").input_value(), "1,200")
@@ -40,6 +52,9 @@ def refund(tour: Tour) -> None:
         tour.review({"Amount": "2.50"})
         tour.sees("acme-studio gets 2.50 USD")
         tour.inspect("review-refund")
+        tour.press("Change")
+        tour.press("Review")
+        check("the second click of a double click", tour.page.evaluate(UNDER_THE_POINTER), "DIV")
         tour.page.evaluate(DOUBLE_CLICK)
         expect(tour.page.get_by_role("status")).to_contain_text("Done", timeout=20_000)
         tour.page.wait_for_load_state()
@@ -48,6 +63,41 @@ def refund(tour: Tour) -> None:
         tour.go_back_to(form)
         tour.sees("This form has been sent")
         tour.inspect("form-sent")
+
+
+def keep_the_entries(tour: Tour) -> None:
+    tour.search(tour.api(f"payments?account={STUDIO}&kind=debit&status=succeeded")["data"][0]["id"])
+    tour.follow("Refund")
+    form, amount = tour.place_in_history(), tour.page.get_by_label("Amount")
+    tour.review({"Amount": "0.75"})
+    tour.go_back_to(form)
+    check("the back button keeps the amount", amount.input_value(), "0.75")
+    tour.page.context.clear_cookies()
+    tour.review({"Amount": "0.65"})
+    tour.sign_in()
+    check("signing in again keeps the amount", amount.input_value(), "0.65")
+
+
+def on_payouts_and_holds(tour: Tour) -> None:
+    tour.search("seller-fonts")
+    with changing(tour, "seller-fonts", 0):
+        for action in ["Withdraw", "Put back"]:
+            tour.follow(action)
+            tour.inspect(f"form-{action}")
+            tour.review({"Amount": "4"})
+            tour.confirm()
+    tour.search(tour.api("payments?account=pixel-agency&kind=hold")["data"][0]["id"])
+    tour.follow("Extend hold")
+    tour.inspect("form-extend")
+    tour.page.get_by_label("30 days").check()
+    tour.review()
+    tour.confirm()
+    tour.search(tour.api("payments?account=seller-fonts&search=rush")["data"][0]["id"])
+    with changing(tour, "seller-fonts", -100):
+        tour.follow("Refund")
+        tour.inspect("form-leg")
+        tour.review({"Leg 2, from seller-fonts": "1"})
+        tour.confirm()
 
 
 def refund_a_split(tour: Tour) -> None:
@@ -62,7 +112,7 @@ def refund_a_split(tour: Tour) -> None:
         tour.follow("Refund")
         tour.page.get_by_label("An amount from each payee").check()
         tour.inspect("form-split")
-        tour.review({"From seller-fonts": "3"})
+        tour.review({"Leg 1, from seller-fonts": "3"})
         tour.confirm()
 
 
@@ -79,16 +129,29 @@ def adjust(tour: Tour) -> None:
         tour.confirm()
 
 
+@contextmanager
+def locked_store() -> Iterator[None]:
+    store = os.environ["PAYONCE_STORE"]
+    if store.startswith("embedded:"):
+        with closing(sqlite3.connect(Path(store.removeprefix("embedded:"), "ledger.sqlite"))) as it:
+            it.execute("BEGIN IMMEDIATE")
+            yield
+        return
+    with Popen(["psql", "-XAqt", store], stdin=PIPE, stdout=PIPE, text=True) as psql:
+        assert psql.stdin and psql.stdout
+        print("BEGIN; LOCK accounts IN EXCLUSIVE MODE; SELECT 1;", file=psql.stdin, flush=True)
+        psql.stdout.readline()
+        yield
+
+
 def lose_the_store(tour: Tour) -> None:
     """Another process keeps the store locked for as long as the confirmation may take."""
-    file = Path(os.environ["PAYONCE_STORE"].removeprefix("embedded:"), "ledger.sqlite")
     tour.search("demo")
     with changing(tour, "demo", 700):
         tour.follow("Adjust balance")
         tour.page.get_by_label("Add money").check()
         tour.review({"Amount": "7"})
-        with closing(sqlite3.connect(file)) as store:
-            store.execute("BEGIN IMMEDIATE")
+        with locked_store():
             tour.press("Confirm")
         tour.sees("The outcome is unknown")
         tour.inspect("unknown")
@@ -101,14 +164,14 @@ def lose_the_store(tour: Tour) -> None:
 
 def grants_and_holds(tour: Tour) -> None:
     tour.search("tokyo-office")
-    with changing(tour, "tokyo-office", 500):
+    with changing(tour, "tokyo-office", 1500):
         tour.follow("Give grant")
         tour.inspect("form-grant")
-        tour.review({"Amount": "500", "Label": "goodwill", "Last day": "2099-12-31"})
+        tour.review({"Amount": "1,500", "Label": "goodwill", "Last day": "2099-12-31"})
         tour.confirm()
     grant = tour.account("tokyo-office")["grants"][0]
     check("the grant's end", grant["expires_at"], "2100-01-01T00:00:00.000Z")
-    with changing(tour, "tokyo-office", -500):
+    with changing(tour, "tokyo-office", -1500):
         tour.follow("End grant")
         tour.review()
         tour.confirm()
@@ -162,19 +225,31 @@ def parked_and_outgoing(tour: Tour) -> None:
         tour.review({"Account": "corner-shop"})
         tour.sees("corner-shop gets 50.00 USD")
         tour.confirm()
+    tour.search("pi_in_yen")
+    with changing(tour, "seller-fonts", 3350):
+        tour.follow("Retry")
+        tour.inspect("form-retry-yen")
+        tour.review({"Amount": "5000"})
+        tour.sees("paid 5,000 JPY, and seller-fonts gets 5,000.00 USD", "may be far from")
+        tour.inspect("review-retry-yen")
+        tour.press("Change")
+        tour.review({"Amount": "33.50"})
+        tour.confirm()
     tour.search("re_old_1")
     tour.follow("Dismiss")
     tour.review()
     tour.confirm()
-    check("two events are still parked", len(tour.api("parked")["data"]), 2)
+    check("three events are still parked", len(tour.api("parked")["data"]), 3)
 
     event = tour.api("events?delivery=failed")["data"][0]["id"]
     tour.search(event)
     tour.follow("Resend")
+    tour.inspect("form-resend")
     tour.review()
-    tour.confirm()
-    statuses = {delivery["status"] for delivery in tour.api(f"events/{event}")["deliveries"]}
-    check("the event is due again", statuses, {"pending"})
+    tour.confirm("mailer")
+    check("a resend is not called done", "Done" in tour.page.inner_text("main"), False)
+    statuses = {it["destination"]: it["status"] for it in tour.api(f"events/{event}")["deliveries"]}
+    check("it is due where it failed", statuses, {"app": "delivered", "mailer": "pending"})
 
 
 def by_keyboard_alone(tour: Tour) -> None:

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from playwright.sync_api import expect
 
-from .tour import Tour, check
+from .tour import KEY, Tour, check
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b> \u202eright to left'
 
@@ -39,6 +39,14 @@ def sign_out(tour: Tour) -> None:
     tour.sees("Use your own API key")
 
 
+def sign_in_to_a_download(tour: Tour) -> None:
+    tour.page.goto("/console/accounts/demo/statement")
+    tour.page.get_by_label("API key").fill(KEY)
+    with tour.page.expect_download():
+        tour.page.get_by_role("button", name="Sign in").click()
+    tour.sees("Money in and out")
+
+
 def link_from_a_ticket(tour: Tour) -> None:
     """A link on another site brings no cookie, and must still lead to its page."""
     tour.page.goto(f"data:text/html,<a href='{tour.url}/console/accounts/demo'>demo</a>")
@@ -64,7 +72,7 @@ def accounts(tour: Tour) -> None:
 
     tour.page.get_by_label("Kind").select_option(label="Outgoing transfer")
     tour.press("Filter")
-    check("the filter leaves the three splits", tour.page.locator("tbody tr").count(), 3)
+    check("the filter leaves the four splits", tour.page.locator("tbody tr").count(), 4)
     tour.inspect("records")
     tour.page.goto("/console/accounts/acme-studio/changes")
     tour.sees("Team plan, as agreed", "finance")
@@ -77,9 +85,9 @@ def accounts(tour: Tour) -> None:
 def records(tour: Tour) -> None:
     declined = tour.api("payments?account=corner-shop&status=declined")["data"][0]
     tour.search(declined["idempotency_key"])
-    tour.sees("had too little available", "metering")
+    tour.sees("had too little available", "Its balance then was", "metering")
     tour.inspect("record-declined")
-    tour.search(tour.api("payments?account=acme-studio&kind=transfer_out")["data"][1]["id"])
+    tour.search(tour.api("payments?account=acme-studio&kind=transfer_out")["data"][2]["id"])
     tour.sees("Split of 40.00 USD", "seller-fonts", "Ticket 790")
     tour.inspect("record-split")
     tour.search("pi_shop_2")
@@ -91,24 +99,62 @@ def records(tour: Tour) -> None:
     tour.inspect("not-found")
 
 
+def finding(tour: Tour) -> None:
+    tour.search("I was charged twice for order 55123.")
+    check("both charges are listed", tour.page.locator("tbody tr").count(), 2)
+    tour.inspect("search-reference")
+    tour.follow("Look in every record")
+    tour.inspect("search-everywhere")
+    tour.search("ACME")
+    tour.sees("acme-studio")
+    tour.inspect("search-accounts")
+
+
+def plans_and_payouts(tour: Tour) -> None:
+    tour.search("pixel-agency")
+    tour.sees("5,000 CREDIT a week", "member:7", "Europe/Paris", "Streaming reply")
+    tour.inspect("account-plan")
+    tour.search("auth0|64f1c2a9e7b3d8051c4f6a2e")
+    tour.sees("Frozen by support", "card reported stolen")
+    tour.inspect("account-frozen")
+    for name, query, text in [
+        ("limit", "pixel-agency&status=declined", "left of its limit"),
+        ("extended", "pixel-agency&kind=hold", "Extension"),
+        ("priced", "pixel-agency&search=pack", "paid what it owed"),
+        ("withdrawal", "seller-fonts&kind=withdrawal_refund", "The bank sent it back"),
+        ("escrow", "acme-studio&kind=hold&search=typeface", "Escrow"),
+    ]:
+        tour.search(tour.api(f"payments?account={query}")["data"][0]["id"])
+        tour.sees(text)
+        tour.inspect(f"record-{name}")
+
+
 def awkward_text(tour: Tour) -> None:
     name = "x" * 128
     tour.api("accounts", {"id": name, "currency": "USD", "metadata": {"<i>key</i>": MARKUP}})
     deposit = {"account": name, "amount": 999_999_999_999_999, "currency": "USD"}
-    note = {"description": MARKUP + "y" * 400, "grant": {"label": "<b>label</b>"}}
-    tour.api("deposits", deposit | note, key="k" * 255)
+    note = {"description": MARKUP + "y" * 400, "reference": "r" * 128}
+    grant = {"grant": {"label": "<b>label</b>", "expires_in": 86_400}}
+    tour.api("deposits", deposit | note | grant, key="k" * 255)
+    tour.api("holds", deposit | {"amount": 555_555_555_555_555}, key="long hold")
+    limits = {"day": 999_999_999_999_999, "total": 999_999_999_999_999}
+    tour.api(f"accounts/{name}/limits/account", limits, key="long limits", method="PUT")
     for page, wanted in [("account-awkward", name), ("record-awkward", "k" * 255)]:
         tour.search(wanted)
         tour.sees("<b>bold</b>", "<b>label</b>")
         check("text stays text", tour.page.locator("main :is(b, i, img)").count(), 0)
         tour.inspect(page)
+    tour.follow("End grant")
+    tour.review()
+    tour.inspect("review-awkward")
 
 
 def events(tour: Tour) -> None:
     tour.follow("Parked events")
+    tour.sees("6 events, with payments that come to", "pi_misspelt", "And 1 more event")
     tour.inspect("parked-list")
     tour.follow("Deposit of 50.00 USD")
-    tour.sees("There is no account “corner-shpo”", "Retry it with the right account")
+    tour.sees("There is no account “corner-shpo”", "retry it with the right account")
     tour.inspect("parked")
     tour.follow("Outgoing events")
     tour.inspect("events")

@@ -13,7 +13,10 @@ KEY = "local-dev-key"
 LOOKS = [("wide", 1280, 800, "light"), ("phone", 360, 740, "dark")]
 RUN_AXE = """async () => (await axe.run({resultTypes: ["violations"], preload: false})).violations
     .map(rule => `${rule.id}: ${rule.nodes.map(node => node.target).join(", ")}`)"""
-OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+OTHER_LOOKS = [("wide-dark", 1280, 800, "dark"), ("phone-light", 360, 740, "light")]
+OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll(".card")]
+    .filter(box => box.scrollWidth > box.clientWidth + 1)
+    .map(box => `this is too wide: ${box.innerText.slice(0, 40)}`)"""
 
 
 def check(claim: str, found: object, expected: object = True) -> None:
@@ -22,11 +25,21 @@ def check(claim: str, found: object, expected: object = True) -> None:
 
 
 class Tour:
-    def __init__(self, browser: Browser, url: str, axe: str | None, pictures: Path | None) -> None:
-        """Without `axe`, the browser runs no JavaScript."""
-        self.url, self.axe, self.pictures = url, axe, pictures
+    def __init__(
+        self, browser: Browser, url: str, axe: str | None = None, runs_scripts: bool = True
+    ) -> None:
+        self.url, self.axe = url, axe
+        self.pictures: Path | None = None
         self.complaints: list[str] = []
-        self.page: Page = browser.new_page(base_url=url, java_script_enabled=axe is not None)
+        # Firefox cannot be told any of these preferences.
+        self.page: Page = browser.new_page(
+            base_url=url,
+            java_script_enabled=runs_scripts,
+            color_scheme="null",
+            contrast="null",
+            forced_colors="null",
+            reduced_motion="null",
+        )
         self.page.set_default_timeout(20_000)
         self.page.on("console", self._note)
         self.page.on("request", lambda request: self._note_foreign(request.url))
@@ -39,10 +52,10 @@ class Tour:
         if not url.startswith((self.url, "data:")):
             self.complaints.append(f"a request to {url}")
 
-    def api(self, path: str, body: object = None, key: str = "unused") -> Any:
+    def api(self, path: str, body: object = None, key: str = "unused", method: str = "") -> Any:
         headers = {"Authorization": f"Bearer {KEY}", "Idempotency-Key": key}
         data = None if body is None else json.dumps(body).encode()
-        request = Request(f"{self.url}/api/{path}", data, headers)
+        request = Request(f"{self.url}/api/{path}", data, headers, method=method or None)
         with build_opener(ProxyHandler({})).open(request, timeout=20) as reply:
             return json.load(reply)
 
@@ -68,13 +81,13 @@ class Tour:
     def press(self, name: str) -> None:
         self.go(self.page.get_by_role("button", name=name))
 
-    def go_back_to(self, url: str) -> None:
-        """As from the back button's menu, to the first visit."""
-        browser = self.page.context.new_cdp_session(self.page)
-        history = browser.send("Page.getNavigationHistory")["entries"]
-        first = next(entry["id"] for entry in history if entry["url"] == url)
-        with self.page.expect_navigation():
-            browser.send("Page.navigateToHistoryEntry", {"entryId": first})
+    def place_in_history(self) -> int:
+        return int(self.page.evaluate("history.length"))
+
+    def go_back_to(self, place: int) -> None:
+        """As from the back button's menu."""
+        self.page.evaluate(f"setTimeout(() => history.go({place} - history.length))")
+        self.page.wait_for_timeout(1_500)
 
     def fill(self, entries: dict[str, str]) -> None:
         for label, text in entries.items():
@@ -84,9 +97,9 @@ class Tour:
         self.fill({"Reason": "Ticket 812"} | (entries or {}))
         self.press("Review")
 
-    def confirm(self) -> None:
+    def confirm(self, outcome: str = "Done") -> None:
         self.go(self.page.locator("button[value=confirm]"))
-        self.sees("Done")
+        self.sees(outcome)
 
     def sees(self, *texts: str) -> None:
         shown = self.page.locator("main").inner_text()
@@ -95,16 +108,18 @@ class Tour:
                 sys.exit(f"FAILED: {self.page.url} does not say {text!r}:\n{shown}")
 
     def inspect(self, name: str) -> None:
-        """The page passes axe-core and fits its window, in each look."""
-        self.page.evaluate(self.axe or "")
-        for look, width, height, scheme in reversed(LOOKS):
+        """The page passes axe-core, and fits its window and its cards, in each look."""
+        self.page.evaluate(self.axe or "0")
+        for look, width, height, scheme in reversed(LOOKS + (OTHER_LOOKS if self.pictures else [])):
             self.page.set_viewport_size({"width": width, "height": height})
-            self.page.emulate_media(color_scheme=scheme)
+            found = self.page.evaluate(OVERFLOWING)
+            if self.axe:
+                self.page.emulate_media(color_scheme=scheme)
+                found += self.page.evaluate(RUN_AXE)
             if self.pictures:
                 path = self.pictures / f"{name}-{look}.png"
-                self.page.screenshot(path=path, full_page=True, caret="initial")
-            found = self.page.evaluate(RUN_AXE)
-            if self.page.evaluate(OVERFLOW) > 0:
-                found.append("it scrolls sideways")
+                self.page.screenshot(
+                    path=path, full_page=True, caret="initial", animations="disabled"
+                )
             self.complaints += [f"{name}, {look}: {fault}" for fault in found]
         print(f"seen: {name}", flush=True)

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::{Finished, Options, development, sample};
-use crate::app::{Readiness, StoreChoice};
+use crate::app::Readiness;
 use crate::inbox::retry::index_earlier_events;
 use crate::store::LedgerState;
 
@@ -23,18 +23,13 @@ pub(super) struct Init {
     #[arg(long)]
     demo: bool,
 
-    /// Also fill a new embedded store with four weeks of activity, to look at in the console
+    /// Also fill it with four weeks of activity, to look at in the console
     #[arg(long)]
     sample: bool,
 }
 
 impl Init {
     pub(super) async fn run(self, options: &Options) -> Finished {
-        if self.sample && !matches!(options.app()?.store, StoreChoice::Embedded(_)) {
-            return Err("records are permanent, so --sample fills only an embedded store; pass \
-                --store embedded:DIR"
-                .into());
-        }
         let is_for_development = self.demo || self.sample;
         let service = match is_for_development {
             true => development::open(options, NOT_FOR_DEVELOPMENT).await?,

@@ -38,9 +38,11 @@ pub(super) fn read(text: &str, currency: &Currency) -> Result<Minor, Invalid> {
     let plain = match (with_mark(digits, '.'), with_mark(digits, ',')) {
         (Some(plain), None) | (None, Some(plain)) => plain,
         (Some(plain), Some(other)) if plain == other => plain,
-        // With three decimals, `1.234` is just how the console itself writes the sum.
+        // The console itself writes `1,200 JPY` and `1.234 KWD`, and must take what it shows.
         (Some(plain), Some(_))
-            if plain == digits && usize::from(currency.scale()) == GROUP_DIGITS =>
+            if currency
+                .parse_major_units(&plain)
+                .is_ok_and(|it| figure(it.get(), currency) == digits) =>
         {
             plain
         }
@@ -107,6 +109,8 @@ mod tests {
             ("1.234,50", "EUR", 123_450),
             ("−1,234.56 USD", "USD", -123_456),
             ("1234", "JPY", 1_234),
+            ("1,200", "JPY", 1_200),
+            ("1,000 CREDIT", "CREDIT/0", 1_000),
             ("1.234", "KWD", 1_234),
             ("0.001", "CREDIT/6", 1_000),
         ] {
@@ -122,6 +126,7 @@ mod tests {
             ("1,234", "KWD", "two ways; type 1234 or 1.234 if"),
             ("1.234", "CREDIT/6", "two ways; type 1234 or 1.234000 if"),
             ("12.3456", "USD", "at most 2 decimals"),
+            ("1.200", "JPY", "two ways; type 1200 if"),
             ("1.5", "JPY", "a whole number of JPY"),
             ("1e3", "USD", "such as 25.00"),
             ("12 EUR", "USD", "a sum in USD"),

@@ -2,15 +2,17 @@
 
 use super::amount::shown;
 use super::calendar::{minute, relative};
+use super::parked_money::ParkedPayment;
 use super::parts::Column::{Labelled, Number, Sum, Text};
 use super::parts::{Cell, Table, Tone};
-use super::{parked_money, paths, words};
+use super::{paths, story, words};
 use crate::clock::Timestamp;
-use crate::inbox::listing::ParkedEvent;
 use crate::ledger::{Account, AccountId, Currency, Entry, Record};
 use crate::store::{Delivery, DeliveryStatus, Outgoing};
 
 pub(super) const ROWS_PER_PAGE: usize = 50;
+/// Starts the idempotency key of every record that a form has made.
+pub(super) const FORM_KEY_PREFIX: &str = "console-";
 
 pub(super) fn account_link(id: &AccountId) -> Cell {
     Cell::text(id).to(paths::account(id))
@@ -52,13 +54,13 @@ pub(super) fn accounts(accounts: &[Account], now: Timestamp) -> Table {
 }
 
 /// Names the account of any record that is not on `own`.
-pub(super) fn records(records: &[Record], own: Option<&AccountId>) -> Table {
+pub(super) fn records(records: &[Record], own: Option<&AccountId>, now: Timestamp) -> Table {
     let row = |record: &Record| {
         let entry = &record.entry;
         let account = entry.movement.as_ref().map(|it| &it.account).filter(|it| Some(*it) != own);
         [
             record_link(entry),
-            words::badge(record),
+            words::badge(record, now),
             account.map(account_link).unwrap_or_default(),
             Cell::styled("quiet", words::author(entry)),
             time(entry.created_at),
@@ -77,9 +79,22 @@ pub(super) fn records(records: &[Record], own: Option<&AccountId>) -> Table {
 }
 
 pub(super) fn record_link(entry: &Entry) -> Cell {
-    let detail = words::why_declined(entry).or_else(|| entry.description.clone());
-    let detail = detail.or_else(|| Some(entry.provider.as_ref()?.id.clone()));
-    Cell::text(words::name_of(entry)).to(paths::record(entry.id)).with_detail(detail)
+    // The keys that payonce makes up mean nothing to a customer.
+    let key = entry
+        .key
+        .as_ref()
+        .filter(|key| key.space.is_of_api() && !key.name.starts_with(FORM_KEY_PREFIX));
+    let names = [
+        entry.details.reference.as_ref().map(|it| format!("Reference {it}")),
+        key.map(|key| format!("Key {}", key.name)),
+        entry.provider.as_ref().map(|it| it.id.clone()),
+    ];
+    let names = Vec::from_iter(names.into_iter().flatten()).join(" · ");
+    Cell::text(words::name_of(entry))
+        .to(paths::record(entry.id))
+        .with_detail(entry.description.as_ref())
+        .with_detail(story::why_declined(entry))
+        .with_detail(Some(names).filter(|it| !it.is_empty()))
 }
 
 pub(super) fn changes(records: &[Record], currency: &Currency) -> Table {
@@ -95,20 +110,22 @@ pub(super) fn changes(records: &[Record], currency: &Currency) -> Table {
     Table::new([Text("Change"), Labelled("By"), Text("Time")], records.iter().map(row))
 }
 
-pub(super) fn parked(events: &[ParkedEvent], now: Timestamp) -> Table {
-    let row = |event: &ParkedEvent| {
-        let reason = words::sentence(&event.row.reason);
+pub(super) fn parked(payments: &[ParkedPayment], now: Timestamp) -> Table {
+    let row = |ParkedPayment { lead, other_events, last_parked }: &ParkedPayment| {
+        let others = (*other_events > 0)
+            .then(|| format!("And {} of this payment.", words::count(*other_events, "more event")));
         [
-            Cell::text(words::parked(event))
-                .to(paths::parked(event.row.id))
-                .with_detail(Some(reason)),
-            Cell::styled("prose", parked_money::way_out(event)),
-            event.row.account.as_ref().map(Cell::text).unwrap_or_default(),
-            Cell::styled("quiet whole", relative(event.row.parked_at, now)),
+            Cell::text(words::parked(lead))
+                .to(paths::parked(lead.row.id))
+                .with_detail(Some(words::sentence(words::why_parked(&lead.row.reason))))
+                .with_detail(others),
+            lead.provider_id().map(Cell::code).unwrap_or_default(),
+            lead.row.account.as_ref().map(Cell::text).unwrap_or_default(),
+            Cell::styled("quiet whole", relative(last_parked.at, now)),
         ]
     };
-    let columns = [Text("Event"), Text("Way out"), Labelled("Account"), Labelled("Parked")];
-    Table::new(columns, events.iter().map(row))
+    let columns = [Text("Event"), Text("Provider’s id"), Labelled("Account"), Labelled("Parked")];
+    Table::new(columns, payments.iter().map(row))
 }
 
 pub(super) fn delivery_badge(delivery: &Delivery) -> Cell {

@@ -13,10 +13,15 @@ mod values;
 mod origin;
 pub(crate) mod session;
 
+mod draft;
+
 mod parts;
 
 mod action;
+mod sent;
 mod words;
+
+mod story;
 
 mod reply;
 
@@ -24,8 +29,10 @@ mod trouble;
 
 mod visit;
 
-mod lists;
 mod parked_money;
+mod way_out;
+
+mod lists;
 
 mod forms;
 

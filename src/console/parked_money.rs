@@ -1,14 +1,17 @@
-//! Money that a provider has reported and no account has got yet, and what to do about it.
+//! Money that a provider has reported and no account has got yet.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::amount::shown;
 use super::parts::{Link, Notice, Tone};
+use super::sent::Sent;
+use super::trouble::Trouble;
 use super::visit::Visit;
 use super::{paths, words};
 use crate::inbox::listing::{self, ParkedEvent, ParkedFilter};
-use crate::ledger::operations::Rejection;
-use crate::ledger::{AccountId, ParkedId, Permission};
-use crate::providers::Effect;
+use crate::inbox::lookup::{records_under, result_of};
+use crate::ledger::{AccountId, Kind, ParkedId, Permission, Position, Record};
 use crate::store::{Page, StoreError};
 
 pub(super) const GONE: &str = "This event is not parked. If it was, it has been posted or \
@@ -16,17 +19,88 @@ pub(super) const GONE: &str = "This event is not parked. If it was, it has been 
     an account.";
 
 const MOST_IN_A_WARNING: usize = 5;
+const MOST_RECORDS: usize = 25;
+const EVENTS_PER_READ: usize = 100;
 
-/// One page, newest first.
+/// The parked events of one payment.
+pub(super) struct ParkedPayment {
+    /// The one to settle first, since the others usually follow by themselves.
+    pub(super) lead: ParkedEvent,
+    pub(super) other_events: usize,
+    pub(super) last_parked: Position,
+}
+
+impl From<ParkedEvent> for ParkedPayment {
+    fn from(lead: ParkedEvent) -> Self {
+        Self { last_parked: lead.row.id.at(lead.row.parked_at), lead, other_events: 0 }
+    }
+}
+
+/// Newest first.
+pub(super) fn by_payment(events: Vec<ParkedEvent>) -> Vec<ParkedPayment> {
+    let rank = |ParkedEvent { row, fact, .. }: &ParkedEvent| {
+        let is_a_sale = fact.as_ref().is_some_and(|it| it.kind() == Kind::Deposit);
+        let has_a_sum = fact.as_ref().is_some_and(|it| it.money().is_some());
+        (is_a_sale, has_a_sum, row.account.is_some(), Reverse(row.parked_at))
+    };
+    let mut grouped = BTreeMap::<_, Vec<_>>::new();
+    for event in events {
+        let space = event.fact.as_ref().map(|fact| fact.space.clone());
+        let payment = event.payment.clone().unwrap_or_else(|| event.row.id.to_string());
+        grouped.entry((space, payment)).or_default().push(event);
+    }
+    let summed_up = grouped.into_values().filter_map(|events| {
+        let last_parked = events.iter().map(|it| it.row.id.at(it.row.parked_at)).max()?;
+        let other_events = events.len() - 1;
+        Some(ParkedPayment {
+            lead: events.into_iter().max_by_key(rank)?,
+            other_events,
+            last_parked,
+        })
+    });
+    let mut payments = Vec::from_iter(summed_up);
+    payments.sort_by_key(|payment| Reverse(payment.last_parked));
+    payments
+}
+
+/// About `most` events, or all if there are fewer. A store keeps them in no order, so it takes all to sort
+/// or to count them.
 pub(super) async fn matching(
     visit: &Visit,
     filter: &ParkedFilter,
-    after: Option<ParkedId>,
-    limit: usize,
-) -> Result<Page<ParkedEvent, ParkedId>, StoreError> {
-    let mut found = listing::list(&visit.service, filter, after, limit).await?;
-    found.items.sort_by_key(|event| Reverse(event.row.parked_at));
-    Ok(found)
+    mut after: Option<ParkedId>,
+    most: usize,
+) -> Result<Page<ParkedPayment, ParkedId>, StoreError> {
+    let (service, mut events) = (visit.service.within(visit.long_budget), Vec::new());
+    loop {
+        let Page { mut items, next } =
+            listing::list(&service, filter, after, most.min(EVENTS_PER_READ)).await?;
+        items.iter_mut().for_each(|event| event.row.body = String::new());
+        events.append(&mut items);
+        after = next;
+        if next.is_none() || events.len() >= most || service.is_short_of_time() {
+            return Ok(Page { items: by_payment(events), next });
+        }
+    }
+}
+
+/// `3 events, with payments that come to 65.00 USD`. A payment counts once, however many of its
+/// events state it.
+pub(super) fn total(payments: &[ParkedPayment]) -> String {
+    let events = words::count(payments.iter().map(|it| it.other_events + 1).sum(), "event");
+    let sales = payments
+        .iter()
+        .filter_map(|it| it.lead.fact.as_ref())
+        .filter(|it| it.kind() == Kind::Deposit);
+    let mut sums = BTreeMap::new();
+    for money in sales.filter_map(|sale| sale.money()) {
+        sums.entry(money.currency.to_string()).or_insert((0, money.currency)).0 +=
+            i128::from(money.amount.get());
+    }
+    match Vec::from_iter(sums.values().map(|(sum, currency)| shown(*sum, currency))).join(" and ") {
+        none if none.is_empty() => events,
+        sums => format!("{events}, with payments that come to {sums}"),
+    }
 }
 
 /// Warns against making up by hand for money that may still be posted.
@@ -45,7 +119,7 @@ pub(super) async fn warning(visit: &Visit, id: &AccountId) -> Result<Option<Noti
         let text = format!("{risk}, so first ask someone who can see parked events.");
         return Ok(Some(Notice::new(Tone::Warning, title, text)));
     }
-    let link = |event: &ParkedEvent| {
+    let link = |ParkedPayment { lead: event, .. }: &ParkedPayment| {
         let label = format!("{} from {}", words::parked(event), event.row.source);
         Link::new(label, paths::parked(event.row.id))
     };
@@ -55,35 +129,28 @@ pub(super) async fn warning(visit: &Visit, id: &AccountId) -> Result<Option<Noti
     Ok(Some(Notice::new(Tone::Warning, title, text).with_links(links)))
 }
 
-pub(super) fn way_out(ParkedEvent { row, fact, .. }: &ParkedEvent) -> &'static str {
-    let account = &row.account;
-    let Some(fact) = fact else {
-        return "A newer payonce parked it, or it is damaged. Ask whoever runs payonce.";
+/// The records that the event may repeat or contradict, oldest first, if the person may see them.
+pub(super) async fn posted_already(
+    visit: &Visit,
+    event: &ParkedEvent,
+) -> Result<Vec<Record>, StoreError> {
+    let Some(fact) = event.fact.as_ref().filter(|_| visit.may(Permission::Read)) else {
+        return Ok(Vec::new());
     };
-    let lacks_account = |id: &AccountId| Rejection::AccountNotFound(id.clone()).to_string();
-    match &fact.effect {
-        _ if account.as_ref().map(lacks_account).as_ref() == Some(&row.reason) => {
-            "Retry it with the right account, or have that account opened."
-        }
-        _ if row.reason.contains("`provider_id`") => {
-            "It clears when another event shows its payment. If none will, retry it with that \
-             payment’s id, or dismiss it."
-        }
-        Effect::Unclear { .. } => {
-            "Look at the provider. If money moved, retry it with an account and an amount. If \
-             not, dismiss it."
-        }
-        _ if fact.needs_amount => "Retry it with the amount that it is worth.",
-        Effect::Instructed { .. } => {
-            "Retry it, unless its sender has settled it in another way. Then dismiss it."
-        }
-        Effect::Paid(_) if account.is_none() => {
-            "Find out at the provider who paid, and retry it with their account."
-        }
-        Effect::Returned(_) if account.is_none() => {
-            "It clears when its payment is posted. If that will never come, retry it with an \
-             account, or dismiss it."
-        }
-        _ => "Retry it if money is due, with an amount if need be. If not, dismiss it.",
+    let mut records = Vec::from_iter(visit.service.record(fact.key().record_id()).await?);
+    let ids = BTreeSet::from_iter(event.provider_id().into_iter().chain(event.payment.as_deref()));
+    for id in ids.into_iter().filter_map(|id| id.parse().ok()) {
+        records.extend(records_under(&visit.service, &id, None, MOST_RECORDS).await?.items);
     }
+    records.sort_by_key(|record| record.entry.position());
+    records.dedup_by_key(|record| record.entry.id);
+    Ok(records)
+}
+
+/// What the address of an event that is no longer parked leads to.
+pub(super) async fn gone(visit: &Visit, id: ParkedId) -> Result<Trouble, StoreError> {
+    let result = result_of(&visit.service, id).await?.filter(|_| visit.may(Permission::Read));
+    Ok(result.map_or(Trouble::NotFound(GONE), |record| {
+        Trouble::Moved(Sent::Earlier.leading_to(&paths::record(record.entry.id)))
+    }))
 }

@@ -42,8 +42,8 @@ pub(super) struct Cell {
     text: String,
     class: String,
     href: Option<String>,
-    /// A quieter second line.
-    detail: Option<String>,
+    /// Quieter lines below it.
+    details: Vec<String>,
 }
 
 impl Cell {
@@ -72,8 +72,9 @@ impl Cell {
         Self { href: Some(href), ..self }
     }
 
-    pub(super) fn with_detail(self, detail: Option<impl ToString>) -> Self {
-        Self { detail: detail.map(|text| text.to_string()), ..self }
+    pub(super) fn with_detail(mut self, detail: Option<impl ToString>) -> Self {
+        self.details.extend(detail.map(|text| text.to_string()));
+        self
     }
 
     fn is_empty(&self) -> bool {
@@ -119,7 +120,7 @@ pub(super) struct Table {
     rows: Vec<Vec<Cell>>,
     /// Stands in for a table without rows.
     when_empty: String,
-    more: Option<Link>,
+    more: Vec<Link>,
 }
 
 impl Table {
@@ -137,7 +138,7 @@ impl Table {
             columns: used(columns, &is_used),
             rows: rows.into_iter().map(|row| used(row, &is_used)).collect(),
             when_empty: String::new(),
-            more: None,
+            more: Vec::new(),
         }
     }
 
@@ -145,12 +146,12 @@ impl Table {
         Self { when_empty: when_empty.to_owned(), ..self }
     }
 
-    pub(super) fn with_more(self, more: Option<Link>) -> Self {
-        Self { more, ..self }
+    pub(super) fn with_more(self, more: impl IntoIterator<Item = Link>) -> Self {
+        Self { more: more.into_iter().collect(), ..self }
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.rows.is_empty() && self.more.is_none()
+        self.rows.is_empty() && self.more.is_empty()
     }
 }
 
@@ -217,6 +218,16 @@ impl Heading {
     pub(super) fn under(self, up: Link) -> Self {
         Self { up: Some(up), ..self }
     }
+}
+
+/// A table under one field that narrows it.
+#[derive(Template)]
+#[template(path = "console/parts/searchable.html")]
+pub(super) struct Searchable<'a> {
+    pub(super) action: &'a str,
+    /// The field's name, its label, and what it holds.
+    pub(super) field: [&'a str; 3],
+    pub(super) table: Table,
 }
 
 impl HtmlSafe for Cell {}

@@ -13,6 +13,10 @@ pub(super) const ACCOUNTS: &str = "/console/accounts";
 pub(super) const RECORDS: &str = "/console/records";
 pub(super) const PARKED: &str = "/console/parked";
 pub(super) const EVENTS: &str = "/console/events";
+/// Follows an account's address.
+pub(super) const STATEMENT: &str = "/statement";
+/// The parameter with which an account's page also fetches its statement.
+pub(super) const DOWNLOAD: &str = "download";
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 

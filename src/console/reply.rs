@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use askama::Template;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use http::StatusCode;
+use http::header::REFRESH;
 use sha2::{Digest, Sha256};
 
 use super::parts::{Heading, Link};
@@ -28,6 +29,8 @@ pub(super) struct Page {
     body: askama::Result<String>,
     /// For the log line.
     cause: Option<String>,
+    /// An address that the browser fetches once it has shown the page.
+    then: Option<String>,
 }
 
 /// Why a request failed, as a response extension. No browser sees it.
@@ -64,7 +67,13 @@ impl Reply {
     }
 
     fn of(heading: Heading, body: askama::Result<String>) -> Self {
-        Self::Page(Box::new(Page { status: StatusCode::OK, heading, body, cause: None }))
+        Self::Page(Box::new(Page {
+            status: StatusCode::OK,
+            heading,
+            body,
+            cause: None,
+            then: None,
+        }))
     }
 
     pub(super) fn see(href: &str) -> Self {
@@ -78,8 +87,15 @@ impl Reply {
         self
     }
 
+    pub(super) fn and_then_fetching(mut self, href: Option<String>) -> Self {
+        if let Self::Page(page) = &mut self {
+            page.then = href;
+        }
+        self
+    }
+
     pub(super) fn framed(self, around: Surroundings<'_>) -> Response {
-        let Page { status, heading, body, cause } = match self {
+        let Page { status, heading, body, cause, then } = match self {
             Self::Page(page) => *page,
             Self::Other(response) => return response,
         };
@@ -87,8 +103,9 @@ impl Reply {
         let html = body.and_then(|body| {
             Frame { around, sections, version, heading: &heading, body: &body }.render()
         });
+        let refresh = then.map(|href| [(REFRESH, format!("0; url={href}"))]);
         let (mut response, cause) = match html {
-            Ok(html) => ((status, Html(html)).into_response(), cause),
+            Ok(html) => ((status, refresh, Html(html)).into_response(), cause),
             Err(why) => (StatusCode::INTERNAL_SERVER_ERROR.into_response(), Some(why.to_string())),
         };
         if let Some(cause) = cause {

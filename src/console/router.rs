@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use axum::extract::{FromRequestParts, Path, Request};
 use axum::middleware::from_fn_with_state;
-use axum::response::{Redirect, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{MethodFilter, MethodRouter, any, get, on, post};
 use axum::{Extension, Router};
 use http::Method;
+use http::header::SET_COOKIE;
+use http::request::Parts;
 use strum::VariantArray;
 
 use super::action::Action;
@@ -19,8 +21,8 @@ use super::pages::{
 use super::reply::{Reply, Surroundings};
 use super::trouble::Trouble;
 use super::values::Values;
-use super::visit::{Arrival, Visit};
-use super::{forms, paths};
+use super::visit::{Arrival, FORM_KEY, Visit};
+use super::{draft, forms, paths};
 use crate::api::{PARKED_EVENTS_NEED, Running};
 use crate::ledger::Permission;
 use crate::ledger::Permission::Read;
@@ -47,6 +49,7 @@ impl Console {
             .route("/console/accounts/{id}/changes", guarded(page, &[Read], history::changes))
             .route("/console/accounts/{id}/limits", guarded(page, &[Read], limits::list))
             .route("/console/accounts/{id}/statement", guarded(page, &[Read], statement::download))
+            .route(paths::RECORDS, guarded(page, &[Read], search::everywhere))
             .route("/console/records/{id}", guarded(page, &[Read], record::show))
             .route(paths::PARKED, guarded(page, &[PARKED_EVENTS_NEED], parked::list))
             .route("/console/parked/{id}", guarded(page, &[PARKED_EVENTS_NEED], parked::show))
@@ -87,36 +90,56 @@ where
 {
     let needs: Arc<[Permission]> = needs.into();
     on(methods, move |Extension(arrival): Extension<Arrival>, request: Request| async move {
-        let uri = request.uri().clone();
-        let Some(client) = arrival.client.clone() else {
-            let back = uri.path_and_query().map_or("", |target| target.as_str());
-            return Reply::see(&sign_in::leading_to(back)).framed(Surroundings::default());
-        };
+        let (mut parts, body) = request.into_parts();
+        let (client, path) = (arrival.client.clone(), parts.uri.path().to_owned());
         let request_id = arrival.request_id.clone();
-        let visit = admit(arrival, Arc::clone(&client), &needs, request).await;
-        let searched = visit.as_ref().map_or("", |visit| visit.query.text("q")).to_owned();
-        let reply = async { handler(visit?).await }.await;
-        let around = Surroundings { client: Some(&client), path: uri.path(), searched: &searched };
-        reply.unwrap_or_else(|trouble| trouble.into_reply(&request_id)).framed(around)
+        let query = Values::parse(parts.uri.query().unwrap_or_default().as_bytes());
+        let known = query.clone().unwrap_or_default();
+        // It is read even without a session, so that it is still there after signing in again.
+        let posted = match parts.method {
+            Method::POST => arrival.read_form(body).await.map(Some),
+            _ => Ok(None),
+        };
+        let kept = posted.as_ref().ok().and_then(Option::as_ref);
+        let kept =
+            kept.map(|it| [(SET_COOKIE, draft::keep(known.text(FORM_KEY), it, &parts.headers))]);
+        let Some(client) = client else {
+            let sign_in = Reply::see(&sign_in::leading_to(&parts.uri));
+            return (kept, sign_in.framed(Surroundings::default())).into_response();
+        };
+        let reply = async {
+            if let Some(lacking) = needs.iter().find(|permission| !client.may(**permission)) {
+                return Err(Trouble::Lacks(*lacking));
+            }
+            handler(admit(arrival, Arc::clone(&client), &mut parts, query?, posted?).await).await
+        };
+        let reply = reply.await.unwrap_or_else(|trouble| trouble.into_reply(&request_id));
+        let around = Surroundings { client: Some(&client), path: &path, searched: known.text("q") };
+        (kept, reply.framed(around)).into_response()
     })
 }
 
-/// The only way to a visit. A client that lacks a permission is refused before its form is read.
 async fn admit(
     arrival: Arrival,
     client: Arc<Client>,
-    needs: &[Permission],
-    request: Request,
-) -> Result<Visit, Trouble> {
-    if let Some(lacking) = needs.iter().find(|permission| !client.may(**permission)) {
-        return Err(Trouble::Lacks(*lacking));
-    }
-    let (mut parts, body) = request.into_parts();
-    let path_id = Path::from_request_parts(&mut parts, &()).await.ok().map(|Path(id)| id);
-    let query = Values::parse(parts.uri.query().unwrap_or_default().as_bytes())?;
-    let is_post = parts.method == Method::POST;
-    let posted = if is_post { Some(arrival.read_form(body).await?) } else { None };
+    parts: &mut Parts,
+    query: Values,
+    posted: Option<Values>,
+) -> Visit {
+    let path_id = Path::from_request_parts(parts, &()).await.ok().map(|Path(id)| id);
     let Arrival { request_id, service, long_budget, settings, .. } = arrival;
-    let path = parts.uri.path().to_owned();
-    Ok(Visit { request_id, service, long_budget, settings, client, path, path_id, query, posted })
+    let (path, draft) =
+        (parts.uri.path().to_owned(), draft::of(query.text(FORM_KEY), &parts.headers));
+    Visit {
+        request_id,
+        service,
+        long_budget,
+        settings,
+        client,
+        path,
+        path_id,
+        query,
+        posted,
+        draft,
+    }
 }

@@ -42,22 +42,36 @@ pub(crate) fn start(client: &str, key: &str, now: Timestamp, post: &HeaderMap) -
     let cipher = cipher(&ApiKey::hashing(key))?;
     let nonce = cipher.seal_in_place_append_tag(Aad::from(&claim), &mut sealed).ok()?;
     let sealed = URL_SAFE_NO_PAD.encode([nonce.as_ref().as_slice(), &sealed].concat());
-    Some(set_cookie(format!("{claim}{SEPARATOR}{sealed}"), LIFETIME, post))
+    Some(set_cookie(NAME, format!("{claim}{SEPARATOR}{sealed}"), LIFETIME, post))
 }
 
 /// The `Set-Cookie` that signs out.
 pub(super) fn end(post: &HeaderMap) -> String {
-    set_cookie(String::new(), Duration::ZERO, post)
+    set_cookie(NAME, String::new(), Duration::ZERO, post)
 }
 
-fn set_cookie(value: String, lifetime: Duration, post: &HeaderMap) -> String {
-    Cookie::build((NAME, value))
+pub(super) fn set_cookie(
+    name: &'static str,
+    value: String,
+    lifetime: Duration,
+    post: &HeaderMap,
+) -> String {
+    Cookie::build((name, value))
         .path(paths::HOME)
         .http_only(true)
         .same_site(SameSite::Strict)
         .secure(!origin::is_loopback(post))
         .max_age(lifetime.try_into().unwrap_or_default())
         .to_string()
+}
+
+pub(super) fn cookies_named<'a>(
+    name: &'a str,
+    headers: &'a HeaderMap,
+) -> impl Iterator<Item = Cookie<'a>> {
+    // Another application's cookie on the same host need not be ASCII.
+    let lines = headers.get_all(COOKIE).iter().map(|it| String::from_utf8_lossy(it.as_bytes()));
+    lines.flat_map(Cookie::split_parse).flatten().filter(move |it| it.name() == name)
 }
 
 #[derive(Clone)]
@@ -84,10 +98,7 @@ impl Session {
         settings: &Settings,
         now: Timestamp,
     ) -> Option<Self> {
-        // Another application's cookie on the same host need not be ASCII.
-        let lines = headers.get_all(COOKIE).iter().map(|it| String::from_utf8_lossy(it.as_bytes()));
-        let mut own = lines.flat_map(Cookie::split_parse).flatten().filter(|it| it.name() == NAME);
-        own.find_map(|cookie| open(cookie.value(), settings, now))
+        cookies_named(NAME, headers).find_map(|cookie| open(cookie.value(), settings, now))
     }
 
     pub(super) async fn is_signed_out(&self, service: &Service) -> Result<bool, StoreError> {

@@ -13,6 +13,8 @@ use crate::store::StoreError;
 pub(super) enum Trouble {
     /// Says what was not found.
     NotFound(&'static str),
+    /// Says where it is now.
+    Moved(String),
     Lacks(Permission),
     ForeignPost,
     Invalid(Invalid),
@@ -41,6 +43,7 @@ pub(super) fn status_of(error: &StoreError) -> StatusCode {
 impl Trouble {
     pub(super) fn into_reply(self, request_id: &str) -> Reply {
         let (status, title, text) = match &self {
+            Self::Moved(href) => return Reply::see(href),
             Self::NotFound(text) => (StatusCode::NOT_FOUND, "Not found", (*text).to_owned()),
             Self::Lacks(permission) => (
                 StatusCode::FORBIDDEN,

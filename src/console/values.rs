@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
 use crate::input::Invalid;
 
 /// A field that is missing and one that is empty are the same, as they are to a person.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Values(BTreeMap<String, String>);
 
 impl Values {
@@ -42,6 +44,12 @@ impl Values {
         T: FromStr<Err = Invalid>,
     {
         self.read(name, str::parse)
+    }
+
+    pub(super) fn without(&self, name: &str) -> Self {
+        let mut values = self.clone();
+        values.0.remove(name);
+        values
     }
 
     pub(super) fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {

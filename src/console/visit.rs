@@ -16,6 +16,7 @@ use super::values::Values;
 use crate::api::body::{UNVERIFIED_BYTES_FOR_EACH, gather};
 use crate::clock::Timestamp;
 use crate::idempotency::Budget;
+use crate::inbox::operator::Operator;
 use crate::input::Invalid;
 use crate::ledger::{Account, Permission, Record};
 use crate::service::Service;
@@ -25,6 +26,8 @@ use crate::store::Outgoing;
 const MAX_FORM_BYTES: usize = 64 * 1024;
 /// The parameter that holds a list's cursor.
 const AFTER: &str = "after";
+/// The parameter that holds a form's key.
+pub(super) const FORM_KEY: &str = "key";
 
 /// What is known before a request is routed. It travels as a request extension.
 #[derive(Clone)]
@@ -61,6 +64,8 @@ pub(super) struct Visit {
     pub(super) query: Values,
     /// `None` unless it is a post.
     pub(super) posted: Option<Values>,
+    /// What was last posted to this very form, if the browser has kept that.
+    pub(super) draft: Option<Values>,
 }
 
 impl Visit {
@@ -68,8 +73,17 @@ impl Visit {
         self.service.clock().now()
     }
 
+    /// What a form should show as typed.
+    pub(super) fn entries(&self) -> Option<&Values> {
+        self.posted.as_ref().or(self.draft.as_ref())
+    }
+
     pub(super) fn may(&self, permission: Permission) -> bool {
         self.client.may(permission)
+    }
+
+    pub(super) fn as_operator(&self, is_rehearsing: bool) -> Operator<'_> {
+        Operator { name: &self.client.name, request_id: &self.request_id, is_rehearsing }
     }
 
     pub(super) fn offer(&self, action: Action, id: &impl Display) -> Option<Link> {
@@ -100,11 +114,13 @@ impl Visit {
         self.query.optional(AFTER)
     }
 
-    /// The link to the next page of the same list, if there is one.
-    pub(super) fn next_page(&self, cursor: Option<impl Display>) -> Option<Link> {
-        let cursor = cursor?.to_string();
-        let pairs =
-            self.query.pairs().filter(|(name, _)| *name != AFTER).chain([(AFTER, cursor.as_str())]);
-        Some(Link::new("Next page", paths::with_query(&self.path, pairs)))
+    /// The links to the next page of the same list, and back to its first.
+    pub(super) fn other_pages(&self, next: Option<impl Display>) -> Vec<Link> {
+        let page = |label, cursor: &str| {
+            let query = self.query.without(AFTER);
+            Link::new(label, paths::with_query(&self.path, query.pairs().chain([(AFTER, cursor)])))
+        };
+        let next = next.map(|cursor| page("Next page", &cursor.to_string()));
+        next.into_iter().chain(self.query.has(AFTER).then(|| page("First page", ""))).collect()
     }
 }

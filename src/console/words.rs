@@ -3,12 +3,13 @@
 use super::amount::{shown, signed};
 use super::calendar::minute;
 use super::parts::{Cell, Tone};
+use crate::clock::Timestamp;
 use crate::inbox::listing::ParkedEvent;
-use crate::inbox::why_nothing_moved;
+use crate::inbox::{NEEDS_AN_AMOUNT, NEEDS_ITS_PAYMENT};
 use crate::ledger::operations::is_dismissal;
 use crate::ledger::{
-    AllowanceChange, AllowanceTerms, Amended, Currency, DeclineCode, Entry, EventType, HoldEnd,
-    Kind, Label, LimitsChange, Minor, OldAndNew, Record, Spender, SpenderLimits, Status, Window,
+    AllowanceChange, AllowanceTerms, Amended, Currency, Entry, EventType, Grant, Kind, Label,
+    LimitsChange, Minor, OldAndNew, Record, Spender, SpenderLimits, Status, Window,
 };
 
 /// Makes a sentence of a message that was written for a terminal.
@@ -18,6 +19,11 @@ pub(super) fn sentence(message: &str) -> String {
         message.chars().map(|it| if it == '`' { quotes.next().unwrap_or(it) } else { it });
     let first = letters.next().into_iter().flat_map(char::to_uppercase);
     first.chain(letters).chain(['.']).collect()
+}
+
+/// `1 event`, or `3 events`.
+pub(super) fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub(super) fn kind(kind: Kind) -> &'static str {
@@ -84,13 +90,30 @@ pub(super) fn refunded(Record { entry, progress }: &Record) -> Option<Minor> {
     entry.refundable().map(|_| progress.amount_refunded).filter(|sum| *sum > Minor::ZERO)
 }
 
-pub(super) fn badge(record: &Record) -> Cell {
-    let (tone, text) = match refunded(record).zip(record.entry.refundable()) {
-        Some((sum, all)) if sum < all => (Tone::Neutral, "Partly refunded"),
-        Some(_) => (Tone::Neutral, "Refunded"),
-        None => status(record.progress.status),
+/// What has run out is marked at once, though the sweep comes later.
+pub(super) fn badge(record: &Record, now: Timestamp) -> Cell {
+    let Record { entry, progress } = record;
+    let (refunded, grant) = (refunded(record).zip(entry.refundable()), Grant::made_by(record));
+    let is_all = |sum| entry.movement.as_ref().is_some_and(|moved| moved.amount == sum);
+    let text = match (refunded, grant) {
+        (Some((sum, all)), _) if sum < all => "Partly refunded",
+        (Some(_), _) => "Refunded",
+        (_, Some(it))
+            if entry.details.grant.as_deref() != Some(&it.rules) && it.rules.period.is_none() =>
+        {
+            "Ended"
+        }
+        (_, Some(it)) if it.has_expired(now) => "Expired",
+        (_, Some(_)) if progress.amount_expired > Minor::ZERO => {
+            if is_all(progress.amount_expired) { "Expired" } else { "Partly expired" }
+        }
+        _ if progress.status == Status::Held && record.expires_at() <= Some(now) => "Expired",
+        _ => {
+            let (tone, text) = status(progress.status);
+            return Cell::badge(tone, text);
+        }
     };
-    Cell::badge(tone, text)
+    Cell::badge(Tone::Neutral, text)
 }
 
 /// Signed if it changed the balance, and otherwise quiet.
@@ -108,109 +131,6 @@ pub(super) fn change_of(change: i64, currency: &Currency) -> Cell {
 pub(super) fn author(entry: &Entry) -> String {
     let by = &entry.created_by;
     by.strip_prefix("operator:").map_or_else(|| by.clone(), |name| format!("{name} (operator)"))
-}
-
-/// Without a full stop. `None` if it is no decline.
-pub(super) fn why_declined(entry: &Entry) -> Option<String> {
-    let account = match &entry.details.declined_by {
-        Some(id) => format!("The account {id}"),
-        None => "The account".to_owned(),
-    };
-    Some(match entry.decline_code? {
-        DeclineCode::InsufficientFunds if entry.details.is_beside_credit => {
-            format!("{account} had too little cash, and grants cannot leave an account")
-        }
-        DeclineCode::InsufficientFunds => format!("{account} had too little available"),
-        DeclineCode::LimitExceeded => {
-            match entry.details.limit.as_ref().zip(entry.movement.as_ref()) {
-                Some((it, moved)) => format!(
-                    "{} had {} left of its limit of {}",
-                    match &it.spender {
-                        Spender::Account => account,
-                        named => format!("The spender {named}"),
-                    },
-                    shown(it.remaining.get(), &moved.currency),
-                    limit(it.limit, it.window, &moved.currency)
-                ),
-                None => "A limit had too little left".to_owned(),
-            }
-        }
-        DeclineCode::AccountFrozen => format!("{account} was frozen"),
-        DeclineCode::BalanceLimit => format!("{account} would have passed the largest balance"),
-        DeclineCode::GrantLimit => format!("{account} had as many grants as it can take"),
-        DeclineCode::RefundExceedsPayment => "That much was not left to refund".to_owned(),
-        DeclineCode::NotRefundable => "Only a payment that succeeded can be refunded".to_owned(),
-        DeclineCode::CaptureExceedsHold => "The amount was more than the hold".to_owned(),
-        DeclineCode::GrantNotOpen => "The grant had ended already".to_owned(),
-        DeclineCode::HoldNotOpen => match entry.details.hold_end {
-            Some(HoldEnd { status, at: Some(at) }) => {
-                let status = if status == Status::Held { Status::Expired } else { status };
-                format!("The hold was {status} on {}", minute(at))
-            }
-            _ => "The hold was no longer open".to_owned(),
-        },
-    })
-}
-
-/// What a record did, in a sentence or two.
-pub(super) fn story(record: &Record) -> String {
-    let entry = &record.entry;
-    if let Some(cause) = why_declined(entry) {
-        return format!("{cause}, so no money moved.");
-    }
-    if let Some(amended) = &entry.details.amended {
-        return format!("{} changed the settings of {}.", author(entry), amended.account);
-    }
-    let Some(moved) = &entry.movement else {
-        return format!("No money moved: {}.", why_nothing_moved(entry).unwrap_or_default());
-    };
-    let (id, sum) = (&moved.account, shown(moved.amount.get().abs(), &moved.currency));
-    let others = match &entry.counterparty {
-        Some(other) => other.to_string(),
-        None => format!("{} payees", entry.details.legs.len()),
-    };
-    let told = match entry.kind {
-        Kind::Debit if entry.parent.is_some() => format!("{id} paid {sum} out of a hold."),
-        Kind::Debit => format!("{id} paid {sum}."),
-        Kind::Deposit if entry.details.grant.is_some() => {
-            format!("{id} got {sum} of credit, which is spent before its own money.")
-        }
-        Kind::Deposit => format!("{sum} was paid in to {id}."),
-        Kind::Refund => format!("{id} got back {sum} that it had been charged."),
-        Kind::Hold if entry.details.cash_only => {
-            format!("{sum} of cash was set aside on {id}, for a transfer to come.")
-        }
-        Kind::Hold => format!("{sum} was set aside on {id}, for a payment to come."),
-        Kind::HoldExtension if moved.amount == Minor::ZERO => {
-            format!("A hold on {id} got more time.")
-        }
-        Kind::HoldExtension => format!("A hold set aside {sum} more on {id}."),
-        Kind::Withdrawal => format!("{sum} was paid out of {id}."),
-        Kind::WithdrawalRefund => format!("{sum} of a withdrawal came back to {id}."),
-        Kind::Release => format!("A hold ended, which freed {sum} on {id}."),
-        Kind::TransferOut => format!("{id} sent {sum} to {others}."),
-        Kind::TransferIn => format!("{id} got {sum} from {others}."),
-        Kind::TransferRefundIn => format!("{id} got back {sum} from {others}."),
-        Kind::TransferRefundOut => format!("{id} gave back {sum} to {others}."),
-        Kind::Adjustment if moved.amount < Minor::ZERO => {
-            format!("A correction took {sum} from {id}.")
-        }
-        Kind::Adjustment | Kind::Amendment => format!("A correction added {sum} to {id}."),
-        Kind::Opening => {
-            format!("{id} was opened with {}.", shown(moved.amount.get(), &moved.currency))
-        }
-        Kind::ProviderRefund => format!("The provider refunded a deposit, so {id} lost {sum}."),
-        Kind::Chargeback => format!("The payer disputed a deposit, so {id} lost {sum}."),
-        Kind::Reversal => format!("A refund or dispute was undone, so {id} got back {sum}."),
-        Kind::Expiration => format!("A grant ended, which took its unspent {sum} from {id}."),
-    };
-    match refunded(record) {
-        Some(all) if Some(all) == entry.refundable() => {
-            format!("{told} All of it has been refunded.")
-        }
-        Some(part) => format!("{told} {} has been refunded.", shown(part.get(), &moved.currency)),
-        None => told,
-    }
 }
 
 /// A phrase for each setting that an amendment changed.
@@ -315,4 +235,9 @@ pub(super) fn parked(event: &ParkedEvent) -> String {
         Some((it, None)) => format!("{} of an unstated amount", kind(it)),
         None => "Unreadable event".to_owned(),
     }
+}
+
+/// Without the advice at its end, which is for the API and the commands.
+pub(super) fn why_parked(reason: &str) -> &str {
+    reason.trim_end_matches(NEEDS_ITS_PAYMENT).trim_end_matches(NEEDS_AN_AMOUNT)
 }

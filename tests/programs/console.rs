@@ -23,12 +23,8 @@ async fn serve_prints_the_consoles_address_and_the_development_key_signs_in() {
 }
 
 #[tokio::test]
-async fn the_sample_goes_only_into_an_embedded_store_with_nothing_beyond_demo() {
+async fn the_sample_goes_only_into_a_store_with_nothing_beyond_demo() {
     let sandbox = Sandbox::new();
-    for store in ["dynamodb", "postgres://payonce@127.0.0.1:9/payonce"] {
-        let refused = sandbox.run(&["init", "--sample", "--store", store]).expect(2);
-        assert!(refused.stderr.contains("only an embedded store"), "{}", refused.stderr);
-    }
     let server = sandbox.start(&["serve"]);
     let alice = json!({"id": "alice", "currency": "USD"});
     server.api().post("/api/accounts", "unused", alice).await.expect(201);

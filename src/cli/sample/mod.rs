@@ -15,7 +15,7 @@ use crate::service::Service;
 pub(super) async fn fill(service: &Service) -> Result<(), Failure> {
     if !holds_only_demo(service).await? {
         return Err("this store holds more than the account `demo`, and sample records could \
-            never be taken out again; pass another directory, as in --store embedded:sample"
+            never be taken out again; pass another, as in --store embedded:sample"
             .into());
     }
     development::open_demo_account(service).await?;

@@ -15,6 +15,7 @@ const TOKYO: &str = "tokyo-office";
 const SELLER: &str = "seller-fonts";
 const FEES: &str = "platform-fees";
 const TREASURY: &str = "treasury";
+const AGENCY: &str = "pixel-agency";
 
 type Played = Result<(), Failure>;
 
@@ -28,6 +29,8 @@ pub(super) async fn play(world: &World) -> Played {
         usage(world, day).await?;
         holds_and_splits(world, day).await?;
         support(world, day).await?;
+        monthly_plan(world, day).await?;
+        payouts(world, day).await?;
         trouble_with_cards(world, day).await?;
         if day % 2 == 1 {
             world.sweep().await?;
@@ -57,6 +60,7 @@ async fn open_accounts(world: &World) -> Played {
         json!({"id": TRIAL, "currency": "USD"}),
         json!({"id": TOKYO, "currency": "JPY", "low_balance": 80_000}),
         json!({"id": SELLER, "currency": "USD"}),
+        json!({"id": AGENCY, "currency": "CREDIT/0", "time_zone": "Europe/Paris", "low_balance": 500}),
         json!({"id": FEES, "currency": "USD"}),
         json!({"id": TREASURY, "currency": "IDR"}),
         json!({"id": "new+signup@example.com", "currency": "EUR"}),
@@ -144,6 +148,61 @@ async fn holds_and_splits(world: &World, day: u32) -> Played {
     Ok(())
 }
 
+/// An allowance that is overrun and then topped up, with a member who reaches a limit.
+async fn monthly_plan(world: &World, day: u32) -> Played {
+    let credits = |amount: u32, description: &str| {
+        with(usd(AGENCY, amount, description), "currency", json!("CREDIT/0"))
+    };
+    let by_member =
+        |amount| with(credits(amount, "Image generation"), "spenders", json!(["member:7"]));
+    let (route, body) = match day {
+        1 => {
+            let price = json!({"amount": 1_200, "currency": "EUR", "tax": 200});
+            let plan = json!({"amount": 5_000, "every": "week", "rollover": 1_000, "price": price});
+            (format!("PUT accounts/{AGENCY}/allowances/plan"), plan)
+        }
+        2 => (format!("PUT accounts/{AGENCY}/limits/member:7"), json!({"day": 2_000})),
+        3 | 10 | 24 => ("payments".to_owned(), by_member(1_800)),
+        11 => ("payments".to_owned(), by_member(2_400)),
+        18 => (
+            "payments".to_owned(),
+            with(credits(7_500, "Long training run"), "overdraw", json!(true)),
+        ),
+        19 => {
+            let pack = with(credits(1_000, "Credit pack"), "grant", json!({"label": "pack"}));
+            ("deposits".to_owned(), with(pack, "price", json!({"amount": 300, "currency": "EUR"})))
+        }
+        27 => {
+            let stream =
+                with(credits(400, "Streaming reply"), "expires_in", json!(7 * DAY.as_secs()));
+            let hold = format!("holds/{}", id_in(&world.call("metering", "holds", stream).await?));
+            world.call("metering", &format!("{hold}/extend"), json!({"amount": 600})).await?;
+            (format!("{hold}/capture"), json!({"amount": 350, "final": false}))
+        }
+        _ => return Ok(()),
+    };
+    world.call("metering", &route, body).await.map(drop)
+}
+
+async fn payouts(world: &World, day: u32) -> Played {
+    if let 14 | 24 = day {
+        let payout = world.call("finance", "withdrawals", usd(SELLER, 3_000, "Payout")).await?;
+        if day == 14 {
+            let why = json!({"description": "The bank sent it back"});
+            world.call("finance", &format!("withdrawals/{}/refunds", id_in(&payout)), why).await?;
+        }
+    }
+    if day == 22 {
+        let escrow =
+            with(usd(STUDIO, 1_500, "Custom typeface, until delivered"), "cash_only", json!(true));
+        let escrow = world.call("checkout", "holds", escrow).await?;
+        let legs = json!({"legs": [{"to": SELLER, "amount": 1_200, "description": "Typeface"},
+            {"to": SELLER, "amount": 300, "description": "Rush fee"}]});
+        world.call("checkout", &format!("holds/{}/capture", id_in(&escrow)), legs).await?;
+    }
+    Ok(())
+}
+
 async fn support(world: &World, day: u32) -> Played {
     let change = |account: &str| format!("PATCH accounts/{}", account.replace('|', "%7C"));
     let (by, route, body) = match day {
@@ -163,6 +222,12 @@ async fn support(world: &World, day: u32) -> Played {
             let limits =
                 json!({"month": 20_000, "description": "Ticket 794: a budget for each seat"});
             ("finance", format!("PUT accounts/{STUDIO}/limits/member:*"), limits)
+        }
+        20 => {
+            // The shop's application made up a new key for its retry, and so was charged twice.
+            let order = with(usd(SHOP, 300, "Product photos"), "reference", json!("55123"));
+            world.call("metering", "payments", order.clone()).await?;
+            ("metering", "payments".to_owned(), order)
         }
         21 => {
             let why = "Ticket 806: card reported stolen";
@@ -193,10 +258,16 @@ async fn trouble_with_cards(world: &World, day: u32) -> Played {
             let dispute = returned("dp_shop_1", "pi_shop_2", 2_500, "needs_response");
             world.hear("charge.dispute.funds_withdrawn", dispute).await
         }
-        // These four are parked.
+        // These are parked.
+        23 => card_payment(world, "pi_in_yen", Some(SELLER), (5_000, "jpy")).await,
         24 => world.hear("refund.created", returned("re_old_1", "pi_old", 900, "succeeded")).await,
         25 => card_payment(world, "pi_misspelt", Some("corner-shpo"), (5_000, "usd")).await,
-        26 => card_payment(world, "pi_nameless", None, (1_500, "usd")).await,
+        26 => {
+            card_payment(world, "pi_nameless", None, (1_500, "usd")).await?;
+            world
+                .hear("refund.created", returned("re_nameless_1", "pi_nameless", 500, "succeeded"))
+                .await
+        }
         27 => card_payment(world, "pi_in_euros", Some(STUDIO), (8_000, "eur")).await,
         _ => Ok(()),
     }

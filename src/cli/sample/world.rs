@@ -168,7 +168,7 @@ fn settings() -> Value {
         "clients": Value::from_iter(CLIENTS.map(client)),
         "webhooks": {SOURCE: {"provider": "stripe", "secrets": ["whsec_secret-of-the-sample"]}},
         "destinations": {
-            "app": destination("app", &["balance.*", "grant.*", "hold.*", "provider.*"]),
+            "app": destination("app", &["balance.*", "grant.*", "hold.*", "limit.*", "provider.*", "top_up.*"]),
             "mailer": destination("mailer", &["balance.low", "grant.expired"]),
         },
     })

@@ -7,17 +7,17 @@ use crate::console::calendar::{DAY, minute, relative};
 use crate::console::parts::Column::{Number, Text};
 use crate::console::parts::{Cell, Link, Notice, Table, Tone};
 use crate::console::visit::Visit;
-use crate::console::{paths, words};
+use crate::console::{paths, story, words};
 use crate::input::Invalid;
 use crate::ledger::{
     Account, AllowanceChange, Entry, Kind, Minor, Movement, Permission, Record, Status,
 };
 use crate::service::{Preview, Search};
-use crate::store::{Direction, History, StoreError};
+use crate::store::StoreError;
 
 /// How far back a record counts as one that a colleague may have made for the same cause.
 const DAYS_OF_DOUBLES: u32 = 7;
-const RECORDS_COMPARED: usize = 100;
+const RECORDS_COMPARED: usize = 500;
 
 impl Review {
     /// An action that changes no account.
@@ -37,7 +37,7 @@ impl Review {
         Preview { record, accounts }: &Preview,
         verb: &str,
     ) -> Result<Self, StoreError> {
-        let mut review = Self::without_figures(outline(record), verb);
+        let mut review = Self::without_figures(outline(record, accounts), verb);
         let allowance = record.details.amended.as_ref().and_then(|it| it.allowance.as_ref());
         if let (Some(change), Some((old, new))) = (allowance, accounts.first()) {
             review.summary = outline_allowance(change, old, new);
@@ -68,7 +68,7 @@ impl Review {
 
 /// A decline is final for its key, so one that can be foreseen is not sent at all.
 pub(super) fn refuse_decline(record: &Entry) -> Result<(), Invalid> {
-    match words::why_declined(record) {
+    match story::why_declined(record) {
         Some(cause) => Err(Invalid::new(format!("it would be declined: {}", lower_first(&cause)))),
         None => Ok(()),
     }
@@ -79,38 +79,77 @@ fn lower_first(text: &str) -> String {
     letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
 }
 
-fn outline(record: &Entry) -> String {
+/// What the plan did, which can be less than was asked.
+fn outline(record: &Entry, accounts: &[(Account, Account)]) -> String {
     let Some(Movement { account, amount, currency, balance_change, .. }) = &record.movement else {
         return "No money moves.".to_owned();
     };
-    let sum = shown(amount.get().abs(), currency);
-    match (record.kind, record.details.grant.as_deref()) {
+    let (sum, all, now) =
+        (|minor: i64| shown(minor, currency), amount.get().abs(), record.created_at);
+    let own = accounts.iter().find(|(old, _)| old.id == *account);
+    let repaid = own.map_or(0, |(old, new)| debt_paid(old, new));
+    let expired =
+        own.map_or(0, |(old, new)| new.expired_credit_at(now) - old.expired_credit_at(now));
+    let usable = all - expired.max(0);
+    let effect = match (record.kind, record.details.grant.as_deref()) {
+        (_, Some(_)) if repaid == all && all > 0 => {
+            format!("{account} gets no credit: all {} pays what it owes.", sum(all))
+        }
         (_, Some(grant)) => {
             let ends = grant.expires_at.map(|at| format!("ends on {} UTC", minute(at)));
             let ends = ends.unwrap_or_else(|| "never ends".to_owned());
             let label = grant.label.as_ref().map(|it| format!(" as “{it}”")).unwrap_or_default();
-            format!("{account} gets {sum} of credit{label}, which {ends}.")
+            let rest = if_any(repaid, || format!(" Another {} pays what it owes.", sum(repaid)));
+            format!("{account} gets {} of credit{label}, which {ends}.{rest}", sum(all - repaid))
         }
-        (Kind::Release, _) => format!("The hold ends, and frees {sum} on {account}."),
         (Kind::HoldExtension, _) => {
             format!(
                 "The hold lasts until {} UTC.",
                 record.expires_at.map(minute).unwrap_or_default()
             )
         }
-        (Kind::Expiration, _) => format!("The grant ends now, and {account} loses its {sum}."),
-        _ if *balance_change < Minor::ZERO => format!("{account} loses {sum}."),
-        _ => format!("{account} gets {sum}."),
-    }
+        (Kind::Expiration, _) => {
+            format!("The grant ends now, and {account} loses its {}.", sum(all))
+        }
+        _ if *balance_change < Minor::ZERO => format!("{account} loses {}.", sum(all)),
+        (kind, _) => {
+            let gets = match (kind, usable) {
+                (Kind::Release, ..=0) => {
+                    format!("The hold ends, and frees nothing that {account} can spend.")
+                }
+                (Kind::Release, _) => {
+                    format!("The hold ends, and frees {} on {account}.", sum(usable))
+                }
+                (_, ..=0) => format!("{account} gets nothing that it can spend."),
+                _ => format!("{account} gets {}.", sum(usable)),
+            };
+            gets + &if_any(repaid, || format!(" {} of that pays what it owes.", sum(repaid)))
+                + &if_any(expired, || {
+                    format!(" {} goes back into credit that has expired.", sum(expired))
+                })
+        }
+    };
+    let later = record.details.amount_scheduled.get();
+    effect
+        + &if_any(later, || format!(" Another {} is of periods that have not begun.", sum(later)))
+}
+
+fn if_any(minor: i64, sentence: impl FnOnce() -> String) -> String {
+    if minor > 0 { sentence() } else { String::new() }
+}
+
+fn debt_paid(old: &Account, new: &Account) -> i64 {
+    (new.cash().min(0) - old.cash().min(0)).max(0)
 }
 
 fn outline_allowance(change: &AllowanceChange, old: &Account, new: &Account) -> String {
-    let change = words::allowance_change(change, &new.currency);
-    match new.balance.get() - old.balance.get() {
+    let (change, sum) =
+        (words::allowance_change(change, &new.currency), |minor| shown(minor, &new.currency));
+    let (given, repaid) = (new.balance.get() - old.balance.get(), debt_paid(old, new));
+    let rest = if_any(repaid, || format!(" {} of that pays what it owes.", sum(repaid)));
+    match given {
         0 => format!("{change}. No money moves now."),
-        given => {
-            format!("{change}. {} gets {} of credit now.", new.id, shown(given, &new.currency))
-        }
+        _ => format!("{change}. {} gets {} of credit now.{rest}", new.id, sum(given)),
     }
 }
 
@@ -174,19 +213,35 @@ async fn double_of(
     record: &Entry,
     moved: &Movement,
 ) -> Result<Option<Notice>, StoreError> {
-    let whole = History::whole(moved.account.clone(), Direction::NewestFirst);
-    let history = History { from: Some(visit.now().minus(DAY * DAYS_OF_DOUBLES)), ..whole };
     // A colleague may have settled the same cause with a record of another kind.
-    let kinds = match record.kind {
-        Kind::Adjustment | Kind::Deposit => vec![Kind::Adjustment, Kind::Deposit, Kind::Refund],
-        kind => vec![kind, Kind::Adjustment],
+    let alike: &[Kind] = match moved.balance_change {
+        Minor::ZERO => return Ok(None),
+        gain if gain > Minor::ZERO => &[
+            Kind::Deposit,
+            Kind::Refund,
+            Kind::TransferRefundIn,
+            Kind::WithdrawalRefund,
+            Kind::Reversal,
+        ],
+        _ => &[
+            Kind::Withdrawal,
+            Kind::Expiration,
+            Kind::TransferRefundOut,
+            Kind::ProviderRefund,
+            Kind::Chargeback,
+        ],
     };
-    let search = Search { history, kinds: Some(kinds), statuses: Some(vec![Status::Succeeded]) };
+    let mut search = Search {
+        kinds: Some([alike, &[Kind::Adjustment, record.kind]].concat()),
+        statuses: Some(vec![Status::Succeeded]),
+        ..Search::of(&moved.account)
+    };
+    search.history.from = Some(visit.now().minus(DAY * DAYS_OF_DOUBLES));
     let page = visit.service.search(&search, None, RECORDS_COMPARED).await?;
     let is_double = |Record { entry, .. }: &Record| {
         let change = entry.movement.as_ref().map(|it| it.balance_change);
-        let is_about_another = record.parent.zip(entry.parent).is_some_and(|(it, its)| it != its);
-        change == Some(moved.balance_change) && change != Some(Minor::ZERO) && !is_about_another
+        let is_about_another = entry.kind == record.kind && entry.parent != record.parent;
+        change == Some(moved.balance_change) && !is_about_another
     };
     let double = page.into_iter().flat_map(|page| page.items).find(is_double);
     Ok(double.map(|Record { entry, .. }| {

@@ -24,8 +24,14 @@ pub(super) struct Field {
 #[derive(Clone)]
 pub(super) enum Control {
     Text,
-    /// With its unit, if that is known.
-    Amount(String),
+    Amount {
+        /// Empty if it is not known.
+        unit: String,
+        /// A phone's number pad may have no minus sign.
+        is_signed: bool,
+    },
+    /// It always sends its initial value.
+    Hidden,
     Date,
     Tick,
     /// Each as its value and its words.
@@ -40,7 +46,18 @@ impl Field {
     }
 
     pub(super) fn amount(name: impl ToString, label: impl ToString, currency: &Currency) -> Self {
-        Self::new(name, label, Control::Amount(currency.code().to_owned()))
+        Self::amount_in(name, label, currency.code())
+    }
+
+    pub(super) fn amount_in(name: impl ToString, label: impl ToString, unit: &str) -> Self {
+        Self::new(name, label, Control::Amount { unit: unit.to_owned(), is_signed: false })
+    }
+
+    pub(super) fn signed_if(mut self, may_be_negative: bool) -> Self {
+        if let Control::Amount { is_signed, .. } = &mut self.control {
+            *is_signed = may_be_negative;
+        }
+        self
     }
 
     pub(super) fn hinting(self, hint: impl ToString) -> Self {

@@ -6,16 +6,20 @@ use async_trait::async_trait;
 
 use super::effect::refuse_decline;
 use super::key::FormKey;
-use super::sent::Sent;
 use super::task::{Form, Review, Setback, Task};
+use crate::console::amount::shown;
+use crate::console::lists::FORM_KEY_PREFIX;
 use crate::console::parts::Notice;
+use crate::console::sent::Sent;
 use crate::console::trouble::Trouble;
 use crate::console::values::Values;
 use crate::console::visit::Visit;
 use crate::console::{parked_money, paths};
 use crate::idempotency::Outcome;
 use crate::input::Invalid;
-use crate::ledger::operations::{AmendAccount, Declared, Operation, OwnedRequest, Rejection};
+use crate::ledger::operations::{
+    AmendAccount, Declared, Money, Operation, OwnedRequest, Rejection,
+};
 use crate::ledger::{AccountId, Amendment, Key, Note};
 use crate::settings::Client;
 use crate::store::StoreError;
@@ -32,6 +36,8 @@ pub(super) struct Keyed {
     read: Box<Reader>,
     /// The form warns if a parked event names this account, since its money could be moved twice.
     makes_up_for: Option<AccountId>,
+    /// The most that some fields can take now, by their names. Only a review minds these.
+    bounds: Vec<(String, Money)>,
 }
 
 impl Keyed {
@@ -48,7 +54,7 @@ impl Keyed {
             }
             Ok(Box::new(operation))
         });
-        Self { form, read, makes_up_for: None }
+        Self { form, read, makes_up_for: None, bounds: Vec::new() }
     }
 
     pub(super) fn amending(
@@ -67,11 +73,15 @@ impl Keyed {
         read: impl Fn(&Values) -> Result<T, Invalid> + Send + Sync + 'static,
     ) -> Self {
         let read: Box<Reader> = Box::new(move |typed, _| Ok(Box::new(read(typed)?)));
-        Self { form, read, makes_up_for: None }
+        Self { form, read, makes_up_for: None, bounds: Vec::new() }
     }
 
     pub(super) fn minding_parked_money_of(self, account: &AccountId) -> Self {
         Self { makes_up_for: Some(account.clone()), ..self }
+    }
+
+    pub(super) fn bounded(self, bounds: Vec<(String, Money)>) -> Self {
+        Self { bounds, ..self }
     }
 
     fn request(
@@ -91,7 +101,7 @@ impl Keyed {
 }
 
 fn key_of(visit: &Visit, key: FormKey) -> Key {
-    visit.client.key_space.key(format!("console-{key}"))
+    visit.client.key_space.key(format!("{FORM_KEY_PREFIX}{key}"))
 }
 
 impl From<Rejection> for Setback {
@@ -126,6 +136,16 @@ impl Task for Keyed {
 
     async fn review(&self, visit: &Visit, key: FormKey, typed: &Values) -> Result<Review, Setback> {
         let request = self.request(visit, key, typed)?;
+        for (name, Money { amount: most, currency }) in &self.bounds {
+            if typed.sum(name, currency)?.is_some_and(|sum| sum > *most) {
+                return Err(Invalid::new(format!(
+                    "must be at most {}",
+                    shown(most.get(), currency)
+                ))
+                .within(name)
+                .into());
+            }
+        }
         let preview = visit.service.preview(&request.borrowed()).await??;
         refuse_decline(&preview.record)?;
         let review = Review::of(visit, &preview, self.form.title).await?;

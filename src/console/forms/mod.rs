@@ -11,11 +11,11 @@
 
 mod field;
 mod key;
-mod sent;
 
 mod task;
 
 mod effect;
+mod parked_effect;
 
 mod keyed;
 
@@ -28,5 +28,4 @@ mod on_record;
 
 mod steps;
 
-pub(super) use sent::Sent;
 pub(super) use steps::serve;

@@ -10,7 +10,7 @@ use crate::console::paths;
 use crate::input::Invalid;
 use crate::ledger::operations::{Adjustment, Deposit, Withdrawal};
 use crate::ledger::{
-    Account, Amendment, AmountOrZero, Instant, NewGrant, Priority, SignedAmount, Threshold,
+    Account, Amendment, AmountOrZero, Instant, Minor, NewGrant, Priority, SignedAmount, Threshold,
 };
 
 const DIRECTIONS: &[(&str, &str)] = &[("add", "Add money"), ("take", "Take money away")];
@@ -115,6 +115,7 @@ pub(super) fn set_threshold(account: Account) -> Keyed {
     let current = account.low_balance.map(|sum| account.currency.in_major_units(sum.get()));
     let field = Field::amount("threshold", "Threshold", &account.currency)
         .hinting("Leave it empty for none.")
+        .signed_if(account.overdraft_limit > Minor::ZERO)
         .starting_as(current.unwrap_or_default())
         .optional();
     let about = "Your application is told when the balance falls to this, and when it recovers.";

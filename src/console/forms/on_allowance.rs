@@ -29,13 +29,12 @@ fn price_fields(old: Option<&Price>) -> [Field; 3] {
         old.map(|price| price.currency.in_major_units(part(price).get())).unwrap_or_default()
     };
     [
-        Field::new("price.amount", "Price", Control::Amount(String::new()))
+        Field::amount_in("price.amount", "Price", "")
             .hinting("What the customer pays for each period, with tax. It changes no balance.")
             .starting_as(sum(|price| price.amount)),
         Field::new("price.currency", "Currency of the price", Control::Text)
             .starting_as(old.map(|price| price.currency.to_string()).unwrap_or_default()),
-        Field::new("price.tax", "Tax in the price", Control::Amount(String::new()))
-            .starting_as(sum(|price| price.tax)),
+        Field::amount_in("price.tax", "Tax in the price", "").starting_as(sum(|price| price.tax)),
     ]
     .map(Field::optional)
 }

@@ -8,28 +8,39 @@ use async_trait::async_trait;
 use super::effect::refuse_decline;
 use super::field::{Control, Field};
 use super::key::FormKey;
-use super::sent::Sent;
+use super::parked_effect;
 use super::task::{EXPECTED, Form, Review, Setback, Task};
 use crate::console::parts::{Link, Notice, Tone};
+use crate::console::sent::Sent;
 use crate::console::trouble::Trouble;
 use crate::console::values::Values;
 use crate::console::visit::Visit;
-use crate::console::{parked_money, paths, words};
+use crate::console::{parked_money, paths, way_out, words};
 use crate::inbox::listing::{self, ParkedEvent};
-use crate::inbox::lookup::records_under;
-use crate::inbox::operator::{self, Correction, HINT_AT_CONFLICT, Operator, OperatorError};
+use crate::inbox::lookup::result_of;
+use crate::inbox::operator::{self, Correction, HINT_AT_CONFLICT, OperatorError};
 use crate::inbox::{Settlement, Unsettled};
 use crate::input::Invalid;
-use crate::ledger::{Entry, ParkedId, Permission, Record, RecordId};
+use crate::ledger::operations::Money;
+use crate::ledger::{
+    Account, AccountId, Currency, Entry, Kind, ParkedId, Permission, Record, RecordId,
+};
+use crate::providers::Fact;
 use crate::store::StoreError;
 
 const NO_RECORD: &str = "none";
-const DESPITE: &str = "Post it even if it disagrees with a record";
+const DESPITE: &str = "Post it despite a conflict with a record";
+
+/// The field that says which unit the form showed beside the amount.
+const UNIT: &str = "unit";
 
 pub(super) struct OnParked {
     id: ParkedId,
     /// `None` if it is no longer parked, as after a first click on the confirming button.
     event: Option<ParkedEvent>,
+    /// The one that was typed or else that the event names, if it exists. An amount is in its currency.
+    account: Option<Account>,
+    way_out: String,
     dismisses: bool,
     may_correct: bool,
 }
@@ -38,38 +49,127 @@ impl OnParked {
     pub(super) async fn load(visit: &Visit, dismisses: bool) -> Result<Self, Trouble> {
         let id = visit.id().ok_or(Trouble::NotFound(parked_money::GONE))?;
         let event = listing::find(&visit.service, id).await?;
-        if event.is_none() && !visit.posted.as_ref().is_some_and(|form| form.has(EXPECTED)) {
-            return Err(Trouble::NotFound(parked_money::GONE));
+        let is_reviewed = visit.posted.as_ref().is_some_and(|form| form.has(EXPECTED));
+        if event.is_none() && !is_reviewed {
+            return Err(parked_money::gone(visit, id).await?);
         }
-        Ok(Self { id, event, dismisses, may_correct: visit.may(Permission::Adjust) })
+        let may_correct = visit.may(Permission::Adjust);
+        let named = event.as_ref().and_then(|event| event.row.account.clone());
+        let typed = visit
+            .entries()
+            .filter(|it| it.has("account") && may_correct)
+            .map(|it| it.text("account").parse().ok());
+        let ids = Vec::from_iter(named.iter().chain(typed.iter().flatten()).cloned());
+        let accounts = visit.service.some_accounts(&ids).await?;
+        let find = |id: &Option<AccountId>| accounts.iter().find(|it| Some(&it.id) == id.as_ref());
+        let way_out = match event.as_ref().filter(|_| !dismisses) {
+            Some(event) => way_out::of(visit, event, find(&named)).await?,
+            None => String::new(),
+        };
+        let account = find(typed.as_ref().unwrap_or(&named)).cloned();
+        Ok(Self { id, event, account, way_out, dismisses, may_correct })
     }
 
-    async fn correction(&self, visit: &Visit, typed: &Values) -> Result<Correction, Setback> {
+    fn fact(&self) -> Option<&Fact> {
+        self.event.as_ref()?.fact.as_ref()
+    }
+
+    fn needs_amount(&self) -> bool {
+        self.event.as_ref().is_some_and(|event| event.needs_amount(self.account.as_ref()))
+    }
+
+    fn typed_amount(&self, typed: &Values) -> Result<Option<Money>, Invalid> {
+        if !typed.has("amount") {
+            return Ok(None);
+        }
+        let missing = || Invalid::new("must be one that exists").within("account");
+        let Account { id, currency, .. } = self.account.as_ref().ok_or_else(missing)?;
+        if typed.has(UNIT) && typed.text(UNIT) != currency.code() {
+            let cause = format!(
+                "is in {}, the currency of {id}; check it, and review again",
+                currency.code()
+            );
+            return Err(Invalid::new(cause).within("amount"));
+        }
+        Ok(typed
+            .sum("amount", currency)?
+            .map(|amount| Money { amount, currency: currency.clone() }))
+    }
+
+    fn correction(&self, typed: &Values) -> Result<Correction, Setback> {
         if (typed.has("account") || typed.has("amount")) && !self.may_correct {
             return Err(Trouble::Lacks(Permission::Adjust).into());
         }
-        let (account, mut amount) = (typed.optional("account")?, None);
-        if typed.has("amount") {
-            // The amount is in the units of the account that it goes to.
-            let named = self.event.as_ref().and_then(|event| event.row.account.as_ref());
-            let found = match account.as_ref().or(named) {
-                Some(id) => visit.service.account(id).await?,
-                None => None,
-            };
-            let missing = || Invalid::new("must be one that exists").within("account");
-            amount = typed.sum("amount", &found.ok_or_else(missing)?.currency)?;
+        Ok(Correction {
+            account: typed.optional("account")?,
+            amount: self.typed_amount(typed)?.map(|sum| sum.amount),
+            provider_id: typed.optional("provider_id")?,
+            reason: Some(typed.reason()?),
+            despite_conflict: typed.has("despite"),
+        })
+    }
+
+    fn amount_fields(&self) -> [Field; 2] {
+        let stated = self.fact().and_then(Fact::money).map(|sum| sum.currency);
+        let unit =
+            self.account.as_ref().map(|it| &it.currency).or(stated.as_ref()).map(Currency::code);
+        let has_no_direction = self.fact().is_some_and(|fact| fact.kind() == Kind::Adjustment);
+        let hint = match has_no_direction {
+            true => "What the account gets, in its own currency. A minus sign takes money.",
+            false => "What the account gets or loses, in its own currency.",
+        };
+        let stated = self
+            .fact()
+            .and_then(parked_effect::stated)
+            .map(|it| format!("{it}. "))
+            .unwrap_or_default();
+        let amount = Field::amount_in("amount", "Amount", unit.unwrap_or_default())
+            .hinting(stated + hint)
+            .signed_if(has_no_direction);
+        [
+            Field { is_optional: !self.needs_amount(), ..amount },
+            Field::new(UNIT, "", Control::Hidden).starting_as(unit.unwrap_or("unknown")),
+        ]
+    }
+
+    /// Why it would stay parked without the tick, if that is for a conflict.
+    async fn conflict(&self, visit: &Visit, typed: &Values) -> Result<Option<String>, Setback> {
+        let unticked = Correction { despite_conflict: false, ..self.correction(typed)? };
+        match operator::retry(&visit.service, self.id, visit.as_operator(true), &unticked).await {
+            Err(OperatorError::StaysParked(why)) => {
+                Ok(why.strip_suffix(HINT_AT_CONFLICT).map(str::to_owned))
+            }
+            Ok(_) | Err(OperatorError::Unfit(_)) => Ok(None),
+            Err(error) => Err(error.into()),
         }
-        let (reason, despite_conflict) = (Some(typed.reason()?), typed.has("despite"));
-        let provider_id = typed.optional("provider_id")?;
-        Ok(Correction { account, amount, provider_id, reason, despite_conflict })
+    }
+
+    /// Adds what only the event can tell to the review of a retry.
+    async fn compare(
+        &self,
+        review: &mut Review,
+        visit: &Visit,
+        typed: &Values,
+    ) -> Result<(), Setback> {
+        let (Some(event), Some(fact)) = (&self.event, self.fact()) else { return Ok(()) };
+        if let Some(stated) = parked_effect::stated(fact) {
+            review.summary = format!("{stated}, and {}", review.summary);
+        }
+        if let Some((stated, typed)) = fact.money().zip(self.typed_amount(typed)?) {
+            review.notices.extend(parked_effect::far_apart(&stated, &typed));
+        }
+        if typed.has("despite")
+            && let Some(reason) = self.conflict(visit, typed).await?
+        {
+            review.notices.insert(0, parked_effect::conflict(visit, event, &reason).await?);
+            review.confirm += ", despite the conflict";
+        }
+        Ok(())
     }
 
     /// For an event that has gone since its review.
     async fn settled_by(&self, visit: &Visit, typed: &Values) -> Result<Option<Record>, Setback> {
-        let found = records_under(&visit.service, &self.id.to_string().parse()?, None, 1)
-            .await?
-            .items
-            .pop();
+        let found = result_of(&visit.service, self.id).await?;
         Ok(match (found, id_in(typed.text(EXPECTED))) {
             (None, Some(reviewed)) => visit.service.record(reviewed).await?,
             (found, _) => found,
@@ -82,18 +182,25 @@ impl OnParked {
         typed: &Values,
         is_rehearsing: bool,
     ) -> Result<Option<Settlement>, Setback> {
-        let by =
-            Operator { name: &visit.client.name, request_id: &visit.request_id, is_rehearsing };
-        let service = &visit.service;
+        let (service, by) = (&visit.service, visit.as_operator(is_rehearsing));
         let settled = match (&self.event, self.dismisses) {
             (None, _) => return Ok(None),
             (_, true) => operator::dismiss(service, self.id, by, typed.reason()?).await,
-            (_, false) => {
-                operator::retry(service, self.id, by, &self.correction(visit, typed).await?).await
-            }
+            (_, false) => operator::retry(service, self.id, by, &self.correction(typed)?).await,
         };
         match settled {
             Err(OperatorError::NotParked(_)) => Ok(None),
+            Err(OperatorError::StaysParked(_) | OperatorError::Unfit(_))
+                if self.may_correct && self.needs_amount() && !typed.has("amount") =>
+            {
+                let unit = self
+                    .account
+                    .as_ref()
+                    .map_or("the account’s currency", |it| it.currency.code());
+                Err(Invalid::new(format!("is required: what the event is worth in {unit}"))
+                    .within("amount")
+                    .into())
+            }
             settled => Ok(Some(settled?)),
         }
     }
@@ -127,7 +234,7 @@ impl From<OperatorError> for Setback {
             OperatorError::StaysParked(why) => {
                 let hint = "; if money is due all the same, give an account and an amount, and \
                     tick the box";
-                let why = why.replace(HINT_AT_CONFLICT, hint);
+                let why = words::why_parked(&why).replace(HINT_AT_CONFLICT, hint);
                 Invalid::new(format!("it would stay parked: {why}")).into()
             }
             OperatorError::Unsettled(Unsettled::InProgress) => Self::in_progress(),
@@ -148,24 +255,20 @@ impl Task for OnParked {
             let summary = summary.to_owned();
             return Form { title: "Dismiss the event", subject, summary, fields: Vec::new() };
         }
+        let [amount, unit] = self.amount_fields();
         let corrections = [
             Field::new("account", "Account", Control::Text)
                 .hinting("The account to post it to, in place of the one that it names.")
                 .optional(),
-            Field::new("amount", "Amount", Control::Amount(String::new()))
-                .hinting(
-                    "What the account gets or loses, in its own currency. Only an unclear event \
-                     needs a minus sign to take money.",
-                )
-                .optional(),
+            amount,
+            unit,
             Field::new("despite", DESPITE, Control::Tick)
                 .hinting("This can count the money twice, so read that record first."),
         ];
         let why = |event: &ParkedEvent| {
-            format!("{} {}", words::sentence(&event.row.reason), parked_money::way_out(event))
+            format!("{} {}", words::sentence(words::why_parked(&event.row.reason)), self.way_out)
         };
-        let summary = self.event.as_ref().map(why).unwrap_or_default();
-        let fact = self.event.as_ref().and_then(|event| event.fact.as_ref());
+        let (summary, fact) = (self.event.as_ref().map(why).unwrap_or_default(), self.fact());
         let may_lack_payment =
             fact.is_some_and(|it| it.space.is_of_provider() && it.payment.is_none());
         let payment = Field::new("provider_id", "Payment", Control::Text)
@@ -188,7 +291,11 @@ impl Task for OnParked {
         let review = match preview {
             Some(preview) => {
                 refuse_decline(&preview.record)?;
-                Review::of(visit, &preview, verb).await?
+                let mut review = Review::of(visit, &preview, verb).await?;
+                if preview.record.movement.is_some() {
+                    self.compare(&mut review, visit, typed).await?;
+                }
+                review
             }
             None => {
                 let link = |it: &Entry| Link::new(words::title_of(it), paths::record(it.id));

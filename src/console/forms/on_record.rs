@@ -9,10 +9,10 @@ use crate::console::parts::Link;
 use crate::console::trouble::Trouble;
 use crate::console::values::Values;
 use crate::console::visit::Visit;
-use crate::console::{paths, words};
+use crate::console::{paths, story, words};
 use crate::input::{Invalid, Seconds};
 use crate::ledger::operations::{
-    Declared, Expiration, Extension, Legs, Refund, RefundedLeg, Release, TransferRefund,
+    Declared, Expiration, Extension, Legs, Money, Refund, RefundedLeg, Release, TransferRefund,
     WithdrawalRefund,
 };
 use crate::ledger::{Amount, Currency, Kind, Minor, Movement, Permission, Record, RecordId};
@@ -34,18 +34,18 @@ async fn subject(visit: &Visit, kind: Kind) -> Result<(Record, Movement), Troubl
 
 fn form(record: &Record, title: &'static str, about: &str, fields: Vec<Field>) -> Form {
     let subject = Link::new(words::title_of(&record.entry), paths::record(record.entry.id));
-    Form { title, subject, summary: format!("{} {about}", words::story(record)), fields }
+    Form { title, subject, summary: format!("{} {about}", story::of(record)), fields }
 }
 
 fn left_of(Record { entry, progress }: &Record) -> i64 {
     entry.refundable().unwrap_or_default().get() - progress.amount_refunded.get()
 }
 
-/// The amount is always spelled out, so that what is confirmed is what was reviewed.
+/// The amount is always spelled out, so that what is confirmed is what was reviewed. It starts empty, so
+/// that a form which has lost its entries cannot turn a partial refund into a full one.
 fn amount_field(record: &Record, currency: &Currency) -> Field {
     Field::amount("amount", "Amount", currency)
         .hinting(format!("Up to {}.", shown(left_of(record), currency)))
-        .starting_as(currency.in_major_units(left_of(record)))
 }
 
 /// A form that refunds an amount of a record on one account.
@@ -83,14 +83,30 @@ pub(super) async fn refund_transfer(visit: &Visit) -> Result<Keyed, Trouble> {
     let legs = transfer.entry.legs();
     let ids: Vec<_> = legs.iter().map(|(id, _)| *id).collect();
     let mut fields = vec![amount_field(&transfer, &currency)];
+    let mut bounds = Vec::new();
     if legs.len() > 1 {
+        // The link from a leg's page has its id.
+        let chosen = visit.query.optional::<RecordId>("leg")?;
         let how = Field::new("how", "What to refund", Control::Choice(SHARING));
-        fields.insert(0, how.starting_as("shared"));
+        fields.insert(0, how.starting_as(if chosen.is_some() { "legs" } else { "shared" }));
         let records = visit.service.some_records(&ids).await?;
         for (place, (id, leg)) in legs.iter().enumerate() {
-            let left = records.iter().find(|it| it.entry.id == *id).map_or(0, left_of);
-            let field = Field::amount(leg_field(place), format!("From {}", leg.account), &currency);
-            fields.push(field.hinting(format!("Up to {}.", shown(left, &currency))).optional());
+            let record = records.iter().find(|it| it.entry.id == *id);
+            let left = Minor::try_from(record.map_or(0, left_of))?;
+            // Two legs can go to one payee, for the same sum and with the same description.
+            let label = format!("Leg {}, from {}", place + 1, leg.account);
+            let about = record
+                .and_then(|it| it.entry.description.as_ref())
+                .map(|it| format!(" for “{it}”"));
+            let hint = format!(
+                "{}It got {}{}. Up to {}.",
+                if chosen == Some(*id) { "This is the leg that you came from. " } else { "" },
+                shown(leg.amount.get(), &currency),
+                about.unwrap_or_default(),
+                shown(left.get(), &currency)
+            );
+            fields.push(Field::amount(leg_field(place), label, &currency).hinting(hint).optional());
+            bounds.push((leg_field(place), Money { amount: left, currency: currency.clone() }));
         }
     }
     if visit.may(Permission::Overdraw) {
@@ -102,12 +118,13 @@ pub(super) async fn refund_transfer(visit: &Visit) -> Result<Keyed, Trouble> {
         "A refund is paid by whoever got the money.",
         fields,
     );
-    Ok(Keyed::new(form, move |typed| {
+    let task = Keyed::new(form, move |typed| {
         let legs = named_legs(typed, &ids, &currency)?;
         let amount = legs.is_none().then(|| typed.amount("amount", &currency)).transpose()?;
         let (transfer, overdraw) = (transfer.entry.id, typed.has("overdraw"));
         Ok(TransferRefund { transfer, amount, legs, overdraw })
-    }))
+    });
+    Ok(task.bounded(bounds))
 }
 
 fn leg_field(place: usize) -> String {

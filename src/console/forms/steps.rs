@@ -14,13 +14,12 @@ use crate::console::parts::{Heading, Link, Notice, Tone};
 use crate::console::reply::Reply;
 use crate::console::trouble::{Trouble, status_of};
 use crate::console::values::Values;
-use crate::console::visit::Visit;
+use crate::console::visit::{FORM_KEY, Visit};
 use crate::console::{paths, words};
 use crate::input::Invalid;
 use crate::store::StoreError;
 
-/// The parameter that holds the form's key, and the name of the buttons that lead to a step.
-const KEY: &str = "key";
+/// The name of the buttons that lead to a step.
 const STEP: &str = "step";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,14 +58,14 @@ struct AgainPage<'a> {
 }
 
 pub(in crate::console) async fn serve(action: Action, visit: Visit) -> Result<Reply, Trouble> {
-    let key = match (visit.query.optional(KEY)?, &visit.posted) {
+    let key = match (visit.query.optional(FORM_KEY)?, &visit.posted) {
         (Some(key), _) => key,
         (None, Some(_)) => return Err(Invalid::new("the form has no key; open it anew").into()),
         (None, None) => {
             let key = FormKey::new(visit.service.clock()).to_string();
             return Ok(Reply::see(&paths::with_query(
                 &visit.path,
-                visit.query.pairs().chain([(KEY, &*key)]),
+                visit.query.pairs().chain([(FORM_KEY, &*key)]),
             )));
         }
     };
@@ -103,7 +102,7 @@ async fn task_for(action: Action, visit: &Visit) -> Result<Box<dyn Task>, Troubl
         Action::SetLimits => Box::new(on_limits::set(visit).await?),
         Action::Retry => Box::new(OnParked::load(visit, false).await?),
         Action::Dismiss => Box::new(OnParked::load(visit, true).await?),
-        Action::Resend => Box::new(Resend(visit.event().await?)),
+        Action::Resend => Box::new(Resend::load(visit).await?),
     })
 }
 
@@ -135,7 +134,7 @@ async fn take(step: Step, action: Action, visit: &Visit, key: FormKey) -> Result
         Some(Setback::Refused(why)) => Some(why),
         None => None,
     };
-    Ok(to_fill(&form, visit.posted.as_ref(), refusal, task.warning(visit).await?))
+    Ok(to_fill(&form, visit.entries(), refusal, task.warning(visit).await?))
 }
 
 fn to_fill(

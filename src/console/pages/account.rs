@@ -9,14 +9,14 @@ use crate::console::action::Action;
 use crate::console::amount::{figure, shown};
 use crate::console::calendar::{Day, minute, relative};
 use crate::console::parts::Column::{Actions, Labelled, Number, Sum, Text};
-use crate::console::parts::{Cell, Facts, Heading, Link, Table};
+use crate::console::parts::{Cell, Facts, Heading, Link, Notice, Table, Tone};
 use crate::console::reply::Reply;
 use crate::console::trouble::Trouble;
 use crate::console::visit::Visit;
 use crate::console::{lists, parked_money, paths, words};
 use crate::ledger::{Account, Allowance, Grant, Kind, Minor, Prepaid, Record, Schedule, Status};
 use crate::service::Search;
-use crate::store::{Direction, History, StoreError};
+use crate::store::StoreError;
 
 const LATEST_RECORDS: usize = 10;
 const LATEST_CHANGES: usize = 5;
@@ -46,7 +46,8 @@ struct AccountPage<'a> {
 pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
     let (visit, account) = (&visit, &visit.account().await?);
     let id = &account.id;
-    let (parked, chart, limits, holds, records, changes) = tokio::try_join!(
+    let (frozen, parked, chart, limits, holds, records, changes) = tokio::try_join!(
+        why_frozen(visit, account),
         parked_money::warning(visit, id),
         Chart::of(visit, account),
         limits::first_few(visit, account),
@@ -59,12 +60,11 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
     let freezing = if account.frozen { Action::Unfreeze } else { Action::Freeze };
     let by = account.created_by.as_ref().map(|name| format!(" by {name}")).unwrap_or_default();
     let opened = format!("Opened on {}{by}.", Day::of(account.created_at).long());
-    let frozen = if account.frozen { " It is frozen: it can receive, but not pay." } else { "" };
     let heading = Heading {
         badges: lists::account_badges(account),
         actions: offered(&[Action::Adjust, Action::GiveGrant, Action::Withdraw, freezing]),
-        notices: Vec::from_iter(parked),
-        ..Heading::new(id, opened + frozen).under(Link::new("Accounts", paths::ACCOUNTS))
+        notices: frozen.into_iter().chain(parked).collect(),
+        ..Heading::new(id, opened).under(Link::new("Accounts", paths::ACCOUNTS))
     };
     let page = AccountPage {
         path: paths::account(id),
@@ -89,7 +89,34 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
         ]),
         metadata: Facts::of(account.metadata.pairs()),
     };
-    Ok(Reply::page(heading, &page))
+    let download = visit.query.has(paths::DOWNLOAD).then(|| {
+        let period = ["from", "to"].map(|name| (name, visit.query.text(name)));
+        paths::with_query(&(paths::account(id) + paths::STATEMENT), period)
+    });
+    Ok(Reply::page(heading, &page).and_then_fetching(download))
+}
+
+async fn why_frozen(visit: &Visit, account: &Account) -> Result<Option<Notice>, StoreError> {
+    if !account.frozen {
+        return Ok(None);
+    }
+    let effect = "It can receive money, but not pay.";
+    Ok(Some(match visit.service.last_freeze(&account.id).await? {
+        Some(Record { entry, .. }) => {
+            let title =
+                format!("Frozen by {} on {}", words::author(&entry), minute(entry.created_at));
+            let why = entry
+                .description
+                .map_or("No reason was given.".to_owned(), |it| format!("The reason: “{it}”."));
+            let link = Link::new("See the change", paths::record(entry.id));
+            Notice::new(Tone::Bad, title, format!("{why} {effect}")).with_links([link])
+        }
+        None => Notice::new(
+            Tone::Bad,
+            "Frozen",
+            format!("No change on record says by whom. It may have been imported so. {effect}"),
+        ),
+    }))
 }
 
 fn figures(visit: &Visit, account: &Account) -> [(&'static str, String, String); 3] {
@@ -104,6 +131,10 @@ fn figures(visit: &Visit, account: &Account) -> [(&'static str, String, String);
             )
         }
         granted => format!("Includes {} in grants", shown(granted, currency)),
+    };
+    let balance = match account.renewed(visit.now()).expired_credit_at(visit.now()) {
+        0 => balance,
+        expired => format!("{balance}. {} of that has expired", shown(expired, currency)),
     };
     let available = match account.overdraft_limit.get() {
         0 => "What a payment can take".to_owned(),
@@ -134,7 +165,16 @@ fn settings(account: &Account) -> Facts {
 
 fn grants(visit: &Visit, account: &Account) -> Table {
     let (now, sum) = (visit.now(), |sum: Minor| Cell::text(shown(sum.get(), &account.currency)));
+    let renewed = account.renewed(now);
     let row = |grant: &Grant| {
+        let lapsed = renewed.grants.find(grant.id).map_or(Minor::ZERO, |it| it.lapsed);
+        let state = match lapsed {
+            _ if grant.has_expired(now) || lapsed.get() == grant.balance() => {
+                Cell::badge(Tone::Neutral, "Expired")
+            }
+            Minor::ZERO => Cell::default(),
+            _ => Cell::badge(Tone::Neutral, "Partly expired"),
+        };
         let ends = match grant.rules.expires_at {
             Some(at) => Cell::styled("whole", minute(at)).with_detail(Some(relative(at, now))),
             None => Cell::styled("quiet", "Never"),
@@ -142,13 +182,15 @@ fn grants(visit: &Visit, account: &Account) -> Table {
         let end = visit.offer(Action::EndGrant, &grant.id).filter(|_| !grant.has_expired(now));
         [
             Cell::text(words::grant(grant.rules.label.as_ref())).to(paths::record(grant.id)),
+            state,
             ends,
             if grant.held == Minor::ZERO { Cell::default() } else { sum(grant.held) },
             Cell::text(shown(grant.balance(), &account.currency)),
             Cell::button(end),
         ]
     };
-    let columns = [Text("Grant"), Labelled("Ends"), Number("Held"), Sum("Left"), Actions];
+    let columns =
+        [Text("Grant"), Text("State"), Labelled("Ends"), Number("Held"), Sum("Left"), Actions];
     Table::new(columns, account.grants.iter().map(row))
 }
 
@@ -183,17 +225,12 @@ fn allowances(visit: &Visit, account: &Account) -> Table {
     Table::new(columns, account.schedules().map(set).chain(prepaid.map(paid)))
 }
 
-fn newest_first(account: &Account) -> Search {
-    let history = History::whole(account.id.clone(), Direction::NewestFirst);
-    Search { history, kinds: None, statuses: None }
-}
-
 async fn open_holds(visit: &Visit, account: &Account) -> Result<Table, StoreError> {
     let (kinds, statuses) = (Some(vec![Kind::Hold]), Some(vec![Status::Held]));
-    let search = Search { kinds, statuses, ..newest_first(account) };
+    let search = Search { kinds, statuses, ..Search::of(&account.id) };
     let page = match account.held {
         Minor::ZERO => None,
-        _ => visit.service.search(&search, None, MOST_HOLDS).await?,
+        _ => visit.service.glancing().search(&search, None, MOST_HOLDS).await?,
     };
     let holds = page.map(|page| page.items).unwrap_or_default();
     let amount = |hold: &Record| hold.amount_held().get();
@@ -218,10 +255,10 @@ async fn open_holds(visit: &Visit, account: &Account) -> Result<Table, StoreErro
 }
 
 async fn latest_records(visit: &Visit, account: &Account) -> Result<Table, StoreError> {
-    let page = visit.service.search(&newest_first(account), None, LATEST_RECORDS).await?;
+    let page = visit.service.search(&Search::of(&account.id), None, LATEST_RECORDS).await?;
     let (records, next) = page.map(|page| (page.items, page.next)).unwrap_or_default();
     let all = paths::records_of(&account.id);
-    let table = lists::records(&records, Some(&account.id));
+    let table = lists::records(&records, Some(&account.id), visit.now());
     let table = table.with_more(next.map(|_| Link::new("All records", all)));
     Ok(table.or_saying("Nothing has happened on this account yet."))
 }

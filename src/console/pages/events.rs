@@ -5,16 +5,16 @@ use askama::Template;
 use crate::api::view::EventBody;
 use crate::console::action::Action;
 use crate::console::calendar::{relative, second};
-use crate::console::forms::Sent;
 use crate::console::lists::{self, ROWS_PER_PAGE};
 use crate::console::parts::Column::{Labelled, Number, Text};
-use crate::console::parts::{Cell, Facts, Heading, Link, Table};
+use crate::console::parts::{Cell, Facts, Heading, Link, Notice, Table, Tone};
 use crate::console::reply::Reply;
+use crate::console::sent::Sent;
 use crate::console::trouble::Trouble;
 use crate::console::visit::Visit;
 use crate::console::{paths, words};
 use crate::service::EventFilter;
-use crate::store::{Delivery, DeliveryStatus, StoreError};
+use crate::store::{Delivery, DeliveryStatus, Outgoing, StoreError};
 
 #[derive(Template)]
 #[template(path = "console/events.html")]
@@ -42,12 +42,12 @@ pub(in crate::console) async fn list(visit: Visit) -> Result<Reply, Trouble> {
     };
     let page = page.ok_or(Trouble::NotFound("No account has this id."))?;
     let none = match (page.next, after, only_failing) {
-        (Some(_), ..) => "None of these events is failing, but older ones may be.",
+        (Some(_), ..) => "The time ran out before any was found. The next page looks further back.",
         (None, Some(_), _) => "There are no more.",
         (None, None, true) => "No delivery is failing.",
         (None, None, false) => "There has been no event in the last 30 days.",
     };
-    let table = lists::events(&page.items).with_more(visit.next_page(page.next)).or_saying(none);
+    let table = lists::events(&page.items).with_more(visit.other_pages(page.next)).or_saying(none);
     let account = filter.account.filter(|_| !only_failing);
     let about = account.as_ref().map(|id| format!(" about {id}")).unwrap_or_default();
     let tabs = [
@@ -96,9 +96,27 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
     let heading = Heading {
         badges: vec![lists::event_badge(&outgoing)],
         actions: Vec::from_iter(visit.offer(Action::Resend, &event.id)),
-        notices: Vec::from_iter(Sent::in_query(&visit.query).map(Sent::notice)),
+        notices: Vec::from_iter(Sent::in_query(&visit.query).map(|_| after_resend(&outgoing))),
         ..Heading::new(words::event_type(event.kind), "")
     };
     let heading = heading.under(Link::new("Outgoing events", paths::EVENTS));
     Ok(Reply::page(heading, &EventPage { deliveries, facts, body }))
+}
+
+/// A resend only makes the event due, so what came of it shows later.
+fn after_resend(outgoing: &Outgoing) -> Notice {
+    let deliveries = outgoing.dispatch.deliveries.iter();
+    let resent =
+        Vec::from_iter(deliveries.filter(|it| Some(it.since) >= outgoing.dispatch.resent_at));
+    if resent.iter().any(|it| it.is_failing()) {
+        Notice::new(Tone::Bad, "It has failed again", "The destination’s answer is below.")
+    } else if !resent.is_empty() && resent.iter().all(|it| it.status == DeliveryStatus::Delivered) {
+        Notice::new(Tone::Good, "Delivered", "")
+    } else {
+        Notice::new(
+            Tone::Neutral,
+            "Queued, and not delivered yet",
+            "Reload this page to see what comes of it.",
+        )
+    }
 }

@@ -65,6 +65,7 @@ fn search_in(account: &AccountId, query: &Values) -> Result<Search, Invalid> {
         history: History { account: account.clone(), direction: Direction::NewestFirst, from, to },
         kinds: query.optional("kind")?.map(|kind| vec![kind]),
         statuses: query.optional("status")?.map(|status| vec![status]),
+        text: query.optional("search")?,
     })
 }
 
@@ -76,7 +77,8 @@ pub(in crate::console) async fn records(visit: Visit) -> Result<Reply, Trouble> 
     let search = match search_in(&id, &visit.query) {
         Ok(search) => search,
         Err(why) => {
-            let table = lists::records(&[], None).or_saying(&words::sentence(&why.to_string()));
+            let table = lists::records(&[], None, visit.now())
+                .or_saying(&words::sentence(&why.to_string()));
             let page = Reply::page(heading, &Filtered { filters, table });
             return Ok(page.with_status(http::StatusCode::BAD_REQUEST, None));
         }
@@ -84,10 +86,10 @@ pub(in crate::console) async fn records(visit: Visit) -> Result<Reply, Trouble> 
     let page = visit.service.search(&search, visit.cursor()?, ROWS_PER_PAGE).await?;
     let (records, next) = page.map(|page| (page.items, page.next)).unwrap_or_default();
     let none = match next {
-        Some(_) => "None of these records matches, but older ones may.",
+        Some(_) => "The time ran out before any was found. The next page looks further back.",
         None => "No record matches.",
     };
-    let table = lists::records(&records, Some(&id)).with_more(visit.next_page(next));
+    let table = lists::records(&records, Some(&id), visit.now()).with_more(visit.other_pages(next));
     Ok(Reply::page(heading, &Filtered { filters, table: table.or_saying(none) }))
 }
 
@@ -95,7 +97,7 @@ pub(in crate::console) async fn changes(visit: Visit) -> Result<Reply, Trouble> 
     let account = visit.account().await?;
     let page = visit.service.amendments(&account.id, visit.cursor()?, ROWS_PER_PAGE).await?;
     let (records, next) = page.map(|page| (page.items, page.next)).unwrap_or_default();
-    let table = lists::changes(&records, &account.currency).with_more(visit.next_page(next));
+    let table = lists::changes(&records, &account.currency).with_more(visit.other_pages(next));
     let heading = Heading::new("Changes", "Who changed this account’s settings, and why.");
     let up = Link::new(&account.id, paths::account(&account.id));
     Ok(Reply::page(heading.under(up), &table.or_saying("There are no more changes.")))

@@ -1,13 +1,11 @@
 //! An account's spenders: their limits, and what they have used.
 
-use askama::Template;
-
 use crate::console::action::Action;
 use crate::console::amount::shown;
 use crate::console::calendar::relative;
 use crate::console::lists::ROWS_PER_PAGE;
 use crate::console::parts::Column::{Actions, Number, Text};
-use crate::console::parts::{Cell, Heading, Link, Table};
+use crate::console::parts::{Cell, Heading, Link, Searchable, Table};
 use crate::console::reply::Reply;
 use crate::console::trouble::Trouble;
 use crate::console::visit::Visit;
@@ -16,14 +14,6 @@ use crate::ledger::{Account, Minor, Spender, Usage, Window, WindowUsage};
 use crate::store::StoreError;
 
 const ON_THE_ACCOUNT_PAGE: usize = 5;
-
-#[derive(Template)]
-#[template(path = "console/limits.html")]
-struct LimitsPage<'a> {
-    action: String,
-    sought: &'a str,
-    table: Table,
-}
 
 pub(in crate::console) async fn list(visit: Visit) -> Result<Reply, Trouble> {
     let account = visit.account().await?;
@@ -35,7 +25,8 @@ pub(in crate::console) async fn list(visit: Visit) -> Result<Reply, Trouble> {
         }
         Ok(None) => {
             let page = service.usages(&account, visit.cursor()?, ROWS_PER_PAGE).await?;
-            let table = table(&visit, &account, &page.items).with_more(visit.next_page(page.next));
+            let table =
+                table(&visit, &account, &page.items).with_more(visit.other_pages(page.next));
             (table.or_saying("There are no spenders here."), http::StatusCode::OK)
         }
         Err(why) => {
@@ -48,8 +39,11 @@ pub(in crate::console) async fn list(visit: Visit) -> Result<Reply, Trouble> {
         actions: Vec::from_iter(visit.offer(Action::SetLimits, id)),
         ..Heading::new("Limits", about).under(Link::new(id, paths::account(id)))
     };
-    let page =
-        LimitsPage { action: paths::limits_of(id), sought: visit.query.text("spender"), table };
+    let page = Searchable {
+        action: &visit.path,
+        field: ["spender", "Spender", visit.query.text("spender")],
+        table,
+    };
     Ok(Reply::page(heading, &page).with_status(status, None))
 }
 

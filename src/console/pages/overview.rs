@@ -3,16 +3,17 @@
 use askama::Template;
 
 use crate::console::lists::{self, ROWS_PER_PAGE};
-use crate::console::parts::{Heading, Link, Table};
+use crate::console::parts::{Heading, Link, Searchable, Table};
 use crate::console::reply::Reply;
 use crate::console::trouble::Trouble;
 use crate::console::visit::Visit;
 use crate::console::{parked_money, paths};
 use crate::inbox::listing::ParkedFilter;
 use crate::ledger::Permission;
-use crate::store::StoreError;
+use crate::store::{Page, StoreError};
 
 const ROWS_OF_TROUBLE: usize = 5;
+const MOST_PARKED_READ: usize = 200;
 const ROWS_OF_ACCOUNTS: usize = 15;
 const NO_ACCOUNTS: &str = "No account has been opened yet.";
 
@@ -39,10 +40,15 @@ async fn parked(visit: &Visit) -> Result<Option<Table>, StoreError> {
     if !visit.may(Permission::Operate) {
         return Ok(None);
     }
-    let page =
-        parked_money::matching(visit, &ParkedFilter::default(), None, ROWS_OF_TROUBLE).await?;
-    let more = page.next.map(|_| Link::new("All parked events", paths::PARKED));
-    let table = lists::parked(&page.items, visit.now()).with_more(more);
+    let Page { items, next } =
+        parked_money::matching(visit, &ParkedFilter::default(), None, MOST_PARKED_READ).await?;
+    let all = match next {
+        Some(_) => "All parked events, of which these are some".to_owned(),
+        None => format!("All parked events: {}", parked_money::total(&items)),
+    };
+    let more = items.first().map(|_| Link::new(all, paths::PARKED));
+    let table =
+        lists::parked(items.get(..ROWS_OF_TROUBLE).unwrap_or(&items), visit.now()).with_more(more);
     Ok(Some(table.or_saying("Nothing is parked.")))
 }
 
@@ -50,7 +56,7 @@ async fn failing(visit: &Visit) -> Result<Option<Table>, StoreError> {
     if !visit.may(Permission::Read) {
         return Ok(None);
     }
-    let page = visit.service.failing_events(None, ROWS_OF_TROUBLE).await?;
+    let page = visit.service.glancing().failing_events(None, ROWS_OF_TROUBLE).await?;
     let more = page.next.map(|_| Link::new("Look for more", paths::failing_events()));
     let none = match more {
         Some(_) => "None of the latest events is failing.",
@@ -70,11 +76,21 @@ async fn first_accounts(visit: &Visit) -> Result<Option<Table>, StoreError> {
 }
 
 pub(in crate::console) async fn accounts(visit: Visit) -> Result<Reply, Trouble> {
-    let after = visit.cursor()?;
-    let none = if after.is_some() { "There are no more accounts." } else { NO_ACCOUNTS };
-    let mut page = visit.service.accounts().after(after).page(ROWS_PER_PAGE).await?;
-    page.items.sort_by(|one, other| one.id.cmp(&other.id));
-    let table = lists::accounts(&page.items, visit.now()).with_more(visit.next_page(page.next));
-    let heading = Heading::new("Accounts", "To go straight to one, search for its id.");
-    Ok(Reply::page(heading, &table.or_saying(none)))
+    let (after, prefix) = (visit.cursor()?, visit.query.text("search"));
+    let is_first = after.is_none();
+    let mut page = match prefix {
+        "" => visit.service.accounts().after(after).page(ROWS_PER_PAGE).await?,
+        _ => visit.service.accounts_starting_with(prefix, after, ROWS_PER_PAGE).await?,
+    };
+    page.items.sort_by_cached_key(|account| account.id.as_str().to_ascii_lowercase());
+    let none = match (&page.next, is_first, prefix) {
+        (Some(_), ..) => "The time ran out before any was found. The next page looks further.",
+        (None, false, _) => "There are no more accounts.",
+        (None, true, "") => NO_ACCOUNTS,
+        (None, true, _) => "No account’s id starts like that.",
+    };
+    let table = lists::accounts(&page.items, visit.now()).with_more(visit.other_pages(page.next));
+    let field = ["search", "Id starts with", prefix];
+    let page = Searchable { action: paths::ACCOUNTS, field, table: table.or_saying(none) };
+    Ok(Reply::page(Heading::new("Accounts", ""), &page))
 }

@@ -4,22 +4,29 @@ use askama::Template;
 
 use crate::console::action::Action;
 use crate::console::calendar::second;
-use crate::console::forms::Sent;
 use crate::console::lists::{self, ROWS_PER_PAGE};
+use crate::console::parked_money::{self, ParkedPayment};
 use crate::console::parts::{Cell, Facts, Heading, Link, Notice, Table, Tone};
 use crate::console::reply::Reply;
+use crate::console::sent::Sent;
 use crate::console::trouble::Trouble;
 use crate::console::visit::Visit;
-use crate::console::{parked_money, paths, words};
-use crate::inbox::listing::{self, ParkedFilter};
-use crate::inbox::lookup::records_under;
-use crate::ledger::Permission;
+use crate::console::{paths, way_out, words};
+use crate::inbox::listing::{self, ParkedEvent, ParkedFilter};
+use crate::ledger::{Permission, Position};
+use crate::store::{Page, StoreError};
+
+/// More are shown in parts, each sorted and added up by itself.
+const MOST_SORTED: usize = if cfg!(test) { 70 } else { 5_000 };
+/// The parameter that says where a part starts.
+const PART: &str = "part";
 
 #[derive(Template)]
 #[template(path = "console/parked.html")]
 struct ParkedPage<'a> {
     facts: Facts,
-    /// Those with the same provider's id, which the event may repeat or contradict.
+    others: Table,
+    /// Those of its payment, which the event may repeat or contradict.
     records: Table,
     body: &'a str,
 }
@@ -28,63 +35,96 @@ pub(in crate::console) async fn list(visit: Visit) -> Result<Reply, Trouble> {
     let query = &visit.query;
     let filter =
         ParkedFilter { account: query.optional("account")?, provider_id: query.optional("id")? };
-    let after = visit.cursor()?;
-    let page = parked_money::matching(&visit, &filter, after, ROWS_PER_PAGE).await?;
-    let wanted = [query.text("account"), query.text("id")].concat();
-    let (summary, none) = match wanted.as_str() {
+    let (part, after) = (query.optional(PART)?, visit.cursor::<Position>()?);
+    let Page { items: mut payments, next: next_part } =
+        parked_money::matching(&visit, &filter, part, MOST_SORTED).await?;
+    let total = parked_money::total(&payments);
+    let (summary, none) = match [query.text("account"), query.text("id")].concat().as_str() {
         "" => (
-            "A provider has reported these, and payonce could not post them. Their money is in no \
-             balance yet."
-                .to_owned(),
+            format!("Providers have reported what payonce could not post: {total}."),
             "Nothing is parked.",
         ),
-        _ => (format!("Those that name {wanted}."), "No parked event matches."),
+        wanted => (format!("Those that name {wanted}: {total}."), "No parked event matches."),
     };
-    let none = match (page.next, after) {
-        (Some(_), _) => "None of these events matches, but later ones may.",
-        (None, Some(_)) => "There are no more.",
-        (None, None) => none,
-    };
-    let table = lists::parked(&page.items, visit.now()).with_more(visit.next_page(page.next));
-    let notices = Vec::from_iter(Sent::in_query(query).map(Sent::notice));
+    let none = if after.is_some() || part.is_some() { "There are no more." } else { none };
+    let summary = if payments.is_empty() { String::new() } else { summary };
+
+    payments.retain(|it| after.is_none_or(|seen| it.last_parked < seen));
+    let next = payments
+        .get(ROWS_PER_PAGE - 1)
+        .filter(|_| payments.len() > ROWS_PER_PAGE)
+        .map(|it| it.last_parked);
+    payments.truncate(ROWS_PER_PAGE);
+    let table = lists::parked(&payments, visit.now()).with_more(visit.other_pages(next));
+
+    let in_parts = (part.is_some() || next_part.is_some()).then(|| {
+        let link = |start: String| {
+            let filters = ["account", "id"].map(|name| (name, query.text(name)));
+            Link::new("Next part", paths::with_query(paths::PARKED, filters.into_iter().chain([(PART, &*start)])))
+        };
+        let text = "Too many are parked to sort at once, so the order and the total are of this part alone.";
+        Notice::new(Tone::Warning, "This is only a part", text).with_links(next_part.map(|id| link(id.to_string())))
+    });
+    let notices = Sent::in_query(query).map(Sent::notice).into_iter().chain(in_parts).collect();
     let heading = Heading { notices, ..Heading::new("Parked events", summary) };
     Ok(Reply::page(heading, &table.or_saying(none)))
 }
 
 pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
     let (service, may_read) = (&visit.service, visit.may(Permission::Read));
-    let gone = || Trouble::NotFound(parked_money::GONE);
-    let event = listing::find(service, visit.id().ok_or_else(gone)?).await?.ok_or_else(gone)?;
-    let (row, fact) = (&event.row, event.fact.as_ref());
-    let provider_id = fact.and_then(|fact| fact.report.as_ref()).map(|report| &report.id);
-    let records = match provider_id.and_then(|id| id.parse().ok()).filter(|_| may_read) {
-        Some(id) => records_under(service, &id, None, ROWS_PER_PAGE).await?.items,
-        None => Vec::new(),
+    let id = visit.id().ok_or(Trouble::NotFound(parked_money::GONE))?;
+    let Some(event) = listing::find(service, id).await? else {
+        return Err(parked_money::gone(&visit, id).await?);
     };
+    let row = &event.row;
     let account = match &row.account {
-        Some(id) if may_read && service.account(id).await?.is_some() => lists::account_link(id),
-        Some(id) => Cell::text(id),
-        None => Cell::styled("quiet", "Unknown"),
+        Some(id) => service.account(id).await?,
+        None => None,
     };
+    let (way_out, others, records) = tokio::try_join!(
+        way_out::of(&visit, &event, account.as_ref()),
+        others_of(&visit, &event),
+        parked_money::posted_already(&visit, &event),
+    )?;
 
-    let actions = [Action::Retry, Action::Dismiss].into_iter().filter(|_| fact.is_some());
+    let actions = [Action::Retry, Action::Dismiss].into_iter().filter(|_| event.fact.is_some());
     let summary = format!("The source “{}” reported this, and it has not been posted.", row.source);
-    let way_out = parked_money::way_out(&event);
     let heading = Heading {
         badges: vec![Cell::badge(Tone::Warning, "Parked")],
         actions: actions.filter_map(|action| visit.offer(action, &row.id)).collect(),
-        notices: vec![Notice::new(Tone::Warning, words::sentence(&row.reason), way_out)],
+        notices: vec![Notice::new(
+            Tone::Warning,
+            words::sentence(words::why_parked(&row.reason)),
+            way_out,
+        )],
         ..Heading::new(words::parked(&event), summary)
     };
+    let account = match &row.account {
+        Some(id) if may_read && account.is_some() => lists::account_link(id),
+        Some(id) => Cell::text(id),
+        None => Cell::styled("quiet", "Unknown"),
+    };
+    let payment = event.payment.as_deref().filter(|id| event.provider_id() != Some(id));
     let facts = Facts::default()
         .with("Account", account)
-        .with("Provider’s id", provider_id.map(Cell::code))
-        .with(
-            "Payment",
-            event.payment.as_ref().filter(|id| provider_id != Some(id)).map(Cell::code),
-        )
+        .with("Provider’s id", event.provider_id().map(Cell::code))
+        .with("Payment", payment.map(Cell::code))
         .with("Parked on", Cell::text(second(row.parked_at)))
         .with("Event id", Cell::code(row.id));
-    let page = ParkedPage { facts, records: lists::records(&records, None), body: &row.body };
+    let (others, records) =
+        (lists::parked(&others, visit.now()), lists::records(&records, None, visit.now()));
+    let page = ParkedPage { facts, others, records, body: &row.body };
     Ok(Reply::page(heading.under(Link::new("Parked events", paths::PARKED)), &page))
+}
+
+/// Each by itself.
+async fn others_of(visit: &Visit, event: &ParkedEvent) -> Result<Vec<ParkedPayment>, StoreError> {
+    let Some(payment) = event.payment.as_ref().and_then(|id| id.parse().ok()) else {
+        return Ok(Vec::new());
+    };
+    let filter = ParkedFilter { account: None, provider_id: Some(payment) };
+    let mut others = listing::list(&visit.service, &filter, None, ROWS_PER_PAGE).await?.items;
+    others.retain(|other| other.row.id != event.row.id);
+    others.sort_by_key(|other| other.row.parked_at);
+    Ok(others.into_iter().map(ParkedPayment::from).collect())
 }

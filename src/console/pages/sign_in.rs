@@ -3,7 +3,7 @@
 use askama::Template;
 use axum::Extension;
 use axum::body::Body;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use http::header::{REFRESH, SET_COOKIE};
 use http::{HeaderMap, StatusCode, Uri};
 
@@ -12,7 +12,7 @@ use crate::console::reply::{Reply, Surroundings};
 use crate::console::trouble::status_of;
 use crate::console::values::Values;
 use crate::console::visit::Arrival;
-use crate::console::{origin, paths, session, words};
+use crate::console::{draft, origin, paths, session, words};
 use crate::ledger::Permission;
 use crate::settings::Caller;
 
@@ -24,8 +24,15 @@ struct SignIn<'a> {
 }
 
 /// The address of the page, for someone who was on their way to `target`.
-pub(in crate::console) fn leading_to(target: &str) -> String {
-    let next = Some(paths::own_or_home(target)).filter(|next| *next != paths::HOME);
+pub(in crate::console) fn leading_to(target: &Uri) -> String {
+    // A download replaces no page, so it starts from its account's.
+    let target = match target.path().strip_suffix(paths::STATEMENT) {
+        Some(account) if account != paths::ACCOUNTS => {
+            format!("{account}?{}=yes&{}", paths::DOWNLOAD, target.query().unwrap_or_default())
+        }
+        _ => target.path_and_query().map(ToString::to_string).unwrap_or_default(),
+    };
+    let next = Some(paths::own_or_home(&target)).filter(|next| *next != paths::HOME);
     paths::with_query(paths::SIGN_IN, next.map(|next| ("next", next)))
 }
 
@@ -78,8 +85,8 @@ pub(in crate::console) async fn sign_in(
     // Chrome forgets the pages that it keeps for the back button when their cookie is removed, except
     // one that a redirect with that cookie led to.
     let page = Reply::message(Heading::new("Signed in", "The console is opening."))
-        .framed(Surroundings::default());
-    ([(SET_COOKIE, cookie), (REFRESH, format!("0; url={next}"))], page).into_response()
+        .and_then_fetching(Some(next.to_owned()));
+    ([(SET_COOKIE, cookie)], page.framed(Surroundings::default())).into_response()
 }
 
 pub(in crate::console) async fn sign_out(
@@ -100,5 +107,9 @@ pub(in crate::console) async fn sign_out(
             reply.framed(Surroundings::default())
         }
     };
-    ([(SET_COOKIE, session::end(&headers))], reply).into_response()
+    (
+        AppendHeaders([session::end(&headers), draft::forget(&headers)].map(|it| (SET_COOKIE, it))),
+        reply,
+    )
+        .into_response()
 }

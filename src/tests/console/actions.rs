@@ -207,12 +207,17 @@ async fn an_event_that_disagrees_with_a_record_is_posted_only_with_the_box_ticke
     let (ledger, person) = (Ledger::fill(&app).await, Person::with_everything(&app).await);
     let other = stripe::payment("pi_paid", Some("bob"), 10_000);
     let page = format!("/console/parked/{}", ledger.hook.expect_parked(&other, "").await.id);
-    person.get(&page).await.says(&["Records with the same provider’s id", "+100.00 USD"]);
+    person.get(&page).await.says(&["What is posted already", "+100.00 USD"]);
 
     let (form, typed) = (format!("{page}/retry"), [("account", "bob"), ("amount", "1")]);
     let refused = person.review(&person.open(&form).await, &[typed[0], typed[1], REASON]).await;
     refused.expect(422).says(&["It would stay parked", "tick the box"]).lacks(&["--despite"]);
-    person.carry_out(&form, &[typed[0], typed[1], ("despite", "yes")]).await;
+    let (review, _) = person.carry_out(&form, &[typed[0], typed[1], ("despite", "yes")]).await;
+    review.says(&[
+        "This may count the money twice",
+        "Deposit of 100.00 USD on alice, by",
+        "despite the conflict",
+    ]);
     assert_eq!(app.balance("bob").await, 700);
 }
 

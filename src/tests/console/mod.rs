@@ -2,9 +2,13 @@
 //! real browser.
 
 mod actions;
+mod explaining;
+mod finding;
 mod once;
 mod pages;
+mod parked;
 mod permissions;
+mod reviews;
 mod sessions;
 
 use axum::body::Body;
@@ -17,7 +21,7 @@ use super::webhooks::support::Hook;
 use crate::console::Console;
 use crate::ledger::Permission;
 use crate::settings::{LiveSettings, Settings};
-use crate::testing::{Answer, TestApp, usd};
+use crate::testing::{Answer, Receiver, TestApp, usd};
 
 const KEY: &str = "the-key-of-support";
 const OWN_PAGE: (&str, &str) = ("sec-fetch-site", "same-origin");
@@ -26,7 +30,8 @@ const REASON: (&str, &str) = ("reason", "Ticket 812");
 type Pairs<'a> = &'a [(&'a str, &'a str)];
 
 fn settings(allow: impl serde::Serialize) -> Value {
-    json!({"clients": {"support": {"keys": [KEY], "allow": allow}}})
+    json!({"clients": {"support": {"keys": [KEY], "allow": allow}},
+        "destinations": {"app": Receiver::destination("app"), "mail": Receiver::destination("mail")}})
 }
 
 /// A browser, and the instance of the console that it reaches.

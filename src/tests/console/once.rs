@@ -116,7 +116,7 @@ async fn a_dismissal_that_comes_after_a_colleagues_retry_does_not_claim_success(
 
     let result = person.submit(&form, &review).await.expect(303);
     person.get(result.header("location")).await.says(&["settled already", "Deposit of 21.00 USD"]);
-    person.get(&form).await.expect(404).says(&["its money may have moved"]);
+    person.visit(&form).await.says(&["no longer parked", "Deposit of 21.00 USD"]);
 }
 
 #[tokio::test(start_paused = true)]

@@ -51,7 +51,7 @@ async fn one_box_finds_each_kind_of_id(app: TestApp) {
     person.visit("/console/search?q=pi_paid").await.says(&["Deposit of 100.00 USD"]);
     app.pay("bob", "alice", 1).await.expect(201);
     person.get("/console/search?q=bob").await.says(&["Accounts", "6.00 USD", "−0.01 USD"]);
-    for nothing in ["Alice", "%00", "%FF", &"x".repeat(3_000)] {
+    for nothing in ["alicia", "%00", "%FF", &"x".repeat(3_000)] {
         let page = person.get(&format!("/console/search?q={nothing}")).await;
         page.expect(200).says(&["Nothing found"]);
     }
@@ -112,6 +112,7 @@ async fn a_long_history_is_paged_filtered_and_charted_as_far_as_it_can_be() {
     let rows = async |query: &str| {
         let page = person.get(&format!("{ALICE}/records?{query}")).await.expect(200);
         let next = page.html().split_once("class=\"more\" href=\"").map(|(_, it)| it);
+        let next = next.filter(|it| it.contains("Next page"));
         let next = next.map(|it| it.split(['?', '"']).nth(1).unwrap().replace("&#38;", "&"));
         (page.html().matches("/console/records/").count(), next)
     };
