@@ -86,6 +86,7 @@ pub(super) async fn change(
         note,
         created_by: &client.name,
         request_id: &call.request_id,
+        max_amount: client.max_amount.as_ref(),
     };
     let wait = Preferences::of(&call.parts.headers).wait;
     let Settled { outcome, exit } = call.service.settle_waiting(&request, wait).await;

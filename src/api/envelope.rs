@@ -20,6 +20,7 @@ use super::trail::Trail;
 use super::visit::Visit;
 use crate::clock::Timestamp;
 use crate::idempotency::{Budget, Waiter};
+use crate::ledger::AccountId;
 use crate::service::Service;
 use crate::settings::LiveSettings;
 use crate::telemetry::logs;
@@ -95,6 +96,7 @@ async fn serve(
     let is_local = || Invocation::is_local(call, headers);
     let settings = settings_for(&service, &envelope.settings, is_local).await;
     let (method, uri) = (request.method().clone(), request.uri().clone());
+    let (effort, trace_id) = (service.effort().clone(), logs::trace_id(request.headers()));
 
     let needs_key = uri.path() == "/api" || uri.path().starts_with("/api/");
     let key = bearer_key(request.headers()).filter(|_| needs_key);
@@ -125,11 +127,14 @@ async fn serve(
     let status = response.status();
     let trail = Trail::of(&mut response);
     let note = trail.note.as_deref().map(logs::note);
+    let figures = effort.figures();
+    let account = figures.account.or_else(|| logs::account_in(&uri));
     macro_rules! log_line {
         ($level:ident) => {
             tracing::$level!(
                 request_id,
                 gateway_request_id = invocation.and_then(|call| call.gateway_request_id),
+                trace_id,
                 method = &*logs::method(&method),
                 path = logs::path(&uri),
                 status = status.as_u16(),
@@ -139,7 +144,10 @@ async fn serve(
                 payment = trail.payment.map(tracing::field::display),
                 exit = trail.exit.map(tracing::field::debug),
                 note = note.as_deref(),
-                ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX),
+                account = account.as_ref().map(AccountId::as_str),
+                tries = figures.tries,
+                store_ms = logs::ms(figures.in_store),
+                ms = logs::ms(started.elapsed()),
                 "request"
             )
         };

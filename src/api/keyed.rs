@@ -54,6 +54,7 @@ impl ApiCall {
             note,
             created_by: client.name.clone(),
             request_id: self.request_id.clone(),
+            max_amount: client.max_amount.clone(),
         })
     }
 

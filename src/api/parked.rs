@@ -17,6 +17,7 @@ use crate::inbox::listing::{self, ParkedFilter};
 use crate::inbox::operator::{self, Correction, Operator, OperatorError};
 use crate::input::schema::described;
 use crate::input::{limited, request};
+use crate::ledger::operations::Rejection;
 use crate::ledger::schemas::free_text;
 use crate::ledger::{AccountId, Permission, ProviderId, SignedAmount};
 
@@ -98,7 +99,7 @@ pub(super) async fn dismiss(call: ApiCall) -> Result<Response, Problem> {
 }
 
 fn operator_of(call: &ApiCall) -> Operator<'_> {
-    Operator { name: &call.caller.client.name, request_id: &call.request_id, is_rehearsing: false }
+    Operator::of(&call.caller.client, &call.request_id)
 }
 
 fn unknown() -> Problem {
@@ -115,6 +116,7 @@ impl From<OperatorError> for Problem {
             OperatorError::Unfit(why) => {
                 Self::new(Code::InvalidRequest, format!("This does not fit the event: {why}."))
             }
+            OperatorError::OverMaxAmount(why) => Rejection::OverMaxAmount(why).into(),
             // A retry answers this as a result, and nothing keeps a dismissal from being written.
             OperatorError::StaysParked(why) => Self::internal(&why),
             OperatorError::Unsettled(error) => error.into(),

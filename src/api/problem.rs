@@ -239,6 +239,9 @@ impl From<Rejection> for Problem {
                 Code::Forbidden,
                 format!("This record needs the permission {}.", Needs::from(*permission).as_text()),
             ),
+            Rejection::OverMaxAmount(why) => {
+                Self::new(Code::Forbidden, format!("Nothing was done: {why}."))
+            }
             Rejection::InLeg(field, fault) => match &**fault {
                 Rejection::CurrencyMismatch(id, currency) => Self::new(
                     Code::CurrencyMismatch,

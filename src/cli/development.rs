@@ -47,6 +47,7 @@ pub(super) async fn open_demo_account(service: &Service) -> Result<(), Failure> 
         note: Note::default(),
         created_by: "demo",
         request_id: "demo",
+        max_amount: None,
     };
     match service.settle_waiting(&request, Duration::MAX).await.outcome {
         // An account of that name from anywhere else is left as it is.

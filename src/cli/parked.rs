@@ -118,11 +118,8 @@ impl Parked {
             } => {
                 let correction =
                     Correction { account, amount, provider_id, reason, despite_conflict };
-                let by = Operator {
-                    name: &by,
-                    request_id: &service.new_request_id("retry"),
-                    is_rehearsing: false,
-                };
+                let request_id = service.new_request_id("retry");
+                let by = Operator::new(&by, &request_id);
                 match operator::retry(&service, id, by, &correction).await {
                     Ok(settlement) => {
                         let is_declined = settlement
@@ -144,11 +141,8 @@ impl Parked {
                 }
             }
             Action::Dismiss { id, reason, who: Who { by } } => {
-                let by = Operator {
-                    name: &by,
-                    request_id: &service.new_request_id("dismiss"),
-                    is_rehearsing: false,
-                };
+                let request_id = service.new_request_id("dismiss");
+                let by = Operator::new(&by, &request_id);
                 let settlement = operator::dismiss(&service, id, by, reason).await?;
                 let is_void = settlement.record.as_ref().is_none_or(|it| it.status == Status::Void);
                 (settlement, is_void)

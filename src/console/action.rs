@@ -91,7 +91,9 @@ impl Action {
     pub(super) fn offered_to(self, client: &Client, id: &impl Display) -> Option<Link> {
         let (label, list, _) = self.parts();
         let href = format!("{}/{self}", paths::within(list, id));
-        self.needs().iter().all(|it| client.may(*it)).then(|| Link::new(label, href))
+        let is_barred = self == Self::SetAllowance && client.max_amount.is_some();
+        (self.needs().iter().all(|it| client.may(*it)) && !is_barred)
+            .then(|| Link::new(label, href))
     }
 
     /// What can still be done to a record, other than a grant.

@@ -16,6 +16,7 @@ use super::{origin, paths};
 use crate::api::published::settings_for;
 use crate::api::{Invocation, Running, Standing};
 use crate::idempotency::{Budget, Waiter};
+use crate::ledger::AccountId;
 use crate::service::Service;
 use crate::settings::LiveSettings;
 use crate::telemetry::logs;
@@ -93,6 +94,7 @@ async fn serve(
         Standing::vouch_for(request.extensions());
     }
     let (method, uri) = (request.method().clone(), request.uri().clone());
+    let (effort, trace_id) = (service.effort().clone(), logs::trace_id(request.headers()));
 
     let response = if method.is_safe() || origin::is_own(request.headers()) {
         let (request_id, client) = (request_id.clone(), caller.clone().map(|caller| caller.client));
@@ -104,19 +106,25 @@ async fn serve(
     };
 
     let note = response.extensions().get().map(|Cause(cause)| logs::note(cause));
+    let figures = effort.figures();
+    let account = figures.account.or_else(|| logs::account_in(&uri));
     // The query is left out, because it holds whatever was searched for.
     macro_rules! log_line {
         ($level:ident) => {
             tracing::$level!(
                 request_id,
                 gateway_request_id = invocation.and_then(|call| call.gateway_request_id),
+                trace_id,
                 method = &*logs::method(&method),
                 path = logs::path(&uri),
                 status = response.status().as_u16(),
                 client = caller.as_ref().map(|caller| caller.client.name.as_str()),
                 key_index = caller.as_ref().map(|caller| caller.key_index),
                 note = note.as_deref(),
-                ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX),
+                account = account.as_ref().map(AccountId::as_str),
+                tries = figures.tries,
+                store_ms = logs::ms(figures.in_store),
+                ms = logs::ms(started.elapsed()),
                 "request"
             )
         };

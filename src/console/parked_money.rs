@@ -129,6 +129,21 @@ pub(super) async fn warning(visit: &Visit, id: &AccountId) -> Result<Option<Noti
     Ok(Some(Notice::new(Tone::Warning, title, text).with_links(links)))
 }
 
+/// The other parked events of its payment, oldest first.
+pub(super) async fn others_of(
+    visit: &Visit,
+    event: &ParkedEvent,
+) -> Result<Vec<ParkedEvent>, StoreError> {
+    let Some(payment) = event.payment.as_ref().and_then(|id| id.parse().ok()) else {
+        return Ok(Vec::new());
+    };
+    let filter = ParkedFilter { account: None, provider_id: Some(payment) };
+    let mut others = listing::list(&visit.service, &filter, None, MOST_RECORDS).await?.items;
+    others.retain(|other| other.row.id != event.row.id);
+    others.sort_by_key(|other| other.row.parked_at);
+    Ok(others)
+}
+
 /// The records that the event may repeat or contradict, oldest first, if the person may see them.
 pub(super) async fn posted_already(
     visit: &Visit,

@@ -104,7 +104,7 @@ where
         let kept =
             kept.map(|it| [(SET_COOKIE, draft::keep(known.text(FORM_KEY), it, &parts.headers))]);
         let Some(client) = client else {
-            let sign_in = Reply::see(&sign_in::leading_to(&parts.uri));
+            let sign_in = Reply::see(&sign_in::leading_to(&parts.uri, &parts.headers));
             return (kept, sign_in.framed(Surroundings::default())).into_response();
         };
         let reply = async {

@@ -5,7 +5,7 @@ use super::calendar::minute;
 use super::words::{author, limit, refunded};
 use crate::inbox::why_nothing_moved;
 use crate::ledger::{
-    DeclineCode, Entry, FundsAtDecline, HoldEnd, Kind, Minor, Record, Spender, Status,
+    DeclineCode, Entry, FundsAtDecline, HoldEnd, Kind, Minor, Record, RecordId, Spender, Status,
 };
 
 /// Without a full stop. `None` if it is no decline.
@@ -119,6 +119,27 @@ pub(super) fn of(record: &Record) -> String {
         }
         Some(part) => format!("{told} {} has been refunded.", shown(part.get(), &moved.currency)),
         None => told,
+    }
+}
+
+/// What a refund or a release put where it cannot be spent, as a further sentence or nothing.
+pub(super) fn into_expired_credit(entry: &Entry, expired: &[RecordId]) -> String {
+    let changes = entry
+        .details
+        .grant_changes
+        .iter()
+        .filter(|it| it.id != entry.id && expired.contains(&it.id));
+    let sum: i128 = changes
+        .map(|it| i128::from(it.balance_change.get()) - i128::from(it.held_change.get()))
+        .sum();
+    match &entry.movement {
+        Some(moved) if sum > 0 => {
+            format!(
+                " {} of it is credit that has expired, and cannot be spent.",
+                shown(sum, &moved.currency)
+            )
+        }
+        _ => String::new(),
     }
 }
 

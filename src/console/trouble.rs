@@ -16,6 +16,7 @@ pub(super) enum Trouble {
     /// Says where it is now.
     Moved(String),
     Lacks(Permission),
+    OverMaxAmount(String),
     ForeignPost,
     Invalid(Invalid),
     Store(StoreError),
@@ -49,6 +50,14 @@ impl Trouble {
                 StatusCode::FORBIDDEN,
                 "Not allowed",
                 format!("Your key needs the permission “{permission}” for this. Nothing was done."),
+            ),
+            Self::OverMaxAmount(why) => (
+                StatusCode::FORBIDDEN,
+                "Not allowed",
+                format!(
+                    "{} Nothing was done. Go back, and the form has your entries.",
+                    words::sentence(why)
+                ),
             ),
             Self::ForeignPost => (
                 StatusCode::FORBIDDEN,

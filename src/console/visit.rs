@@ -83,7 +83,7 @@ impl Visit {
     }
 
     pub(super) fn as_operator(&self, is_rehearsing: bool) -> Operator<'_> {
-        Operator { name: &self.client.name, request_id: &self.request_id, is_rehearsing }
+        Operator { is_rehearsing, ..Operator::of(&self.client, &self.request_id) }
     }
 
     pub(super) fn offer(&self, action: Action, id: &impl Display) -> Option<Link> {

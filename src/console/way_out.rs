@@ -2,23 +2,38 @@
 //! as it is now, and it asks of them only what their key may do.
 
 use super::visit::Visit;
+use super::words;
 use crate::inbox::listing::ParkedEvent;
 use crate::inbox::operator::{self, Correction, HINT_AT_CONFLICT, OperatorError};
-use crate::inbox::{NEEDS_AN_AMOUNT, NEEDS_ITS_PAYMENT, Settlement, Unsettled};
-use crate::ledger::{Account, Permission};
+use crate::inbox::{NEEDS_AN_AMOUNT, NEEDS_ITS_PAYMENT, PAYMENT_DISMISSED, Settlement, Unsettled};
+use crate::ledger::{Account, Kind, Permission};
 use crate::providers::{Effect, Fact};
 use crate::store::StoreError;
 
-/// `account` is the one that the event names, if that exists.
+pub(super) struct WayOut {
+    /// Why it is parked, as a sentence. It is in the past tense if a retry would not meet that now.
+    pub(super) reason: String,
+    pub(super) advice: String,
+}
+
+/// `account` is the one that the event names, if that exists. `others` are its payment's parked events.
 pub(super) async fn of(
     visit: &Visit,
     event: &ParkedEvent,
     account: Option<&Account>,
-) -> Result<String, StoreError> {
+    others: &[ParkedEvent],
+) -> Result<WayOut, StoreError> {
+    let stored = words::why_parked(&event.row.reason);
+    let way_out = |is_current: bool, advice: &str| WayOut {
+        reason: match is_current {
+            true => words::sentence(stored),
+            false => words::sentence(&format!("when it was parked: {stored}")),
+        },
+        advice: advice.to_owned(),
+    };
     let Some(fact) = &event.fact else {
-        return Ok(
-            "A newer payonce parked it, or it is damaged. Ask whoever runs payonce.".to_owned()
-        );
+        let advice = "A newer payonce parked it, or it is damaged. Ask whoever runs payonce.";
+        return Ok(way_out(true, advice));
     };
     let by = visit.as_operator(true);
     let advice = match operator::retry(&visit.service, event.row.id, by, &Correction::default())
@@ -28,12 +43,28 @@ pub(super) async fn of(
             "Its account would decline it now. Retry it once that has changed, or dismiss it."
         }
         Ok(Settlement { preview: Some(_), .. }) => {
-            "Retry it, unless its money has been made up for in another way. Then dismiss it."
+            "Nothing stops a retry now. If its money has been made up for in another way, dismiss it. \
+             If it is due, retry it."
         }
         Ok(_) => "Retry it. That takes it off the list, and moves no money now.",
+        Err(OperatorError::OverMaxAmount(_)) => {
+            "It is more than your key may move. If the money is due, ask someone else to retry it."
+        }
         Err(OperatorError::StaysParked(why) | OperatorError::Unfit(why)) => {
+            let is_a_sale =
+                |it: &ParkedEvent| it.fact.as_ref().is_some_and(|it| it.kind() == Kind::Deposit);
             let needs_amount = event.needs_amount(account) || why.ends_with(NEEDS_AN_AMOUNT);
-            return Ok(past_obstacle(visit, fact, &why, account, needs_amount));
+            let advice = match fact.return_id() {
+                Some(_) if why.starts_with(PAYMENT_DISMISSED) => {
+                    "No deposit of its payment is in the ledger, so dismiss this too. Only if that \
+                     payment was credited by hand, retry this with the account that got it."
+                }
+                Some(_) if account.is_none() && others.iter().any(is_a_sale) => {
+                    "Its payment is parked too. Settle that first: if it is posted, this follows it."
+                }
+                _ => &past_obstacle(visit, fact, &why, account, needs_amount),
+            };
+            return Ok(way_out(true, advice));
         }
         Err(OperatorError::NotParked(_) | OperatorError::Unsettled(Unsettled::InProgress)) => {
             "It is being settled just now. Reload this page."
@@ -42,7 +73,7 @@ pub(super) async fn of(
             return Err(error);
         }
     };
-    Ok(advice.to_owned())
+    Ok(way_out(false, advice))
 }
 
 fn past_obstacle(

@@ -88,6 +88,7 @@ impl<'a> Group<'a> {
 
     /// `None` once every member has ended.
     async fn plan(&mut self) -> Result<Option<Commit>, StoreError> {
+        self.members.iter_mut().for_each(Member::begin_try);
         loop {
             self.end_those_out_of_time();
             let owned =

@@ -6,7 +6,7 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout};
 
 use super::admission::Pass;
-use super::{Budget, Outcome};
+use super::{Budget, Effort, Outcome};
 use crate::clock::Timestamp;
 use crate::ledger::operations::{OwnedRequest, Rejection, Request, Stamp};
 use crate::ledger::{AccountId, Entry, Fingerprint, ReadSet, RecordId};
@@ -47,10 +47,12 @@ pub(super) struct Member {
     pub(super) weight: usize,
     pub(super) pass: Pass,
     pub(super) tries: Tries,
+    pub(super) effort: Effort,
     reply: oneshot::Sender<Ending>,
 }
 
 pub(super) struct Tries {
+    pub(super) begun: u32,
     pub(super) pauses: u32,
     pub(super) paused_until: Option<Instant>,
     /// What to report if time runs out.
@@ -76,6 +78,7 @@ impl Member {
     ) -> (Self, Awaited) {
         let (reply, ending) = oneshot::channel();
         let tries = Tries {
+            begun: 0,
             pauses: 0,
             paused_until: None,
             last_error: StoreError::no_time_left(),
@@ -97,6 +100,7 @@ impl Member {
             weight: 1,
             pass: Pass::default(),
             tries,
+            effort: Effort::default(),
             reply,
         };
         (member, Awaited(ending))
@@ -104,6 +108,11 @@ impl Member {
 
     pub(super) fn stamp<'a>(&self, request: &'a Request<'a>, at: Timestamp) -> Stamp<'a> {
         Stamp { request, id: self.id, fingerprint: self.fingerprint, at }
+    }
+
+    pub(super) fn begin_try(&mut self) {
+        self.tries.begun += 1;
+        self.effort.note_try(self.tries.begun);
     }
 
     pub(super) fn end(self, ending: Ending) {

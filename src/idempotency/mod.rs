@@ -19,6 +19,7 @@
 //! settles, so a frozen process or a wrong clock can delay a payment and no more.
 
 mod budget;
+mod effort;
 mod outcome;
 
 mod admission;
@@ -47,6 +48,7 @@ use std::sync::Arc;
 
 pub(crate) use admission::{Pass, Waiter};
 pub(crate) use budget::Budget;
+pub(crate) use effort::Effort;
 pub(crate) use outcome::{Exit, Outcome, Settled};
 #[cfg(feature = "cli")]
 pub(crate) use state_watch::STATE_MAX_AGE;
@@ -61,7 +63,7 @@ use self::recent::RecentRows;
 use self::running_keys::RunningKeys;
 use self::shared_reads::SharedReads;
 use crate::clock::Clock;
-use crate::ledger::operations::{OwnedRequest, Request};
+use crate::ledger::operations::{OwnedRequest, Request, Stamp};
 use crate::ledger::{AccountId, EventId, RecordId};
 use crate::store::{LedgerState, Store, StoreError};
 use crate::telemetry::{Metric, Metrics};
@@ -78,6 +80,8 @@ pub(crate) struct Protocol {
     /// Tells a sender in this process of the events that this process commits. It only saves time.
     pub(crate) new_events: broadcast::Sender<EventId>,
     pub(crate) state: StateWatch,
+    /// Of the request that this clone serves.
+    pub(crate) effort: Effort,
     recent: Arc<RecentRows>,
     running_keys: Arc<RunningKeys>,
     /// Without it, each request or batch has a queue of its own, and all are let in.
@@ -99,6 +103,7 @@ impl Protocol {
             metrics: Arc::default(),
             new_events: broadcast::Sender::new(MOST_NEW_EVENTS),
             state: StateWatch::Fixed(LedgerState::Live),
+            effort: Effort::default(),
             recent: Arc::new(RecentRows::new()),
             running_keys: Arc::default(),
             shared: None,
@@ -130,6 +135,7 @@ impl Protocol {
         budget: Budget,
         waiter: Option<&Waiter>,
     ) -> Result<Pass, StoreError> {
+        self.effort.note_account(Some(account));
         self.admit(|| Demand::default().and([account.clone()]), budget, waiter).await
     }
 
@@ -144,6 +150,7 @@ impl Protocol {
         let Some((shared, waiter)) = self.shared.as_ref().zip(waiter) else {
             return Ok(Pass::default());
         };
+        let _wait = self.effort.wait();
         shared.admission.admit(demand(), budget, waiter).await.ok_or(StoreError::Busy)
     }
 
@@ -155,7 +162,15 @@ impl Protocol {
         budget: Budget,
         waiter: Option<&Waiter>,
     ) -> Settled {
+        let _wait = self.effort.wait();
         let settled = Attempt::new(self, request, budget).run(waiter).await;
+        match &settled.outcome {
+            Outcome::Stored(entry) | Outcome::Replayed(entry) => {
+                let amended = entry.details.amended.as_ref().map(|it| &it.account);
+                self.effort.note_account(entry.movement.as_ref().map(|it| &it.account).or(amended));
+            }
+            _ => self.effort.note_account(Stamp::new(request, self.clock.now()).account().as_ref()),
+        }
         self.count(&settled.outcome);
         settled
     }
@@ -167,6 +182,7 @@ impl Protocol {
         budget: Budget,
         waiter: Option<&Waiter>,
     ) -> Vec<Outcome> {
+        let _wait = self.effort.wait();
         let outcomes = batch::settle(self, requests, budget, waiter).await;
         outcomes.iter().for_each(|outcome| self.count(outcome));
         outcomes
@@ -179,7 +195,10 @@ impl Protocol {
     }
 
     /// Queues the members, and gives the result of `endings`, which waits for them.
-    async fn commit<T>(&self, members: Vec<Member>, endings: impl Future<Output = T>) -> T {
+    async fn commit<T>(&self, mut members: Vec<Member>, endings: impl Future<Output = T>) -> T {
+        let mut accounts = members.iter().flat_map(|member| &member.accounts);
+        self.effort.note_account(accounts.next().filter(|only| accounts.all(|it| it == *only)));
+        members.iter_mut().for_each(|member| member.effort = self.effort.clone());
         // Members that cannot be sent are dropped, and that is how their callers hear of it.
         if let Some(shared) = &self.shared {
             drop(shared.arrivals.send(members));
@@ -200,7 +219,7 @@ impl Protocol {
     where
         F: Future<Output = Result<T, StoreError>>,
     {
-        let mut backoff = budget.backoff(&*self.clock);
+        let (mut backoff, _wait) = (budget.backoff(&*self.clock), self.effort.wait());
         loop {
             match self.once(budget, call()).await {
                 Err(StoreError::Busy | StoreError::Unknown(_)) if backoff.pause().await => {}

@@ -240,6 +240,7 @@ impl Inbox<'_> {
             note,
             created_by: self.created_by,
             request_id: self.request_id,
+            max_amount: self.max_amount,
         };
         let record: Entry = if self.is_rehearsal {
             let preview =

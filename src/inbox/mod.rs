@@ -28,11 +28,11 @@ mod state;
 mod vetting;
 
 use self::case::{Case, Will};
-pub(crate) use self::merge::{NEEDS_AN_AMOUNT, NEEDS_ITS_PAYMENT};
+pub(crate) use self::merge::{NEEDS_AN_AMOUNT, NEEDS_ITS_PAYMENT, PAYMENT_DISMISSED};
 pub(crate) use self::obstacle::Unsettled;
 use self::obstacle::{Cause, Obstacle};
 use crate::ledger::operations::is_dismissal;
-use crate::ledger::{Entry, ParkedId, Status};
+use crate::ledger::{Entry, MaxAmount, ParkedId, Status};
 use crate::providers::{Event, Fact, Reading};
 use crate::service::{Preview, Service};
 use crate::store::Parked;
@@ -47,6 +47,8 @@ pub(crate) struct Inbox<'a> {
     request_id: &'a str,
     /// Nothing is written, and a try ends at its first record.
     is_rehearsal: bool,
+    /// An operator's.
+    max_amount: Option<&'a MaxAmount>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -69,7 +71,7 @@ pub(crate) enum Receipt {
 
 impl<'a> Inbox<'a> {
     pub(crate) fn new(service: &'a Service, created_by: &'a str, request_id: &'a str) -> Self {
-        Self { service, created_by, request_id, is_rehearsal: false }
+        Self { service, created_by, request_id, is_rehearsal: false, max_amount: None }
     }
 
     pub(crate) async fn receive(

@@ -17,6 +17,7 @@ pub(super) enum Stop {
     Blocked(Obstacle),
     /// An operator's correction does not fit the event.
     Unfit(String),
+    OverMaxAmount(String),
     /// Another request has changed the rows since they were read.
     Outdated,
     Unsettled(Unsettled),
@@ -58,7 +59,7 @@ impl Stop {
     pub(super) fn into_obstacle(self) -> Result<Obstacle, Unsettled> {
         match self {
             Self::Blocked(obstacle) => Ok(obstacle),
-            Self::Unfit(why) => Ok(Obstacle::new(Cause::Waiting, why)),
+            Self::Unfit(why) | Self::OverMaxAmount(why) => Ok(Obstacle::new(Cause::Waiting, why)),
             Self::Outdated => Err(Unsettled::InProgress),
             Self::Unsettled(error) => Err(error),
         }
@@ -75,6 +76,7 @@ impl From<Rejection> for Stop {
     fn from(rejection: Rejection) -> Self {
         match rejection {
             Rejection::Outdated => Self::Outdated,
+            Rejection::OverMaxAmount(why) => Self::OverMaxAmount(why),
             rejection => Self::waiting(rejection.to_string()),
         }
     }

@@ -7,8 +7,9 @@ use super::obstacle::{Cause, Stop};
 use super::{Inbox, Settlement, Unsettled};
 use crate::idempotency::Budget;
 use crate::input::Invalid;
-use crate::ledger::{Minor, Note, ParkedId};
+use crate::ledger::{MaxAmount, Minor, Note, ParkedId};
 use crate::service::Service;
+use crate::settings::Client;
 use crate::store::StoreError;
 
 /// Ends the reason of a retry that met a conflict.
@@ -22,6 +23,18 @@ pub(crate) struct Operator<'a> {
     pub(crate) request_id: &'a str,
     /// Nothing is to be written. The settlement shows what would be.
     pub(crate) is_rehearsing: bool,
+    pub(crate) max_amount: Option<&'a MaxAmount>,
+}
+
+impl<'a> Operator<'a> {
+    /// One who acts in earnest, and may move any sum.
+    pub(crate) const fn new(name: &'a str, request_id: &'a str) -> Self {
+        Self { name, request_id, is_rehearsing: false, max_amount: None }
+    }
+
+    pub(crate) fn of(client: &'a Client, request_id: &'a str) -> Self {
+        Self { max_amount: client.max_amount.as_ref(), ..Self::new(&client.name, request_id) }
+    }
 }
 
 /// Checks an operator's reason, which is kept for good.
@@ -39,6 +52,8 @@ pub(crate) enum OperatorError {
     /// The correction does not fit the event.
     #[error("{0}")]
     Unfit(String),
+    #[error("{0}")]
+    OverMaxAmount(String),
     #[error("it stays parked: {0}")]
     StaysParked(String),
     #[error("{0}; it is safe to run the same command again")]
@@ -89,6 +104,7 @@ async fn settle(
         (service.at_most(Budget::request()), format!("operator:{}", by.name));
     let inbox = Inbox {
         is_rehearsal: by.is_rehearsing,
+        max_amount: by.max_amount,
         ..Inbox::new(&one_try, &created_by, by.request_id)
     };
     let settlement = inbox.apply(&case).await?;
@@ -106,6 +122,7 @@ impl From<Stop> for OperatorError {
             }
             Stop::Blocked(obstacle) => Self::StaysParked(obstacle.reason),
             Stop::Unfit(why) => Self::Unfit(why),
+            Stop::OverMaxAmount(why) => Self::OverMaxAmount(why),
             Stop::Outdated => Unsettled::InProgress.into(),
             Stop::Unsettled(error) => error.into(),
         }

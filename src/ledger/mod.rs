@@ -12,6 +12,7 @@ mod grant;
 mod identity;
 mod leg;
 mod limits;
+mod max_amount;
 mod money;
 mod note;
 pub(crate) mod numeral;
@@ -54,6 +55,7 @@ pub(crate) use limits::{
     AccountLimits, Counted, Counter, NewLimits, ReachedLimit, Spender, SpenderLimits, SpenderName,
     SpenderType, Spenders, Usage, Window, WindowUsage,
 };
+pub(crate) use max_amount::MaxAmount;
 pub(crate) use money::{Amount, AmountOrZero, Minor, SignedAmount, wide};
 pub(crate) use note::{
     AccountMetadata, Description, Metadata, MetadataKey, NewNote, Note, Reference,

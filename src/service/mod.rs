@@ -37,7 +37,7 @@ pub(crate) use totals::MOST_GROUPS;
 pub(crate) use totals::TotalsError;
 
 use crate::clock::Clock;
-use crate::idempotency::{Budget, Protocol, Waiter};
+use crate::idempotency::{Budget, Effort, Protocol, Waiter};
 use crate::ledger::{ReadSet, RowKey};
 use crate::store::{StateRow, Store, StoreError};
 use crate::telemetry::Metrics;
@@ -106,7 +106,13 @@ impl Service {
 
     /// A clone that does one request's work.
     pub(crate) fn for_request(&self, budget: Budget, waiter: Waiter) -> Self {
-        Self { waiter: Some(waiter), ..self.within(budget) }
+        let mut service = Self { waiter: Some(waiter), ..self.within(budget) };
+        service.protocol.effort = Effort::counted();
+        service
+    }
+
+    pub(crate) fn effort(&self) -> &Effort {
+        &self.protocol.effort
     }
 
     /// A clone whose calls share one budget, as those of one request must.

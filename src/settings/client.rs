@@ -10,7 +10,7 @@ use subtle::ConstantTimeEq;
 
 use super::check_name;
 use crate::input::{Fields, FromJson, Invalid};
-use crate::ledger::{KeySpace, Permission};
+use crate::ledger::{KeySpace, MaxAmount, Permission};
 
 const MIN_KEY_CHARS: usize = 12;
 const HASH_PREFIX: &str = "sha256:";
@@ -21,6 +21,7 @@ pub(crate) struct Client {
     pub(crate) keys: Vec<ApiKey>,
     pub(crate) allow: Vec<Permission>,
     pub(crate) key_space: KeySpace,
+    pub(crate) max_amount: Option<MaxAmount>,
 }
 
 /// A client that has shown one of its keys.
@@ -44,6 +45,7 @@ impl Client {
             keys: vec![key],
             allow: Permission::VARIANTS.to_vec(),
             key_space: KeySpace::api_default(),
+            max_amount: None,
         }
     }
 
@@ -64,6 +66,7 @@ impl Client {
             },
             keys,
             key_space: fields.optional("key_space")?.unwrap_or_else(KeySpace::api_default),
+            max_amount: fields.optional("max_amount")?,
         };
         fields.finish()?;
         for other in others {

@@ -131,6 +131,7 @@ async fn act(fleet: &Fleet, id: &str, fact: Fact, deed: Deed, is_last_resort: bo
     let service = fleet.any_process().app.service;
     let (id, reason) = (id.parse().unwrap(), format!("act {index}"));
     let by = Operator {
+        max_amount: None,
         name: OPERATOR,
         request_id: &service.new_request_id("act"),
         is_rehearsing: false,

@@ -247,6 +247,7 @@ async fn import(fleet: &Fleet) {
         note: Default::default(),
         created_by: Opening::BY_IMPORT,
         request_id: "import",
+        max_amount: None,
     };
     let protocol = fleet.any_process().app.protocol;
     let exit = protocol.settle(&request, Budget::request(), None).await.exit;

@@ -1,9 +1,11 @@
 //! Where log lines go, and in what shape.
 
 use std::borrow::Cow;
+use std::str::FromStr;
+use std::time::Duration;
 
-use http::{Method, Uri};
-use percent_encoding::{CONTROLS, utf8_percent_encode};
+use http::{HeaderMap, Method, Uri};
+use percent_encoding::{CONTROLS, percent_decode_str, utf8_percent_encode};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::MakeWriter;
@@ -55,6 +57,28 @@ pub(crate) fn method(method: &Method) -> Cow<'_, str> {
 /// Beyond ASCII there are characters that steer a terminal, and JSON does not escape them.
 pub(crate) fn path(uri: &Uri) -> String {
     cut_short(&Cow::from(utf8_percent_encode(uri.path(), CONTROLS)), LOGGED_OF_PATH).into_owned()
+}
+
+/// The account in a path of the API or the console.
+pub(crate) fn account_in<Id: FromStr>(uri: &Uri) -> Option<Id> {
+    let id = uri.path().split_once("/accounts/")?.1.split('/').next()?;
+    percent_decode_str(id).decode_utf8().ok()?.parse().ok()
+}
+
+pub(crate) fn ms(time: Duration) -> u64 {
+    u64::try_from(time.as_millis()).unwrap_or(u64::MAX)
+}
+
+/// From W3C Trace Context's `traceparent`. Anything malformed is left out, as that standard asks.
+pub(crate) fn trace_id(headers: &HeaderMap) -> Option<String> {
+    let mut parts = headers.get("traceparent")?.to_str().ok()?.split('-');
+    let mut digits = |count| {
+        let is_hex = |byte: u8| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+        parts.next().filter(|part| part.len() == count && part.bytes().all(is_hex))
+    };
+    let [version, trace, parent, _flags] = [digits(2)?, digits(32)?, digits(16)?, digits(2)?];
+    let is_zero = |id: &str| id.bytes().all(|digit| digit == b'0');
+    (version != "ff" && !is_zero(trace) && !is_zero(parent)).then(|| trace.to_owned())
 }
 
 pub(crate) fn note(note: &str) -> Cow<'_, str> {

@@ -35,6 +35,7 @@ impl Counting {
             note: Note::default(),
             created_by: "test".to_owned(),
             request_id: uuid::Uuid::new_v4().to_string(),
+            max_amount: None,
         }
     }
 }

@@ -23,6 +23,7 @@ mod input;
 mod jobs;
 mod large;
 mod limits;
+mod max_amount;
 mod openapi;
 mod parsers;
 mod payments;

@@ -171,3 +171,33 @@ async fn it_serves_from_a_dynamodb_endpoint_once_init_has_made_the_tables() {
     server.api().post("/api/payments", "k", usd("demo", 1250)).await.expect(201);
     assert_eq!(server.api().balance("demo").await, 8_750);
 }
+
+#[tokio::test]
+async fn a_log_line_names_the_account_the_tries_and_the_trace() {
+    const TRACE: &str = "4bf92f3577b34da6a3ce929d0e0e4736";
+    let sandbox = Sandbox::new();
+    let mut server = sandbox.start(&["serve", "--log-format", "json"]);
+    let payment = server.api().post("/api/payments", "k", usd("demo", 5)).await.expect(201);
+    let refunds = format!("/api/payments/{}/refunds", payment.body["id"].as_str().unwrap());
+    server.api().post(&refunds, "refund", json!({})).await.expect(201);
+    server.api().post("/api/payments", "stranger", usd("nobody", 5)).await.expect(404);
+    for parent in ["00f067aa0ba902b7", "0000000000000000"] {
+        let request =
+            client().get(format!("{}/api/accounts/demo", server.url)).bearer_auth(DEV_KEY);
+        request.header("traceparent", format!("00-{TRACE}-{parent}-01")).send().await.unwrap();
+    }
+    server.signal("INT");
+    assert!(server.wait().success());
+
+    let log = server.log();
+    let lines = log.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    let found = Vec::from_iter(lines.filter(|it| it["client"].is_string()).map(|it| {
+        assert!(it["store_ms"].as_u64().unwrap() <= it["ms"].as_u64().unwrap());
+        json!([it["account"], it["tries"].is_u64(), it["trace_id"]])
+    }));
+    let (written, read) = (|id| json!([id, true, null]), |trace| json!(["demo", false, trace]));
+    assert_eq!(
+        found,
+        [written("demo"), written("demo"), written("nobody"), read(Some(TRACE)), read(None)]
+    );
+}

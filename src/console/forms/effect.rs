@@ -37,7 +37,10 @@ impl Review {
         Preview { record, accounts }: &Preview,
         verb: &str,
     ) -> Result<Self, StoreError> {
-        let mut review = Self::without_figures(outline(record, accounts), verb);
+        // What pays a debt, or has expired, would tell of the account's sums.
+        let may_read = visit.may(Permission::Read);
+        let mut review =
+            Self::without_figures(outline(record, if may_read { accounts } else { &[] }), verb);
         let allowance = record.details.amended.as_ref().and_then(|it| it.allowance.as_ref());
         if let (Some(change), Some((old, new))) = (allowance, accounts.first()) {
             review.summary = outline_allowance(change, old, new);
@@ -50,11 +53,11 @@ impl Review {
         if let Some(moved) = record.movement.as_ref().filter(|_| record.kind != Kind::HoldExtension)
         {
             review.confirm = format!("Confirm: {}", lower_first(&words::title_of(record)));
-            if visit.may(Permission::Read) {
+            if may_read {
                 review.notices.extend(double_of(visit, record, moved).await?);
             }
         }
-        if visit.may(Permission::Read) {
+        if may_read {
             let rows = accounts
                 .iter()
                 .flat_map(|(old, new)| changes(old, new, visit.now(), accounts.len() > 1));
@@ -239,9 +242,7 @@ async fn double_of(
     search.history.from = Some(visit.now().minus(DAY * DAYS_OF_DOUBLES));
     let page = visit.service.search(&search, None, RECORDS_COMPARED).await?;
     let is_double = |Record { entry, .. }: &Record| {
-        let change = entry.movement.as_ref().map(|it| it.balance_change);
-        let is_about_another = entry.kind == record.kind && entry.parent != record.parent;
-        change == Some(moved.balance_change) && !is_about_another
+        entry.movement.as_ref().is_some_and(|it| it.balance_change == moved.balance_change)
     };
     let double = page.into_iter().flat_map(|page| page.items).find(is_double);
     Ok(double.map(|Record { entry, .. }| {

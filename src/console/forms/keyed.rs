@@ -96,6 +96,7 @@ impl Keyed {
             note: Note::described(Some(typed.reason()?))?,
             created_by: visit.client.name.clone(),
             request_id: visit.request_id.clone(),
+            max_amount: visit.client.max_amount.clone(),
         })
     }
 }
@@ -108,6 +109,7 @@ impl From<Rejection> for Setback {
     fn from(rejection: Rejection) -> Self {
         match rejection {
             Rejection::Invalid(invalid) => invalid.into(),
+            Rejection::OverMaxAmount(why) => Trouble::OverMaxAmount(why).into(),
             Rejection::Damaged(_) => {
                 Trouble::Store(StoreError::Fatal(rejection.to_string())).into()
             }

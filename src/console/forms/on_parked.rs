@@ -15,11 +15,12 @@ use crate::console::sent::Sent;
 use crate::console::trouble::Trouble;
 use crate::console::values::Values;
 use crate::console::visit::Visit;
-use crate::console::{parked_money, paths, way_out, words};
+use crate::console::way_out::{self, WayOut};
+use crate::console::{parked_money, paths, words};
 use crate::inbox::listing::{self, ParkedEvent};
 use crate::inbox::lookup::result_of;
 use crate::inbox::operator::{self, Correction, HINT_AT_CONFLICT, OperatorError};
-use crate::inbox::{Settlement, Unsettled};
+use crate::inbox::{NEEDS_AN_AMOUNT, Settlement, Unsettled, retry};
 use crate::input::Invalid;
 use crate::ledger::operations::Money;
 use crate::ledger::{
@@ -40,6 +41,8 @@ pub(super) struct OnParked {
     event: Option<ParkedEvent>,
     /// The one that was typed or else that the event names, if it exists. An amount is in its currency.
     account: Option<Account>,
+    /// The other parked events of its payment.
+    others: Vec<ParkedEvent>,
     way_out: String,
     dismisses: bool,
     may_correct: bool,
@@ -62,12 +65,15 @@ impl OnParked {
         let ids = Vec::from_iter(named.iter().chain(typed.iter().flatten()).cloned());
         let accounts = visit.service.some_accounts(&ids).await?;
         let find = |id: &Option<AccountId>| accounts.iter().find(|it| Some(&it.id) == id.as_ref());
-        let way_out = match event.as_ref().filter(|_| !dismisses) {
-            Some(event) => way_out::of(visit, event, find(&named)).await?,
-            None => String::new(),
-        };
+        let (mut others, mut way_out) = (Vec::new(), String::new());
+        if let Some(event) = event.as_ref().filter(|_| !dismisses) {
+            others = parked_money::others_of(visit, event).await?;
+            let WayOut { reason, advice } =
+                way_out::of(visit, event, find(&named), &others).await?;
+            way_out = format!("{reason} {advice}");
+        }
         let account = find(typed.as_ref().unwrap_or(&named)).cloned();
-        Ok(Self { id, event, account, way_out, dismisses, may_correct })
+        Ok(Self { id, event, account, others, way_out, dismisses, may_correct })
     }
 
     fn fact(&self) -> Option<&Fact> {
@@ -139,7 +145,7 @@ impl OnParked {
             Err(OperatorError::StaysParked(why)) => {
                 Ok(why.strip_suffix(HINT_AT_CONFLICT).map(str::to_owned))
             }
-            Ok(_) | Err(OperatorError::Unfit(_)) => Ok(None),
+            Ok(_) | Err(OperatorError::Unfit(_) | OperatorError::OverMaxAmount(_)) => Ok(None),
             Err(error) => Err(error.into()),
         }
     }
@@ -148,6 +154,7 @@ impl OnParked {
     async fn compare(
         &self,
         review: &mut Review,
+        record: &Entry,
         visit: &Visit,
         typed: &Values,
     ) -> Result<(), Setback> {
@@ -156,8 +163,11 @@ impl OnParked {
             review.summary = format!("{stated}, and {}", review.summary);
         }
         if let Some((stated, typed)) = fact.money().zip(self.typed_amount(typed)?) {
+            review.summary += &parked_effect::rate(&stated, &typed).unwrap_or_default();
             review.notices.extend(parked_effect::far_apart(&stated, &typed));
         }
+        review.notices.extend(parked_effect::without_deposit(fact, record));
+        review.notices.extend(parked_effect::followers(record, &self.others));
         if typed.has("despite")
             && let Some(reason) = self.conflict(visit, typed).await?
         {
@@ -165,6 +175,20 @@ impl OnParked {
             review.confirm += ", despite the conflict";
         }
         Ok(())
+    }
+
+    /// Tries the payment's other events as the sweep would, so that refunded money cannot be spent until then.
+    async fn post_followers(&self, visit: &Visit) {
+        let request_id = &visit.request_id;
+        for ParkedEvent { row, .. } in
+            self.others.iter().take_while(|_| !visit.service.is_short_of_time())
+        {
+            if let Err(error) =
+                retry::retry(&visit.service, Some(&visit.settings), row.id, request_id).await
+            {
+                tracing::warn!(request_id, id = %row.id, %error, "a parked event is left to the sweep");
+            }
+        }
     }
 
     /// For an event that has gone since its review.
@@ -190,8 +214,10 @@ impl OnParked {
         };
         match settled {
             Err(OperatorError::NotParked(_)) => Ok(None),
-            Err(OperatorError::StaysParked(_) | OperatorError::Unfit(_))
-                if self.may_correct && self.needs_amount() && !typed.has("amount") =>
+            Err(OperatorError::StaysParked(why) | OperatorError::Unfit(why))
+                if self.may_correct
+                    && !typed.has("amount")
+                    && (self.needs_amount() || why.ends_with(NEEDS_AN_AMOUNT)) =>
             {
                 let unit = self
                     .account
@@ -231,6 +257,7 @@ impl From<OperatorError> for Setback {
         match error {
             OperatorError::NotParked(_) => Trouble::NotFound(parked_money::GONE).into(),
             OperatorError::Unfit(why) => Invalid::new(why).into(),
+            OperatorError::OverMaxAmount(why) => Trouble::OverMaxAmount(why).into(),
             OperatorError::StaysParked(why) => {
                 let hint = "; if money is due all the same, give an account and an amount, and \
                     tick the box";
@@ -265,10 +292,7 @@ impl Task for OnParked {
             Field::new("despite", DESPITE, Control::Tick)
                 .hinting("This can count the money twice, so read that record first."),
         ];
-        let why = |event: &ParkedEvent| {
-            format!("{} {}", words::sentence(words::why_parked(&event.row.reason)), self.way_out)
-        };
-        let (summary, fact) = (self.event.as_ref().map(why).unwrap_or_default(), self.fact());
+        let (summary, fact) = (self.way_out.clone(), self.fact());
         let may_lack_payment =
             fact.is_some_and(|it| it.space.is_of_provider() && it.payment.is_none());
         let payment = Field::new("provider_id", "Payment", Control::Text)
@@ -293,7 +317,7 @@ impl Task for OnParked {
                 refuse_decline(&preview.record)?;
                 let mut review = Review::of(visit, &preview, verb).await?;
                 if preview.record.movement.is_some() {
-                    self.compare(&mut review, visit, typed).await?;
+                    self.compare(&mut review, &preview.record, visit, typed).await?;
                 }
                 review
             }
@@ -324,6 +348,9 @@ impl Task for OnParked {
         };
         let Settlement { record, is_new, .. } =
             settlement.ok_or(Trouble::NotFound(parked_money::GONE))?;
+        if is_new {
+            self.post_followers(visit).await;
+        }
         let sent = match is_new {
             true => Sent::Now,
             false if record.as_ref().is_some_and(|it| is_own(it, visit, typed)) => Sent::Before,

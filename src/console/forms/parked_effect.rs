@@ -7,12 +7,12 @@ use crate::console::visit::Visit;
 use crate::console::{parked_money, paths, words};
 use crate::inbox::listing::ParkedEvent;
 use crate::ledger::operations::Money;
-use crate::ledger::{Kind, Record};
+use crate::ledger::{Entry, Kind, Minor, Movement, Record};
 use crate::providers::Fact;
 use crate::store::StoreError;
 
 /// How far apart two sums in different currencies may be, in cents or yen, before they are worth a second look.
-const MOST_TIMES_APART: i128 = 10;
+const MOST_TIMES_APART: i128 = 5;
 
 /// `The customer paid 5,000 JPY`
 pub(super) fn stated(fact: &Fact) -> Option<String> {
@@ -24,6 +24,47 @@ pub(super) fn stated(fact: &Fact) -> Option<String> {
         _ => "The provider took back",
     };
     Some(format!("{who} {}", shown(amount.get(), &currency)))
+}
+
+/// The rate that the two sums imply, as a sentence, which shows a slip in any pair of currencies.
+pub(super) fn rate(stated: &Money, typed: &Money) -> Option<String> {
+    let per_unit_of = |base: &Money, other: &Money| {
+        let scaled =
+            i128::from(other.amount.get().abs()) * 10_i128.pow(base.currency.scale().into());
+        let minor = scaled.checked_div(base.amount.get().abs().into())?;
+        (minor >= 10_i128.pow(other.currency.scale().into())).then(|| {
+            format!(
+                " That is about {} for 1 {}.",
+                shown(minor, &other.currency),
+                base.currency.code()
+            )
+        })
+    };
+    let rate = per_unit_of(stated, typed).or_else(|| per_unit_of(typed, stated));
+    rate.filter(|_| stated.currency.code() != typed.currency.code())
+}
+
+/// For a refund or a dispute that would take back what the ledger never gave.
+pub(super) fn without_deposit(fact: &Fact, record: &Entry) -> Option<Notice> {
+    let takes = |it: &&Movement| it.balance_change < Minor::ZERO;
+    let moved = record.movement.as_ref().filter(takes)?;
+    (fact.return_id().is_some() && record.parent.is_none()).then(|| {
+        let text = "Go on only if the account got that money in another way, such as by hand or by an import.";
+        Notice::new(Tone::Bad, format!("No deposit of this payment is on {}", moved.account), text)
+    })
+}
+
+/// The refunds and disputes that have waited for this deposit.
+pub(super) fn followers(record: &Entry, others: &[ParkedEvent]) -> Option<Notice> {
+    let is_a_return =
+        |it: &&ParkedEvent| it.fact.as_ref().is_some_and(|it| it.return_id().is_some());
+    let link = |it: &ParkedEvent| Link::new(words::parked(it), paths::parked(it.row.id));
+    let links = Vec::from_iter(others.iter().filter(is_a_return).map(link));
+    (record.kind == Kind::Deposit && !links.is_empty()).then(|| {
+        let text = "These are posted right after it, unless something else keeps them parked.";
+        Notice::new(Tone::Warning, "Some of this payment has been refunded or disputed", text)
+            .with_links(links)
+    })
 }
 
 /// payonce knows no exchange rates, so across currencies this only catches the usual slips.

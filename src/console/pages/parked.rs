@@ -12,9 +12,9 @@ use crate::console::sent::Sent;
 use crate::console::trouble::Trouble;
 use crate::console::visit::Visit;
 use crate::console::{paths, way_out, words};
-use crate::inbox::listing::{self, ParkedEvent, ParkedFilter};
+use crate::inbox::listing::{self, ParkedFilter};
 use crate::ledger::{Permission, Position};
-use crate::store::{Page, StoreError};
+use crate::store::Page;
 
 /// More are shown in parts, each sorted and added up by itself.
 const MOST_SORTED: usize = if cfg!(test) { 70 } else { 5_000 };
@@ -81,22 +81,18 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
         Some(id) => service.account(id).await?,
         None => None,
     };
-    let (way_out, others, records) = tokio::try_join!(
-        way_out::of(&visit, &event, account.as_ref()),
-        others_of(&visit, &event),
+    let (others, records) = tokio::try_join!(
+        parked_money::others_of(&visit, &event),
         parked_money::posted_already(&visit, &event),
     )?;
+    let way_out = way_out::of(&visit, &event, account.as_ref(), &others).await?;
 
     let actions = [Action::Retry, Action::Dismiss].into_iter().filter(|_| event.fact.is_some());
     let summary = format!("The source “{}” reported this, and it has not been posted.", row.source);
     let heading = Heading {
         badges: vec![Cell::badge(Tone::Warning, "Parked")],
         actions: actions.filter_map(|action| visit.offer(action, &row.id)).collect(),
-        notices: vec![Notice::new(
-            Tone::Warning,
-            words::sentence(words::why_parked(&row.reason)),
-            way_out,
-        )],
+        notices: vec![Notice::new(Tone::Warning, way_out.reason, way_out.advice)],
         ..Heading::new(words::parked(&event), summary)
     };
     let account = match &row.account {
@@ -111,20 +107,9 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
         .with("Payment", payment.map(Cell::code))
         .with("Parked on", Cell::text(second(row.parked_at)))
         .with("Event id", Cell::code(row.id));
+    let others = Vec::from_iter(others.into_iter().map(ParkedPayment::from));
     let (others, records) =
         (lists::parked(&others, visit.now()), lists::records(&records, None, visit.now()));
     let page = ParkedPage { facts, others, records, body: &row.body };
     Ok(Reply::page(heading.under(Link::new("Parked events", paths::PARKED)), &page))
-}
-
-/// Each by itself.
-async fn others_of(visit: &Visit, event: &ParkedEvent) -> Result<Vec<ParkedPayment>, StoreError> {
-    let Some(payment) = event.payment.as_ref().and_then(|id| id.parse().ok()) else {
-        return Ok(Vec::new());
-    };
-    let filter = ParkedFilter { account: None, provider_id: Some(payment) };
-    let mut others = listing::list(&visit.service, &filter, None, ROWS_PER_PAGE).await?.items;
-    others.retain(|other| other.row.id != event.row.id);
-    others.sort_by_key(|other| other.row.parked_at);
-    Ok(others.into_iter().map(ParkedPayment::from).collect())
 }

@@ -61,7 +61,10 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
             .chain(refund_of_leg(&visit, &family))
             .collect(),
         notices: Vec::from_iter(Sent::in_query(&visit.query).map(|sent| sent.notice_on(entry))),
-        ..Heading::new(words::title_of(entry), story::of(record))
+        ..Heading::new(
+            words::title_of(entry),
+            story::of(record) + &story::into_expired_credit(entry, &expired),
+        )
     };
     let is_leg = |it: &&Record| family.legs.iter().any(|leg| leg.entry.id == it.entry.id);
     let later: Vec<_> = family.children.iter().filter(|it| !is_leg(it)).cloned().collect();

@@ -3,6 +3,7 @@
 //! ```text
 //! whole ids, keys and references ─► else the starts of accounts' ids ─► else the text of every record
 //!   └─ a key or a reference ─► the text of its account's other records
+//!   └─ a number, or a word of a sentence ─► a glance at the text of every record
 //! ```
 
 use std::collections::BTreeSet;
@@ -10,6 +11,7 @@ use std::collections::BTreeSet;
 use futures_util::future::try_join_all;
 
 use super::overview::Sections;
+use crate::console::calendar::Day;
 use crate::console::lists::{self, ROWS_PER_PAGE};
 use crate::console::parked_money::{self, ParkedPayment};
 use crate::console::parts::{Heading, Link, Notice, Searchable, Tone};
@@ -20,13 +22,14 @@ use crate::console::visit::Visit;
 use crate::inbox::listing::{self, ParkedFilter};
 use crate::inbox::lookup::{records_under, result_of};
 use crate::ledger::{Account, AccountId, KeySpace, Permission, Record};
-use crate::service::{KeyLookup, Search, SearchText};
+use crate::service::{KeyLookup, Search, SearchText, Service};
 use crate::store::{Outgoing, Page, StoreError};
 
 const WHAT_IT_TAKES: &str = "Search for the start of an account’s id, for a reference, a key or any id, \
     or for words of a description.";
 /// Of those that a key or a reference has led to.
 const MOST_ACCOUNTS_SEARCHED: usize = 3;
+const MOST_WORDS_TRIED: usize = 4;
 
 #[derive(Default)]
 struct Matches {
@@ -47,26 +50,37 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
     if typed.is_empty() {
         return Ok(Reply::message(Heading::new("Search", WHAT_IT_TAKES)));
     }
-    let (may_read, mut found, mut text) = (visit.may(Permission::Read), Matches::default(), typed);
-    for reading in readings(typed) {
-        text = reading;
-        // Parked events come first. One that is posted between the two searches is then found in the
-        // ledger, where the other order would miss it in both.
-        if visit.may(Permission::Operate) {
-            found.add_parked(&visit, text).await?;
-        }
-        if may_read {
-            found.add_whole_matches(&visit, text).await?;
-        }
-        if !found.addresses().is_empty() {
+    let (may_read, mut found) = (visit.may(Permission::Read), Matches::default());
+    let (phrase, words) = (bare(typed), words_like_ids(typed));
+    let mut matched = None;
+    for text in
+        std::iter::once(typed).chain(Some(phrase).filter(|it| *it != typed && !it.is_empty()))
+    {
+        if found.add_exact(&visit, text).await? {
+            matched = Some(text);
             break;
         }
     }
+    // An order's number can be another customer's key, and a word of a sentence can be anything.
+    let is_ambiguous = matched.is_none_or(|text| bare(text).bytes().all(|it| it.is_ascii_digit()));
+    for word in words.iter().filter(|_| matched.is_none()).collect::<Vec<_>>() {
+        if found.add_exact(&visit, word).await? {
+            matched.get_or_insert(word);
+        }
+    }
+    let mut text = matched.unwrap_or(if phrase.is_empty() { typed } else { phrase });
     if may_read {
         found.add_loose_matches(&visit, text).await?;
+        if matched.is_some() && is_ambiguous {
+            found.add_mentions(&visit.service.glancing(), &[phrase, text]).await?;
+        } else if found.addresses().is_empty() {
+            let texts = Vec::from_iter(std::iter::once(text).chain(words));
+            text = found.add_mentions(&visit.service, &texts).await?.unwrap_or(text);
+        }
     }
     found.records.sort_by_key(|record| record.entry.position());
     found.records.dedup_by_key(|record| record.entry.id);
+    found.accounts.dedup_by(|one, other| one.id == other.id);
     if let ([only], [], false) =
         (found.addresses().as_slice(), found.doubts.as_slice(), found.is_loose)
     {
@@ -127,20 +141,29 @@ pub(in crate::console) async fn everywhere(visit: Visit) -> Result<Reply, Troubl
     Ok(Reply::page(Heading::new("All records", about), &page))
 }
 
-/// The text as typed, without what a sentence puts around an id, and its word that is most like an id.
-fn readings(typed: &str) -> Vec<&str> {
-    fn bare(text: &str) -> &str {
-        text.trim_matches(|it: char| !it.is_alphanumeric())
-    }
+/// Without what a sentence puts around an id.
+fn bare(text: &str) -> &str {
+    text.trim_matches(|it: char| !it.is_alphanumeric())
+}
+
+/// The words of a sentence that may be ids, which dates and sums are not. A `#` may be part of one.
+fn words_like_ids(typed: &str) -> Vec<&str> {
     let is_like_an_id = |word: &&str| {
-        word.len() >= 4 && word.contains(|it: char| it.is_ascii_digit() || "_@|".contains(it))
+        let is_date_or_sum = word.parse::<Day>().is_ok()
+            || word.contains(['.', ',', '/', ':']) && !word.contains(char::is_alphabetic);
+        word.len() >= 4
+            && word.contains(|it: char| it.is_ascii_digit() || "_@|-".contains(it))
+            && !is_date_or_sum
     };
-    let word =
-        typed.split_whitespace().map(bare).filter(is_like_an_id).max_by_key(|word| word.len());
-    let mut readings =
-        Vec::from_iter([typed, bare(typed)].into_iter().chain(word).filter(|it| !it.is_empty()));
-    readings.dedup();
-    readings
+    let words = typed.split_whitespace().flat_map(|word| {
+        let numbered = word.trim_end_matches(|it: char| !it.is_alphanumeric());
+        Some(numbered).filter(|it| it.starts_with('#')).into_iter().chain([bare(word)])
+    });
+    words
+        .filter(|word| *word != bare(typed) && *word != typed)
+        .filter(is_like_an_id)
+        .take(MOST_WORDS_TRIED)
+        .collect()
 }
 
 fn more(title: &str, label: impl ToString, path: &str, parameter: (&str, &str)) -> Notice {
@@ -156,6 +179,20 @@ impl Matches {
         let parked = self.parked.iter().map(|payment| paths::parked(payment.lead.row.id));
         let events = self.events.iter().map(|outgoing| paths::event(outgoing.event.id));
         accounts.chain(records).chain(parked).chain(events).collect()
+    }
+
+    /// Says whether anything has just this text as its id, key or reference.
+    async fn add_exact(&mut self, visit: &Visit, text: &str) -> Result<bool, StoreError> {
+        let before = self.addresses();
+        // Parked events come first. One that is posted between the two searches is then found in the
+        // ledger, where the other order would miss it in both.
+        if visit.may(Permission::Operate) {
+            self.add_parked(visit, text).await?;
+        }
+        if visit.may(Permission::Read) {
+            self.add_whole_matches(visit, text).await?;
+        }
+        Ok(self.addresses() != before)
     }
 
     async fn add_parked(&mut self, visit: &Visit, text: &str) -> Result<(), StoreError> {
@@ -280,21 +317,36 @@ impl Matches {
             self.doubts.extend(next.map(|_| doubt()));
             self.records.extend(items);
         }
-
-        if self.addresses().is_empty() {
-            let Page { items, next } =
-                service.search_everywhere(&sought, None, ROWS_PER_PAGE).await?;
-            let doubt = || {
-                more(
-                    "Other records may mention it",
-                    "Look in every record",
-                    paths::RECORDS,
-                    ("search", text),
-                )
-            };
-            self.doubts.extend(next.map(|_| doubt()));
-            (self.records, self.is_loose) = (items, true);
-        }
         Ok(())
+    }
+
+    /// Adds the records that mention the first of the texts that any record does, and gives that text.
+    async fn add_mentions<'t>(
+        &mut self,
+        service: &Service,
+        texts: &[&'t str],
+    ) -> Result<Option<&'t str>, StoreError> {
+        let mut sought = Vec::from_iter(
+            texts.iter().filter_map(|text| Some((*text, text.parse::<SearchText>().ok()?))),
+        );
+        sought.dedup_by_key(|(text, _)| *text);
+        let searches =
+            sought.iter().map(|(_, it)| service.search_everywhere(it, None, ROWS_PER_PAGE));
+        let pages = try_join_all(searches).await?;
+        // Of equals, the first is taken.
+        let best = std::iter::zip(sought, pages).min_by_key(|(_, page)| page.items.is_empty());
+        let Some(((text, _), Page { items, next })) = best else { return Ok(None) };
+        let doubt = || {
+            more(
+                "Other records may mention it",
+                "Look in every record",
+                paths::RECORDS,
+                ("search", text),
+            )
+        };
+        self.doubts.extend(next.map(|_| doubt()));
+        self.is_loose |= self.addresses().is_empty() || texts.first() != texts.last();
+        self.records.extend(items);
+        Ok(Some(text))
     }
 }

@@ -16,6 +16,9 @@ use crate::console::{draft, origin, paths, session, words};
 use crate::ledger::Permission;
 use crate::settings::Caller;
 
+/// Says that a link on another site led here, which Firefox no longer does after a redirect.
+const LINKED: &str = "linked";
+
 #[derive(Template)]
 #[template(path = "console/sign_in.html")]
 struct SignIn<'a> {
@@ -24,7 +27,7 @@ struct SignIn<'a> {
 }
 
 /// The address of the page, for someone who was on their way to `target`.
-pub(in crate::console) fn leading_to(target: &Uri) -> String {
+pub(in crate::console) fn leading_to(target: &Uri, headers: &HeaderMap) -> String {
     // A download replaces no page, so it starts from its account's.
     let target = match target.path().strip_suffix(paths::STATEMENT) {
         Some(account) if account != paths::ACCOUNTS => {
@@ -33,7 +36,8 @@ pub(in crate::console) fn leading_to(target: &Uri) -> String {
         _ => target.path_and_query().map(ToString::to_string).unwrap_or_default(),
     };
     let next = Some(paths::own_or_home(&target)).filter(|next| *next != paths::HOME);
-    paths::with_query(paths::SIGN_IN, next.map(|next| ("next", next)))
+    let linked = origin::is_link_from_elsewhere(headers).then_some((LINKED, "yes"));
+    paths::with_query(paths::SIGN_IN, next.map(|next| ("next", next)).into_iter().chain(linked))
 }
 
 fn page(next: &str, status: StatusCode, error: Option<&str>) -> Response {
@@ -54,7 +58,8 @@ pub(in crate::console) async fn show(
         return Redirect::to(next).into_response();
     }
     // Asking again from a page of our own brings the cookie, so a link in a ticket just works.
-    let again = origin::is_link_from_elsewhere(&headers).then(|| format!("0; url={next}"));
+    let is_linked = query.has(LINKED) || origin::is_link_from_elsewhere(&headers);
+    let again = is_linked.then(|| format!("0; url={next}"));
     (again.map(|again| [(REFRESH, again)]), page(next, StatusCode::OK, None)).into_response()
 }
 

@@ -22,6 +22,9 @@ pub(crate) const NEEDS_ITS_PAYMENT: &str = "; to retry it, give its payment's id
 /// Ends the reason of a return whose share cannot be worked out.
 pub(crate) const NEEDS_AN_AMOUNT: &str = "; retry it with an amount";
 
+/// Starts the reason of a return that will never have a deposit.
+pub(crate) const PAYMENT_DISMISSED: &str = "its payment was dismissed";
+
 #[expect(clippy::large_enum_variant, reason = "there is one to a try")]
 pub(super) enum Merged {
     /// It changes nothing that is due. The record is given if its payment does not show it.

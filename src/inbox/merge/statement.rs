@@ -1,6 +1,6 @@
 //! Merging an event about a refund, a dispute or a capture.
 
-use super::{Merge, Merged, NEEDS_AN_AMOUNT, settled_by_hand};
+use super::{Merge, Merged, NEEDS_AN_AMOUNT, PAYMENT_DISMISSED, settled_by_hand};
 use crate::inbox::obstacle::Stop;
 use crate::inbox::state::{Closure, Heard, Holder, Payment, Pin, Return, Scope, less};
 use crate::ledger::operations::Money;
@@ -184,10 +184,9 @@ impl Merge<'_, '_> {
 
     fn why_no_deposit(&self) -> String {
         match self.rows.closures().find(|closure| matches!(closure.scope, Scope::Sale { .. })) {
-            Some(closure) => format!(
-                "its payment was dismissed, or settled under another id, as {}",
-                closure.record
-            ),
+            Some(closure) => {
+                format!("{PAYMENT_DISMISSED}, or settled under another id, as {}", closure.record)
+            }
             None => "its payment has not been applied".to_owned(),
         }
     }

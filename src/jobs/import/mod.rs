@@ -175,6 +175,7 @@ fn request(row: &Row, request_id: &str) -> OwnedRequest {
         note: Note::default(),
         created_by: Opening::BY_IMPORT.to_owned(),
         request_id: request_id.to_owned(),
+        max_amount: None,
     }
 }
 

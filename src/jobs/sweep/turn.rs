@@ -86,6 +86,7 @@ impl Chore {
             note: Note::default(),
             created_by: "sweep".to_owned(),
             request_id: sweep.request_id.clone(),
+            max_amount: None,
         }
     }
 

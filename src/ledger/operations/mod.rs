@@ -59,8 +59,8 @@ use dyn_clone::DynClone;
 
 use super::{
     AccountId, AccountLimits, AccountRefusal, Allowance, Counter, Currency, DeclineCode, Details,
-    Entry, Fingerprint, Grants, Key, Kind, Movement, Note, Permission, Posting, ReadSet, Record,
-    RecordId, RowKey, SideKey, Status, Terms,
+    Entry, Fingerprint, Grants, Key, Kind, MaxAmount, Movement, Note, Permission, Posting, ReadSet,
+    Record, RecordId, RowKey, SideKey, Status, Terms,
 };
 use crate::clock::Timestamp;
 use crate::input::Invalid;
@@ -193,6 +193,8 @@ pub(crate) enum Rejection {
     /// It is called for by the kind of the parent, so only the plan can tell.
     #[error("this needs the permission `{0}`")]
     Lacks(Permission),
+    #[error("{0}")]
+    OverMaxAmount(String),
     /// The fault is in the account that this field of a leg names.
     #[error("`{0}`: {1}")]
     InLeg(String, Box<Self>),
@@ -215,6 +217,8 @@ pub(crate) struct Request<'a> {
     pub(crate) note: Note,
     pub(crate) created_by: &'a str,
     pub(crate) request_id: &'a str,
+    /// Its client's. It is in no fingerprint, so lowering it refuses no replay.
+    pub(crate) max_amount: Option<&'a MaxAmount>,
 }
 
 impl Request<'_> {
@@ -230,6 +234,7 @@ pub(crate) struct OwnedRequest {
     pub(crate) note: Note,
     pub(crate) created_by: String,
     pub(crate) request_id: String,
+    pub(crate) max_amount: Option<MaxAmount>,
 }
 
 impl OwnedRequest {
@@ -240,6 +245,7 @@ impl OwnedRequest {
             note: self.note.clone(),
             created_by: &self.created_by,
             request_id: &self.request_id,
+            max_amount: self.max_amount.as_ref(),
         }
     }
 }
@@ -252,6 +258,7 @@ impl From<&Request<'_>> for OwnedRequest {
             note: request.note.clone(),
             created_by: request.created_by.to_owned(),
             request_id: request.request_id.to_owned(),
+            max_amount: request.max_amount.cloned(),
         }
     }
 }
@@ -301,7 +308,24 @@ impl<'a> Stamp<'a> {
                 line.entry.details.reference.get_or_insert_with(|| reference.clone());
             }
         }
+        self.check_amount(&posting)?;
         Ok(posting)
+    }
+
+    /// The account that the request itself names, and of a transfer the payer.
+    pub(crate) fn account(&self) -> Option<AccountId> {
+        let posting = self.request.operation.decide(self, &ReadSet::default()).ok()?;
+        posting.keyed.account().cloned()
+    }
+
+    /// Finishes a posting that its accounts have accepted. Only they may have known its amount.
+    pub(crate) fn complete(&self, accepted: &mut Posting) -> Result<(), Rejection> {
+        self.request.operation.complete(accepted)?;
+        self.check_amount(accepted)
+    }
+
+    fn check_amount(&self, posting: &Posting) -> Result<(), Rejection> {
+        self.request.max_amount.map_or(Ok(()), |most| most.check(posting))
     }
 
     /// The operation's parent and what it moved, provided that it is of this kind.

@@ -19,7 +19,14 @@ pub(super) fn request<'a>(
     operation: &'a dyn Operation,
     request_id: &'a str,
 ) -> Request<'a> {
-    Request { key, operation, note: Note::default(), created_by: AUTHOR, request_id }
+    Request {
+        key,
+        operation,
+        note: Note::default(),
+        created_by: AUTHOR,
+        request_id,
+        max_amount: None,
+    }
 }
 
 impl Account {

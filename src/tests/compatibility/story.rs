@@ -52,6 +52,7 @@ impl Story {
             note: Note::default(),
             created_by: "import",
             request_id: "import",
+            max_amount: None,
         };
         let opened = self.app.protocol.settle(&request, Budget::request(), None).await;
         assert!(matches!(opened.outcome, Outcome::Stored(_)));
@@ -104,7 +105,7 @@ impl Story {
         self.deliver("stripe", stripe::payment("pi_2", None, 800), "duplicate").await;
         let parked = Hook::on(&self.app, "stripe", json!({})).parked().await;
         let why = "Settled by hand".to_owned();
-        let root = Operator { name: "root", request_id: "dismiss", is_rehearsing: false };
+        let root = Operator::new("root", "dismiss");
         dismiss(&self.app.service, parked[0].id, root, why).await.unwrap();
 
         self.deliver("stripe", stripe::payment("pi_3", Some("carol"), 900), "parked").await;

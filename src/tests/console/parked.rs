@@ -140,7 +140,11 @@ async fn the_advice_works_and_asks_only_what_the_person_may_do() {
 
     let page = page_of(&hook, &stripe::payment("pi_4", Some("carol"), 100)).await;
     app.fund("carol", 0).await;
-    unable.get(&page).await.says(&["Retry it, unless"]).lacks(&["ask someone"]);
+    unable
+        .get(&page)
+        .await
+        .says(&["When it was parked: there is no account", "Nothing stops a retry now"])
+        .lacks(&["ask someone"]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -154,11 +158,12 @@ async fn a_retrys_amount_names_its_unit_and_is_compared_with_what_was_paid() {
     assert!(empty.html().contains(r#"inputmode="decimal" aria-required="true""#));
     person.review(&form, &[REASON]).await.expect(422).says(&["Amount is required", "worth in USD"]);
     for (amount, gets, warns) in
-        [("5000", "5,000.00", true), ("4000", "4,000.00", true), ("33.50", "33.50", false)]
+        [("5000", "5,000.00", true), ("500", "500.00", true), ("33.50", "33.50", false)]
     {
         let review = person.review(&form, &[("amount", amount), ("unit", "USD"), REASON]).await;
         let review =
             review.says(&[&format!("The customer paid 5,000 JPY, and alice gets {gets} USD")]);
+        assert_eq!(review.words().contains("about 149 JPY for 1 USD"), !warns);
         assert_eq!(review.words().contains("may be far from"), warns, "{amount}");
     }
 
@@ -176,4 +181,51 @@ async fn a_retrys_amount_names_its_unit_and_is_compared_with_what_was_paid() {
         assert!(refused.html().contains(r#"name="unit" value="USD""#));
     }
     assert_eq!(app.balance("alice").await, 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_parked_refund_goes_the_way_of_its_parked_payment() {
+    let (app, _) = TestApp::tapped().await;
+    let (hook, person) =
+        (Hook::for_alice(&app, "stripe", json!({})).await, Person::with_everything(&app).await);
+    let pages = async |id: &str| {
+        let payment = page_of(&hook, &stripe::payment(id, None, 4_000)).await;
+        (
+            payment,
+            page_of(&hook, &stripe::refund(&format!("re_{id}"), id, 1_500, "succeeded")).await,
+        )
+    };
+    let (payment, refund) = pages("pi_posted").await;
+    person.get(&refund).await.says(&["Its payment is parked too. Settle that first"]);
+    let (review, _) = person.carry_out(&format!("{payment}/retry"), &[("account", "alice")]).await;
+    review.says(&["has been refunded or disputed", "15.00 USD"]).lacks(&["No deposit"]);
+    assert_eq!((app.balance("alice").await, hook.parked().await.len()), (2_500, 0));
+
+    let (payment, refund) = pages("pi_dismissed").await;
+    person.carry_out(&format!("{payment}/dismiss"), &[]).await;
+    person.get(&refund).await.says(&["so dismiss this too"]);
+    let form = person.open(&format!("{refund}/retry")).await;
+    person
+        .review(&form, &[("account", "alice"), REASON])
+        .await
+        .says(&["No deposit of this payment is on alice"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_review_shows_no_debt_to_a_person_without_read() {
+    let (app, _) = TestApp::tapped().await;
+    let page = page_of(
+        &Hook::on(&app, "stripe", json!({})),
+        &stripe::payment("pi_1", Some("alice"), 5_000),
+    )
+    .await;
+    app.fund("alice", 0).await;
+    let overdrawing =
+        json!({"account": "alice", "amount": 777, "currency": "USD", "overdraw": true});
+    app.post("/api/payments", "debt", overdrawing).await.expect(201);
+    for (allowed, sees_it) in [(&["operate"][..], false), (&["operate", "read"], true)] {
+        let person = Person::allowed(&app, allowed).await;
+        let review = person.review(&person.open(&format!("{page}/retry")).await, &[REASON]).await;
+        assert_eq!(review.says(&["alice gets 50.00 USD"]).words().contains("7.77"), sees_it);
+    }
 }

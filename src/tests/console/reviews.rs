@@ -28,10 +28,11 @@ async fn what_goes_back_into_expired_credit_is_not_said_to_be_got() {
 
     let (review, result) = person.carry_out(&format!("{payment}/refund"), &[("amount", "3")]).await;
     review.says(&["alice gets 2.00 USD. 1.00 USD goes back into credit that has expired."]);
-    result.says(&["It has expired. +1.00 USD"]);
+    result.says(&["1.00 USD of it is credit that has expired", "It has expired. +1.00 USD"]);
     let (review, _) = person.carry_out(&format!("{payment}/refund"), &[("amount", "4")]).await;
     review.says(&["alice gets nothing that it can spend. 4.00 USD goes back"]);
-    let (review, _) = person.carry_out(&format!("{hold}/release"), &[]).await;
+    let (review, result) = person.carry_out(&format!("{hold}/release"), &[]).await;
+    result.says(&["3.00 USD of it is credit that has expired"]);
     review.says(&["frees nothing that alice can spend. 3.00 USD goes back"]);
     assert_eq!(app.account("alice").await["available"], 200);
 }
@@ -119,7 +120,7 @@ async fn a_resend_leaves_out_who_has_had_the_event_and_says_what_came_of_it() {
     let receiver = Arc::new(Receiver::default());
     let parsed = Arc::new(Settings::parse(settings(["read"]).to_string().as_bytes()).unwrap());
     let send = async || {
-        drop(sweep_and_deliver(&app.service, &receiver.outbox(&app.service), &parsed).await)
+        sweep_and_deliver(&app.service, &receiver.outbox(&app.service), &parsed).await;
     };
     receiver.set("mail", Mood::Refuses);
     send().await;
@@ -154,4 +155,41 @@ async fn a_resend_leaves_out_who_has_had_the_event_and_says_what_came_of_it() {
             .expect(422)
             .says(&["nothing can send it"]);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn refunding_the_other_half_of_a_double_charge_is_warned_of() {
+    let (app, _) = TestApp::tapped().await;
+    app.fund("alice", 1_000).await;
+    let form =
+        async |key| format!("/console/records/{}/refund", app.pay(key, "alice", 500).await.id());
+    let (first, second, person) =
+        (form("1").await, form("2").await, Person::with_everything(&app).await);
+    person.carry_out(&first, &[("amount", "5")]).await;
+    person
+        .review(&person.open(&second).await, &[("amount", "5"), REASON])
+        .await
+        .says(&["done already"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_key_with_a_max_amount_gets_no_further_by_skipping_the_review() {
+    let (app, _) = TestApp::tapped().await;
+    let ledger = Ledger::fill(&app).await;
+    let mut capped = settings(["console", "read", "deposit", "operate", "adjust"]);
+    capped["clients"]["support"]["max_amount"] = json!({"USD": 100});
+    let person = Person::stranger(&app, &capped).signed_in().await;
+    person.get(ALICE).await.lacks(&["Set allowance"]);
+    for form in [format!("{ALICE}/grant"), format!("{}/retry", ledger.parked)] {
+        for step in ["review", "confirm"] {
+            let typed = [("amount", "1.01"), ("step", step), REASON];
+            person
+                .post(&person.open(&form).await, &typed)
+                .await
+                .expect(403)
+                .says(&["at most 1.00 USD"]);
+        }
+        person.carry_out(&form, &[("amount", "1")]).await.1.says(&["Done"]);
+    }
+    assert_eq!(app.balance("alice").await, Ledger::BALANCE + 200);
 }

@@ -132,6 +132,10 @@ async fn signing_in_leads_back_to_the_page_asked_for_and_never_off_the_console()
     assert!(stranger.get(&sign_in).await.html().contains("\"/console/accounts/a%2Bb?x=1\""));
     let linked = stranger.send(&sign_in, &[("sec-fetch-site", "cross-site")], None).await;
     assert_eq!(linked.header("refresh"), "0; url=/console/accounts/a%2Bb?x=1");
+    let linked = stranger.send(ALICE, &[("sec-fetch-site", "cross-site")], None).await;
+    let in_firefox =
+        stranger.send(linked.header("location"), &[("sec-fetch-site", "none")], None).await;
+    assert_eq!(in_firefox.header("refresh"), format!("0; url={ALICE}"));
 
     for (next, led_to) in [
         (ALICE, ALICE),

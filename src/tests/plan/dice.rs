@@ -161,6 +161,7 @@ impl Dice {
             note: Note::default(),
             created_by: "test",
             request_id: "test",
+            max_amount: None,
         };
         Stamp::new(Box::leak(Box::new(request)), self.now)
     }

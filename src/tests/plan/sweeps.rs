@@ -22,7 +22,14 @@ fn sweep(books: &mut Books, now: Timestamp) {
         for grant in books.accounts[&id].grants.clone().due_by(now) {
             let (expiration, key) = Expiration::due(&books.accounts[&id], grant);
             let (operation, note) = (&expiration, Note::default());
-            let request = Request { key, operation, note, created_by: "sweep", request_id: "" };
+            let request = Request {
+                key,
+                operation,
+                note,
+                created_by: "sweep",
+                request_id: "",
+                max_amount: None,
+            };
             assert!(books.run(Stamp::new(&request, now)).new_record().is_some());
         }
     }

@@ -130,6 +130,7 @@ async fn a_call_dropped_inside_its_transaction_leaves_the_pool_clean() {
         note: Note::default(),
         created_by: "test",
         request_id: "test",
+        max_amount: None,
     };
     let is_waiting = async {
         let blocked =

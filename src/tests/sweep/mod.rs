@@ -80,6 +80,7 @@ impl Ledger {
             note: Note::default(),
             created_by: "test",
             request_id: "test",
+            max_amount: None,
         };
         books.run(Stamp::new(&request, self.app.clock.now())).new_record().unwrap().id
     }

@@ -16,7 +16,14 @@ async fn open_alice(app: &TestApp, created_by: &str) -> i64 {
     let (account, currency) = ("alice".parse().unwrap(), "USD".parse().unwrap());
     let opening = Opening::new(account, currency, "10000".parse().unwrap());
     let (key, note) = (opening.key(), Note::default());
-    let request = Request { key, operation: &opening, note, created_by, request_id: "test" };
+    let request = Request {
+        key,
+        operation: &opening,
+        note,
+        created_by,
+        request_id: "test",
+        max_amount: None,
+    };
     let Outcome::Stored(record) = app.service.settle(&request).await.outcome else { panic!() };
     record.created_at.seconds() - 1_798_191_000
 }

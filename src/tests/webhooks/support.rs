@@ -15,8 +15,7 @@ use crate::store::Parked;
 use crate::testing::{API_KEY, Answer, TestApp};
 
 pub(crate) const SECRET: &str = "whsec_dGVzdC1rZXk=";
-pub(crate) const SAM: Operator =
-    Operator { name: "sam", request_id: "by-hand", is_rehearsing: false };
+pub(crate) const SAM: Operator = Operator::new("sam", "by-hand");
 pub(crate) const PROVIDERS: [&str; 7] =
     ["standard", "custom", "stripe", "adyen", "square", "razorpay", "paddle"];
 
