@@ -81,9 +81,11 @@ def running(binary: str) -> Iterator[Server]:
         settings, log = Path(folder, "settings.json"), Path(folder, "log")
         destination = {"url": url, "secrets": [SECRET], "events": ["balance.low"]}
         settings.write_text(json.dumps({"api_key": API_KEY, "destinations": {"app": destination}}))
-        command = [binary, "serve", "--listen", f"127.0.0.1:{server.port}"]
-        command += ["--store", f"embedded:{folder}/store", "--settings", str(settings)]
+        store = ["--store", f"embedded:{folder}/store"]
+        command = [binary, "serve", *store, "--listen", f"127.0.0.1:{server.port}"]
+        command += ["--settings", str(settings)]
         environment = os.environ | {"AWS_ACCESS_KEY_ID": "local", "AWS_SECRET_ACCESS_KEY": "local"}
+        subprocess.run([binary, "init", *store], env=environment, capture_output=True, check=True)
         with (
             log.open("w") as output,
             subprocess.Popen(command, env=environment, stdout=output, stderr=output) as process,
