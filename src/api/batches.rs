@@ -18,7 +18,7 @@ use super::page::MAX_ITEM_BYTES;
 use super::problem::{Code, Problem, ProblemBody};
 use super::reply;
 use super::trail::Trail;
-use super::view::RecordView;
+use super::view::{RecordView, movement};
 use crate::input::schema::named;
 use crate::input::{Fields, FromJson, Invalid};
 use crate::ledger::operations::OwnedRequest;
@@ -114,7 +114,7 @@ struct OperationResult {
 }
 
 fn record_or_problem() -> Schema {
-    let either = AnyOfBuilder::new().item(named::<RecordView>()).item(named::<ProblemBody<'_>>());
+    let either = AnyOfBuilder::new().item(movement()).item(named::<ProblemBody<'_>>());
     Schema::AnyOf(either.build())
 }
 

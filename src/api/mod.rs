@@ -32,6 +32,7 @@ mod accounts;
 mod batches;
 mod changes;
 mod events;
+mod explanations;
 mod meta;
 mod records;
 mod totals;

@@ -5,7 +5,8 @@ use std::fmt::Display;
 use axum::response::{IntoResponse, Response};
 use http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use strum::{IntoEnumIterator, VariantArray};
 use utoipa::ToSchema;
 
 use super::access::Needs;
@@ -17,7 +18,7 @@ use crate::ledger::operations::Rejection;
 use crate::ledger::{AccountId, DeclineCode, Kind};
 use crate::store::StoreError;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter)]
 pub(super) enum Code {
     IdempotencyKeyMissing,
     IdempotencyKeyInvalid,
@@ -25,6 +26,7 @@ pub(super) enum Code {
     CurrencyMismatch,
     Unauthorized,
     InvalidSignature,
+    #[strum(disabled)]
     Declined(DeclineCode),
     Forbidden,
     AccountNotFound,
@@ -38,7 +40,17 @@ pub(super) enum Code {
     Unavailable,
 }
 
+impl Serialize for Code {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.status_and_name().1)
+    }
+}
+
 impl Code {
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        Self::iter().chain(DeclineCode::VARIANTS.iter().copied().map(Self::Declined))
+    }
+
     pub(super) fn invites_retry(self) -> bool {
         matches!(self, Self::RequestInProgress | Self::Unavailable)
     }
@@ -82,11 +94,14 @@ pub(super) struct Problem {
 #[derive(Serialize, ToSchema)]
 #[schema(as = Problem)]
 pub(super) struct ProblemBody<'a> {
+    /// The path at which this service explains `code`.
+    #[serde(rename = "type")]
+    #[schema(format = "uri-reference", examples("/problems/insufficient_funds"))]
+    link: String,
     title: &'static str,
     status: u16,
-    /// Stable, and what programs should branch on. More codes may be added.
-    #[schema(examples("insufficient_funds"))]
-    code: &'static str,
+    /// Stable, and what programs should branch on.
+    code: Code,
     /// What to do about it. The wording may change.
     detail: &'a str,
     /// The field or parameter at fault, where there is one.
@@ -103,7 +118,7 @@ pub(super) struct ProblemBody<'a> {
     limit: Option<&'a ReachedLimitView>,
     /// On a 402: the declined record.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(nullable = false)]
+    #[schema(schema_with = super::view::movement)]
     payment: Option<&'a RecordView>,
 }
 
@@ -131,9 +146,10 @@ impl Problem {
     pub(super) fn body(&self) -> ProblemBody<'_> {
         let (status, code) = self.code.status_and_name();
         ProblemBody {
+            link: format!("/problems/{code}"),
             title: status.canonical_reason().unwrap_or_default(),
             status: status.as_u16(),
-            code,
+            code: self.code,
             detail: &self.detail,
             field: self.field.as_deref(),
             account: self.payment.as_ref().and_then(|payment| payment.declined_by.as_ref()),

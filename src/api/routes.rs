@@ -7,7 +7,9 @@ use super::events::RESENDING_NEEDS;
 use super::parked::{PARKED_EVENTS_NEED, ParkedDismissal, ParkedRetry};
 use super::problem::Code;
 use super::route::{Input, Method, Route};
-use super::{accounts, changes, events, limits, meta, parked, records, totals, webhooks};
+use super::{
+    accounts, changes, events, explanations, limits, meta, parked, records, totals, webhooks,
+};
 use crate::input::schema::Body;
 use crate::ledger::Permission::Read;
 use crate::ledger::operations::{SetAllowance, SetLimits};
@@ -139,6 +141,10 @@ pub(crate) fn all() -> Vec<Route> {
             .named("ready", "Check that the store answers")
             .replies(&[(200, "Health")])
             .problems(&[Code::Unavailable]),
+        Route::for_anyone("/problems/{code}", explanations::get)
+            .named("explainProblem", "Read what a problem's code means")
+            .replies(&[(200, "Explanation")])
+            .problems(&[Code::NotFound]),
         Route::for_anyone("/openapi.json", meta::description)
             .named("describe", "Read this description")
             .replies(&[(200, "OpenApi")]),

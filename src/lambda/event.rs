@@ -15,7 +15,7 @@ const DECODED_PATH: &AsciiSet = &PLAIN.remove(b'/');
 const ENCODED_PATH: &AsciiSet = &DECODED_PATH.remove(b'%');
 const ENCODED_QUERY: &AsciiSet = &PLAIN.remove(b'%').remove(b'&').remove(b'=').remove(b'+');
 
-const ROUTE_ROOTS: [&str; 2] = ["/api/", "/webhooks/"];
+const ROUTE_ROOTS: [&str; 3] = ["/api/", "/problems/", "/webhooks/"];
 const WHOLE_ROUTES: [&str; 3] = ["/health", "/ready", "/openapi.json"];
 
 /// Tries an HTTP API's format first. `lambda_http` would read every event as a REST API's, and

@@ -91,7 +91,14 @@ async fn every_route_in_the_table_admits_exactly_its_permissions() {
     }
     assert_eq!(
         for_others,
-        ["/api/batches", "/webhooks/{source}", "/health", "/ready", "/openapi.json"]
+        [
+            "/api/batches",
+            "/webhooks/{source}",
+            "/health",
+            "/ready",
+            "/problems/{code}",
+            "/openapi.json"
+        ]
     );
 }
 

@@ -1,8 +1,12 @@
 //! The OpenAPI description, built from the route list, the declared requests and the reply types.
 
+mod events;
 mod parameters;
+mod records;
 mod replies;
 mod requests;
+mod tags;
+mod unions;
 
 use utoipa::openapi::path::OperationBuilder;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
@@ -11,6 +15,7 @@ use utoipa::openapi::{
 };
 
 use super::batches::BatchResults;
+use super::explanations::Explanation;
 use super::meta::Health;
 use super::problem::ProblemBody;
 use super::route::{Access, Route};
@@ -35,9 +40,9 @@ const INTRODUCTION: &str = "Prepaid balances that move exactly once.\n\n\
 /// The types of replies and parameters. Those that they use come with them.
 #[derive(utoipa::OpenApi)]
 #[openapi(components(schemas(
-    AccountList, BatchResults, ChangeList, EventList, Health, IdempotencyKey, LimitsList, ParkedList,
-    ProblemBody<'_>, ProviderId, RecordList, Resent, RestrictedAccountView, RestrictedLimits,
-    TotalList, WebhookResult,
+    AccountList, BatchResults, ChangeList, EventList, Explanation, Health, IdempotencyKey,
+    LimitsList, ParkedList, ProblemBody<'_>, ProviderId, RecordList, Resent, RestrictedAccountView,
+    RestrictedLimits, TotalList, WebhookResult,
 )))]
 struct Types;
 
@@ -51,6 +56,10 @@ pub(super) fn describe() -> OpenApi {
     let components = ComponentsBuilder::from(types)
         .security_scheme(SECURITY_SCHEME, SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)))
         .schemas_from_iter(bodies)
+        .schemas_from_iter(replies::known_values())
+        // These replace the views' own schemas, which have the fields of every case at once.
+        .schemas_from_iter(records::schemas())
+        .schemas_from_iter(events::schemas())
         .schema("VisibleAccount", replies::visible::<AccountView, RestrictedAccountView>())
         .schema("VisibleLimits", replies::visible::<LimitsView, RestrictedLimits>())
         .schema("OpenApi", Object::new());
@@ -63,7 +72,9 @@ pub(super) fn describe() -> OpenApi {
         .info(info)
         // Relative to the description itself, so that it holds under a gateway's stage too.
         .servers(Some([Server::new(".")]))
+        .tags(Some(tags::all()))
         .paths(paths)
+        .webhooks(Some(events::webhooks()))
         .components(Some(replies::with_headers(components).build()))
         .build()
 }
@@ -81,6 +92,7 @@ fn operation(route: &Route) -> OperationBuilder {
     let parameters = parameters::of(route);
     OperationBuilder::new()
         .operation_id(Some(route.name))
+        .tag(tags::of(route.path))
         .summary(Some(route.summary))
         .securities(Some(needs))
         .parameters((!parameters.is_empty()).then_some(parameters))

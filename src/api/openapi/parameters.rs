@@ -3,6 +3,7 @@
 use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn};
 use utoipa::openapi::{RefOr, Required, Schema};
 
+use crate::api::problem::Code;
 use crate::api::query::{DEFAULT_LIMIT, MAX_LIMIT};
 use crate::api::route::{Input, Route};
 use crate::input::schema::{integer, named, text};
@@ -62,6 +63,7 @@ fn in_path(path: &str) -> Option<Parameter> {
         "/api/accounts" => ("The account's id.", named::<AccountId>().into()),
         "/api/events" => ("The event's id, which is its `webhook-id`.", named::<EventId>().into()),
         "/api/parked" => ("The parked event's id.", named::<ParkedId>().into()),
+        "/problems" => ("A problem's `code`.", named::<Code>().into()),
         "/webhooks" => ("The source's name in the settings.", text().examples(["demo"]).into()),
         _ => ("The record's id.", named::<RecordId>().into()),
     };

@@ -6,11 +6,13 @@ use http::StatusCode;
 use strum::VariantArray;
 use utoipa::ToSchema;
 use utoipa::openapi::header::HeaderBuilder;
-use utoipa::openapi::schema::{AnyOfBuilder, ObjectBuilder};
+use utoipa::openapi::schema::AnyOfBuilder;
 use utoipa::openapi::{
     ComponentsBuilder, Content, Ref, ResponseBuilder, Responses, ResponsesBuilder, Schema,
 };
 
+use super::records;
+use super::unions::{Named, growing, known};
 use crate::api::problem::Code;
 use crate::api::route::{Access, Input, Route};
 use crate::input::schema::{described, named, text};
@@ -19,18 +21,23 @@ use crate::service::listed_kinds;
 use crate::store::DeliveryStatus;
 
 described! {
-    DeclineCode => growing(DeclineCode::VARIANTS),
-    DeliveryStatus => growing(DeliveryStatus::VARIANTS),
-    EventType => growing(EventType::VARIANTS),
-    Kind => growing(&Vec::from_iter(listed_kinds())),
-    Status => growing(Status::VARIANTS),
+    Code as "ProblemCode" => growing(&Self::name()),
+    DeclineCode => growing(&Self::name()),
+    DeliveryStatus => growing(&Self::name()),
+    EventType => growing(&Self::name()),
+    Kind => growing(&Self::name()),
+    Status => growing(&Self::name()),
 }
 
-/// Examples and not an `enum`, so that a generated client accepts a value that is added later.
-fn growing(names: &[impl ToString]) -> ObjectBuilder {
-    text()
-        .description(Some("More values may be added."))
-        .examples(names.iter().map(ToString::to_string))
+pub(super) fn known_values() -> [Named; 6] {
+    [
+        known(&Code::name(), Code::all().map(|code| code.status_and_name().1)),
+        known(&DeclineCode::name(), DeclineCode::VARIANTS),
+        known(&DeliveryStatus::name(), DeliveryStatus::VARIANTS),
+        known(&EventType::name(), EventType::VARIANTS),
+        known(&Kind::name(), listed_kinds()),
+        known(&Status::name(), Status::VARIANTS),
+    ]
 }
 
 const HEADERS: [(&str, &str); 7] = [
@@ -66,9 +73,13 @@ pub(super) fn of(route: &Route) -> Responses {
     let mut responses = ResponsesBuilder::new();
     for &(status, schema) in route.replies {
         let reason = StatusCode::from_u16(status).ok().and_then(|code| code.canonical_reason());
+        let body = match route.input {
+            Input::Keyed(action) => Content::new(Some(records::written_by(action.name))),
+            _ => content(schema),
+        };
         let mut reply = reply(route, status, &[])
             .description(reason.unwrap_or_default())
-            .content("application/json", content(schema));
+            .content("application/json", body);
         if matches!(route.input, Input::Delivery) {
             reply =
                 reply.content("text/plain", Content::new(Some(text().examples(["[accepted]"]))));

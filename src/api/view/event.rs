@@ -21,7 +21,7 @@ pub(crate) struct EventBody {
 }
 
 #[derive(Debug, Serialize, ToSchema)]
-struct EventData {
+pub(crate) struct EventData {
     account: AccountId,
     #[schema(value_type = Currency)]
     currency: String,
@@ -87,9 +87,16 @@ impl From<Event> for EventBody {
 #[derive(Debug, Serialize, ToSchema)]
 #[schema(as = Event)]
 pub(crate) struct EventView {
-    id: EventId,
     #[serde(flatten)]
     body: EventBody,
+    #[serde(flatten)]
+    progress: EventProgress,
+}
+
+/// What the API adds to an event's body.
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct EventProgress {
+    id: EventId,
     /// One for each destination. Empty until a sender has chosen those, and if there are none.
     deliveries: Vec<DeliveryView>,
 }
@@ -115,7 +122,7 @@ impl From<Outgoing> for EventView {
             last_error,
         };
         let deliveries = dispatch.deliveries.into_iter().map(view).collect();
-        Self { id: event.id, body: event.into(), deliveries }
+        Self { progress: EventProgress { id: event.id, deliveries }, body: event.into() }
     }
 }
 

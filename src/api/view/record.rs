@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
+use utoipa::openapi::Ref;
 
 use super::{GrantChangeView, GrantRulesView, LegView, PriceView, ReachedLimitView};
 use crate::ledger::{
@@ -10,7 +11,14 @@ use crate::ledger::{
     Status,
 };
 
-/// One movement on one account, or a decline.
+/// The schema of any record but a void.
+pub(crate) const MOVEMENT: &str = "Movement";
+
+pub(crate) fn movement() -> Ref {
+    Ref::from_schema_name(MOVEMENT)
+}
+
+/// Has the fields of every kind. `openapi::records` says which kind has which.
 #[derive(Debug, Serialize, ToSchema)]
 #[schema(as = Payment)]
 pub(crate) struct RecordView {

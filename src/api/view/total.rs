@@ -13,10 +13,10 @@ use crate::ledger::{Group, Grouping, Total};
 pub(crate) struct TotalView {
     /// A value for each name in `group_by`. Null where the records lack that key of metadata,
     /// or a spender of that type. For a spender it is the id.
-    #[schema(value_type = Object)]
     group: BTreeMap<String, Option<String>>,
     count: u64,
-    /// In minor units. Unlike a balance, it has no limit.
+    /// In minor units. Unlike a balance it has no limit, and so no `format`: it is written with all
+    /// its digits, and can pass both 2^53 and 64 bits.
     balance_change: i128,
 }
 

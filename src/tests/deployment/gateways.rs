@@ -33,6 +33,7 @@ async fn every_gateway_and_stage_reaches_the_same_routes() {
         ("DELETE /api/payments", 405),
         ("GET /health", 200),
         ("GET /ready", 200),
+        ("GET /problems/not_found", 200),
         ("POST /webhooks/health-plans", 404),
         ("GET /", 404),
     ];
