@@ -88,7 +88,8 @@ def check_requests(proxy: Proxy, scenario: Scenario) -> Iterator[str]:
     yield from compare("faults left", [f for left in proxy.faults.values() for f in left], [])
     for path, count in scenario.requests.items():
         yield from compare(f"requests to {path}", sum(s.path == path for s in proxy.seen), count)
-    if scenario.min_seconds and proxy.seen[-1].at - proxy.seen[0].at < scenario.min_seconds:
+    times = [seen.at for seen in proxy.seen]
+    if max(times, default=0) - min(times, default=0) < scenario.min_seconds:
         yield f"the requests came within {scenario.min_seconds} s"
 
 
