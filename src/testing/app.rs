@@ -9,6 +9,7 @@ use http::{HeaderMap, Request};
 use serde_json::{Value, json};
 use tower::ServiceExt;
 
+use super::description::{DESCRIPTION, conforms, expect_described_reply};
 use super::{Meter, Tap, TestClock};
 use crate::api::{Api, Trail};
 use crate::idempotency::Protocol;
@@ -91,12 +92,15 @@ impl TestApp {
     }
 
     pub(crate) async fn send(&self, request: Request<Body>) -> Answer {
+        let (method, uri) = (request.method().clone(), request.uri().clone());
         let (mut parts, body) = self.router.clone().oneshot(request).await.unwrap().into_parts();
         let bytes = to_bytes(body, usize::MAX).await.unwrap();
         let as_text = |_| String::from_utf8_lossy(&bytes).into();
+        let body = serde_json::from_slice(&bytes).unwrap_or_else(as_text);
+        expect_described_reply(&method, uri.path(), parts.status.as_u16(), &body);
         Answer {
             status: parts.status.as_u16(),
-            body: serde_json::from_slice(&bytes).unwrap_or_else(as_text),
+            body,
             trail: parts.extensions.remove().unwrap_or_default(),
             headers: parts.headers,
         }
@@ -199,6 +203,8 @@ impl Answer {
     pub(crate) fn expect_problem(self, status: u16, code: &str) -> Self {
         assert_eq!((self.status, &self.body["code"]), (status, &json!(code)), "{}", self.body);
         assert_eq!(self.headers["content-type"], "application/problem+json");
+        let known = &DESCRIPTION["components"]["schemas"]["KnownProblemCode"];
+        assert_eq!(conforms(known, &self.body["code"]), Ok(()));
         self
     }
 

@@ -3,6 +3,7 @@
 mod app;
 mod clock;
 pub(crate) mod counting;
+pub(crate) mod description;
 pub(crate) mod dynamodb;
 mod meter;
 #[cfg(feature = "postgres")]

@@ -8,6 +8,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
+use super::description::expect_described_event;
 use crate::api::view::EventBody;
 use crate::outbox::{Courier, Outbox, Undelivered};
 use crate::providers::Draft;
@@ -59,6 +60,7 @@ impl Receiver {
 #[async_trait]
 impl Courier for Receiver {
     async fn post(&self, url: &DestinationUrl, message: Draft) -> Result<(), Undelivered> {
+        expect_described_event(&serde_json::from_slice(&message.body).unwrap());
         let name = url.origin.trim_start_matches("https://");
         self.posts.lock().unwrap().push((name.to_owned(), message));
         let mood = self.moods.lock().unwrap().get(name).copied().unwrap_or_default();

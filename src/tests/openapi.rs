@@ -1,9 +1,12 @@
 //! The OpenAPI description says what the routes do.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 use strum::VariantArray;
 
-use crate::ledger::DeclineCode;
+use crate::ledger::{DeclineCode, EventType};
+use crate::testing::description::{DESCRIPTION, conforms};
 use crate::testing::{TestApp, usd};
 use crate::tests::webhooks::payloads::stripe;
 use crate::tests::webhooks::support::Hook;
@@ -18,11 +21,9 @@ async fn description(app: &TestApp) -> Value {
 async fn the_checked_in_description_is_the_one_that_is_served() {
     let (app, _) = TestApp::tapped().await;
 
-    let checked_in: Value = serde_json::from_slice(&std::fs::read(CHECKED_IN).unwrap()).unwrap();
-
     let renew = "curl -s http://127.0.0.1:3000/openapi.json | python3 -m json.tool --indent 2";
     assert!(
-        description(&app).await == checked_in,
+        description(&app).await == *DESCRIPTION,
         "with `cargo run` going: {renew} > {CHECKED_IN}"
     );
 }
@@ -124,4 +125,80 @@ async fn replies_share_one_copy_of_the_description() {
     let (first, second) = (fetch().await, fetch().await);
 
     assert_eq!(first.as_ptr(), second.as_ptr());
+}
+
+fn schema(name: &str) -> &'static Value {
+    &DESCRIPTION["components"]["schemas"][name]
+}
+
+#[tokio::test]
+async fn every_code_is_explained_by_the_service_and_in_the_docs() {
+    let (app, _) = TestApp::tapped().await;
+    let codes = schema("KnownProblemCode")["enum"].as_array().unwrap();
+    let declines = schema("KnownDeclineCode")["enum"].as_array().unwrap();
+    assert!(declines.iter().all(|code| codes.contains(code)));
+
+    for code in codes.iter().map(|code| code.as_str().unwrap()) {
+        let link = format!("/problems/{code}");
+        let found = app.call("GET", &link, &[("authorization", "")], ()).await.expect(200).body;
+        assert_eq!(found["code"], code);
+        let is_its_row = |row: &str| {
+            let cells = Vec::from_iter(row.split('|'));
+            matches!(cells[..], ["", statuses, names, ..]
+                if statuses.contains(&found["status"].to_string())
+                    && names.contains(&format!("`{code}`")))
+        };
+        assert!(include_str!("../../docs/api.md").lines().any(is_its_row), "{code}");
+    }
+    app.get("/problems/invented").await.expect_problem(404, "not_found");
+    app.get("/problems/%FF").await.expect_problem(404, "not_found");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_problem_s_type_leads_to_its_explanation() {
+    let (app, _) = TestApp::tapped().await;
+    app.fund("demo", 0).await;
+
+    for problem in [app.pay("a", "demo", 1).await, app.pay("b", "nobody", 1).await] {
+        let found = app.get(problem.body["type"].as_str().unwrap()).await.expect(200).body;
+        assert_eq!(found["code"], problem.body["code"]);
+        assert_eq!(found["status"], problem.status);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_record_has_the_fields_of_its_kind_and_an_amount_unless_it_is_void() {
+    let (app, _) = TestApp::tapped().await;
+    app.fund("demo", 10).await;
+    let debit = app.pay("a", "demo", 1).await.expect(201).body;
+    let is_a_record_with = |changes: Value| {
+        let mut record = debit.clone();
+        record.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        conforms(schema("Payment"), &record).is_ok()
+    };
+
+    assert!(is_a_record_with(json!({})));
+    assert!(is_a_record_with(
+        json!({"status": "void", "account": null, "amount": null, "currency": null})
+    ));
+    for wrong in [
+        json!({"amount": null}),
+        json!({"status": "void"}),
+        json!({"kind": "hold", "status": "held"}),
+        json!({"amount_held": 1}),
+    ] {
+        assert!(!is_a_record_with(wrong.clone()), "{wrong}");
+    }
+}
+
+#[test]
+fn every_type_of_event_is_a_webhook_and_every_tag_is_used() {
+    for kind in EventType::VARIANTS {
+        assert!(DESCRIPTION["webhooks"][kind.into_str()]["post"].is_object(), "{kind}");
+    }
+    let paths = DESCRIPTION["paths"].as_object().unwrap().values();
+    let operations = paths.flat_map(|methods| methods.as_object().unwrap().values());
+    let used = BTreeSet::from_iter(operations.map(|operation| operation["tags"][0].as_str()));
+    let tags = DESCRIPTION["tags"].as_array().unwrap();
+    assert_eq!(used, tags.iter().map(|tag| tag["name"].as_str()).collect());
 }

@@ -34,3 +34,21 @@ pub(crate) struct TotalList {
     #[schema(required)]
     pub(crate) next_cursor: Option<String>,
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::description::{DESCRIPTION, conforms};
+
+    #[test]
+    fn a_sum_past_64_bits_keeps_its_digits_and_fits_the_description() {
+        let total = Total { count: 20_000, balance_change: -19_999_999_999_999_979_999 };
+
+        let view = TotalView::new(&Grouping::default(), Group::default(), total);
+
+        let written = serde_json::to_string(&view).unwrap();
+        assert!(written.ends_with(r#""balance_change":-19999999999999979999}"#), "{written}");
+        let schema = &DESCRIPTION["components"]["schemas"]["Total"];
+        assert_eq!(conforms(schema, &serde_json::from_str(&written).unwrap()), Ok(()));
+    }
+}
