@@ -221,16 +221,26 @@ impl App {
         ))
     }
 
-    /// `location` is a value of `PAYONCE_SETTINGS`.
-    pub(crate) async fn settings(&self, location: &str) -> Result<LiveSettings, SettingsError> {
-        LiveSettings::follow(self.origin(location).await, &SystemClock).await
+    /// `None` if no settings were given. `location` is the value of `PAYONCE_SETTINGS`.
+    pub(crate) async fn settings(
+        &self,
+        location: Option<&str>,
+    ) -> Result<Option<LiveSettings>, SettingsError> {
+        let Some(origin) = self.origin(location).await? else { return Ok(None) };
+        LiveSettings::follow(origin, &SystemClock).await.map(Some)
     }
 
-    pub(crate) async fn origin(&self, location: &str) -> Origin {
-        if Origin::is_secret(location) {
-            Origin::secret(self.aws().await, location)
-        } else {
-            Origin::File(location.into())
+    pub(crate) async fn origin(
+        &self,
+        location: Option<&str>,
+    ) -> Result<Option<Origin>, SettingsError> {
+        match (location, Origin::variable()) {
+            (Some(_), Some(_)) => Err(SettingsError::TwoOrigins),
+            (Some(arn), None) if Origin::is_secret(arn) => {
+                Ok(Some(Origin::secret(self.aws().await, arn)))
+            }
+            (Some(path), None) => Ok(Some(Origin::File(path.into()))),
+            (None, variable) => Ok(variable),
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Results go to standard output. Logs, progress and the store's name go to standard error.
 
+mod address;
 mod audit;
 mod copy;
 mod demo;
@@ -9,6 +10,7 @@ mod development;
 mod dynamodb;
 mod events;
 mod export;
+mod health;
 mod import;
 mod init;
 mod journal;
@@ -60,6 +62,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Serve(serve::Serve),
+    Health(health::Health),
     Demo(demo::Demo),
     Init(init::Init),
     Dynamodb(dynamodb::Dynamodb),
@@ -86,7 +89,7 @@ enum Command {
 /// Runs the `payonce` command.
 pub fn run_cli() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| without_urls(error).exit());
-    let command = cli.command.unwrap_or_else(|| Command::Serve(serve::Serve::default()));
+    let command = cli.command.unwrap_or_else(|| Command::Serve(serve::Serve::from_environment()));
     let runtime = tokio::runtime::Runtime::new().map_err(Failure::from);
     match runtime.and_then(|runtime| runtime.block_on(run(command, cli.options))) {
         Ok(status) => status,
@@ -122,6 +125,7 @@ async fn run(command: Command, options: Options) -> Finished {
     }
     match command {
         Command::Serve(command) => command.run(&options).await,
+        Command::Health(command) => command.run().await,
         Command::Init(command) => command.run(&options).await,
         Command::Dynamodb(command) => command.run(&options).await,
         Command::Demo(command) => command.run().await,

@@ -7,14 +7,16 @@ use clap::Args;
 use tokio::time::Instant;
 
 use super::Failure;
-use crate::app::{App, Readiness};
+use crate::app::{App, Readiness, StoreChoice};
 use crate::clock::SystemClock;
 use crate::service::Service;
-use crate::settings::Settings;
+use crate::settings::{LiveSettings, Settings};
 use crate::store::dynamodb::TablePrefix;
 use crate::store::{LedgerState, StoreError};
 use crate::telemetry::Metrics;
 
+pub(super) const GIVE_SETTINGS: &str =
+    "give the settings with --settings, PAYONCE_SETTINGS or PAYONCE_SETTINGS_JSON";
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const PATIENCE_IF_BUSY: Duration = Duration::from_secs(20);
 /// Short, since the usual cause is a mistyped address.
@@ -34,10 +36,11 @@ pub(super) struct Options {
     #[arg(default_value = TablePrefix::DEFAULT)]
     pub(super) table_prefix: TablePrefix,
 
-    /// A JSON settings file, or the ARN of a Secrets Manager secret that holds one
+    /// A JSON settings file, or the ARN of a Secrets Manager secret that holds one. Or put the JSON
+    /// itself in PAYONCE_SETTINGS_JSON
     #[arg(long, global = true, env = "PAYONCE_SETTINGS", hide_env_values = true)]
     #[arg(value_name = "PATH|ARN")]
-    pub(super) settings: Option<String>,
+    settings: Option<String>,
 }
 
 impl Options {
@@ -45,12 +48,20 @@ impl Options {
         Ok(App::new(self.store.parse()?, self.table_prefix.clone()))
     }
 
-    /// The settings as they are now. It is an error if none were named.
+    pub(super) async fn live_settings(&self) -> Result<Option<LiveSettings>, Failure> {
+        // No store is opened, so `settings check` must not need a valid `--store`.
+        let app = App::new(StoreChoice::DynamoDb, self.table_prefix.clone());
+        Ok(app.settings(self.settings.as_deref()).await?)
+    }
+
+    /// The settings as they are now.
+    pub(super) async fn settings_if_any(&self) -> Result<Option<Arc<Settings>>, Failure> {
+        let Some(live) = self.live_settings().await? else { return Ok(None) };
+        Ok(Some(live.current(&SystemClock, &Metrics::default()).await))
+    }
+
     pub(super) async fn read_settings(&self) -> Result<Arc<Settings>, Failure> {
-        let location = self.settings.as_deref();
-        let location = location.ok_or("name the settings with --settings or PAYONCE_SETTINGS")?;
-        let live = self.app()?.settings(location).await?;
-        Ok(live.current(&SystemClock, &Metrics::default()).await)
+        Ok(self.settings_if_any().await?.ok_or(GIVE_SETTINGS)?)
     }
 
     /// Opens the store, and says which one that is.

@@ -114,6 +114,12 @@ pub(super) fn progress_beside_output() -> ProgressBar {
     if stdout().is_terminal() { ProgressBar::hidden() } else { progress("records read:", None) }
 }
 
+/// Why a request got no reply. reqwest's own message only repeats the URL.
+pub(super) fn root_cause(error: reqwest::Error) -> String {
+    let error: &dyn std::error::Error = &error.without_url();
+    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+}
+
 #[cfg(test)]
 mod tests {
     use std::sync::{Arc, Mutex};

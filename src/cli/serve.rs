@@ -7,12 +7,14 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use clap::{Args, ValueEnum};
+use clap::{Parser, ValueEnum};
 use tokio::net::TcpListener;
 use tokio::task::{self, JoinSet};
 use tokio::time::{Instant, MissedTickBehavior, interval};
 
+use super::address::ServerAddress;
 use super::listener::{self, Limits};
+use super::options::GIVE_SETTINGS;
 use super::{COULD_NOT_FINISH, Failure, Finished, Options, development, metrics};
 use crate::api::Api;
 use crate::app::{self, Readiness, StoreChoice};
@@ -24,21 +26,19 @@ use crate::settings::{DEVELOPMENT_KEY, LiveSettings, Published, Settings};
 use crate::store::LedgerState;
 use crate::telemetry::{DroppedLines, Exporter, LogQueue, Metric, logs};
 
-const DEFAULT_ADDRESS: &str = "127.0.0.1:3000";
 const NOT_FOR_DEVELOPMENT: &str = "this store is not one for development, so the development key \
     must not open it; name your settings with --settings or PAYONCE_SETTINGS, or try payonce on \
     another store, as in --store embedded:demo";
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 
 /// Serve the API and the console, send events, and sweep once a minute
-#[derive(Args)]
+#[derive(Parser)]
 #[command(
     after_help = "Example:\n  payonce serve --listen 127.0.0.1:8080 --settings settings.json"
 )]
 pub(super) struct Serve {
-    /// The address and port to listen on
-    #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
-    listen: String,
+    #[command(flatten)]
+    address: ServerAddress,
 
     /// Serve Prometheus metrics at /metrics on this address and port, without a key
     #[arg(long, value_name = "ADDR")]
@@ -56,13 +56,12 @@ enum LogFormat {
     Json,
 }
 
-impl Default for Serve {
-    fn default() -> Self {
-        Self { listen: DEFAULT_ADDRESS.to_owned(), metrics: None, log_format: LogFormat::default() }
-    }
-}
-
 impl Serve {
+    /// As `payonce serve` with no flag.
+    pub(super) fn from_environment() -> Self {
+        Self::parse_from(["payonce"])
+    }
+
     pub(super) async fn run(self, options: &Options) -> Finished {
         let log = LogQueue::to(stderr());
         match self.log_format {
@@ -83,25 +82,28 @@ impl Serve {
     }
 
     async fn serve(&self, options: &Options, dropped_lines: DroppedLines) -> Finished {
-        let (app, address) = (options.app()?, listener::resolve("--listen", &self.listen).await?);
+        let (app, address) = (options.app()?, self.address.resolve().await?);
         let embedded = matches!(app.store, StoreChoice::Embedded(_));
-        let settings = match &options.settings {
-            Some(location) => app.settings(location).await?,
+        let given = options.live_settings().await?;
+        let is_development = given.is_none();
+        let settings = match given {
+            Some(settings) => settings,
             None if embedded && address.ip().is_loopback() => {
                 LiveSettings::fixed(development::settings()?)
             }
             None => {
-                return Err("the development key works only on a loopback address and the \
-                    embedded store; name your settings with --settings or PAYONCE_SETTINGS"
-                    .into());
+                return Err(format!(
+                    "the development key works only on a loopback address and the \
+                    embedded store; {GIVE_SETTINGS}"
+                )
+                .into());
             }
         };
-        let socket = listener::bind("--listen", address).await?;
+        let socket = listener::bind(ServerAddress::SET_BY, address).await?;
         let metrics_socket = match &self.metrics {
             Some(address) => Some(metrics::bind(address).await?),
             None => None,
         };
-        let is_development = options.settings.is_none();
         // A real ledger is created on purpose, by `init`, and never by a mistyped name.
         let service = match is_development {
             true => open_for_development(options).await?,

@@ -124,8 +124,8 @@ impl Show {
         }
         let mut spaces = vec![KeySpace::api_default(), KeySpace::system()];
         spaces.extend(providers::key_spaces());
-        if options.settings.is_some() {
-            spaces.extend(options.read_settings().await?.key_spaces());
+        if let Some(settings) = options.settings_if_any().await? {
+            spaces.extend(settings.key_spaces());
         }
         spaces.sort();
         spaces.dedup();

@@ -22,19 +22,17 @@ pub(super) struct Sweep {
 impl Sweep {
     pub(super) async fn run(self, options: &Options) -> Finished {
         let service = options.open(Readiness::Write).await?;
-        let report = match options.settings {
-            None => sweep(&service).await,
-            Some(_) => match options.read_settings().await {
-                Ok(settings) => {
-                    sweep_and_deliver(&service, &app::outbox(&service), &settings).await
-                }
-                // Holds must expire even while the settings are broken.
-                Err(error) => {
-                    tracing::error!(%error, "no events can be sent without the settings");
-                    let report = sweep(&service).await;
-                    SweepReport { errors: report.errors + 1, ..report }
-                }
-            },
+        let report = match options.settings_if_any().await {
+            Ok(None) => sweep(&service).await,
+            Ok(Some(settings)) => {
+                sweep_and_deliver(&service, &app::outbox(&service), &settings).await
+            }
+            // Holds must expire even while the settings are broken.
+            Err(error) => {
+                tracing::error!(%error, "no events can be sent without the settings");
+                let report = sweep(&service).await;
+                SweepReport { errors: report.errors + 1, ..report }
+            }
         };
         let mut out = stdout().lock();
         let written = if self.json { json_line(&mut out, &report) } else { describe(out, &report) };

@@ -1,6 +1,5 @@
 //! `payonce webhook`
 
-use std::error::Error;
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,7 +11,7 @@ use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 use sha2::{Digest, Sha256};
 
-use super::output::printable;
+use super::output::{printable, root_cause};
 use super::{Failure, Finished, Options, development, ending_with};
 use crate::clock::{Clock, SystemClock};
 use crate::providers::Draft;
@@ -61,10 +60,8 @@ impl Webhook {
             client = client.no_proxy().tls_certs_only([]);
         }
         let server = url.origin().ascii_serialization();
-        let no_reply = |error: reqwest::Error| {
-            let error = error.without_url();
-            let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
-            let cause = causes.last().unwrap_or(&error);
+        let no_reply = |error| {
+            let cause = root_cause(error);
             format!("no reply from {server}: {cause}; start `payonce serve`, or check --url")
         };
         let request = client.build()?.post(url).headers(draft.headers).body(draft.body);
@@ -79,8 +76,8 @@ impl Webhook {
 
 impl Payload {
     async fn signed(&self, options: &Options) -> Result<Draft, Failure> {
-        let settings = match &options.settings {
-            Some(_) => options.read_settings().await?,
+        let settings = match options.settings_if_any().await? {
+            Some(settings) => settings,
             None => Arc::new(development::settings()?),
         };
         let source = settings.sources.get(&self.source).ok_or_else(|| {

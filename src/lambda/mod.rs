@@ -45,12 +45,13 @@ pub(crate) struct Setup {
 
 async fn for_requests() -> Result<Setup, Error> {
     let (app, publisher) = from_environment()?;
-    let location = variable("PAYONCE_SETTINGS")?
-        .ok_or("set PAYONCE_SETTINGS to a settings file's path or a secret's ARN")?;
-    let (service, settings) = tokio::join!(app.open(Readiness::Assume), app.settings(&location));
+    let location = variable("PAYONCE_SETTINGS")?;
+    let (service, settings) =
+        tokio::join!(app.open(Readiness::Assume), app.settings(location.as_deref()));
     Ok(Setup {
         service: service?,
-        settings: settings?,
+        settings: settings?
+            .ok_or("set PAYONCE_SETTINGS to a settings file's path or a secret's ARN")?,
         publisher,
         is_local: app.is_on_this_machine(),
     })

@@ -22,10 +22,7 @@ use crate::telemetry::{Metric, Publisher, Timing};
 pub fn run_sweeper() -> ExitCode {
     super::run(async {
         let (app, publisher) = from_environment()?;
-        let origin = match variable("PAYONCE_SETTINGS")? {
-            Some(location) => Some(app.origin(&location).await),
-            None => None,
-        };
+        let origin = app.origin(variable("PAYONCE_SETTINGS")?.as_deref()).await?;
         let service = app.open(Readiness::Assume).await?;
         let function = SweeperFunction::new(app::outbox(&service), service, origin, publisher);
         lambda_runtime::run(service_fn(|event| function.handle(event))).await

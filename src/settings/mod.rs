@@ -1,5 +1,5 @@
 //! Who may call or deliver, with what permissions, and where events go. The settings are read from
-//! a file or a secret.
+//! a file, a secret or a variable.
 //!
 //! No error from this module holds a value from the settings, since any of them may be a secret.
 

@@ -12,8 +12,12 @@ use super::Settings;
 use super::credentials::Document;
 use crate::input::Invalid;
 
+const JSON_VARIABLE: &str = "PAYONCE_SETTINGS_JSON";
+
+/// Not `Debug`, since it can hold the settings themselves.
 #[derive(Clone)]
 pub(crate) enum Origin {
+    Variable(Vec<u8>),
     File(PathBuf),
     Secret { client: aws_sdk_secretsmanager::Client, arn: String },
 }
@@ -24,11 +28,21 @@ pub(crate) enum SettingsError {
     Unreadable { origin: String, cause: String },
     #[error("the settings in {origin} are not valid: {cause}")]
     Invalid { origin: String, cause: Invalid },
-    #[error("PAYONCE_SETTINGS (--settings) takes a file's path or a secret's ARN, and not JSON")]
+    #[error(
+        "PAYONCE_SETTINGS (--settings) takes a file's path or a secret's ARN, and not JSON; \
+         put that in {JSON_VARIABLE}"
+    )]
     Inline,
+    #[error("both {JSON_VARIABLE} and PAYONCE_SETTINGS (--settings) are set; unset one of them")]
+    TwoOrigins,
 }
 
 impl Origin {
+    /// It has no flag, because other users of a machine can see a command's arguments.
+    pub(crate) fn variable() -> Option<Self> {
+        std::env::var_os(JSON_VARIABLE).map(|text| Self::Variable(text.into_encoded_bytes()))
+    }
+
     pub(crate) fn is_secret(location: &str) -> bool {
         location.starts_with("arn:")
     }
@@ -59,6 +73,7 @@ impl Origin {
 
     async fn read(&self, within: Duration) -> Result<Vec<u8>, String> {
         match self {
+            Self::Variable(text) => Ok(text.clone()),
             Self::File(path) => tokio::fs::read(path).await.map_err(|error| error.to_string()),
             Self::Secret { client, arn } => {
                 // Leaves time for a second attempt, since a connection can die while idle.
@@ -84,6 +99,7 @@ impl Origin {
 
     fn name(&self) -> String {
         match self {
+            Self::Variable(_) => JSON_VARIABLE.to_owned(),
             Self::File(path) => path.display().to_string(),
             Self::Secret { arn, .. } => arn.clone(),
         }

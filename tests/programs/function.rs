@@ -213,8 +213,15 @@ async fn a_function_without_valid_settings_does_not_start() {
     let unset = Sandbox::new();
     let invalid = Sandbox::new().with("PAYONCE_SETTINGS", "settings.json");
     invalid.write("settings.json", r#"{"api_key": "short"}"#);
+    let invalid_json = Sandbox::new().with("PAYONCE_SETTINGS_JSON", r#"{"api_key": "short"}"#);
+    let both = Sandbox::with_settings().with("PAYONCE_SETTINGS_JSON", "{}");
 
-    for (sandbox, named) in [(unset, "PAYONCE_SETTINGS"), (invalid, "api_key")] {
+    for (sandbox, named) in [
+        (unset, "PAYONCE_SETTINGS"),
+        (invalid, "api_key"),
+        (invalid_json, "api_key"),
+        (both, "unset one"),
+    ] {
         let mut function = Function::start(&sandbox).await;
         assert!(function.output().contains(named));
         assert!(!function.process.wait().unwrap().success());

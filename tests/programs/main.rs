@@ -4,6 +4,7 @@
 
 mod commands;
 mod console;
+mod containers;
 mod crash;
 mod credentials;
 mod demo;

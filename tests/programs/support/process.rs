@@ -45,6 +45,10 @@ impl Sandbox {
         self
     }
 
+    fn has(&self, variable: &str) -> bool {
+        self.variables.iter().any(|(name, _)| name == variable)
+    }
+
     pub(crate) fn path(&self) -> &Path {
         self.directory.path()
     }
@@ -91,10 +95,13 @@ impl Sandbox {
 
     fn start_logging_to(&self, stderr: Stdio, log: NamedTempFile, arguments: &[&str]) -> Server {
         let mut command = self.payonce(arguments);
-        command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped());
-        let mut child = command.stderr(stderr).spawn().unwrap();
+        if !self.has("PAYONCE_LISTEN") {
+            command.args(["--listen", "127.0.0.1:0"]);
+        }
+        let mut child = command.stdout(Stdio::piped()).stderr(stderr).spawn().unwrap();
         let stdout = BufReader::new(child.stdout.take().unwrap());
-        let has_settings = self.variables.iter().any(|(name, _)| name == "PAYONCE_SETTINGS")
+        let has_settings = self.has("PAYONCE_SETTINGS")
+            || self.has("PAYONCE_SETTINGS_JSON")
             || arguments.iter().any(|it| it.starts_with("--settings"));
         let key = if has_settings { KEY } else { DEV_KEY };
         let mut server = Server { child, stdout, log, url: String::new(), key };
