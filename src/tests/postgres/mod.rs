@@ -14,4 +14,5 @@ mod queues;
 mod schema;
 mod servers;
 mod sweeping;
+mod transaction_timeout;
 mod urls;
