@@ -95,9 +95,12 @@ impl Inbox<'_> {
                 known.or(own.and_then(|(id, it)| it.record_of(id, fact.kind() == Kind::Reversal)));
             note_settled(case, rows, record);
             self.save(rows).await?;
-            if settlement.record.is_none() {
-                rows.read_more(self.service, record.map(RowKey::Record)).await?;
-                settlement.record = record.and_then(|id| rows.record(id)).cloned();
+            if let Some(id) = record.filter(|_| settlement.record.is_none()) {
+                // It may have been looked for just before the commit that the payment's row shows.
+                settlement.record = match rows.record(id) {
+                    Some(entry) => Some(entry.clone()),
+                    None => self.service.record(id).await?.map(|record| record.entry),
+                };
             }
             self.note_late_tax(case, rows).await?;
             settlement.is_new |= is_news;

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::request::Request;
 use super::run::{in_simulated_time, play, set_up};
-use crate::store::embedded::Engine;
+use crate::store::embedded::{Call, Engine};
 
 /// A short history, since each of many tests reads its ledger several times.
 const ROUNDS: u64 = 4;
@@ -19,8 +19,17 @@ pub(crate) struct Ledgers {
 }
 
 impl Ledgers {
+    /// Of the first history with enough in it, since any change to the protocol changes what a seed does.
     /// It needs a thread that is outside any runtime.
-    pub(crate) fn of_history(seed: u64) -> Self {
+    pub(crate) fn of_a_busy_history() -> Self {
+        let is_busy = |it: &Self| {
+            let [midway, at_the_end] = [&it.midway, &it.at_the_end].map(records_in);
+            it.outcomes.len() >= 20 && midway >= 20 && at_the_end > midway + 2
+        };
+        (0..50).map(Self::of_history).find(is_busy).unwrap()
+    }
+
+    fn of_history(seed: u64) -> Self {
         in_simulated_time(async {
             let (fleet, dynamo) = set_up(seed, None).await;
             let mut midway = None;
@@ -45,4 +54,10 @@ impl Ledgers {
     pub(crate) fn outcomes(&self) -> impl Iterator<Item = (http::Request<Body>, u16, &Value)> {
         self.outcomes.iter().map(|(request, status, record)| (request.to_http(0), *status, record))
     }
+}
+
+fn records_in(ledger: &Engine) -> usize {
+    let body = br#"{"TableName": "payonce-payments"}"#.to_vec();
+    let reply = ledger.answer(&Call { operation: "Scan".to_owned(), body });
+    serde_json::from_str::<Value>(&reply.body).unwrap()["Items"].as_array().unwrap().len()
 }

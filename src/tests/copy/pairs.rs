@@ -5,10 +5,8 @@ use std::sync::LazyLock;
 use super::End;
 use crate::simulation::Ledgers;
 
-const SEED: u64 = 16;
-
 static HISTORY: LazyLock<Ledgers> =
-    LazyLock::new(|| std::thread::spawn(|| Ledgers::of_history(SEED)).join().unwrap());
+    LazyLock::new(|| std::thread::spawn(Ledgers::of_a_busy_history).join().unwrap());
 
 /// Puts the history's ledger in a store of each kind.
 mod holding {
