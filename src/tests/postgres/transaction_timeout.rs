@@ -1,5 +1,4 @@
-//! The limit that PostgreSQL 17 can put on a transaction. These tests have something to try only
-//! on such a server, as under `.ci/run postgres-versions`.
+//! The limit that PostgreSQL 17 can put on a transaction. These tests fail on an older server.
 
 use std::time::Duration;
 
@@ -10,19 +9,18 @@ use crate::testing::postgres::{Schema, app_at, store_at};
 const LIMIT: Duration = Duration::from_millis(300);
 
 /// A schema in which `alice` has 100, and a URL for it that has the limit.
-async fn limited() -> Option<(Schema, String)> {
+async fn limited() -> (Schema, String) {
     let schema = Schema::applied().await;
-    schema.sql("SELECT 1 FROM pg_settings WHERE name = 'transaction_timeout'").await.first()?;
     schema.app().fund("alice", 100).await;
     let limit = format!("options=-ctransaction_timeout%3D{}%20", LIMIT.as_millis());
     let url = schema.url.replace("options=", &limit);
-    Some((schema, url))
+    (schema, url)
 }
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL 17: .ci/run postgres-versions"]
 async fn a_payment_whose_session_it_ends_can_be_retried_and_pays_once() {
-    let Some((schema, url)) = limited().await else { return };
+    let (schema, url) = limited().await;
     let app = app_at(&url);
     schema.sql("BEGIN; SELECT id FROM accounts FOR UPDATE").await;
 
@@ -36,7 +34,7 @@ async fn a_payment_whose_session_it_ends_can_be_retried_and_pays_once() {
 #[tokio::test]
 #[ignore = "needs PostgreSQL 17: .ci/run postgres-versions"]
 async fn a_snapshot_outlasts_it() {
-    let Some((_schema, url)) = limited().await else { return };
+    let (_schema, url) = limited().await;
     let store = store_at(&url);
     let snapshot = store.snapshot().await.unwrap();
 
