@@ -84,6 +84,12 @@ PAYMENTS = [
         records=PAID,
         requests={"payments": 2},
     ),
+    # A gateway may redirect after it has passed the request on.
+    Scenario(
+        "redirect",
+        [(pay("moved"), unknown("moved"))],
+        faults={"payments": ["303"] * EVERY_ATTEMPT},
+    ),
     Scenario(
         "decline",
         [(pay("much", 1001), NO_FUNDS)],
@@ -213,6 +219,13 @@ METERS = [
         faults={"capture": ["503"] * EVERY_ATTEMPT},
         held=100,
         records=["hold held"],
+    ),
+    Scenario(
+        "meter-outage",
+        [(meter("out", {"use": 40}, {"use": 200}), unknown("out:capture") | {"done": 1})],
+        faults={"extend": ["503"] * EVERY_ATTEMPT, "capture": ["lose"] * EVERY_ATTEMPT},
+        balance=960,
+        records=CAPTURED,
     ),
     # The hold replays as it was first written, so a client that trusts it works for nothing.
     Scenario(

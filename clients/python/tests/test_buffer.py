@@ -1,4 +1,6 @@
 import asyncio
+import subprocess
+import sys
 import threading
 
 import httpx
@@ -66,6 +68,40 @@ def test_a_callback_that_raises_loses_nothing(client, server):
     with pytest.raises(payonce.UnsettledUsage) as raised, buffer:
         buffer.add(key="1", **USAGE)
     assert [payment["idempotency_key"] for payment in raised.value.payments] == ["1"]
+
+
+def test_a_callback_that_raises_holds_up_no_other_payment(server):
+    def decline_the_first(request):
+        is_first = b'"first"' in request.content
+        return answered(402, "insufficient_funds") if is_first else server(request)
+
+    http = httpx.Client(transport=httpx.MockTransport(decline_the_first))
+    client = payonce.Client("http://payonce.test", "key", http=http)
+    buffer = client.buffer(on_unpaid=lambda *_: 1 / 0, batch_size=1, interval=60)
+    with pytest.raises(payonce.UnsettledUsage) as raised, buffer:
+        for key in ("first", "second"):
+            buffer.add(key=key, **USAGE)
+    assert [payment["idempotency_key"] for payment in raised.value.payments] == ["first"]
+
+
+def test_a_callback_that_would_never_run_is_refused(async_client):
+    async def on_unpaid(payment, result):
+        pass
+
+    with pytest.raises(TypeError):
+        async_client.buffer(on_unpaid=on_unpaid)
+
+
+def test_a_block_that_never_ends_is_flushed_at_exit():
+    program = f"""
+import httpx, payonce
+http = httpx.Client(transport=httpx.MockTransport(lambda r: print(r.url) or httpx.Response(401)))
+client = payonce.Client("http://payonce.test", "key", http=http)
+client.buffer(on_unpaid=print, interval=60).__enter__().add(key="1", **{USAGE})
+"""
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert b"/api/batches" in run.stdout
+    assert b"UnsettledUsage" in run.stderr
 
 
 def test_a_loop_that_shuts_down_flushes(async_client, server):

@@ -37,11 +37,17 @@ export async function settleBatch(
   const results: BatchResult[] = [];
   // A copy, so that a retry is the same request whatever the caller does meanwhile.
   let left = [...structuredClone(operations).entries()];
-  for (let retry = 0; ; retry++) {
+  for (let retry = 0; left.length > 0; retry++) {
     const body = { operations: left.map(([, operation]) => toWire(operation)) };
     const attempt = await transport.prepare({ operation: "batch", body })();
     const answers = answersIn(attempt, left.length);
-    if (answers instanceof Refused && retry === 0) throw answers;
+    if (answers instanceof Refused) {
+      if (retry === 0) throw answers;
+      // It says nothing of any one operation, so each may yet be settled as it is.
+      const cause = new Error("a retry of the batch was refused", { cause: answers });
+      for (const [position, { key }] of left) results[position] = withoutOutcome(key, cause, true);
+      break;
+    }
 
     left = left.filter(([position, operation], sent) => {
       const answer = answers instanceof Error ? answers : (answers[sent] as Answer);
@@ -50,8 +56,9 @@ export async function settleBatch(
         verdict instanceof Error ? withoutOutcome(operation.key, verdict, retry > 0) : verdict;
       return verdict instanceof Error && !(verdict instanceof Refused);
     });
-    if (left.length === 0 || !(await transport.waitToRetry(retry, attempt))) return results;
+    if (left.length > 0 && !(await transport.waitToRetry(retry, attempt))) break;
   }
+  return results;
 }
 
 /** `inDoubt` says that an earlier attempt may have stored the operation. */

@@ -2,7 +2,7 @@
 
 import { type BatchResult, toWire, withoutOutcome } from "./batch.js";
 import type { Client } from "./client.js";
-import { BufferFull, Refused, UnsettledUsage } from "./errors.js";
+import { BufferFull, Refused, suppressing, UnsettledUsage } from "./errors.js";
 import { encode } from "./json.js";
 import type { Succeeded } from "./outcomes.js";
 import { Turns } from "./turns.js";
@@ -87,8 +87,10 @@ export class UsageBuffer {
   /** Sends everything now. Throws `UnsettledUsage` with what is left, and keeps that. */
   flush(): Promise<void> {
     return this.#turns.take(async () => {
+      const failedReports: unknown[] = [];
       try {
-        for (const batch of this.#batches()) await this.#settle(batch);
+        for (const batch of this.#batches()) await this.#settle(batch, failedReports);
+        if (failedReports.length > 0) throw failedReports[0];
       } catch (error) {
         throw new UnsettledUsage(this.pending, error);
       }
@@ -108,7 +110,7 @@ export class UsageBuffer {
       value = await work(this);
     } catch (error) {
       await this.close().catch((unsettled: unknown) => {
-        throw new AggregateError([error, unsettled], "the work threw, and usage is unsettled");
+        throw suppressing(error, unsettled);
       });
       throw error;
     }
@@ -155,31 +157,34 @@ export class UsageBuffer {
     if (batch.length > 0) yield batch;
   }
 
-  async #settle(batch: Entry[]): Promise<void> {
+  async #settle(batch: Entry[], failedReports: unknown[]): Promise<void> {
     const operations = batch.map(({ payment }) => ({ ...payment, type: "payment" as const }));
     const results = await this.#client.batch(operations);
-    const obstacles: unknown[] = [];
+    const obstacles: Error[] = [];
     for (const [position, entry] of batch.entries()) {
       try {
-        await this.#conclude(entry, results[position] as BatchResult);
+        const obstacle = await this.#conclude(entry, results[position] as BatchResult);
+        if (obstacle) obstacles.push(obstacle);
       } catch (error) {
-        obstacles.push(error);
+        // It stays for the next flush, and must not hold up the payments behind it.
+        failedReports.push(error);
       }
     }
     if (obstacles.length > 0) throw new AggregateError(new Set(obstacles), "a batch is unsettled");
   }
 
-  /** Takes the payment out, or throws why it has to stay. */
-  async #conclude(entry: Entry, answered: BatchResult): Promise<void> {
+  /** Takes the payment out, or gives why it is unanswered. Throws what `onUnpaid` throws. */
+  async #conclude(entry: Entry, answered: BatchResult): Promise<Error | undefined> {
     const { payment, inDoubt } = entry;
     const result =
       answered.outcome === "rejected"
         ? withoutOutcome(payment.key, answered.refusal, inDoubt)
         : answered;
     entry.inDoubt = result.outcome !== "rejected";
-    if (result.outcome === "unsettled" && !(result.cause instanceof Refused)) throw result.cause;
+    if (result.outcome === "unsettled" && !(result.cause instanceof Refused)) return result.cause;
     if (result.outcome !== "succeeded") await this.#options.onUnpaid(payment, result);
     this.#entries.delete(entry);
+    return undefined;
   }
 }
 

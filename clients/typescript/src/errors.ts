@@ -81,3 +81,8 @@ export class InvalidEvent extends Error {
 export function describe(status: number, problem: Problem | undefined): string {
   return problem ? `${status} ${problem.code}: ${problem.detail}` : `unexpected ${status} reply`;
 }
+
+/** For a failure to settle, which matters more than the work's error, and keeps it as `suppressed`. */
+export function suppressing(error: unknown, failure: unknown): unknown {
+  return failure instanceof Error ? Object.assign(failure, { suppressed: error }) : failure;
+}

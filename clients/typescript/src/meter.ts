@@ -1,7 +1,7 @@
 // The scope of a metered call. Its keys are those of the Python client, so either can resume it.
 
 import type { Client } from "./client.js";
-import { MeterDeclined } from "./errors.js";
+import { MeterDeclined, suppressing } from "./errors.js";
 import { wholeNumber } from "./json.js";
 import { checkKey } from "./keys.js";
 import type { Outcome, Succeeded } from "./outcomes.js";
@@ -187,7 +187,9 @@ export class MeteredCall implements Meter {
       // A release is declined only if the hold has ended, which frees as much.
       else await this.#client.release(this.#holdId, { key: this.#key("release") });
     } catch (failure) {
-      throw new AggregateError([error, failure], "the work threw, and its hold was not settled");
+      if (isOwed) throw suppressing(error, failure);
+      // The work's own error matters more, and the hold expires by itself.
+      console.warn(`payonce did not release the hold of ${this.#terms.key}. ${failure}`);
     }
   }
 

@@ -69,3 +69,35 @@ test("a batch stays under the server's size", async () => {
     [true, true],
   );
 });
+
+test("a batch whose retry is refused is kept", async () => {
+  const { client } = fake((sent, count) =>
+    count <= 2 ? problem(count === 1 ? 503 : 401, "any") : paid(sent),
+  );
+  const buffer = client.buffer({ onUnpaid: () => undefined });
+  buffer.add(PAYMENT);
+  await assert.rejects(buffer.flush(), { name: "UnsettledUsage", payments: [PAYMENT] });
+  await buffer.close();
+});
+
+test("a report that throws holds up no other payment", async () => {
+  const { client } = fake((sent) => (sent.body.includes("second") ? paid(sent) : declined(sent)));
+  const buffer = client.buffer({ onUnpaid, batchSize: 1 });
+  buffer.add(PAYMENT);
+  buffer.add({ ...PAYMENT, key: "second" });
+  await assert.rejects(buffer.close(), { name: "UnsettledUsage", payments: [PAYMENT] });
+});
+
+test("unsettled usage goes ahead of the work's error, and keeps it", async () => {
+  const own = new Error("own");
+  const scope = fake(() => problem(503, "any")).client.withBuffer({ onUnpaid }, (buffer) => {
+    buffer.add(PAYMENT);
+    throw own;
+  });
+  await assert.rejects(scope, { name: "UnsettledUsage", payments: [PAYMENT], suppressed: own });
+});
+
+test("an empty batch sends nothing", async () => {
+  const { client, sent } = fake(paid);
+  assert.deepEqual([await client.batch([]), sent], [[], []]);
+});

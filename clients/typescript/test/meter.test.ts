@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
-import { MeterDeclined, UnknownOutcome } from "payonce";
+import { MeterDeclined } from "payonce";
 import { created, fake, PAYMENT, problem, type Sent } from "./fake.js";
 
 const TERMS = { ...PAYMENT, amount: 10 };
@@ -34,12 +34,22 @@ test("a failed renewal aborts the signal, and quiet work does not hide it", asyn
   assert.deepEqual(amounts(sent).at(-1), ["k:capture", 3]);
 });
 
-test("a release that fails hides neither error", async () => {
+test("a failed release is logged, and hides no error", async (t) => {
+  const warn = t.mock.method(console, "warn", () => undefined);
+  const { client } = fake((_, count) => (count === 1 ? created() : problem(503, "unavailable")));
+  await assert.rejects(
+    client.meter(TERMS, () => Promise.reject(new Error("own"))),
+    /own/,
+  );
+  assert.equal(warn.mock.callCount(), 1);
+});
+
+test("an unknown capture goes ahead of the work's error, and keeps it", async () => {
   const { client } = fake((_, count) => (count === 1 ? created() : problem(503, "unavailable")));
   const own = new Error("own");
   await assert.rejects(
-    client.meter(TERMS, () => Promise.reject(own)),
-    ({ errors }: AggregateError) => errors[0] === own && errors[1] instanceof UnknownOutcome,
+    client.meter({ ...TERMS, chargeOnError: true }, () => Promise.reject(own)),
+    { name: "UnknownOutcome", key: "k:capture", suppressed: own },
   );
 });
 

@@ -1,6 +1,7 @@
 """The usage buffer, which a thread or a task flushes."""
 
 import asyncio
+import atexit
 import logging
 import threading
 
@@ -24,9 +25,12 @@ class Buffer(Buffering):
         self._is_open = True
         self._sender = threading.Thread(target=self._send, name="payonce-buffer", daemon=True)
         self._sender.start()
+        # The block may never end: in a daemon thread, say, or entered as a module loads.
+        atexit.register(self.__exit__)
         return self
 
     def __exit__(self, *_: object) -> None:
+        atexit.unregister(self.__exit__)
         self._stop_adding()
         self._wake()
         self._sender.join()

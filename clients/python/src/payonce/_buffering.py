@@ -1,10 +1,10 @@
 """The decisions of a usage buffer, as plans."""
 
+import inspect
 import json
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import islice
 
 from typing_extensions import NotRequired, TypedDict, Unpack
 
@@ -53,6 +53,8 @@ class Buffering:
         self._policy = policy
         self._wake = wake
         self._on_unpaid = options["on_unpaid"]
+        if inspect.iscoroutinefunction(self._on_unpaid):
+            raise TypeError("on_unpaid is not awaited, so it cannot be an `async def`")
         self._batch_size = options.get("batch_size", 500)
         self._max_pending = options.get("max_pending", 10_000)
         self._interval = options.get("interval", 1.0)
@@ -89,26 +91,29 @@ class Buffering:
 
     def _flush(self, only_full_batches: bool = False) -> Plan[None]:
         """Sends what is here now. Whatever stops it, the error has all that is left."""
-        left = len(self._entries)
-        while left >= (self._batch_size if only_full_batches else 1):
-            entries = self._next_batch()
+        with self._guard:
+            left = list(self._entries)
+        failed_reports: list[Exception] = []
+        while len(left) >= (self._batch_size if only_full_batches else 1):
+            entries = self._next_batch(left)
             try:
-                is_settled = yield from self._settle(entries)
+                is_settled = yield from self._settle(entries, failed_reports)
             except Exception as error:
                 raise UnsettledUsage(self.pending) from error
             if not is_settled:
                 raise UnsettledUsage(self.pending)
-            left -= len(entries)
+            del left[: len(entries)]
+        if failed_reports:
+            raise UnsettledUsage(self.pending) from failed_reports[0]
 
-    def _next_batch(self) -> list[_Entry]:
-        with self._guard:
-            entries = list(islice(self._entries, self._batch_size))
+    def _next_batch(self, left: list[_Entry]) -> list[_Entry]:
+        entries = left[: self._batch_size]
         size = sum(entry.size for entry in entries)
         while size > MAX_BATCH_BYTES:
             size -= entries.pop().size
         return entries
 
-    def _settle(self, entries: list[_Entry]) -> Plan[bool]:
+    def _settle(self, entries: list[_Entry], failed_reports: list[Exception]) -> Plan[bool]:
         doubted = {entry for entry in entries if entry.in_doubt}
         for entry in entries:
             entry.in_doubt = True
@@ -126,7 +131,13 @@ class Buffering:
                 is_settled = False
                 continue
             if not result:
-                self._on_unpaid(entry.payment, result)
+                try:
+                    self._on_unpaid(entry.payment, result)
+                except Exception as error:
+                    # It stays for the next flush, and must not hold up the payments behind it.
+                    entry.in_doubt = not isinstance(result, Rejected)
+                    failed_reports.append(error)
+                    continue
             with self._guard:
                 del self._entries[entry]
         return is_settled

@@ -32,7 +32,7 @@ class Reply:
 
     @property
     def is_refusal(self) -> bool:
-        return self.is_final or (300 <= self.status < 500 and self.status not in (408, 409, 429))
+        return self.is_final or (400 <= self.status < 500 and self.status not in (408, 409, 429))
 
     @property
     def retry_after(self) -> float:
