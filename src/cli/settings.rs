@@ -38,13 +38,18 @@ impl Settings {
             }
             let allow: Vec<_> =
                 client.allow.iter().map(|permission| permission.into_str()).collect();
+            let most = client
+                .max_amount
+                .as_ref()
+                .map(|most| format!("; one operation moves at most {most}"));
             writeln!(
                 out,
-                "client {}: {} key(s), key space {}, allowed: {}",
+                "client {}: {} key(s), key space {}, allowed: {}{}",
                 client.name,
                 client.keys.len(),
                 client.key_space.as_str(),
                 allow.join(", "),
+                most.unwrap_or_default(),
             )?;
         }
         for (name, source) in &settings.sources {

@@ -126,6 +126,7 @@ impl<'a> Attempt<'a> {
         let request = self.stamp.request;
         let (mut member, ending) = Member::new(Arc::new(request.into()), &self.stamp, self.work);
         member.accounts = Vec::from_iter(accounts_of(&self.stamp, &rows));
+        self.protocol.effort.note_account(member.accounts.first());
         (member.weight, member.rows, member.pass) = (weight_of(&self.stamp, &rows), rows, pass);
         match self.protocol.commit(vec![member], ending.within(self.work)).await {
             Ending::Committed(entry) => (Outcome::Stored(entry), Exit::Committed),

@@ -7,7 +7,7 @@ use super::merge::{Merged, merge};
 use super::obstacle::{Cause, Obstacle, Stop, Unsettled};
 use super::rows::Rows;
 use super::state::{Draft, Wait};
-use super::{Inbox, Settlement, earlier, finding};
+use super::{Inbox, Settlement, earlier, finding, whole_sum};
 use crate::idempotency::Outcome;
 use crate::ledger::operations::{
     Change, Judged, Money, Operation, Premise, Report, Reported, Request,
@@ -47,6 +47,9 @@ impl Inbox<'_> {
         let was_parked = rows.waits().any(|(id, _)| *id == case.id);
         // A redelivery may settle it too, and its own id should then lead to the record.
         rows.read(self.service, was_parked.then(|| case.id.to_string()), []).await?;
+        if let Some(most) = self.max_amount {
+            whole_sum::check(case, &rows, most)?;
+        }
         let quiet = Vec::from_iter(
             rows.waits().filter(|(id, it)| it.is_quiet && **id != case.id).map(|(id, _)| *id),
         );
@@ -267,7 +270,7 @@ impl Inbox<'_> {
     }
 }
 
-fn next_record(case: &Case<'_>, rows: &mut Rows) -> Result<Option<Draft>, Stop> {
+pub(super) fn next_record(case: &Case<'_>, rows: &mut Rows) -> Result<Option<Draft>, Stop> {
     let (space, given) = (rows.space.clone(), rows.given.clone());
     for id in rows.payments.clone() {
         if let Some(draft) =

@@ -26,6 +26,7 @@ pub(crate) mod retry;
 mod rows;
 mod state;
 mod vetting;
+mod whole_sum;
 
 use self::case::{Case, Will};
 pub(crate) use self::merge::{NEEDS_AN_AMOUNT, NEEDS_ITS_PAYMENT, PAYMENT_DISMISSED};

@@ -1,12 +1,13 @@
 //! The most that one operation of a client may move.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
 use super::operations::Rejection;
-use super::{Amount, Currency, Kind, Minor, Posting, Rule};
+use super::{Amount, Currency, Funding, Kind, Minor, Posting, ReadSet, Record, Rule};
 use crate::input::{FromJson, Invalid};
 
 /// By currency. In one that is not listed, nothing may move.
@@ -15,7 +16,7 @@ pub(crate) struct MaxAmount(Arc<BTreeMap<Currency, Amount>>);
 
 impl MaxAmount {
     /// The key's record has the whole sum, also of a split.
-    pub(super) fn check(&self, posting: &Posting) -> Result<(), Rejection> {
+    pub(super) fn check(&self, posting: &Posting, rows: &ReadSet) -> Result<(), Rejection> {
         let (entry, rule) = (&posting.keyed.entry, &posting.keyed.rule);
         if matches!(rule, Some(Rule::SetAllowance(change)) if change.asked.is_some()) {
             return Err(Rejection::OverMaxAmount(
@@ -29,9 +30,23 @@ impl MaxAmount {
         };
         // Credit for later periods, or that has expired, is part of what the record stands for.
         let expired = entry.details.expired_part.map_or(Minor::ZERO, |part| part.amount);
-        let parts = [moved.amount, entry.details.amount_scheduled, expired];
-        let sum: i128 = parts.iter().map(|part| i128::from(part.get()).abs()).sum();
-        let currency = &moved.currency;
+        let parts = match &posting.keyed.funding {
+            // Work goes on while its hold grows, so a hold must not outgrow what its maker may capture.
+            _ if entry.kind == Kind::HoldExtension => {
+                let holds = posting.updates.iter().filter(|_| moved.amount > Minor::ZERO);
+                vec![holds.map(Record::amount_held).fold(moved.amount, Ord::max)]
+            }
+            // What is held of an ended grant expires as soon as it is freed.
+            Funding::Expires { grant, .. } => {
+                let grant = rows.account(&moved.account).and_then(|it| it.grants.find(*grant));
+                vec![moved.amount, grant.map_or(Minor::ZERO, |it| it.held)]
+            }
+            _ => vec![moved.amount, entry.details.amount_scheduled, expired],
+        };
+        self.check_sum(parts.iter().map(|part| i128::from(part.get()).abs()).sum(), &moved.currency)
+    }
+
+    pub(crate) fn check_sum(&self, sum: i128, currency: &Currency) -> Result<(), Rejection> {
         let most = self.0.get(currency).map(|most| most.minor().get());
         if sum <= most.unwrap_or(0).into() {
             return Ok(());
@@ -43,6 +58,18 @@ impl MaxAmount {
             ),
             None => format!("this key's `max_amount` does not list {currency}"),
         }))
+    }
+}
+
+impl fmt::Display for MaxAmount {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let sum = |(currency, most): (&Currency, &Amount)| {
+            format!("{} {currency}", currency.in_major_units(most.minor().get()))
+        };
+        match Vec::from_iter(self.0.iter().map(sum)).join(" or ") {
+            none if none.is_empty() => f.write_str("nothing"),
+            sums => f.write_str(&sums),
+        }
     }
 }
 

@@ -109,11 +109,12 @@ impl Settings {
     }
 }
 
-/// An error names its field. A name with any of these characters may be a URL or a secret that was
+/// An error names its field. A name with any of these marks may be a URL, a key or a secret that was
 /// put in the wrong place.
 fn without_credentials(Invalid { field, cause }: Invalid) -> Invalid {
-    let field = field.map(|path| match path.split_once([':', '/', '@', '=']) {
-        Some((start, _)) => format!("{}<hidden>", start.trim_end_matches(|it| it != '.')),
+    let marks = [":", "/", "@", "=", "payonce_", "whsec_"];
+    let field = field.map(|path| match marks.iter().filter_map(|mark| path.find(mark)).min() {
+        Some(at) => format!("{}<hidden>", path[..at].trim_end_matches(|it| it != '.')),
         None => path,
     });
     Invalid { field, cause }

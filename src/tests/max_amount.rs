@@ -87,7 +87,7 @@ async fn an_amount_that_is_left_out_is_checked_once_it_is_known(app: TestApp) {
 
     capped.post(&paths[0], "most", json!({"amount": 100})).await.expect(201);
     let extend = format!("/api/holds/{hold}/extend");
-    capped.post(&extend, "more", json!({"amount": 101})).await.expect(403);
+    capped.post(&extend, "more", json!({"amount": 1})).await.expect(403);
     capped.post(&extend, "longer", json!({"expires_in": 9_000})).await.expect(201);
     capped.post(&format!("/api/holds/{hold}/release"), "release", json!({})).await.expect(201);
     assert!(
@@ -129,12 +129,43 @@ async fn nothing_moves_in_a_currency_that_is_not_listed_and_no_allowance_is_set(
     capped.call("DELETE", plan, &[], "{}".to_owned()).await.expect(200);
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_hold_grows_only_as_far_as_it_can_be_captured() {
+    let (app, _) = TestApp::tapped().await;
+    let capped = with_100(&app).await;
+    let hold =
+        format!("/api/holds/{}", capped.post("/api/holds", "k", usd("alice", 60)).await.id());
+    for (amount, status) in [(41, 403), (40, 201), (1, 403)] {
+        let more = json!({"amount": amount});
+        capped
+            .post(&format!("{hold}/extend"), &format!("{amount}-more"), more)
+            .await
+            .expect(status);
+    }
+    capped.post(&format!("{hold}/capture"), "all", json!({})).await.expect(201);
+    assert_eq!(app.balance("alice").await, 9_900);
+}
+
+#[tokio::test(start_paused = true)]
+async fn ending_a_grant_counts_what_is_held_of_it() {
+    let (app, _) = TestApp::tapped().await;
+    let capped = with_100(&app).await;
+    let grant = json!({"account": "bob", "amount": 101, "currency": "USD", "grant": {}});
+    let end =
+        format!("/api/deposits/{}/expire", app.post("/api/deposits", "grant", grant).await.id());
+    app.post("/api/holds", "hold", usd("bob", 90)).await.expect(201);
+    capped.post(&end, "end", json!({})).await.expect(403);
+    app.pay("spend", "bob", 1).await.expect(201);
+    capped.post(&end, "end", json!({})).await.expect(201);
+}
+
 #[test]
 fn a_setting_that_cannot_be_read_names_its_field() {
     for (most, field) in [
         (json!(100), "max_amount"),
         (json!({"USD": 1.5}), "max_amount.USD"),
         (json!({"USD": -1}), "max_amount.USD"),
+        (json!({"payonce_0123456789abcdef": 1}), "max_amount.<hidden>"),
         (json!({"$": 1}), "max_amount.$"),
         (json!({"USD": 1, "usd": 2}), "max_amount.usd"),
     ] {

@@ -308,7 +308,8 @@ impl<'a> Stamp<'a> {
                 line.entry.details.reference.get_or_insert_with(|| reference.clone());
             }
         }
-        self.check_amount(&posting)?;
+        // Without the accounts, since no commit would check that a refusal here had seen the latest.
+        self.check_amount(&posting, &ReadSet::default())?;
         Ok(posting)
     }
 
@@ -319,13 +320,13 @@ impl<'a> Stamp<'a> {
     }
 
     /// Finishes a posting that its accounts have accepted. Only they may have known its amount.
-    pub(crate) fn complete(&self, accepted: &mut Posting) -> Result<(), Rejection> {
+    pub(crate) fn complete(&self, accepted: &mut Posting, rows: &ReadSet) -> Result<(), Rejection> {
         self.request.operation.complete(accepted)?;
-        self.check_amount(accepted)
+        self.check_amount(accepted, rows)
     }
 
-    fn check_amount(&self, posting: &Posting) -> Result<(), Rejection> {
-        self.request.max_amount.map_or(Ok(()), |most| most.check(posting))
+    fn check_amount(&self, posting: &Posting, rows: &ReadSet) -> Result<(), Rejection> {
+        self.request.max_amount.map_or(Ok(()), |most| most.check(posting, rows))
     }
 
     /// The operation's parent and what it moved, provided that it is of this kind.

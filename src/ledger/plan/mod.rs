@@ -300,7 +300,9 @@ impl Planner {
         let operation = request.request.operation;
         let mut attempt = posting.keyed.entry.clone();
         let (id, why) = match self.offer_to_accounts(&mut posting, earlier) {
-            Ok(accounts) => return request.complete(&mut posting).map(|()| (posting, accounts)),
+            Ok(accounts) => {
+                return request.complete(&mut posting, &self.rows).map(|()| (posting, accounts));
+            }
             Err(refusal) => refusal,
         };
         attempt.details.declined_by = operation.names_who_declines().then(|| id.clone());

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::testing::on_every_store;
+use crate::testing::{API_KEY, on_every_store};
 
 fn month(name: &str, period: [&str; 2]) -> Value {
     paid(name, &[line("small", 2000, period)])
@@ -94,3 +94,24 @@ on_every_store!(
     a_prorated_year_starts_with_a_part_of_a_month,
     a_proration_of_the_last_period_joins_the_new_one,
 );
+
+#[tokio::test(start_paused = true)]
+async fn an_operators_max_amount_counts_all_the_deposits_of_an_invoice() {
+    let (app, _) = TestApp::tapped().await;
+    let hook = Hook::on(
+        &app,
+        "stripe",
+        json!({"subscriptions": true, "prices": prices(), "subscription_grant": {}}),
+    );
+    let invoice = paid("1", &[line("small", 20_000, YEAR), one_off("pack", 900)]);
+    let retry =
+        format!("/api/parked/{}/retry", hook.expect_parked(&invoice, "no account").await.id);
+    app.fund("alice", 0).await;
+    let whole = 12 * 3100 + 500;
+    for (most, status, balance) in [(500, 403, 0), (whole - 1, 403, 0), (whole, 200, 3600)] {
+        let client = json!({"keys": [API_KEY], "allow": ["operate"], "max_amount": {"USD": most}});
+        let capped = app.with_settings(&json!({"clients": {"support": client}}));
+        capped.post(&retry, "unused", json!({})).await.expect(status);
+        assert_eq!(app.balance("alice").await, balance);
+    }
+}

@@ -1,0 +1,43 @@
+//! What a try would move in all. It can write many records, and the first commits it to the rest.
+
+use super::apply::next_record;
+use super::case::Case;
+use super::earlier;
+use super::merge::{Merged, merge};
+use super::rows::Rows;
+use crate::ledger::MaxAmount;
+use crate::ledger::operations::Rejection;
+
+/// More than one payment can have.
+const MOST_RECORDS: usize = 1_000;
+
+/// Plays the try on a copy of the rows. If that is stopped, the real try will be too, and says why.
+pub(super) fn check(case: &Case<'_>, rows: &Rows, most: &MaxAmount) -> Result<(), Rejection> {
+    if earlier::settlement_of(rows, case.fact).is_some() {
+        return Ok(());
+    }
+    let mut after = rows.clone();
+    for _ in 0..MOST_RECORDS {
+        let has_written = match merge(case, &mut after) {
+            Ok(Merged::Post(_)) => true,
+            Ok(_) => matches!(next_record(case, &mut after), Ok(Some(_))),
+            Err(_) => false,
+        };
+        if !has_written {
+            break;
+        }
+    }
+    let Some(holder) = after.first_payment().and_then(|payment| payment.holder()) else {
+        return Ok(());
+    };
+    std::iter::zip(deposited_and_returned(rows), deposited_and_returned(&after))
+        .try_for_each(|(before, after)| most.check_sum((after - before).abs(), &holder.currency))
+}
+
+fn deposited_and_returned(rows: &Rows) -> [i128; 2] {
+    let payments = || rows.payments.iter().filter_map(|id| Some(&rows.state(id)?.payment));
+    let deposits = payments().flat_map(|it| &it.deposits).map(|it| i128::from(it.posted().get()));
+    let returns =
+        payments().flat_map(|it| it.returns.values()).map(|it| i128::from(it.posted().get()));
+    [deposits.sum(), returns.sum()]
+}
