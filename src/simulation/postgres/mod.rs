@@ -109,10 +109,12 @@ impl Servers {
     async fn start(&self, instance: usize) {
         let (store, deadline) = (&self.relays[instance].url, Instant::now() + PATIENCE);
         loop {
-            if let Some(server) = Server::start(store, self.settings_file.path()).await {
-                return self.running.borrow_mut()[instance] = Some(server);
+            match Server::start(store, self.settings_file.path()).await {
+                Ok(server) => return self.running.borrow_mut()[instance] = Some(server),
+                Err(log) => {
+                    assert!(Instant::now() < deadline, "instance {instance} does not start:\n{log}")
+                }
             }
-            assert!(Instant::now() < deadline, "instance {instance} does not start");
             sleep(Duration::from_millis(300)).await;
         }
     }

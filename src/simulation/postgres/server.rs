@@ -1,9 +1,11 @@
 //! One `payonce serve` process, which can be frozen, killed and started again.
 
+use std::fs::read_to_string;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
 
+use tempfile::NamedTempFile;
 use tokio::task::spawn_blocking;
 
 /// Killed with SIGKILL when dropped.
@@ -22,19 +24,21 @@ fn program() -> PathBuf {
 }
 
 impl Server {
-    /// Returns once it listens. It fails if its database is down.
-    pub(super) async fn start(store: &str, settings: &Path) -> Option<Self> {
+    /// Returns once it listens. If it ends first, as when its database is down, gives its log.
+    pub(super) async fn start(store: &str, settings: &Path) -> Result<Self, String> {
         let mut command = Command::new(program());
         command.args(["serve", "--listen", "127.0.0.1:0", "--store", store, "--settings"]);
-        command.arg(settings).env_clear().stdout(Stdio::piped()).stderr(Stdio::null());
+        let log = NamedTempFile::new().unwrap();
+        command.arg(settings).env_clear().stdout(Stdio::piped()).stderr(log.reopen().unwrap());
         let start = move || {
             let mut child = command.spawn().unwrap();
             let stdout = BufReader::new(child.stdout.take().unwrap());
             let mut server = Self { child, stdout, url: String::new() };
             let mut greeting = String::new();
             server.stdout.read_line(&mut greeting).unwrap();
-            greeting[greeting.find("http://")?..].trim().clone_into(&mut server.url);
-            Some(server)
+            let url = greeting.find("http://").ok_or_else(|| read_to_string(&log).unwrap())?;
+            greeting[url..].trim().clone_into(&mut server.url);
+            Ok(server)
         };
         spawn_blocking(start).await.unwrap()
     }

@@ -29,6 +29,8 @@ struct State {
     cut: Option<Cut>,
     last_words: Option<&'static str>,
     stays_down: bool,
+    /// From a call of `cut` until `heal`.
+    is_cutting: bool,
     is_down: bool,
     accepted: usize,
     /// This many of the first connections stay open and carry nothing.
@@ -64,7 +66,7 @@ impl Relay {
     /// Cuts one connection. With `stays_down`, all others fail too until [`Self::heal`].
     pub(crate) fn cut(&self, cut: Cut, stays_down: bool) {
         let mut state = self.state.lock().unwrap();
-        (state.cut, state.stays_down) = (Some(cut), stays_down);
+        (state.cut, state.stays_down, state.is_cutting) = (Some(cut), stays_down, true);
     }
 
     /// Loses the next reply that holds this text, and fails every connection until [`Self::heal`].
@@ -85,7 +87,7 @@ impl Relay {
     /// Says whether the cut took place.
     pub(crate) fn heal(&self) -> bool {
         let mut state = self.state.lock().unwrap();
-        state.is_down = false;
+        (state.is_down, state.is_cutting) = (false, false);
         state.cut.take().is_none()
     }
 
@@ -169,9 +171,9 @@ impl Relay {
                     if !was_refused {
                         return Ok(());
                     }
-                    // The cut is left for the next.
+                    // The cut is left for the next, unless nothing would heal it any more.
                     let mut state = self.state.lock().unwrap();
-                    (state.cut, state.is_down) = (Some(Cut::After), false);
+                    (state.cut, state.is_down) = (state.is_cutting.then_some(Cut::After), false);
                 }
                 // This one says that the next statement has been parsed.
                 was_refused &= reply[0] != b'1';
