@@ -140,7 +140,8 @@ CREATE TABLE IF NOT EXISTS payments (
     balance_change    bigint,
     held_change       bigint,
     parent            text COLLATE "C" REFERENCES payments,
-    counterparty      text COLLATE "C" REFERENCES accounts,
+    -- A decline may name one that does not exist. Any that got money has a record of its own.
+    counterparty      text COLLATE "C",
     -- An amendment names its account here and not in `account`, which keeps it out of the history.
     amended_account   text COLLATE "C" REFERENCES accounts,
     -- What only some records carry, so that a new operation needs no new column. Null for most.

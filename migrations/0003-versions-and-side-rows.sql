@@ -72,6 +72,7 @@ BEGIN
         ADD first_expires_at timestamptz,
         ADD progress_details jsonb,
 
+        DROP CONSTRAINT payments_counterparty_fkey,
         DROP CONSTRAINT payments_format_covers_contents,
         DROP CONSTRAINT payments_kind_is_known,
         DROP CONSTRAINT payments_balance_change_follows_from_kind,

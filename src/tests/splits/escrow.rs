@@ -11,6 +11,7 @@ on_every_store!(
     an_order_ships_in_two_parts_and_each_is_refunded_as_a_split,
     escrow_reserves_as_a_transfer_would_take,
     only_escrow_takes_legs_and_it_takes_nothing_else,
+    a_capture_that_its_hold_declines_may_name_a_payee_who_does_not_exist,
 );
 
 fn in_cash(amount: i64) -> Value {
@@ -134,4 +135,18 @@ async fn more_inherited_metadata_than_a_transaction_holds_is_refused() {
 
     assert_eq!(refused.expect(400).body["field"], "metadata");
     app.post(&refunds, "return", json!({})).await.expect(201);
+}
+
+async fn a_capture_that_its_hold_declines_may_name_a_payee_who_does_not_exist(app: TestApp) {
+    open_market(&app).await;
+    let hold = app.post("/api/holds", "escrow", in_cash(200)).await.expect(201);
+    let to_nobody = |amount| json!({"legs": [{"to": "nobody", "amount": amount}]});
+
+    on(&app, &hold, "capture", "much", to_nobody(201))
+        .await
+        .expect_problem(402, "capture_exceeds_hold");
+    on(&app, &hold, "release", "release", json!({})).await.expect(201);
+    on(&app, &hold, "capture", "late", to_nobody(1)).await.expect_problem(402, "hold_not_open");
+
+    app.expect_clean_audit().await;
 }
