@@ -62,22 +62,23 @@ class Stack:
 
 
 class Browser:
-    """Sends the console's function what a gateway would, and keeps its cookie."""
+    """Sends the console's function what a gateway would, and keeps its cookies."""
 
     def __init__(self, stack: Stack) -> None:
         self.stack = stack
-        self.cookies: list[str] = []
+        self.cookies: dict[str, str] = {}
 
     def send(self, target: str, form: dict[str, str] | None = None) -> dict[str, Any]:
         path, _, query = target.partition("?")
         event = sample("payment")
         host = event["headers"]["host"]
-        event |= {"rawPath": path, "rawQueryString": query, "cookies": self.cookies}
+        event |= {"rawPath": path, "rawQueryString": query, "cookies": [*self.cookies.values()]}
         event["requestContext"]["http"] |= {"method": "POST" if form else "GET", "path": path}
         event["headers"] = {"host": host} | ({"origin": f"https://{host}"} if form else {})
         event["body"] = urlencode(form) if form else None
         reply = self.stack.invoke("ConsoleFunctionName", event)
-        self.cookies = [cookie.partition(";")[0] for cookie in reply["cookies"]] or self.cookies
+        for cookie in reply["cookies"]:
+            self.cookies[cookie.partition("=")[0]] = cookie.partition(";")[0]
         return reply
 
     def led_to(self, target: str, form: dict[str, str] | None = None) -> str:
