@@ -11,7 +11,7 @@ use super::visit::Visit;
 use super::{paths, words};
 use crate::inbox::listing::{self, ParkedEvent, ParkedFilter};
 use crate::inbox::lookup::{records_under, result_of};
-use crate::ledger::{AccountId, Kind, ParkedId, Permission, Position, Record};
+use crate::ledger::{AccountId, ParkedId, Permission, Position, Record};
 use crate::store::{Page, StoreError};
 
 pub(super) const GONE: &str = "This event is not parked. If it was, it has been posted or \
@@ -38,10 +38,9 @@ impl From<ParkedEvent> for ParkedPayment {
 
 /// Newest first.
 pub(super) fn by_payment(events: Vec<ParkedEvent>) -> Vec<ParkedPayment> {
-    let rank = |ParkedEvent { row, fact, .. }: &ParkedEvent| {
-        let is_a_sale = fact.as_ref().is_some_and(|it| it.kind() == Kind::Deposit);
+    let rank = |event @ ParkedEvent { row, fact, .. }: &ParkedEvent| {
         let has_a_sum = fact.as_ref().is_some_and(|it| it.money().is_some());
-        (is_a_sale, has_a_sum, row.account.is_some(), Reverse(row.parked_at))
+        (event.is_a_sale(), has_a_sum, row.account.is_some(), Reverse(row.parked_at))
     };
     let mut grouped = BTreeMap::<_, Vec<_>>::new();
     for event in events {
@@ -88,12 +87,9 @@ pub(super) async fn matching(
 /// events state it.
 pub(super) fn total(payments: &[ParkedPayment]) -> String {
     let events = words::count(payments.iter().map(|it| it.other_events + 1).sum(), "event");
-    let sales = payments
-        .iter()
-        .filter_map(|it| it.lead.fact.as_ref())
-        .filter(|it| it.kind() == Kind::Deposit);
+    let sales = payments.iter().map(|it| &it.lead).filter(|it| it.is_a_sale());
     let mut sums = BTreeMap::new();
-    for money in sales.filter_map(|sale| sale.money()) {
+    for money in sales.filter_map(|sale| sale.fact.as_ref()?.money()) {
         sums.entry(money.currency.to_string()).or_insert((0, money.currency)).0 +=
             i128::from(money.amount.get());
     }

@@ -6,7 +6,7 @@ use super::words;
 use crate::inbox::listing::ParkedEvent;
 use crate::inbox::operator::{self, Correction, HINT_AT_CONFLICT, OperatorError};
 use crate::inbox::{NEEDS_AN_AMOUNT, NEEDS_ITS_PAYMENT, PAYMENT_DISMISSED, Settlement, Unsettled};
-use crate::ledger::{Account, Kind, Permission};
+use crate::ledger::{Account, Permission};
 use crate::providers::{Effect, Fact};
 use crate::store::StoreError;
 
@@ -51,15 +51,13 @@ pub(super) async fn of(
             "It is more than your key may move. If the money is due, ask someone else to retry it."
         }
         Err(OperatorError::StaysParked(why) | OperatorError::Unfit(why)) => {
-            let is_a_sale =
-                |it: &ParkedEvent| it.fact.as_ref().is_some_and(|it| it.kind() == Kind::Deposit);
             let needs_amount = event.needs_amount(account) || why.ends_with(NEEDS_AN_AMOUNT);
             let advice = match fact.return_id() {
                 Some(_) if why.starts_with(PAYMENT_DISMISSED) => {
                     "No deposit of its payment is in the ledger, so dismiss this too. Only if that \
                      payment was credited by hand, retry this with the account that got it."
                 }
-                Some(_) if account.is_none() && others.iter().any(is_a_sale) => {
+                Some(_) if account.is_none() && others.iter().any(ParkedEvent::is_a_sale) => {
                     "Its payment is parked too. Settle that first: if it is posted, this follows it."
                 }
                 _ => &past_obstacle(visit, fact, &why, account, needs_amount),

@@ -58,6 +58,8 @@ pub(super) async fn settle(
         }
     }
     drop(pass);
+    let mut accounts = members.iter().flat_map(|member| &member.accounts);
+    protocol.effort.note_account(accounts.next().filter(|only| accounts.all(|it| it == *only)));
     protocol.commit(members, outcomes(&stamps, awaited, budget)).await
 }
 

@@ -196,8 +196,6 @@ impl Protocol {
 
     /// Queues the members, and gives the result of `endings`, which waits for them.
     async fn commit<T>(&self, mut members: Vec<Member>, endings: impl Future<Output = T>) -> T {
-        let mut accounts = members.iter().flat_map(|member| &member.accounts);
-        self.effort.note_account(accounts.next().filter(|only| accounts.all(|it| it == *only)));
         members.iter_mut().for_each(|member| member.effort = self.effort.clone());
         // Members that cannot be sent are dropped, and that is how their callers hear of it.
         if let Some(shared) = &self.shared {

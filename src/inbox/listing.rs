@@ -5,7 +5,7 @@ use futures_util::stream::{self, StreamExt, TryStreamExt};
 use super::kept::Kept;
 use super::lookup;
 use super::merge::{NEEDS_AN_AMOUNT, worth};
-use crate::ledger::{Account, AccountId, ParkedId, ProviderId};
+use crate::ledger::{Account, AccountId, Kind, ParkedId, ProviderId};
 use crate::providers::{Effect, Fact};
 use crate::service::Service;
 use crate::store::{Page, Parked, StoreError};
@@ -28,6 +28,10 @@ impl ParkedEvent {
     /// The provider's id of the payment, invoice, refund or dispute that it is about.
     pub(crate) fn provider_id(&self) -> Option<&str> {
         Some(&self.fact.as_ref()?.report.as_ref()?.id)
+    }
+
+    pub(crate) fn is_a_sale(&self) -> bool {
+        self.fact.as_ref().is_some_and(|fact| fact.kind() == Kind::Deposit)
     }
 
     /// Whether only an operator can say what it is worth. `account` is the one that it would go to.

@@ -28,22 +28,20 @@ impl MaxAmount {
         let Some(moved) = entry.movement.as_ref().filter(|_| entry.kind != Kind::Release) else {
             return Ok(());
         };
-        // Credit for later periods, or that has expired, is part of what the record stands for.
-        let expired = entry.details.expired_part.map_or(Minor::ZERO, |part| part.amount);
-        let parts = match &posting.keyed.funding {
+        let size = |part: Minor| i128::from(part.get()).abs();
+        let sum = if entry.kind == Kind::HoldExtension && moved.amount > Minor::ZERO {
             // Work goes on while its hold grows, so a hold must not outgrow what its maker may capture.
-            _ if entry.kind == Kind::HoldExtension => {
-                let holds = posting.updates.iter().filter(|_| moved.amount > Minor::ZERO);
-                vec![holds.map(Record::amount_held).fold(moved.amount, Ord::max)]
-            }
+            size(posting.updates.iter().map(Record::amount_held).fold(moved.amount, Ord::max))
+        } else if let Funding::Expires { grant, .. } = posting.keyed.funding {
             // What is held of an ended grant expires as soon as it is freed.
-            Funding::Expires { grant, .. } => {
-                let grant = rows.account(&moved.account).and_then(|it| it.grants.find(*grant));
-                vec![moved.amount, grant.map_or(Minor::ZERO, |it| it.held)]
-            }
-            _ => vec![moved.amount, entry.details.amount_scheduled, expired],
+            let grant = rows.account(&moved.account).and_then(|it| it.grants.find(grant));
+            size(moved.amount) + grant.map_or(0, |it| size(it.held))
+        } else {
+            // Credit for later periods, or that has expired, is part of what the record stands for.
+            let expired = entry.details.expired_part.map_or(0, |part| size(part.amount));
+            size(moved.amount) + size(entry.details.amount_scheduled) + expired
         };
-        self.check_sum(parts.iter().map(|part| i128::from(part.get()).abs()).sum(), &moved.currency)
+        self.check_sum(sum, &moved.currency)
     }
 
     pub(crate) fn check_sum(&self, sum: i128, currency: &Currency) -> Result<(), Rejection> {

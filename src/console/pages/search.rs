@@ -63,9 +63,11 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
     }
     // An order's number can be another customer's key, and a word of a sentence can be anything.
     let is_ambiguous = matched.is_none_or(|text| bare(text).bytes().all(|it| it.is_ascii_digit()));
-    for word in words.iter().filter(|_| matched.is_none()).collect::<Vec<_>>() {
-        if found.add_exact(&visit, word).await? {
-            matched.get_or_insert(word);
+    if matched.is_none() {
+        for word in &words {
+            if found.add_exact(&visit, word).await? {
+                matched.get_or_insert(word);
+            }
         }
     }
     let mut text = matched.unwrap_or(if phrase.is_empty() { typed } else { phrase });
@@ -105,11 +107,7 @@ pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {
         let summary = format!("Nothing matches “{text}”. {WHAT_IT_TAKES}{unseen}");
         (Heading::new(title, summary), Link::new("Browse the accounts", paths::ACCOUNTS))
     } else {
-        let everywhere = paths::with_query(paths::RECORDS, [("search", text)]);
-        (
-            Heading::new("Search", format!("What matches “{text}”.")),
-            Link::new("Look in every record", everywhere),
-        )
+        (Heading::new("Search", format!("What matches “{text}”.")), in_every_record(text))
     };
     let actions = Vec::from_iter(may_read.then_some(further));
     Ok(Reply::page(Heading { notices: doubts, actions, ..heading }, &Sections { sections }))
@@ -167,7 +165,14 @@ fn words_like_ids(typed: &str) -> Vec<&str> {
 }
 
 fn more(title: &str, label: impl ToString, path: &str, parameter: (&str, &str)) -> Notice {
-    let link = Link::new(label, paths::with_query(path, [parameter]));
+    unfinished(title, Link::new(label, paths::with_query(path, [parameter])))
+}
+
+fn in_every_record(text: &str) -> Link {
+    Link::new("Look in every record", paths::with_query(paths::RECORDS, [("search", text)]))
+}
+
+fn unfinished(title: &str, link: Link) -> Notice {
     Notice::new(Tone::Warning, title, "There are too many to look through at once.")
         .with_links([link])
 }
@@ -238,15 +243,9 @@ impl Matches {
         if let Ok(reference) = text.parse() {
             let Page { items, next } =
                 service.records_of_reference(&reference, None, ROWS_PER_PAGE).await?;
-            let doubt = || {
-                more(
-                    "More records have this reference",
-                    "Look in every record",
-                    paths::RECORDS,
-                    ("search", text),
-                )
-            };
-            self.doubts.extend(next.map(|_| doubt()));
+            self.doubts.extend(
+                next.map(|_| unfinished("More records have this reference", in_every_record(text))),
+            );
             items.into_iter().for_each(|record| self.add_named(record));
         }
 
@@ -336,15 +335,9 @@ impl Matches {
         // Of equals, the first is taken.
         let best = std::iter::zip(sought, pages).min_by_key(|(_, page)| page.items.is_empty());
         let Some(((text, _), Page { items, next })) = best else { return Ok(None) };
-        let doubt = || {
-            more(
-                "Other records may mention it",
-                "Look in every record",
-                paths::RECORDS,
-                ("search", text),
-            )
-        };
-        self.doubts.extend(next.map(|_| doubt()));
+        self.doubts.extend(
+            next.map(|_| unfinished("Other records may mention it", in_every_record(text))),
+        );
         self.is_loose |= self.addresses().is_empty() || texts.first() != texts.last();
         self.records.extend(items);
         Ok(Some(text))
