@@ -84,7 +84,6 @@ pub(crate) async fn copy(
     let (read, rows) = add(source, &destination.rows, &mut writer, tick).await?;
     // An open snapshot holds back PostgreSQL's vacuum.
     drop(snapshot);
-    writer.fence_accounts().await?;
 
     let total = Some(rows.in_order().iter().sum());
     watcher.begin(Stage::Verifying, total);

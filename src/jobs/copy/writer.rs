@@ -57,14 +57,6 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// Shuts out a server that has not read the state yet, where that takes a mark on each account.
-    pub(super) async fn fence_accounts(&self) -> Result<(), CopyError> {
-        if self.destination.fences_at_once() {
-            return Ok(());
-        }
-        self.destination.fence(Fence::Up).await.at_destination()
-    }
-
     /// Unlocks the destination, which is from then on a copy.
     pub(super) async fn finish(&mut self) -> Result<(), CopyError> {
         self.mark_as_a_copy().await?;
@@ -86,12 +78,10 @@ impl<'a> Writer<'a> {
         self.mark_as_a_copy().await
     }
 
+    /// The fence shuts out a server that has not read the state yet.
     async fn mark_as_a_copy(&self) -> Result<(), CopyError> {
         self.destination.put_state(&self.state).await.at_destination()?;
-        if self.destination.fences_at_once() {
-            self.destination.fence(Fence::Up).await.at_destination()?;
-        }
-        Ok(())
+        self.destination.fence(Fence::Up).await.at_destination()
     }
 
     fn receipt(&self, checksum: Checksum, is_finished: bool) -> Receipt {

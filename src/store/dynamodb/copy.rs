@@ -1,7 +1,7 @@
 //! The rows of a copy.
 //!
-//! Nothing can stop a process that already has these tables open. So each write is conditional on
-//! the row that it replaces, and never undoes what such a process has done.
+//! A process that already has these tables open may not know of the copy yet. So each account arrives
+//! behind [the fence](super::fence), and no write undoes a change to the row that it replaces.
 
 use async_trait::async_trait;
 use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
@@ -9,7 +9,9 @@ use aws_sdk_dynamodb::types::{CancellationReason, TransactWriteItem};
 
 use super::DynamoStore;
 use super::action::{Expected, ItemWrite, action, as_in, no_item};
-use super::items::{self, ID, Item, VERSION, key, read_attribute, side_key, text};
+use super::items::{
+    self, FENCE_MARK, ID, Item, VERSION, key, number, read_attribute, side_key, text,
+};
 use super::reads::Address;
 use super::tables::LOCK_ID;
 use crate::ledger::SideRow;
@@ -66,7 +68,13 @@ impl DynamoStore {
             | RowWrite::Replace { old: row, .. }
             | RowWrite::Delete(row)) = write;
             let expected = write.old_row().map_or(Ok(no_item()), unchanged)?;
-            let (row, item) = (row.id(), write.new_row().map(item_of).transpose()?);
+            let (row, mut item) = (row.id(), write.new_row().map(item_of).transpose()?);
+            if let Some(account) = &mut item
+                && row.table == Table::Accounts
+                && !self.fences_at_once()
+            {
+                account.insert(FENCE_MARK.to_owned(), number(1));
+            }
             let write = item.map_or(ItemWrite::Delete, ItemWrite::Put);
             actions.push(action(self.address_in(row.table, &row.id)?, expected, write)?);
         }

@@ -152,33 +152,48 @@ mod locked_on_postgres {
     }
 }
 
-/// DynamoDB cannot shut such a server out. Its write comes just before the account is replaced.
+/// The server has not read the state yet. Were it let in, it would pay a key whose record is still to come.
 #[tokio::test(start_paused = true)]
-async fn a_copy_undoes_nothing_that_a_running_server_does_on_dynamodb() {
-    for is_a_payment in [true, false] {
+async fn a_running_server_spends_nothing_of_an_unfinished_copy_on_dynamodb() {
+    // Alice's account is the first row that a copy writes.
+    for (is_catching_up, step) in [(false, 2), (true, 1), (true, 2)] {
         let (from, to) = (End::on_tap(&Tap::new().await), End::on_tap(&Tap::new().await));
-        copied_and_outrun(&from, &to).await;
+        match is_catching_up {
+            true => copied_and_outrun(&from, &to).await,
+            false => fill(&from.app).await,
+        }
         let app = to.app.clone();
         let write = move || {
             let app = app.clone();
             async move {
-                match is_a_payment {
-                    true => assert_eq!(pay(app).await, 201),
-                    false => drop(app.amend("alice", json!({"frozen": true})).await.expect(200)),
-                }
+                assert_eq!(pay(app).await, 503);
                 Ok(())
             }
             .boxed()
         };
 
-        let stopped = from.copy_meddling(&to, 1, write).await.unwrap_err();
+        from.copy_meddling(&to, step, write).await.unwrap();
 
-        assert!(matches!(stopped, CopyError::Disturbed), "{stopped}");
-        let alice = to.app.account("alice").await;
-        let expected = if is_a_payment { json!([595, false]) } else { json!([600, true]) };
-        assert_eq!(json!([alice["balance"], alice["frozen"]]), expected);
-        assert!(matches!(from.try_copy_to(&to).await, Err(CopyError::Ahead(_))));
+        assert_eq!(to.contents().await, from.contents().await);
+        assert_eq!(pay(to.app).await, 201);
     }
+}
+
+/// An earlier release knows no fence. Its write comes just before the account is replaced.
+#[tokio::test(start_paused = true)]
+async fn a_copy_undoes_nothing_that_an_older_server_does_on_dynamodb() {
+    let (from, tap) = (End::on_tap(&Tap::new().await), Tap::new().await);
+    let to = End::on_tap(&tap);
+    copied_and_outrun(&from, &to).await;
+    let write = move || {
+        freeze_as_0_1_does(&tap);
+        async { Ok(()) }.boxed()
+    };
+
+    let stopped = from.copy_meddling(&to, 1, write).await.unwrap_err();
+
+    assert!(matches!(stopped, CopyError::Disturbed), "{stopped}");
+    assert_eq!(to.app.account("alice").await["frozen"], true);
 }
 
 #[tokio::test(start_paused = true)]
