@@ -87,6 +87,14 @@ LINK = stripe(
     amount_paid=1000,
     payment={"payment_intent": "pi_#"},
 )
+ONE_OFF_INVOICE = stripe(
+    "invoice.paid",
+    id="in_#",
+    billing_reason="manual",
+    amount_paid=1000,
+    payment_intent="pi_#",
+    metadata={"account": ACCOUNT},
+)
 THIN = {"id": "evt_#", "type": "v1.checkout.session.completed", "livemode": True}
 THIN_SESSION: Json = THIN | {"related_object": {"id": "cs_#"}}
 AUTHORISED, NOT_CAPTURED = adyen("AUTHORISATION", "pi_#", ""), adyen("CAPTURE_FAILED", "C#")
@@ -94,8 +102,9 @@ TAKEN, WON = dispute(-1000, status="needs_response"), dispute(-1000, 1000, statu
 APPEALED = dispute(-1000, 1000, -1000)
 UNREADABLE_PART = dispute(-1000, 0)
 
-# A list is an operator's command, on the story's parked event. A number is an adjustment.
-Step = Json | list[str] | int
+# A list is an operator's command, on the story's parked event. A pair is a route and the amount that
+# they post to it by hand.
+Step = Json | list[str] | tuple[str, int]
 DISMISS = ["dismiss", "--reason", "By hand"]
 RETRY_IN_FULL = ["retry", "--account", ACCOUNT, "--amount", "1000"]
 
@@ -119,13 +128,14 @@ STORIES = [
     Story([paid("misspelt"), DISMISS], [(checked_out(), 0), (refund("a", 300), 0)], 1),
     Story([refund("a", 300)], [(paid(), 700)]),
     Story([refund("a", 300), DISMISS], [(paid(), 1000)]),
-    Story([paid(None), 1000], [(checked_out(), 1000)], 2),
+    Story([paid(None), ("adjustments", 1000)], [(checked_out(), 1000)], 2),
     Story([TRANSACTION, adjusted("chargeback", 700)], [(adjusted("chargeback_reverse", 200), 500)]),
 ]
 # What payonce 0.1 could not do.
 STORIES_OF_FORMAT_2 = [
     Story([paid(None), DISMISS], [(checked_out(), 0)], 1),
     Story([paid(None), DISMISS], [(LINK, 0), (INVOICE, 0)], 1),
+    Story([ONE_OFF_INVOICE, ("deposits", 1000)], [(ONE_OFF_INVOICE, 1000)], 1),
     Story([INVOICE, ["retry"]], [(LINK, 1000), (paid(), 1000)]),
     Story([THIN_SESSION, RETRY_IN_FULL], [(checked_out(), 1000)], 1),
     Story([refund("a", 300), DISMISS, paid()], [(refund("b", 100), 900), (refunded(400), 900)], 1),
@@ -180,9 +190,10 @@ def tell_the_start(old: Program, server: Server, story: Story, number: int) -> i
     server.call("POST accounts", {"id": f"buyer-{number}", "currency": "USD"})
     others = parked_ids(server)
     for step in story.before:
-        if isinstance(step, int):
-            by_hand = {"description": "By hand", "idempotency_key": f"adjustment-{number}"}
-            server.call("POST adjustments", usd(f"buyer-{number}", step) | by_hand)
+        if isinstance(step, tuple):
+            route, amount = step
+            by_hand = {"description": "By hand", "idempotency_key": f"by-hand-{number}"}
+            server.call(f"POST {route}", usd(f"buyer-{number}", amount) | by_hand)
         elif isinstance(step, list):
             words = (word.replace(OWN, str(number)) for word in step)
             run(old, "parked", *words, *(parked_ids(server) - others))

@@ -47,9 +47,14 @@ pub(in crate::inbox) async fn doubt_of(
     };
     let until = account.details.audited_from.map(|at| at.plus(HOUR));
     if let Some(since) = since.filter(|since| predates_upgrade(Some(*since), account)) {
-        let is_adjustment =
-            |entry: &Entry| (entry.kind == Kind::Adjustment).then(|| adjusted(account, entry.id));
-        if let Some(doubt) = search(service, between(since, until), is_adjustment).await? {
+        // Earlier releases never posted what they had left for an operator, who could rely on that.
+        let is_a_sale = matches!(fact.effect, Effect::Paid(_));
+        let is_by_hand = |entry: &Entry| match entry.kind {
+            Kind::Adjustment => Some(adjusted(account, entry.id)),
+            Kind::Deposit if is_a_sale && entry.provider.is_none() => Some(may_be(entry)),
+            _ => None,
+        };
+        if let Some(doubt) = search(service, between(since, until), is_by_hand).await? {
             return Ok(Some(doubt));
         }
     }
@@ -62,8 +67,7 @@ pub(in crate::inbox) async fn doubt_of(
         let is_its_credit = |entry: &Entry| {
             let is_that_much = entry.kind == Kind::Adjustment
                 && entry.movement.as_ref().is_some_and(|it| it.balance_change == worth);
-            (is_that_much || entry.kind == Kind::Deposit && was_unclear(entry))
-                .then(|| format!("it may have been credited before the upgrade, as {}", entry.id))
+            (is_that_much || entry.kind == Kind::Deposit && was_unclear(entry)).then(|| may_be(entry))
         };
         if let Some(doubt) = search(service, between(paid_at, until), is_its_credit).await? {
             return Ok(Some(doubt));
@@ -87,6 +91,10 @@ pub(in crate::inbox) async fn doubt_of(
     };
     search(service, between(*around.start(), Some(paid_at.plus(3 * 24 * HOUR))), is_its_session)
         .await
+}
+
+fn may_be(credit: &Entry) -> String {
+    format!("it may have been credited before the upgrade, as {}", credit.id)
 }
 
 fn was_unclear(entry: &Entry) -> bool {
