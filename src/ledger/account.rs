@@ -75,31 +75,23 @@ pub(crate) struct Account {
 }
 
 /// What the rules remember of an account. Stores keep it whole, so a new field needs no store code.
+#[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct AccountDetails {
     /// The part of its debt that a grant would pay. The rest is *cash debt*.
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) overage: Minor,
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) repayments: Repayments,
     /// The part of what is held that will leave as a transfer.
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) escrow: Minor,
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) top_ups: TopUps,
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) allowances: Vec<Allowance>,
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) limits: AccountLimits,
     /// Read it through [`Account::zone`].
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) time_zone: Option<Zone>,
     /// It may have made up for a provider's event that was parked.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) last_adjustment: Option<Position>,
     /// Formats 1 and 2 let a grant pay any debt. The audit holds no record before this to today's rules.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) audited_from: Option<Timestamp>,
 }
 

@@ -90,20 +90,15 @@ impl Amendment {
 }
 
 /// What an amendment did, as its record keeps it. A setting that kept its value is left out.
+#[serde_with::apply(Option => #[serde(default, skip_serializing_if = "Option::is_none")])]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Amended {
     pub(crate) account: AccountId,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) frozen: Option<OldAndNew<bool>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) overdraft_limit: Option<OldAndNew<Minor>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) low_balance: Option<OldAndNew<Option<Minor>>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) time_zone: Option<OldAndNew<Zone>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) allowance: Option<AllowanceChange>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) limits: Option<LimitsChange>,
     /// The keys that were added, changed or removed. Their values may be personal, and a record is
     /// permanent, so it keeps none of them.

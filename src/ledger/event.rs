@@ -37,6 +37,7 @@ pub(crate) enum EventType {
 
 impl Text for EventType {}
 
+#[serde_with::apply(Option => #[serde(skip_serializing_if = "Option::is_none")])]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Event {
     pub(crate) id: EventId,
@@ -45,14 +46,10 @@ pub(crate) struct Event {
     pub(crate) currency: Currency,
     pub(crate) created_at: Timestamp,
     /// The record that caused it. Only a reminder has none.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) record: Option<Box<Entry>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) crossing: Option<Crossing>,
     /// On a reminder: the grant as it was then.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) grant: Option<Grant>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) shortfall: Option<Shortfall>,
 }
 

@@ -79,120 +79,87 @@ pub(crate) enum DeclineCode {
 }
 
 /// A record as first written. It never changes, and is what a replay shows.
+#[serde_with::apply(Option => #[serde(skip_serializing_if = "Option::is_none")])]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Entry {
     pub(crate) id: RecordId,
     pub(crate) kind: Kind,
     pub(crate) status: Status,
     /// Absent only from a void and an amendment.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) movement: Option<Movement>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) parent: Option<RecordId>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) decline_code: Option<DeclineCode>,
     /// Absent, with the fingerprint, only from a leg.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) key: Option<Key>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) fingerprint: Option<Fingerprint>,
     pub(crate) created_by: String,
     pub(crate) request_id: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) description: Option<String>,
     #[serde(default, skip_serializing_if = "Metadata::is_empty")]
     pub(crate) metadata: Metadata,
     pub(crate) created_at: Timestamp,
     /// Of a hold, or of the hold that this extends.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) expires_at: Option<Timestamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) counterparty: Option<AccountId>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) provider: Option<ProviderDetails>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) details: Details,
 }
 
 /// What only some kinds of record carry. Stores keep it whole, so a new field needs no store code.
+#[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Details {
     /// Its request's, or else its parent's.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) reference: Option<Reference>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) amended: Option<Box<Amended>>,
     /// On a deposit that is a grant.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) grant: Option<Box<GrantRules>>,
     /// On a deposit.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) price: Option<Box<Price>>,
     /// Beside the provider's amount. Read it through [`Record::provider_tax`].
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) provider_tax: Option<Minor>,
     /// In the order in which the record reached the grants.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) grant_changes: Vec<GrantChange>,
     /// On a transfer or its refund, if it has several. Read them through [`Entry::legs`].
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) legs: Vec<Leg>,
     /// On a leg of a transfer's refund: that refund. Its parent is the leg that it refunds.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) refund: Option<RecordId>,
     /// On a decline that any of several accounts could have caused: the one that did.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) declined_by: Option<AccountId>,
     /// On a record that is declined because its hold is not open.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) hold_end: Option<HoldEnd>,
     /// On a provider's return or its reversal.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) expired_part: Option<ExpiredPart>,
     /// On a provider's deposit, return or reversal: its part that is for periods which had not begun.
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) amount_scheduled: Minor,
     /// On a provider's refund: it is for time that a change of plan has left unused, and no money went back.
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) is_for_unused_time: bool,
     /// On a provider's refund: it undoes a deposit that is then posted again, and no money went back.
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) is_correction: bool,
     /// On a void of format 2, for a provider's event whose money another record had moved: that record.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) covered_by: Option<RecordId>,
     /// Only if its changes to grants do not show it. Read it through [`Entry::spending`]. On a hold or an
     /// extension: the carried credit that it reserved.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) spending: Vec<Part>,
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) overage_change: Minor,
     /// Its account's, which had grown too many to keep there.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) repayments: Option<Box<Repayments>>,
     /// On a provider's return of a grant, and on its reversal. Format 2 did not mark these.
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) returns_a_grant: bool,
     /// Credit came back into a grant, and went on to refund what that grant's returns had spent.
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) refunds_a_return: bool,
     /// On a hold that is escrow, and on its children.
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) cash_only: bool,
     /// On a decline for funds that could take only cash, from an account that had credit.
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) is_beside_credit: bool,
     /// On a decline for funds.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) funds: Option<Box<FundsAtDecline>>,
     /// On a payment or a hold, and on their children.
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) spenders: Spenders,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) counted: Option<Counted>,
     /// On a decline by a limit.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) limit: Option<Box<ReachedLimit>>,
 }
 
@@ -222,14 +189,12 @@ pub(crate) struct Movement {
 }
 
 /// What a payment provider reported, beside what the account got.
+#[serde_with::apply(Option => #[serde(skip_serializing_if = "Option::is_none")])]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ProviderDetails {
     pub(crate) id: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) amount: Option<Minor>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) currency: Option<Currency>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) occurred_at: Option<Timestamp>,
 }
 
@@ -316,17 +281,15 @@ pub(crate) struct Progress {
 }
 
 /// What only some kinds of record need. Stores keep it whole, so a new field needs no store code.
+#[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct ProgressDetails {
     /// Of a hold that has been extended or partly captured. Read it through [`Record::reservation`].
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) reservation: Option<Box<Reservation>>,
     /// Of a grant.
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) return_spending: ReturnSpending,
     /// Of a provider's deposit.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) late_tax: Option<LateTax>,
 }
 

@@ -17,20 +17,17 @@ pub(crate) struct Shortfall {
 }
 
 /// What an account remembers of its asking.
+#[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct TopUps {
     /// How often it has asked since its last purchase.
-    #[serde(skip_serializing_if = "is_default")]
     unanswered: u32,
     /// Unless a purchase comes first. A bank debit takes days, and a declined card stays declined.
-    #[serde(skip_serializing_if = "Option::is_none")]
     quiet_until: Option<Timestamp>,
     /// For declines above the threshold. No purchase may be large enough for what they want.
-    #[serde(skip_serializing_if = "Option::is_none")]
     declines_quiet_until: Option<Timestamp>,
     /// A provider has returned money since the last purchase, so the card must be left alone.
-    #[serde(skip_serializing_if = "is_default")]
     follows_a_return: bool,
 }
 

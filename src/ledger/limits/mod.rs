@@ -41,20 +41,17 @@ impl From<NewLimits> for SpenderLimits {
 }
 
 /// What an account's own row keeps. It does not grow with the number of its spenders.
+#[serde_with::apply(_ => #[serde(skip_serializing_if = "is_default")])]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct AccountLimits {
     /// From when the whole account first gets a limit. It stays, so that removing and setting a limit
     /// resets nothing.
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) counter: Option<Box<Counter>>,
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) defaults: BTreeMap<SpenderType, SpenderLimits>,
     /// Some named spender has a counter.
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) has_spenders: bool,
     /// Read it through [`Account::today`].
-    #[serde(skip_serializing_if = "is_default")]
     pub(in crate::ledger) latest_day: Option<Today>,
 }
 
