@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::operations::Money;
 use super::{AmountOrZero, Currency, Entry, Minor, Record, Terms, is_default};
 use crate::clock::Timestamp;
 use crate::input::{FromJson, Invalid, request};
@@ -43,6 +44,26 @@ impl Price {
     pub(crate) fn clamped(amount: Minor, tax: Minor, currency: &Currency) -> Self {
         let amount = amount.max(Minor::ZERO);
         Self { amount, currency: currency.clone(), tax: tax.clamp(Minor::ZERO, amount) }
+    }
+
+    /// Real money is worth its own amount. `None` for a unit of one's own.
+    pub(super) fn at_face_value(amount: Minor, currency: &Currency) -> Option<Self> {
+        currency.in_iso_units().map(|_| Self::clamped(amount, Minor::ZERO, currency))
+    }
+
+    /// So that a report has one row for a currency, whatever scale its accounts and providers count in.
+    /// It keeps its scale if that would take rounding.
+    pub(super) fn in_iso_units(self) -> Self {
+        let converted = || {
+            let currency = self.currency.in_iso_units().filter(|iso| *iso != self.currency)?;
+            let exact = |sum| self.money(sum).exactly_in(&currency);
+            Some(Self { amount: exact(self.amount)?, tax: exact(self.tax)?, currency })
+        };
+        converted().unwrap_or(self)
+    }
+
+    fn money(&self, amount: Minor) -> Money {
+        Money { amount, currency: self.currency.clone() }
     }
 
     pub(crate) fn scaled(&self, scale: impl Fn(Minor) -> Minor) -> Self {
@@ -92,9 +113,11 @@ impl FromJson<'_> for Price {
 
 impl fmt::Display for Price {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let major = |sum: Minor| self.currency.in_major_units(sum.get());
-        write!(f, "{} {}", major(self.amount), self.currency.code())?;
-        if self.tax == Minor::ZERO { Ok(()) } else { write!(f, " with {} of tax", major(self.tax)) }
+        write!(f, "{}", self.money(self.amount))?;
+        if self.tax != Minor::ZERO {
+            write!(f, " with {} of tax", self.currency.in_major_units(self.tax.get()))?;
+        }
+        Ok(())
     }
 }
 

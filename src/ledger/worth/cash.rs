@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use super::books::{Books, Figure};
-use super::lot::in_iso_units;
 use super::pool::{Pool, Value, share};
-use crate::ledger::{Currency, Entry, Kind, Minor, Movement, Price, Record, RecordId};
+use crate::ledger::{Currency, Entry, Kind, Minor, Movement, Price, Record, RecordId, wide};
 
 #[derive(Clone, Default)]
 pub(super) struct Cash {
@@ -36,12 +35,10 @@ struct Taken {
     moved: Pool,
 }
 
-/// Real money is worth its own amount, and a unit of one's own nothing.
 fn face_value(units: i128, currency: &Currency) -> Value {
     let amount = Minor::clamped(units.try_into().unwrap_or(i64::MAX));
-    let price = currency.in_iso_units().map(|_| Price::clamped(amount, Minor::ZERO, currency));
-    let value = |price: Price| Value::of(&price.currency, price.amount.get().into());
-    price.map(in_iso_units).map(value).unwrap_or_default()
+    let price = Price::at_face_value(amount, currency).map(Price::in_iso_units);
+    price.map(|price| Value::of(&price.currency, wide(price.amount))).unwrap_or_default()
 }
 
 fn is_return(kind: Kind) -> bool {

@@ -3,7 +3,7 @@
 use super::books::{Books, Figure};
 use super::pool::{Value, share};
 use crate::ledger::operations::Money;
-use crate::ledger::{Entry, Kind, Minor, Movement, Prepaid, Price, Record, RecordId, wide};
+use crate::ledger::{Entry, Kind, Movement, Prepaid, Price, Record, RecordId, wide};
 
 #[derive(Clone)]
 pub(super) struct Lot {
@@ -36,17 +36,6 @@ pub(crate) fn is_unpriced(entry: &Entry) -> bool {
     is_new_credit && entry.movement.as_ref().is_some_and(is_own_unit)
 }
 
-/// So that one currency has one row, whatever scale its accounts and providers count in.
-pub(super) fn in_iso_units(price: Price) -> Price {
-    let converted = || {
-        let currency = price.currency.in_iso_units().filter(|iso| *iso != price.currency)?;
-        let exact =
-            |amount| Money { amount, currency: price.currency.clone() }.exactly_in(&currency);
-        Some(Price { amount: exact(price.amount)?, tax: exact(price.tax)?, currency })
-    };
-    converted().unwrap_or(price)
-}
-
 /// Of a deposit, or of a provider's return that follows from none.
 fn price_of(entry: &Entry) -> Option<Price> {
     let moved = entry.movement.as_ref()?;
@@ -62,19 +51,15 @@ fn price_of(entry: &Entry) -> Option<Price> {
             Price::clamped(paid.amount, tax, &paid.currency)
         }
         (None, None) if entry.details.grant.is_some() => return None,
-        (None, None) => Price::clamped(
-            own.amount,
-            Minor::ZERO,
-            own.currency.in_iso_units().and(Some(&own.currency))?,
-        ),
+        (None, None) => Price::at_face_value(own.amount, &own.currency)?,
     };
-    Some(in_iso_units(price))
+    Some(price.in_iso_units())
 }
 
 impl Lot {
     pub(super) fn of(record: &Record, knows_its_tax: bool) -> Self {
         let is_taxed = knows_its_tax && record.progress.details.late_tax.is_some();
-        let taxed = record.price().filter(|_| is_taxed).map(in_iso_units);
+        let taxed = record.price().filter(|_| is_taxed).map(Price::in_iso_units);
         let units = record.entry.share().map_or(0, wide);
         Self {
             price: taxed.or_else(|| price_of(&record.entry)).filter(|_| units > 0),
