@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::books::{Books, Figure};
+use super::bookings::{Bookings, Figure};
 use super::cash::Cash;
 use super::lot::{Lot, origin_of};
-use crate::ledger::{Entry, Kind, Record, RecordId};
+use crate::ledger::{Entry, Kind, Record, RecordId, wide};
 
 /// Lots that hold nothing are forgotten beyond this many, and asked for again if a record needs them.
 const MOST_IDLE_LOTS: usize = if cfg!(test) { 2 } else { 1_000 };
@@ -30,21 +30,25 @@ fn concerns_a_sale(kind: Kind) -> bool {
 
 impl Holdings {
     /// For a record that has been recalled.
-    pub(super) fn enter(&mut self, record: &Record, books: &mut Books<'_>) -> Result<(), Unknown> {
+    pub(super) fn enter(
+        &mut self,
+        record: &Record,
+        bookings: &mut Bookings<'_>,
+    ) -> Result<(), Unknown> {
         let entry = &record.entry;
         let Some(moved) = &entry.movement else { return Ok(()) };
         let sale = concerns_a_sale(entry.kind).then(|| self.lot_of(entry.id)).transpose()?;
         let changes = entry.details.grant_changes.iter();
-        let changes = changes.map(|it| Ok((self.lot_of(it.id)?, it.balance_change.get().into())));
+        let changes = changes.map(|it| Ok((self.lot_of(it.id)?, wide(it.balance_change))));
         let changes: Vec<(RecordId, i128)> = changes.collect::<Result<_, _>>()?;
 
         let figure = self.figure_of(entry);
         let price =
-            sale.and_then(|id| self.lots.get_mut(&id)).and_then(|it| it.trade(entry, books));
+            sale.and_then(|id| self.lots.get_mut(&id)).and_then(|it| it.trade(entry, bookings));
         for (id, change) in changes {
-            self.lots.get_mut(&id).into_iter().for_each(|lot| lot.shift(change, figure, books));
+            self.lots.get_mut(&id).into_iter().for_each(|lot| lot.shift(change, figure, bookings));
         }
-        self.cash.enter(record, moved, (figure, price), books);
+        self.cash.enter(record, moved, figure, price, bookings);
         self.forget_idle_lots();
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! One sale: its price, and what is left of it in grants and in periods still to come.
 
-use super::books::{Books, Figure};
+use super::bookings::{Bookings, Figure};
 use super::pool::{Value, share};
 use crate::ledger::operations::Money;
 use crate::ledger::{Entry, Kind, Movement, Prepaid, Price, Record, RecordId, wide};
@@ -14,7 +14,7 @@ pub(super) struct Lot {
     is_cash: bool,
     left: i128,
     returned: i128,
-    /// For those, with tax.
+    /// The money that went back for the returned units, with tax.
     paid_back: i128,
 }
 
@@ -94,32 +94,33 @@ impl Lot {
     }
 
     /// Changes what is left by `units`.
-    pub(super) fn shift(&mut self, units: i128, figure: Figure, books: &mut Books<'_>) {
+    pub(super) fn shift(&mut self, units: i128, figure: Figure, bookings: &mut Bookings<'_>) {
         let change = self.value_of(self.left + units) - self.value_of(self.left);
         self.left += units;
-        self.price.iter().for_each(|price| books.defer(figure, &price.currency, change));
+        self.price.iter().for_each(|price| bookings.defer(figure, &price.currency, change));
     }
 
     /// Books its sale, an instalment, a return or a reversal, but for what that does to grants and
     /// cash. If it is a lot of cash, gives the price of the record's units.
-    pub(super) fn trade(&mut self, entry: &Entry, books: &mut Books<'_>) -> Option<Value> {
+    pub(super) fn trade(&mut self, entry: &Entry, bookings: &mut Bookings<'_>) -> Option<Value> {
         let is_instalment = entry.kind == Kind::Deposit && origin_of(entry).is_some();
         let gives = if matches!(entry.kind, Kind::Deposit | Kind::Reversal) { 1 } else { -1 };
-        let scheduled = match is_instalment {
-            true => -entry.share().map_or(0, wide),
-            false => gives * wide(entry.details.amount_scheduled),
+        let scheduled = if is_instalment {
+            -entry.share().map_or(0, wide)
+        } else {
+            gives * wide(entry.details.amount_scheduled)
         };
-        self.shift(scheduled, Figure::Recognised, books);
+        self.shift(scheduled, Figure::Recognised, bookings);
 
         let Some(price) = self.price.clone().filter(|_| !is_instalment) else {
             return self.is_cash.then(Value::default);
         };
         let net = if entry.kind == Kind::Deposit {
-            books.against_revenue(Figure::Sold, &price.currency, self.net());
-            books.add(Figure::Tax, &price.currency, wide(price.tax));
+            bookings.against_revenue(Figure::Sold, &price.currency, self.net());
+            bookings.add(Figure::Tax, &price.currency, wide(price.tax));
             self.net()
         } else {
-            self.pay_back(entry, -gives, &price, books).abs()
+            self.pay_back(entry, -gives, &price, bookings).abs()
         };
         self.is_cash.then(|| Value::of(&price.currency, net))
     }
@@ -130,30 +131,31 @@ impl Lot {
         entry: &Entry,
         sign: i128,
         price: &Price,
-        books: &mut Books<'_>,
+        bookings: &mut Bookings<'_>,
     ) -> i128 {
         // Credit that had expired was breakage, and not revenue.
         let expired = self.value_of(entry.details.expired_part.map_or(0, |part| wide(part.amount)));
-        books.against_revenue(Figure::Breakage, &price.currency, -sign * expired);
+        bookings.against_revenue(Figure::Breakage, &price.currency, -sign * expired);
 
         let (gross, value) = (wide(price.amount), self.value_of(self.left));
-        let before = (self.paid_back, self.paid_back_net());
+        let (gross_before, net_before) = (self.paid_back, self.paid_back_net());
         self.returned += sign * entry.share().map_or(0, wide);
         let by_units = share(gross, self.returned, self.units);
         // A return's units are rounded down, so the provider's sum is the more exact one. It counts only
         // within a unit's price, since it may be that of several records.
         let stated = Money::reported_in(entry).and_then(|sum| sum.exactly_in(&price.currency));
         let is_near = |sum: &i128| (sum - by_units).abs().saturating_mul(self.units) < gross;
-        let stated = stated.map(|sum| before.0 + sign * wide(sum)).filter(is_near);
+        let stated = stated.map(|sum| gross_before + sign * wide(sum)).filter(is_near);
         self.paid_back = stated.filter(|_| self.returned != self.units).unwrap_or(by_units);
 
-        let net = self.paid_back_net() - before.1;
-        match entry.details.is_correction {
-            true => books.against_revenue(Figure::Sold, &price.currency, -net),
-            false => books.against_revenue(Figure::Returned, &price.currency, net),
+        let net = self.paid_back_net() - net_before;
+        if entry.details.is_correction {
+            bookings.against_revenue(Figure::Sold, &price.currency, -net);
+        } else {
+            bookings.against_revenue(Figure::Returned, &price.currency, net);
         }
-        books.add(Figure::Tax, &price.currency, net - (self.paid_back - before.0));
-        books.defer(Figure::Recognised, &price.currency, self.value_of(self.left) - value);
+        bookings.add(Figure::Tax, &price.currency, net - (self.paid_back - gross_before));
+        bookings.defer(Figure::Recognised, &price.currency, self.value_of(self.left) - value);
         net
     }
 }

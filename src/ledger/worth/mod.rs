@@ -7,7 +7,7 @@
 //! units that they move then correct that, as those of any record do. So a deposit that pays a debt, or
 //! the chargeback of a pack that is half spent, needs no rule of its own.
 
-mod books;
+mod bookings;
 mod cash;
 mod holdings;
 mod lot;
@@ -15,8 +15,8 @@ mod pool;
 
 use std::collections::BTreeMap;
 
-use self::books::Books;
-pub(crate) use self::books::{Booking, Figure};
+use self::bookings::Bookings;
+pub(crate) use self::bookings::{Booking, Figure};
 use self::holdings::Holdings;
 pub(crate) use self::holdings::Unknown;
 pub(crate) use self::lot::is_unpriced;
@@ -29,25 +29,26 @@ use crate::clock::Timestamp;
 /// the account is also valued as if it were known, and then the difference is booked.
 #[derive(Default)]
 pub(crate) struct Worth {
-    present: Valuation,
-    /// By the time of each such tax: with that one, and those before it.
-    later: BTreeMap<Timestamp, Valuation>,
+    present: Scenario,
+    /// By the time at which a tax is learned. Each knows that tax and the earlier ones.
+    later: BTreeMap<Timestamp, Scenario>,
 }
 
+/// The account as valued with some of the late taxes known.
 #[derive(Clone, Default)]
-struct Valuation {
+struct Scenario {
     holdings: Holdings,
     booked: BTreeMap<(Currency, Figure), i128>,
 }
 
-impl Valuation {
+impl Scenario {
     fn enter(&mut self, record: &Record, book: &mut dyn FnMut(Booking<'_>)) -> Result<(), Unknown> {
         let mut note = |booking: Booking<'_>| {
             *self.booked.entry((booking.currency.clone(), booking.figure)).or_default() +=
                 booking.amount;
             book(booking);
         };
-        self.holdings.enter(record, &mut Books::at(record.entry.created_at, &mut note))
+        self.holdings.enter(record, &mut Bookings::at(record.entry.created_at, &mut note))
     }
 }
 
@@ -85,10 +86,10 @@ impl Worth {
             for (key, sum) in std::mem::replace(&mut self.present, next).booked {
                 *difference.entry(key).or_default() -= sum;
             }
-            let mut books = Books::at(at, book);
-            difference
-                .into_iter()
-                .for_each(|((currency, figure), sum)| books.add(figure, &currency, sum));
+            let mut bookings = Bookings::at(at, book);
+            for ((currency, figure), sum) in difference {
+                bookings.add(figure, &currency, sum);
+            }
         }
     }
 }

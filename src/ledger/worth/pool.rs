@@ -75,6 +75,7 @@ impl Pool {
         if units == self.left() {
             return self.take(units);
         }
+        // Adding nothing makes `value` that of the units which are left.
         self.add(0, &Value::default());
         let taken = price.mapped(|currency, sum| sum.min(self.value.sum_in(currency)));
         self.add(-units, &taken.mapped(|_, sum| -sum));

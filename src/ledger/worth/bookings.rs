@@ -31,12 +31,12 @@ pub(crate) struct Booking<'a> {
 }
 
 /// The bookings of one instant.
-pub(super) struct Books<'a> {
+pub(super) struct Bookings<'a> {
     at: Timestamp,
     book: &'a mut dyn FnMut(Booking<'_>),
 }
 
-impl<'a> Books<'a> {
+impl<'a> Bookings<'a> {
     pub(super) fn at(at: Timestamp, book: &'a mut dyn FnMut(Booking<'_>)) -> Self {
         Self { at, book }
     }
