@@ -17,6 +17,12 @@ impl<T: Text> FromJson<'_> for T {
     }
 }
 
+/// Whether it is 1 to `most` ASCII letters, digits or `marks`.
+pub(crate) fn is_made_of(text: &str, most: usize, marks: &[u8]) -> bool {
+    (1..=most).contains(&text.len())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || marks.contains(&byte))
+}
+
 /// The error for a name that an enum does not have. It never repeats what was given.
 pub(crate) fn one_of<T: VariantArray + Display>(_given: &str) -> Invalid {
     let names = Vec::from_iter(T::VARIANTS.iter().map(T::to_string));

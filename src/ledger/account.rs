@@ -12,7 +12,7 @@ use super::{
     Repayments, TopUps, Zone, is_default,
 };
 use crate::clock::Timestamp;
-use crate::input::{Invalid, Text};
+use crate::input::{Invalid, Text, is_made_of};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr)]
 pub(crate) struct AccountId(Arc<str>);
@@ -29,9 +29,8 @@ impl FromStr for AccountId {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let valid = text.len() <= Self::MAX_CHARS
-            && text.starts_with(|first: char| first.is_ascii_alphanumeric())
-            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:@|+-".contains(&byte));
+        let valid = is_made_of(text, Self::MAX_CHARS, b"_.:@|+-")
+            && text.starts_with(|first: char| first.is_ascii_alphanumeric());
         valid.then(|| Self(text.into())).ok_or_else(|| {
             Invalid::new(
                 "must be a letter or digit, then up to 127 letters, digits or _ . : @ | + -",

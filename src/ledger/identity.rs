@@ -12,7 +12,7 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 use sha2::{Digest, Sha256};
 
 use crate::clock::Timestamp;
-use crate::input::{FromJson, Invalid, Text};
+use crate::input::{FromJson, Invalid, Text, is_made_of};
 
 const MAX_SPACE_NAME_CHARS: usize = 64;
 
@@ -50,8 +50,7 @@ pub(crate) struct KeySpace(String);
 
 impl KeySpace {
     pub(crate) fn api(name: &str) -> Result<Self, Invalid> {
-        let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte);
-        if !(1..=MAX_SPACE_NAME_CHARS).contains(&name.len()) || !name.bytes().all(allowed) {
+        if !is_made_of(name, MAX_SPACE_NAME_CHARS, b"_.-") {
             return Err(Invalid::new("must be 1 to 64 letters, digits, or any of _ . -"));
         }
         Ok(Self(format!("api:{name}")))

@@ -18,11 +18,6 @@ impl Leg {
     /// leg that it refunds, the account, and an event if that crosses its threshold.
     pub(crate) const MOST: usize = 20;
 
-    /// `None` if that is more than the largest amount.
-    pub(crate) fn total(amounts: impl IntoIterator<Item = Minor>) -> Option<Minor> {
-        amounts.into_iter().try_fold(Minor::ZERO, Minor::checked_add)
-    }
-
     /// The form in which fingerprints hold legs, which is therefore permanent.
     pub(super) fn list_as_text(legs: impl IntoIterator<Item = Self>) -> String {
         legs.into_iter().map(|Self { account, amount }| format!("{account}={amount};")).collect()

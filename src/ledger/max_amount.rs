@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::value::RawValue;
 
 use super::operations::Rejection;
-use super::{Amount, Currency, Funding, Kind, Minor, Posting, ReadSet, Record, Rule};
+use super::{Amount, Currency, Funding, Kind, Minor, Posting, ReadSet, Record, Rule, wide};
 use crate::input::{FromJson, Invalid};
 
 /// By currency. In one that is not listed, nothing may move.
@@ -28,7 +28,7 @@ impl MaxAmount {
         let Some(moved) = entry.movement.as_ref().filter(|_| entry.kind != Kind::Release) else {
             return Ok(());
         };
-        let size = |part: Minor| i128::from(part.get()).abs();
+        let size = |part: Minor| wide(part).abs();
         let sum = if entry.kind == Kind::HoldExtension && moved.amount > Minor::ZERO {
             // Work goes on while its hold grows, so a hold must not outgrow what its maker may capture.
             size(posting.updates.iter().map(Record::amount_held).fold(moved.amount, Ord::max))
@@ -64,10 +64,8 @@ impl fmt::Display for MaxAmount {
         let sum = |(currency, most): (&Currency, &Amount)| {
             format!("{} {currency}", currency.in_major_units(most.minor().get()))
         };
-        match Vec::from_iter(self.0.iter().map(sum)).join(" or ") {
-            none if none.is_empty() => f.write_str("nothing"),
-            sums => f.write_str(&sums),
-        }
+        let sums = Vec::from_iter(self.0.iter().map(sum)).join(" or ");
+        f.write_str(if sums.is_empty() { "nothing" } else { &sums })
     }
 }
 

@@ -41,6 +41,10 @@ impl Minor {
         self.checked_add(-other)
     }
 
+    pub(crate) fn checked_sum(sums: impl IntoIterator<Item = Self>) -> Option<Self> {
+        sums.into_iter().try_fold(Self::ZERO, Self::checked_add)
+    }
+
     pub(crate) fn saturating_add(self, other: Self) -> Self {
         Self::clamped(self.0 + other.0)
     }
@@ -55,7 +59,7 @@ impl Minor {
 
     /// Multiplied by `part ÷ whole`, and rounded towards zero.
     pub(crate) fn times(self, part: Self, whole: Self) -> Option<Self> {
-        let exact = (i128::from(self.0) * i128::from(part.0)).checked_div(whole.0.into())?;
+        let exact = (wide(self) * wide(part)).checked_div(wide(whole))?;
         Self::try_from(i64::try_from(exact).ok()?).ok()
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     AccountId, Amended, Counted, Currency, ExpiredPart, Fingerprint, FundsAtDecline, GrantChange,
     GrantRules, Key, LateTax, Leg, Metadata, Minor, Part, Position, Price, ReachedLimit, RecordId,
-    Reference, Repayments, Reservation, ReturnSpending, Spenders, is_default,
+    Reference, Repayments, Reservation, ReturnSpending, Spenders, is_default, wide,
 };
 use crate::clock::Timestamp;
 use crate::input::{Invalid, Text, one_of};
@@ -166,7 +166,7 @@ pub(crate) struct Details {
 impl Details {
     /// The part of the record's change to the balance that falls on grants.
     pub(crate) fn grant_balance_change(&self) -> i128 {
-        self.grant_changes.iter().map(|change| i128::from(change.balance_change.get())).sum()
+        self.grant_changes.iter().map(|change| wide(change.balance_change)).sum()
     }
 }
 
@@ -238,6 +238,12 @@ impl Entry {
             Kind::Adjustment if amount < Minor::ZERO => Some(-amount),
             _ => None,
         }
+    }
+
+    /// Whether it spends or reserves for the customer's use. Limits and top-ups go only by these.
+    pub(super) fn is_use(&self) -> bool {
+        matches!(self.kind, Kind::Debit | Kind::Hold | Kind::HoldExtension)
+            && !self.details.cash_only
     }
 
     pub(super) fn text_bytes(&self) -> usize {

@@ -63,12 +63,14 @@ impl Account {
     pub(super) fn ask_for_top_up(&mut self, entry: &Entry) -> Option<Shortfall> {
         let (low_balance, now) = (self.low_balance?, entry.created_at);
         self.adopt(now);
-        let is_use = matches!(entry.kind, Kind::Debit | Kind::Hold | Kind::HoldExtension)
-            && !entry.details.cash_only;
         let available = self.spendable_at(now);
         let state = &mut self.details.top_ups;
         let has_passed = |until: Option<Timestamp>| until.is_none_or(|until| until <= now);
-        if !is_use || self.frozen || state.follows_a_return || !has_passed(state.quiet_until) {
+        if !entry.is_use()
+            || self.frozen
+            || state.follows_a_return
+            || !has_passed(state.quiet_until)
+        {
             return None;
         }
         if available > low_balance.get() {

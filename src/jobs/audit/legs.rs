@@ -18,7 +18,7 @@ pub(super) fn wrong_list(entry: &Entry) -> Option<String> {
     let is_possible = |leg: &Leg| leg.amount > Minor::ZERO && leg.account != moved.account;
     let fits = (1..=Leg::MOST).contains(&legs.len())
         && legs.iter().all(|(_, leg)| is_possible(leg))
-        && Leg::total(legs.iter().map(|(_, leg)| leg.amount)) == Some(moved.amount);
+        && Minor::checked_sum(legs.iter().map(|(_, leg)| leg.amount)) == Some(moved.amount);
     (is_posted(entry) && !fits).then(|| {
         format!("its legs do not share out {}", moved.currency.in_major_units(moved.amount.get()))
     })

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::clock::Timestamp;
-use crate::input::{Invalid, request};
+use crate::input::{Invalid, is_made_of, request};
 use crate::ledger::{
     Amount, AmountOrZero, Every, Instant, Label, Minor, NewPrice, Price, Priority, is_default,
 };
@@ -92,7 +92,7 @@ impl FromStr for AllowanceName {
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
         let is_plain = text.starts_with(|first: char| first.is_ascii_alphanumeric())
-            && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:-".contains(&byte));
+            && is_made_of(text, Label::MAX_CHARS, b"_.:-");
         text.parse().ok().filter(|_| is_plain).map(Self).ok_or_else(|| {
             Invalid::new("must be a letter or digit, then up to 39 letters, digits or _ . : -")
         })

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-use crate::input::{FromJson, Invalid, Text};
+use crate::input::{FromJson, Invalid, Text, is_made_of};
 
 /// Such as `member`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, SerializeDisplay, DeserializeFromStr)]
@@ -32,11 +32,6 @@ impl fmt::Display for SpenderType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
-}
-
-fn is_made_of(text: &str, most: usize, marks: &[u8]) -> bool {
-    (1..=most).contains(&text.len())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || marks.contains(&byte))
 }
 
 /// Such as `member:7`. Names are in the order of their text, as the stores list them.

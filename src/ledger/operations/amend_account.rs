@@ -1,7 +1,7 @@
 //! An amendment: changes an account's settings, once, and leaves a record of who did and why.
 
 use super::{Operation, Rejection, Stamp};
-use crate::ledger::{AccountId, Amendment, Entry, Kind, Posting, ReadSet, Rule, Status, Terms};
+use crate::ledger::{AccountId, Amendment, Kind, Posting, ReadSet, Rule, Terms};
 
 #[derive(Clone, Debug)]
 pub(crate) struct AmendAccount {
@@ -23,7 +23,9 @@ impl Operation for AmendAccount {
     }
 
     fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
-        let entry = Entry { status: Status::Succeeded, ..stamp.entry(Kind::Amendment, None) };
-        Ok(Posting::new(entry, Rule::Amend(self.account.clone(), self.amendment.clone())))
+        Ok(Posting::new(
+            stamp.amendment(),
+            Rule::Amend(self.account.clone(), self.amendment.clone()),
+        ))
     }
 }

@@ -143,7 +143,7 @@ pub(super) fn beside_legs(name: &str) -> Invalid {
 }
 
 pub(super) fn total_of_legs(amounts: impl Iterator<Item = Amount>) -> Result<Minor, Invalid> {
-    Leg::total(amounts.map(Amount::minor)).ok_or_else(|| {
+    Minor::checked_sum(amounts.map(Amount::minor)).ok_or_else(|| {
         Invalid::new(format!("must add up to at most {}", Minor::MAX)).within("legs")
     })
 }

@@ -346,6 +346,11 @@ impl<'a> Stamp<'a> {
         Entry { id: self.id.leg(place), key: None, fingerprint: None, ..self.entry(kind, movement) }
     }
 
+    /// The key's record, for a change to an account's settings.
+    fn amendment(&self) -> Entry {
+        Entry { status: Status::Succeeded, ..self.entry(Kind::Amendment, None) }
+    }
+
     /// The key's record, as having succeeded. Without a movement it is a void.
     pub(crate) fn entry(&self, kind: Kind, movement: impl Into<Option<Movement>>) -> Entry {
         let (request, movement) = (self.request, movement.into());

@@ -9,8 +9,8 @@ use super::adjustment::adjusting;
 use super::{Money, Operation, Rejection, Report, Stamp, declined_or_rejected, never_declined};
 use crate::ledger::{
     Account, AccountRefusal, DeclineCode, Entry, EventType, Funding, Grant, GrantRequest, Kind,
-    Leg, Minor, Movement, PaidPeriod, Part, Posting, Prepaid, Price, ReadSet, RecordId, Rule,
-    Source, Status, Terms,
+    Minor, Movement, PaidPeriod, Part, Posting, Prepaid, Price, ReadSet, RecordId, Rule, Source,
+    Status, Terms,
 };
 
 /// How long a grant lasts, if an earlier release parked it with an expiry that has passed.
@@ -238,7 +238,7 @@ fn undoing(undone: &Entry, after: Minor, amount: Minor) -> Funding {
 
     let (own, others): (Vec<_>, Vec<_>) =
         Part::undoing(&taken, after, amount).into_iter().partition(is_own);
-    let of_own = Leg::total(own.iter().map(|part| part.amount));
+    let of_own = Minor::checked_sum(own.iter().map(|part| part.amount));
     match own.first().and_then(Part::grant).zip(of_own) {
         Some((grant, amount)) => Funding::Reverses { grant, amount, others },
         None => Funding::Refunds(others),

@@ -3,8 +3,8 @@
 use super::{Operation, Rejection, Stamp, declined_or_rejected};
 use crate::input::Invalid;
 use crate::ledger::{
-    AccountId, AccountRefusal, AllowanceName, DeclineCode, Entry, Grants, Kind, Minor,
-    NewAllowance, Permission, Posting, Priority, ReadSet, Rule, Status, Terms,
+    AccountId, AccountRefusal, AllowanceName, DeclineCode, Grants, Kind, Minor, NewAllowance,
+    Permission, Posting, Priority, ReadSet, Rule, Terms,
 };
 
 #[derive(Clone, Debug)]
@@ -42,8 +42,7 @@ impl Operation for SetAllowance {
 
     fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
         self.asked.iter().try_for_each(NewAllowance::check)?;
-        let entry = Entry { status: Status::Succeeded, ..stamp.entry(Kind::Amendment, None) };
-        Ok(Posting::new(entry, Rule::SetAllowance(Box::new(self.clone()))))
+        Ok(Posting::new(stamp.amendment(), Rule::SetAllowance(Box::new(self.clone()))))
     }
 
     fn refused(&self, why: AccountRefusal) -> Result<DeclineCode, Rejection> {

@@ -2,8 +2,8 @@
 
 use super::{Operation, Rejection, Stamp};
 use crate::ledger::{
-    AccountId, Counter, Entry, Kind, Permission, Posting, ReadSet, Rule, SideKey, Spender,
-    SpenderLimits, Status, Terms,
+    AccountId, Counter, Kind, Permission, Posting, ReadSet, Rule, SideKey, Spender, SpenderLimits,
+    Terms,
 };
 
 #[derive(Clone, Debug)]
@@ -35,7 +35,6 @@ impl Operation for SetLimits {
     }
 
     fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {
-        let entry = Entry { status: Status::Succeeded, ..stamp.entry(Kind::Amendment, None) };
-        Ok(Posting::new(entry, Rule::SetLimits(Box::new(self.clone()))))
+        Ok(Posting::new(stamp.amendment(), Rule::SetLimits(Box::new(self.clone()))))
     }
 }

@@ -14,7 +14,7 @@ use crate::ledger::DeclineCode::{
 };
 use crate::ledger::{
     AccountId, Amount, DeclineCode, Entry, Kind, Leg, Minor, Movement, Permission, Posting,
-    ReadSet, Record, RecordId, Rule, Status, Terms,
+    ReadSet, Record, RecordId, Rule, Status, Terms, wide,
 };
 
 request! {
@@ -132,9 +132,9 @@ impl TransferRefund {
         let total = match (self.amount, &self.legs) {
             (Some(shared), _) => Some(shared.minor()),
             (None, Some(Legs(named))) if parts.is_empty() => {
-                Leg::total(named.iter().filter_map(|leg| Some(leg.amount?.minor())))
+                Minor::checked_sum(named.iter().filter_map(|leg| Some(leg.amount?.minor())))
             }
-            _ => Leg::total(parts.iter().map(|part| part.amount)),
+            _ => Minor::checked_sum(parts.iter().map(|part| part.amount)),
         };
         total.unwrap_or(Minor::MAX)
     }
@@ -154,7 +154,6 @@ fn invalid_id(place: usize, cause: &str) -> Invalid {
 /// Divides `amount` in proportion to `weights`, none of which is negative. Each share is rounded
 /// down, and the spare units go to the largest remainders, the earlier first.
 fn shares(amount: Minor, weights: &[Minor]) -> Vec<Minor> {
-    let wide = |sum: Minor| i128::from(sum.get());
     let whole: i128 = weights.iter().copied().map(wide).sum();
     if whole == 0 {
         return vec![Minor::ZERO; weights.len()];

@@ -7,7 +7,7 @@ use crate::clock::Timestamp;
 use crate::ledger::operations::SetLimits;
 use crate::ledger::{
     Account, AccountLimits, AccountRefusal, Counted, Counter, Entry, Kind, LimitsChange, Minor,
-    Movement, OldAndNew, ReachedLimit, SideRow, Spender, SpenderLimits,
+    Movement, OldAndNew, ReachedLimit, SideRow, Spender,
 };
 
 /// For a record that must have the funds. Of several limits, the one that resets last refuses it.
@@ -17,9 +17,7 @@ pub(super) fn admit(
     amount: Minor,
     earlier: &Earlier<'_>,
 ) -> Result<(), AccountRefusal> {
-    let is_limited = matches!(entry.kind, Kind::Debit | Kind::Hold | Kind::HoldExtension)
-        && !entry.details.cash_only;
-    if !is_limited {
+    if !entry.is_use() {
         return Ok(());
     }
     let whole = account.details.limits.counter.iter().map(|_| Spender::Account);
@@ -99,9 +97,7 @@ pub(super) fn set(
     earlier: &Earlier<'_>,
 ) -> Result<(Option<LimitsChange>, Option<SideRow>), AccountRefusal> {
     let old = counter_of(account, spender, earlier)?;
-    let Some(difference) =
-        OldAndNew::<SpenderLimits>::if_different(old.limits.clone(), limits.clone())
-    else {
+    let Some(difference) = OldAndNew::if_different(old.limits.clone(), limits.clone()) else {
         return Ok((None, None));
     };
     let row = put(account, spender, Counter { limits: limits.clone(), ..old });
