@@ -1,9 +1,10 @@
 //! What a request asks for, in a form that tells a retry from another request under its key.
 
-use serde_with::{DeserializeFromStr, SerializeDisplay};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
+
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::identity::{framed_hash, write_hex};
 use super::{AccountId, Currency, Entry, Kind, Note, RecordId, Spenders};
@@ -57,6 +58,14 @@ impl Terms {
 
     pub(crate) fn with_some(self, name: &'static str, value: Option<impl fmt::Display>) -> Self {
         self.with_shown(name, value, |_| None)
+    }
+
+    /// The fields of an object in the request, if it was given.
+    pub(super) fn with_object<T>(self, object: Option<&T>, add: fn(&T, Self) -> Self) -> Self {
+        match object {
+            Some(object) => add(object, self),
+            None => self,
+        }
     }
 
     pub(crate) fn with_flag(self, name: &'static str, set: bool) -> Self {

@@ -194,7 +194,9 @@ impl Subscription {
     }
 
     fn add(&mut self, period: OpenPeriod) {
-        self.open.extend(Some(period).filter(|period| !self.open.contains(period)));
+        if !self.open.contains(&period) {
+            self.open.push(period);
+        }
     }
 
     pub(super) fn advance(&mut self, closed_at: Option<Timestamp>) -> Advance {
@@ -224,12 +226,16 @@ impl Allowance {
         if let Giver::Subscription(subscription) = &self.giver { Some(subscription) } else { None }
     }
 
-    /// Changes the period's subscription, which the record `id` starts if the account has none.
-    fn with_subscription<'a, T>(
+    fn subscription_mut(&mut self) -> Option<&mut Subscription> {
+        if let Giver::Subscription(it) = &mut self.giver { Some(it) } else { None }
+    }
+
+    /// The allowance of the period's subscription, which the record `id` starts if the account has none.
+    fn find_or_start<'a>(
         all: &'a mut Vec<Self>,
-        (id, period): (RecordId, &PaidPeriod),
-        change: impl FnOnce(&mut Subscription, Option<Timestamp>) -> T,
-    ) -> Result<(&'a Self, T), AccountRefusal> {
+        id: RecordId,
+        period: &PaidPeriod,
+    ) -> Result<&'a mut Self, AccountRefusal> {
         let is_it = |it: &Self| it.subscription().is_some_and(|it| it.id == period.subscription);
         let taken = all.iter().filter_map(Self::subscription);
         if taken.map(|it| (it.open.len() + it.prepaid.len()).max(1)).sum::<usize>() >= MOST_AT_ONCE
@@ -246,12 +252,7 @@ impl Allowance {
             };
             all.push(Self::new(id, Giver::Subscription(new)));
         }
-        let allowance = all.iter_mut().find(|it| is_it(it)).ok_or(AccountRefusal::Mismatch(id))?;
-        let Giver::Subscription(subscription) = &mut allowance.giver else {
-            return Err(AccountRefusal::Mismatch(id));
-        };
-        let result = change(subscription, allowance.closed_at);
-        Ok((allowance, result))
+        all.iter_mut().find(|it| is_it(it)).ok_or(AccountRefusal::Mismatch(id))
     }
 
     /// Takes in a provider's deposit, and gives the rules of its grant.
@@ -261,34 +262,25 @@ impl Allowance {
         period: &PaidPeriod,
         now: Timestamp,
     ) -> Result<GrantRules, AccountRefusal> {
-        let (allowance, ends_at) =
-            Self::with_subscription(all, (deposit, period), |it, closed_at| {
-                let credited_at = now.max(closed_at.unwrap_or(now));
-                let (first, left) = (period.opened(0, 0, credited_at), period.later());
-                it.rollover = period.rollover;
-                it.add(first);
-                if left > Minor::ZERO {
-                    let period = period.clone();
-                    it.prepaid.push(Prepaid {
-                        deposit,
-                        period,
-                        credited_at,
-                        grants: 0,
-                        given: Minor::ZERO,
-                        left,
-                    });
-                }
-                first.ends_at
-            })?;
-        Ok(allowance.rules(period.grant.label.clone(), period.grant.priority, ends_at))
+        let allowance = Self::find_or_start(all, deposit, period)?;
+        let credited_at = now.max(allowance.closed_at.unwrap_or(now));
+        let (first, left) = (period.opened(0, 0, credited_at), period.later());
+        let subscription = allowance.subscription_mut().ok_or(AccountRefusal::Mismatch(deposit))?;
+        subscription.rollover = period.rollover;
+        subscription.add(first);
+        if left > Minor::ZERO {
+            let (period, grants, given) = (period.clone(), 0, Minor::ZERO);
+            let prepaid = Prepaid { deposit, period, credited_at, grants, given, left };
+            subscription.prepaid.push(prepaid);
+        }
+        Ok(allowance.rules(period.grant.label.clone(), period.grant.priority, first.ends_at))
     }
 
     /// Takes `amount` off a deposit's last instalments. Says whether that much was still to come.
     pub(in crate::ledger) fn withhold(all: &mut [Self], deposit: RecordId, amount: Minor) -> bool {
-        for allowance in all {
-            if let Giver::Subscription(Subscription { prepaid, .. }) = &mut allowance.giver
-                && let Some(it) =
-                    prepaid.iter_mut().find(|it| it.deposit == deposit && it.left >= amount)
+        for Subscription { prepaid, .. } in all.iter_mut().filter_map(Self::subscription_mut) {
+            if let Some(it) =
+                prepaid.iter_mut().find(|it| it.deposit == deposit && it.left >= amount)
             {
                 it.left = it.left.saturating_sub(amount);
                 prepaid.retain(|it| it.left > Minor::ZERO);
@@ -305,14 +297,12 @@ impl Allowance {
         id: RecordId,
         restored: &Prepaid,
     ) -> Result<(), AccountRefusal> {
-        let restore = |subscription: &mut Subscription, _| match subscription
-            .prepaid
-            .iter_mut()
-            .find(|it| it.deposit == restored.deposit)
-        {
+        let allowance = Self::find_or_start(all, id, &restored.period)?;
+        let subscription = allowance.subscription_mut().ok_or(AccountRefusal::Mismatch(id))?;
+        match subscription.prepaid.iter_mut().find(|it| it.deposit == restored.deposit) {
             Some(known) => known.left = known.left.saturating_add(restored.left),
             None => subscription.prepaid.push(restored.clone()),
-        };
-        Self::with_subscription(all, (id, &restored.period), restore).map(drop)
+        }
+        Ok(())
     }
 }

@@ -75,13 +75,13 @@ impl Capture {
 impl Operation for Capture {
     fn terms(&self) -> Terms {
         let kind = if self.legs.is_some() { Kind::TransferOut } else { Kind::Debit };
-        let terms = Terms::new("capture", kind)
+        Terms::new("capture", kind)
             .with_parent(self.hold)
             .with_amount(self.amount.map(|amount| amount.0))
             .with_some("final", (!self.r#final).then_some(false))
             .with_flag("overdraw", self.overdraw)
-            .inheriting_note();
-        self.legs.iter().fold(terms, |terms, legs| legs.added_to(terms))
+            .inheriting_note()
+            .with_object(self.legs.as_ref(), NewLegs::added_to)
     }
 
     fn parent(&self) -> Option<RecordId> {

@@ -32,12 +32,12 @@ impl Declared for Deposit {
 
 impl Operation for Deposit {
     fn terms(&self) -> Terms {
-        let terms = Terms::new("deposit", Kind::Deposit)
+        Terms::new("deposit", Kind::Deposit)
             .with_account("account", &self.account)
             .with_amount(Some(self.amount))
-            .with_currency(&self.currency);
-        let terms = self.price.iter().fold(terms, |terms, price| price.added_to(terms));
-        self.grant.iter().fold(terms, |terms, grant| grant.added_to(terms))
+            .with_currency(&self.currency)
+            .with_object(self.price.as_ref(), Price::added_to)
+            .with_object(self.grant.as_ref(), GrantRequest::added_to)
     }
 
     /// A grant that is invalid now can become valid, as its `expires_in` moves past its reminder.

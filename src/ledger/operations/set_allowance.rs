@@ -4,7 +4,7 @@ use super::{Operation, Rejection, Stamp, declined_or_rejected};
 use crate::input::Invalid;
 use crate::ledger::{
     AccountId, AccountRefusal, AllowanceName, DeclineCode, Grants, Kind, Minor, NewAllowance,
-    Permission, Posting, Priority, ReadSet, Rule, Terms,
+    Permission, Posting, Price, Priority, ReadSet, Rule, Terms,
 };
 
 #[derive(Clone, Debug)]
@@ -29,9 +29,8 @@ impl Operation for SetAllowance {
         else {
             return terms;
         };
-        price
-            .iter()
-            .fold(terms, |terms, price| price.added_to(terms))
+        terms
+            .with_object(price.as_ref(), Price::added_to)
             .with("amount", amount)
             .with("every", every)
             .with_some("starts_at", starts_at.map(|at| at.0.micros()))

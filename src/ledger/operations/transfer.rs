@@ -64,11 +64,11 @@ impl Transfer {
 
 impl Operation for Transfer {
     fn terms(&self) -> Terms {
-        let terms = Terms::new("transfer", Kind::TransferOut)
+        Terms::new("transfer", Kind::TransferOut)
             .with_account("from", &self.from)
             .with_currency(&self.currency)
-            .with_flag("overdraw", self.overdraw);
-        self.asked_legs().iter().fold(terms, |terms, legs| legs.added_to(terms))
+            .with_flag("overdraw", self.overdraw)
+            .with_object(self.asked_legs().ok().as_deref(), NewLegs::added_to)
     }
 
     fn decide(&self, stamp: &Stamp<'_>, _: &ReadSet) -> Result<Posting, Rejection> {

@@ -20,8 +20,8 @@ pub(super) fn apply(
     earlier: &Earlier<'_>,
 ) -> Result<Vec<Record>, AccountRefusal> {
     let Line { entry, rule, funding, crossing, shortfall, counters, .. } = line;
-    if let (&&mut Some(Rule::Open { frozen, overdraft_limit }), Some(moved)) =
-        (&rule, &entry.movement)
+    if let Some(Rule::Open { frozen, overdraft_limit }) = *rule
+        && let Some(moved) = &entry.movement
     {
         if account.is_some() {
             return Err(AccountRefusal::Exists(id.clone()));

@@ -64,10 +64,16 @@ pub(crate) fn upkeep(
 ) -> Result<Result<Commit, Rejection>, Unread> {
     let mut fault = None;
     let commit = Planner::run(read, capacity, |planner| {
-        let due = planner.upkeep_of(id, now.max(planner.earliest), request_id)?;
-        Ok(due.map_err(|why| fault = Some(why)).ok().flatten())
+        planner.upkeep_of(id, now.max(planner.earliest), request_id)?.or_else(|why| {
+            fault = Some(why);
+            Ok(None)
+        })
     })?;
-    Ok(fault.filter(|_| commit.is_empty()).map_or(Ok(commit), Err))
+    // The steps before a fault are committed first, and the next call meets it again.
+    Ok(match fault {
+        Some(why) if commit.is_empty() => Err(why),
+        _ => Ok(commit),
+    })
 }
 
 /// Every account that a plan of this request can touch, or add to the history of.
