@@ -6,10 +6,7 @@ use super::Operation;
 use crate::input::{Fields, FromFields, Invalid};
 use crate::ledger::{DeclineCode, Note, Permission};
 
-/// How an account can decline to pay.
-pub(super) const SPENDING: &[DeclineCode] =
-    &[DeclineCode::InsufficientFunds, DeclineCode::AccountFrozen, DeclineCode::BalanceLimit];
-/// How it can decline a payment or a hold, which have limits too.
+/// How an account can decline a payment or a hold.
 pub(super) const LIMITED_SPENDING: &[DeclineCode] = &[
     DeclineCode::InsufficientFunds,
     DeclineCode::LimitExceeded,

@@ -6,11 +6,11 @@
 use std::time::Duration;
 
 use super::adjustment::adjusting;
-use super::{Money, Operation, Rejection, Report, Stamp, declined_or_rejected, never_declined};
+use super::{Money, Operation, Rejection, Report, Stamp, declined_or_rejected};
 use crate::ledger::{
-    Account, AccountRefusal, DeclineCode, Entry, EventType, Funding, Grant, GrantRequest, Kind,
-    Minor, Movement, PaidPeriod, Part, Posting, Prepaid, Price, ReadSet, RecordId, Rule, Source,
-    Status, Terms,
+    Account, AccountRefusal, DeclineCode, Entry, EventType, Funding, Grant, GrantRequest, Grants,
+    Kind, Minor, Movement, PaidPeriod, Part, Posting, Prepaid, Price, ReadSet, RecordId, Rule,
+    Source, Status, Terms,
 };
 
 /// How long a grant lasts, if an earlier release parked it with an expiry that has passed.
@@ -220,6 +220,23 @@ impl Operation for Reported {
             Change::Alone { kind: Kind::Debit, .. } => declined_or_rejected(why),
             _ => Err(never_declined(why)),
         }
+    }
+}
+
+/// What a provider has already done cannot be declined. It waits until the account can take it.
+fn never_declined(why: AccountRefusal) -> Rejection {
+    match why {
+        AccountRefusal::BalanceLimit => {
+            Rejection::NotApplicable("the balance would pass 999999999999999 in size".to_owned())
+        }
+        AccountRefusal::GrantLimit => {
+            Rejection::NotApplicable("the account has as many grants as it can".to_owned())
+        }
+        AccountRefusal::RefundTooWide => Rejection::NotApplicable(format!(
+            "it would go back into more than {} grants",
+            Grants::MOST_REFUNDED
+        )),
+        why => Rejection::Damaged(format!("an account refused a provider's event: {why:?}")),
     }
 }
 

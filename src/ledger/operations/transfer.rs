@@ -4,8 +4,9 @@
 use std::borrow::Cow;
 
 use super::legs::{self, NewLegs, beside_legs};
-use super::{Declared, Operation, Rejection, SPENDING, Stamp};
+use super::{Declared, Operation, Rejection, Stamp};
 use crate::input::{Invalid, request};
+use crate::ledger::DeclineCode::{AccountFrozen, BalanceLimit, InsufficientFunds};
 use crate::ledger::{
     AccountId, AccountRefusal, Amount, Currency, DeclineCode, Kind, Movement, Permission, Posting,
     ReadSet, Rule, Terms,
@@ -33,7 +34,7 @@ impl Declared for Transfer {
     const PATH: &str = "/api/transfers";
     const BATCH_TYPES: &[&str] = &["transfer"];
     const NEEDS: Permission = Permission::Transfer;
-    const DECLINES: &[DeclineCode] = SPENDING;
+    const DECLINES: &[DeclineCode] = &[InsufficientFunds, AccountFrozen, BalanceLimit];
 
     fn also_needs(&self) -> impl IntoIterator<Item = Permission> {
         self.overdraw.then_some(Permission::Overdraw)
