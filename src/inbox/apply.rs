@@ -10,7 +10,7 @@ use super::state::{Draft, Wait};
 use super::{Inbox, Settlement, earlier, finding, whole_sum};
 use crate::idempotency::Outcome;
 use crate::ledger::operations::{
-    Change, Judged, Money, Operation, Premise, Report, Reported, Request,
+    Change, Judged, Money, Operation, Premise, ProviderReport, Reported, Request,
 };
 use crate::ledger::{AccountId, Entry, Key, KeySpace, Kind, Note, RecordId, RowKey};
 use crate::providers::Effect;
@@ -301,7 +301,7 @@ fn reported(case: &Case<'_>, rows: &Rows, Draft { key, money, change, .. }: Draf
     let id = payment
         .filter(|_| fact.return_id().is_none() || is_a_deposit)
         .map_or(fact.object_id(), String::as_str);
-    let report = Some(Report { id: id.to_owned(), occurred_at: fact.occurred_at() });
+    let report = Some(ProviderReport { id: id.to_owned(), occurred_at: fact.occurred_at() });
     let state = payment.and_then(|id| rows.state(id));
     let is_for_unused_time = fact.unused_time().is_some()
         || state.is_some_and(|it| it.payment.is_for_unused_time(record));

@@ -88,7 +88,7 @@ pub(crate) struct AccountDetails {
     pub(crate) limits: AccountLimits,
     /// Read it through [`Account::zone`].
     pub(crate) time_zone: Option<Zone>,
-    /// It may have made up for a provider's event that was parked.
+    /// The inbox looks at it, since an adjustment may have made up for a parked event.
     pub(crate) last_adjustment: Option<Position>,
     /// Formats 1 and 2 let a grant pay any debt. The audit holds no record before this to today's rules.
     pub(crate) audited_from: Option<Timestamp>,

@@ -1,4 +1,4 @@
-//! Changes to an account's settings. They move no money, and the API calls them changes.
+//! An account's settings as requests give them, and the amendments that change them.
 
 use std::fmt;
 

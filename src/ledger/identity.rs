@@ -31,7 +31,7 @@ fn id_of<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u128 {
     u128::from_be_bytes(std::array::from_fn(|index| hash[index]))
 }
 
-/// For up to 32 bytes. Every record has several such, and `{:x}` takes many times as long.
+/// For up to 32 bytes. Every record has several ids, and `{:x}` takes many times as long.
 pub(super) fn write_hex(f: &mut fmt::Formatter<'_>, bytes: &[u8]) -> fmt::Result {
     let mut room = [0; 64];
     let digits = room.get_mut(..2 * bytes.len()).ok_or(fmt::Error)?;

@@ -80,7 +80,7 @@ pub(crate) struct Metadata(BTreeMap<String, String>);
 
 impl Metadata {
     pub(crate) const MAX_PAIRS: usize = 20;
-    pub(crate) const MAX_NAME_CHARS: usize = 40;
+    pub(crate) const MAX_KEY_CHARS: usize = 40;
     /// Every payment rewrites its account, and DynamoDB bills by the kilobyte.
     pub(crate) const MAX_BYTES_ON_ACCOUNT: usize = 512;
 
@@ -89,34 +89,34 @@ impl Metadata {
     }
 
     /// For what payonce notes itself, which is always within the limits.
-    pub(crate) fn of_one(name: &'static str, value: impl ToString) -> Self {
-        Self([(name.to_owned(), value.to_string())].into())
+    pub(crate) fn of_one(key: &'static str, value: impl ToString) -> Self {
+        Self([(key.to_owned(), value.to_string())].into())
     }
 
-    pub(crate) fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str)
+    pub(crate) fn get(&self, key: &str) -> Option<&str> {
+        self.0.get(key).map(String::as_str)
     }
 
-    /// Sorted by name.
+    /// Sorted by key.
     pub(crate) fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
-    /// With those of `parent`'s pairs whose names it lacks.
+    /// With those of `parent`'s pairs whose keys it lacks.
     pub(super) fn over(mut self, mut parent: Self) -> Self {
         parent.0.append(&mut self.0);
         parent
     }
 
-    /// The names whose value is not the same in both, sorted.
+    /// The keys whose value is not the same in both, sorted.
     pub(crate) fn keys_that_differ(&self, other: &Self) -> Vec<String> {
-        let names: BTreeSet<_> = self.0.keys().chain(other.0.keys()).collect();
-        names.into_iter().filter(|name| self.0.get(*name) != other.0.get(*name)).cloned().collect()
+        let keys: BTreeSet<_> = self.0.keys().chain(other.0.keys()).collect();
+        keys.into_iter().filter(|key| self.0.get(*key) != other.0.get(*key)).cloned().collect()
     }
 
-    /// Of its names and values together.
+    /// Of its keys and values together.
     pub(crate) fn bytes(&self) -> usize {
-        self.pairs().map(|(name, value)| name.len() + value.len()).sum()
+        self.pairs().map(|(key, value)| key.len() + value.len()).sum()
     }
 }
 
@@ -126,13 +126,13 @@ impl FromJson<'_> for Metadata {
         if pairs.len() > Self::MAX_PAIRS {
             return Err(Invalid::new(format!("may hold at most {} pairs", Self::MAX_PAIRS)));
         }
-        for (name, value) in &pairs {
-            // DynamoDB cannot store an empty name.
-            if !(1..=Self::MAX_NAME_CHARS).contains(&name.chars().count()) {
-                let cause = format!("must have keys of 1 to {} characters", Self::MAX_NAME_CHARS);
+        for (key, value) in &pairs {
+            // DynamoDB cannot store an empty key.
+            if !(1..=Self::MAX_KEY_CHARS).contains(&key.chars().count()) {
+                let cause = format!("must have keys of 1 to {} characters", Self::MAX_KEY_CHARS);
                 return Err(Invalid::new(cause));
             }
-            check_length(value).map_err(|invalid| invalid.within(name))?;
+            check_length(value).map_err(|invalid| invalid.within(key))?;
         }
         Ok(Self(pairs))
     }
@@ -163,7 +163,7 @@ impl FromStr for MetadataKey {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let longest = Metadata::MAX_NAME_CHARS;
+        let longest = Metadata::MAX_KEY_CHARS;
         let fits = |key: &&str| (1..=longest).contains(&key.chars().count()) && !key.contains('\0');
         let key = text.strip_prefix(Self::PREFIX).filter(fits).ok_or_else(|| {
             Invalid::new(format!("must have a key of 1 to {longest} characters after `metadata.`"))

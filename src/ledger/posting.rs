@@ -168,7 +168,7 @@ impl Line {
 /// What an account must satisfy, beyond having the currency and staying within the largest balance.
 #[derive(Clone, Debug)]
 pub(crate) enum Rule {
-    /// It is not frozen, and has the funds. What is spent or held for that stays within its spending limits.
+    /// It is not frozen, and has the funds. A payment or a hold must also be within its spending limits.
     Spend,
     /// It is not frozen, and has the cash without its overdraft.
     Withdraw,
@@ -204,7 +204,7 @@ pub(crate) enum Funding {
     NewPeriod(Box<PaidPeriod>),
     /// Takes the line's `amount_scheduled` off the last instalments of this deposit.
     Withholds(RecordId),
-    /// Undoes that.
+    /// Undoes `Withholds`.
     Restores(Box<Prepaid>),
     /// Undoes these parts of earlier spending, in this order.
     Refunds(Vec<Part>),

@@ -144,7 +144,7 @@ pub(crate) struct Details {
     /// extension: the carried credit that it reserved.
     pub(crate) spending: Vec<Part>,
     pub(crate) overage_change: Minor,
-    /// Its account's, which had grown too many to keep there.
+    /// Handed over by its account, which keeps only the latest few.
     pub(crate) repayments: Option<Box<Repayments>>,
     /// On a provider's return of a grant, and on its reversal. Format 2 did not mark these.
     pub(crate) returns_a_grant: bool,

@@ -25,7 +25,7 @@ fn sum(min: i64, digits: &str, meaning: &str) -> OneOfBuilder {
 }
 
 fn metadata(meaning: String) -> ObjectBuilder {
-    let name = free_text().min_length(Some(1)).max_length(Some(Metadata::MAX_NAME_CHARS));
+    let name = free_text().min_length(Some(1)).max_length(Some(Metadata::MAX_KEY_CHARS));
     ObjectBuilder::new()
         .description(Some(meaning))
         .property_names(Some(name.build()))

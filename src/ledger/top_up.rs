@@ -51,7 +51,7 @@ impl TopUps {
 impl Account {
     /// Starts what today's rules remember, on an account of format 1 or 2. Its row does not say why it
     /// is low or in debt, and that may be a chargeback.
-    pub(super) fn adopt(&mut self, now: Timestamp) {
+    pub(super) fn upgrade(&mut self, now: Timestamp) {
         if self.details.audited_from.is_none() {
             let is_low = self.low_balance.is_some_and(|threshold| self.balance <= threshold);
             self.details.top_ups.follows_a_return = is_low || self.cash() < 0;
@@ -62,7 +62,7 @@ impl Account {
     /// Asks if that is due, after a record that it has accepted or has declined for funds.
     pub(super) fn ask_for_top_up(&mut self, entry: &Entry) -> Option<Shortfall> {
         let (low_balance, now) = (self.low_balance?, entry.created_at);
-        self.adopt(now);
+        self.upgrade(now);
         let available = self.spendable_at(now);
         let state = &mut self.details.top_ups;
         let has_passed = |until: Option<Timestamp>| until.is_none_or(|until| until <= now);

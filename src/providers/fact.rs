@@ -10,7 +10,7 @@ use super::keys;
 use super::line::Rate;
 use super::statement::{ReturnId, Says, Statement, UnusedTime, Way};
 use crate::clock::Timestamp;
-use crate::ledger::operations::{Instruction, Money, Operation, Report};
+use crate::ledger::operations::{Instruction, Money, Operation, ProviderReport};
 use crate::ledger::{
     AccountId, Amount, Fingerprint, GrantRequest, Key, KeySpace, Kind, Metadata, Minor, Note,
     PaidPeriod, Price, Terms, is_default,
@@ -29,7 +29,7 @@ pub(crate) struct Fact {
     pub(crate) space: KeySpace,
     pub(crate) effect: Effect,
     /// The payment, invoice, refund or dispute that it is about.
-    pub(crate) report: Option<Report>,
+    pub(crate) report: Option<ProviderReport>,
     /// The id of its payment, if it shows that.
     pub(crate) payment: Option<String>,
     /// The invoice whose part of a payment it is about.

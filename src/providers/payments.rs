@@ -7,7 +7,7 @@ use super::reference::Reference;
 use super::statement::{ReturnId, Says, Statement, Way};
 use crate::clock::Timestamp;
 use crate::input::{Fields, Invalid, Text, one_of};
-use crate::ledger::operations::{Money, Report};
+use crate::ledger::operations::{Money, ProviderReport};
 use crate::ledger::{Amount, Currency, GrantRequest, KeySpace, Kind, Minor};
 
 pub(super) const SUBSCRIPTIONS_ARE_OFF: &str =
@@ -86,7 +86,7 @@ impl Payments {
     }
 
     pub(super) fn about(&self, Id(id): Id, occurred_at: Option<Timestamp>) -> Subject<'_> {
-        let report = Report { id: id.clone(), occurred_at };
+        let report = ProviderReport { id: id.clone(), occurred_at };
         Subject {
             payments: self,
             report,
@@ -107,7 +107,7 @@ impl Payments {
 #[derive(Clone)]
 pub(super) struct Subject<'a> {
     payments: &'a Payments,
-    report: Report,
+    report: ProviderReport,
     return_id: String,
     payment: Option<String>,
     /// `None` from a provider whose returns cannot name an account.

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::inbox::kept::Kept;
-use crate::ledger::operations::{Instruction, Money, Report};
+use crate::ledger::operations::{Instruction, Money, ProviderReport};
 use crate::ledger::{AccountId, Key, Kind, Minor, Note, RecordId};
 use crate::providers::{Effect, Fact, Gist, ReturnId, Sale, Says, Statement, Way, keys};
 use crate::store::Parked;
@@ -41,7 +41,7 @@ enum OldEffect {
         account: Option<AccountId>,
     },
     Undone {
-        report: Report,
+        report: ProviderReport,
         undoes: Key,
         regained: Option<Money>,
         is_running_total: Option<bool>,
@@ -61,7 +61,7 @@ enum OldEffect {
 
 #[derive(Deserialize)]
 struct Payment {
-    report: Report,
+    report: ProviderReport,
     account: Option<AccountId>,
     #[serde(flatten)]
     sale: Sale,
@@ -69,7 +69,7 @@ struct Payment {
 
 #[derive(Deserialize)]
 struct Return {
-    report: Report,
+    report: ProviderReport,
     deposit: Option<RecordId>,
     returned: Money,
     before_tax: Option<Minor>,
@@ -78,7 +78,7 @@ struct Return {
 #[derive(Deserialize)]
 struct OldGist {
     kind: Kind,
-    report: Option<Report>,
+    report: Option<ProviderReport>,
     key: Option<Key>,
     is_repeat: bool,
 }

@@ -18,7 +18,7 @@ use crate::clock::Timestamp;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Allowance {
-    /// Of the record that started it. One that is set again after its end is another.
+    /// That of the record which started it. One that is set again after its end has a new id.
     pub(crate) id: RecordId,
     /// The end of the last period that has closed.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -62,7 +62,7 @@ struct Closing {
 pub(super) struct Gift {
     pub(super) key: Key,
     pub(super) amount: Minor,
-    /// An instalment has none. It is a part of its deposit's.
+    /// `None` for an instalment, which its deposit's price includes.
     pub(super) price: Option<Price>,
     label: Option<Label>,
     priority: Priority,
@@ -70,8 +70,8 @@ pub(super) struct Gift {
 }
 
 impl Allowance {
-    /// Of each kind, on one account.
-    pub(crate) const MOST: usize = 10;
+    /// On one account.
+    pub(crate) const MOST_SCHEDULES: usize = 10;
 
     pub(super) fn new(id: RecordId, giver: Giver) -> Self {
         Self { id, closed_at: None, room: Minor::ZERO, giver }
@@ -127,7 +127,7 @@ impl Allowance {
         period.is_some_and(|it| it.allowance == self.id && Some(it.ends_at) <= self.closed_at)
     }
 
-    /// Keeps the newest credit.
+    /// Cuts the credit of closed periods to the rollover, and keeps the newest.
     fn close(&mut self, Closing { ends_at, rollover }: Closing, grants: &mut [Grant]) {
         self.closed_at = self.closed_at.max(Some(ends_at));
         let mut closed = Vec::from_iter(grants.iter_mut().filter(|it| self.has_closed(it)));

@@ -17,28 +17,28 @@ pub(crate) struct Schedule {
     /// As they were last set. The current period keeps its own.
     pub(crate) terms: AllowanceTerms,
     /// `None` until the first has begun.
-    period: Option<Current>,
+    period: Option<CurrentPeriod>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Current {
+struct CurrentPeriod {
     ends_at: Timestamp,
     every: Every,
     #[serde(default, skip_serializing_if = "is_default")]
     priority: Priority,
     /// The highest that has been set during it.
     amount: Minor,
-    /// The part of that which is not given yet.
+    /// The part of `amount` that is not given yet.
     #[serde(default, skip_serializing_if = "is_default")]
     owed: Minor,
-    /// That of `amount`, and that of `owed`.
+    /// Of `amount`.
     #[serde(default, skip_serializing_if = "is_default")]
     price: Option<Price>,
     #[serde(default, skip_serializing_if = "is_default")]
     owed_price: Option<Price>,
 }
 
-impl Current {
+impl CurrentPeriod {
     /// The difference costs what the price has risen by. If the currency has changed, it costs its part
     /// of the new price.
     fn raise(&mut self, amount: Minor, price: Option<Price>) {
@@ -94,7 +94,8 @@ impl Schedule {
         let of_all = |sum: Minor| Minor::clamped(sum.get().saturating_mul(periods));
         let (owed, price) = (of_all(amount), self.terms.price.clone());
         let owed_price = price.as_ref().map(|price| price.scaled(of_all));
-        self.period = Some(Current { ends_at, every, priority, amount, owed, price, owed_price });
+        self.period =
+            Some(CurrentPeriod { ends_at, every, priority, amount, owed, price, owed_price });
     }
 
     /// For a schedule that is up to date.
@@ -189,7 +190,7 @@ impl Account {
         let will_begin = schedule.renews_at().is_some_and(|start| start > now);
         let new = (schedule.period.is_some() || will_begin).then_some(schedule);
         let new_terms = new.as_ref().map(|new| new.terms.clone());
-        let is_full = self.schedules().count() >= Allowance::MOST;
+        let is_full = self.schedules().count() >= Allowance::MOST_SCHEDULES;
         let allowances = &mut self.details.allowances;
         match (allowances.iter_mut().find(|it| is_it(it)), new) {
             (Some(existing), Some(new)) => existing.giver = Giver::Schedule(new),

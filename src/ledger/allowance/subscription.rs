@@ -103,7 +103,7 @@ impl PaidPeriod {
         }
     }
 
-    /// Of these instalments together. Credit that comes after its period has only the grace.
+    /// The period of these instalments together. Credit that comes after its period has only the grace.
     fn opened(&self, first: i64, last: i64, credited_at: Timestamp) -> OpenPeriod {
         let (starts_at, ends_at) = (self.start_of(first), self.start_of(last + 1));
         let after = |at: Timestamp, seconds: u32| at.plus(Duration::from_secs(seconds.into()));
@@ -138,8 +138,8 @@ impl Prepaid {
         self.given.get().checked_div(self.period.later_by(1).get()).unwrap_or(0) + 1
     }
 
-    /// Only those that had ended when they were credited are given as one. If missed ones were too, what
-    /// a return finds spent or expired of each would depend on the sweep.
+    /// Gives the next instalment. It joins only those that had ended when they were credited. If it joined
+    /// missed ones too, what a return finds spent or expired of each would depend on the sweep.
     fn give(&mut self, closed_at: Option<Timestamp>) -> (Gift, OpenPeriod) {
         let (period, first) = (&self.period, self.next());
         let owed_by = |number| period.later_by(number).saturating_sub(self.given);
@@ -150,7 +150,7 @@ impl Prepaid {
         let joins =
             |it: &i64| period.start_of(it + 1) <= self.credited_at && owed_by(it - 1) < self.left;
         let last = (first + 1..count.unwrap_or(0).into()).take_while(joins).last().unwrap_or(first);
-        // The whole rest, if the stored sums do not add up. Nothing would be due for ever.
+        // If the stored sums do not add up, it gives the whole rest, so as not to stay due for ever.
         let amount =
             Some(owed_by(last)).filter(|it| *it > Minor::ZERO).unwrap_or(self.left).min(self.left);
         let open =

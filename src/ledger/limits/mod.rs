@@ -68,7 +68,7 @@ impl AccountLimits {
         if let Spender::Named(name) = spender { self.defaults.get(name.kind()) } else { None }
     }
 
-    /// As [`Self::spenders`] has them. A default has used nothing, like a spender that is new.
+    /// For one of [`Self::spenders`]. A default has used nothing, like a spender that is new.
     pub(crate) fn counter_of(&self, spender: &Spender) -> Counter {
         match spender {
             Spender::Account => self.counter.as_deref().cloned().unwrap_or_default(),

@@ -48,7 +48,7 @@ pub(crate) use rejection::Rejection;
 use rejection::declined_or_rejected;
 pub(crate) use release::Release;
 pub(super) use renewal::Renewal;
-pub(crate) use report::{Money, Report};
+pub(crate) use report::{Money, ProviderReport};
 pub(crate) use reported::{Change, Reported, is_dismissal};
 pub(crate) use request::{OwnedRequest, Request, Stamp};
 pub(crate) use set_allowance::SetAllowance;

@@ -59,7 +59,7 @@ pub(super) fn declined_or_rejected(why: AccountRefusal) -> Result<DeclineCode, R
             Err(Rejection::Invalid(Invalid::new(cause).within("amount")))
         }
         AccountRefusal::AllowanceLimit => {
-            let most = Allowance::MOST;
+            let most = Allowance::MOST_SCHEDULES;
             let cause = format!(
                 "is one too many: an account has at most {most} allowances, and a removed one counts until its period ends"
             );

@@ -57,13 +57,13 @@ impl fmt::Display for Money {
 
 /// The provider's object that an event is about.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Report {
+pub(crate) struct ProviderReport {
     pub(crate) id: String,
     /// In no fingerprint, since the events about one object each have their own.
     pub(crate) occurred_at: Option<Timestamp>,
 }
 
-impl Report {
+impl ProviderReport {
     pub(super) fn added_to(&self, entry: Entry, money: Option<&Money>) -> Entry {
         let provider = ProviderDetails {
             id: self.id.clone(),

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use super::adjustment::adjusting;
-use super::{Money, Operation, Rejection, Report, Stamp, declined_or_rejected};
+use super::{Money, Operation, ProviderReport, Rejection, Stamp, declined_or_rejected};
 use crate::ledger::{
     Account, AccountRefusal, DeclineCode, Entry, EventType, Funding, Grant, GrantRequest, Grants,
     Kind, Minor, Movement, PaidPeriod, Part, Posting, Prepaid, Price, ReadSet, RecordId, Rule,
@@ -20,7 +20,7 @@ const GRACE: Duration = Duration::from_secs(3 * 24 * 60 * 60);
 pub(crate) struct Reported {
     /// The event's, whatever an operator has corrected.
     pub(crate) terms: Terms,
-    pub(crate) report: Option<Report>,
+    pub(crate) report: Option<ProviderReport>,
     /// The provider's sum that the record stands for.
     pub(crate) money: Option<Money>,
     /// On that sum.

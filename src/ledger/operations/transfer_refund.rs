@@ -72,7 +72,7 @@ impl Declared for TransferRefund {
 }
 
 /// One leg of the transfer as it is now, and what this refund takes of it.
-struct Part<'a> {
+struct LegPart<'a> {
     record: &'a Record,
     payee: AccountId,
     left: Minor,
@@ -99,7 +99,11 @@ impl TransferRefund {
         paid.and_then(|transfer| self.legs_of(transfer).ok()).unwrap_or_default()
     }
 
-    fn parts<'a>(&self, transfer: &Entry, rows: &'a ReadSet) -> Result<Vec<Part<'a>>, Rejection> {
+    fn parts<'a>(
+        &self,
+        transfer: &Entry,
+        rows: &'a ReadSet,
+    ) -> Result<Vec<LegPart<'a>>, Rejection> {
         let mut parts = Vec::new();
         for (id, leg) in self.legs_of(transfer).map_err(Rejection::Invalid)? {
             let damaged =
@@ -111,7 +115,7 @@ impl TransferRefund {
             if (&moved.account, moved.amount) != (&leg.account, leg.amount) || left < Minor::ZERO {
                 return Err(damaged());
             }
-            parts.push(Part { record, payee: leg.account, left, amount: left });
+            parts.push(LegPart { record, payee: leg.account, left, amount: left });
         }
         if let Some(Legs(named)) = &self.legs {
             for (part, named) in parts.iter_mut().zip(named) {
@@ -128,7 +132,7 @@ impl TransferRefund {
 
     /// What the payer asks to get back. A sum beyond the largest amount is capped, since such a
     /// refund is declined anyway.
-    fn total(&self, parts: &[Part<'_>]) -> Minor {
+    fn total(&self, parts: &[LegPart<'_>]) -> Minor {
         let total = match (self.amount, &self.legs) {
             (Some(shared), _) => Some(shared.minor()),
             (None, Some(Legs(named))) if parts.is_empty() => {
@@ -139,8 +143,8 @@ impl TransferRefund {
         total.unwrap_or(Minor::MAX)
     }
 
-    fn exceeds_what_is_left(&self, parts: &[Part<'_>]) -> bool {
-        let is_empty = |part: &Part<'_>| part.amount == Minor::ZERO;
+    fn exceeds_what_is_left(&self, parts: &[LegPart<'_>]) -> bool {
+        let is_empty = |part: &LegPart<'_>| part.amount == Minor::ZERO;
         parts.iter().all(is_empty)
             || parts.iter().any(|part| part.amount > part.left)
             || (self.legs.is_some() && parts.iter().any(is_empty))
@@ -232,7 +236,7 @@ impl Operation for TransferRefund {
             .updating(transfer, |it| it.amount_refunded = refunded);
 
         let rule = if self.overdraw { Rule::Overdraw } else { Rule::Spend };
-        for (place, Part { record, payee, amount, .. }) in taken.into_iter().enumerate() {
+        for (place, LegPart { record, payee, amount, .. }) in taken.into_iter().enumerate() {
             let returned = Movement::debit(&payee, amount, &paid.currency);
             let mut entry = Entry {
                 parent: Some(record.entry.id),

@@ -35,7 +35,7 @@ pub(super) fn apply(
         });
     }
     let account = account.as_mut().ok_or_else(|| AccountRefusal::Missing(id.clone()))?;
-    account.adopt(entry.created_at);
+    account.upgrade(entry.created_at);
     let mut updates = Vec::new();
     match (rule, entry.movement.clone()) {
         (Some(Rule::Amend(_, amendment)), _) => amend(account, entry, amendment),

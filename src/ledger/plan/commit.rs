@@ -63,6 +63,7 @@ pub(crate) struct Capacity {
 
 impl Capacity {
     pub(crate) const UNLIMITED: Self = Self { items: usize::MAX, text_bytes: usize::MAX };
+    /// The first step always goes in.
     pub(crate) const ONE_STEP: Self = Self { items: 0, text_bytes: 0 };
 
     pub(super) fn holds(self, items: usize, text_bytes: usize) -> bool {

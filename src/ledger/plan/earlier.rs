@@ -12,7 +12,7 @@ use crate::ledger::{
 pub(super) struct Earlier<'a> {
     rows: &'a ReadSet,
     asked_for: RefCell<BTreeSet<RowKey>>,
-    /// Apart, so that naming spenders leaves a refund as many grants.
+    /// Kept apart, so that they do not count against [`Grants::MOST_REFUNDED`].
     counters: RefCell<BTreeSet<RowKey>>,
 }
 

@@ -11,8 +11,8 @@ use crate::clock::Timestamp;
 use crate::input::{Fields, FromFields, Invalid};
 use crate::ledger::operations::{
     Adjustment, AmendAccount, Capture, Change, Debit, Deposit, Expiration, Extension, Hold,
-    Opening, Operation, Refund, Release, Report, Reported, Request, SetAllowance, SetLimits, Stamp,
-    Transfer, Withdrawal, WithdrawalRefund,
+    Opening, Operation, ProviderReport, Refund, Release, Reported, Request, SetAllowance,
+    SetLimits, Stamp, Transfer, Withdrawal, WithdrawalRefund,
 };
 use crate::ledger::{
     Account, AccountId, Amendment, AmountOrZero, Entry, KeySpace, Kind, Minor, NewAllowance, Note,
@@ -270,7 +270,7 @@ impl Dice {
             .map(|sum| Minor::try_from(sum).unwrap());
 
         let (report, kind) =
-            (Some(Report { id: "dispute".into(), occurred_at: None }), Kind::Chargeback);
+            (Some(ProviderReport { id: "dispute".into(), occurred_at: None }), Kind::Chargeback);
         let change = match is_reversal {
             true => Change::Reversal { kind, undone: parent, after, amount },
             false => Change::Return { kind, deposit: parent, share: amount },
