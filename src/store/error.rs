@@ -35,10 +35,10 @@ impl StoreError {
         Self::Fatal(format!("a stored {what} cannot be read: {cause}"))
     }
 
-    pub(crate) fn check_format(what: &str, version: u32) -> Result<(), Self> {
-        if version > FORMAT {
+    pub(crate) fn check_format(what: &str, format: u32) -> Result<(), Self> {
+        if format > FORMAT {
             return Err(Self::Fatal(format!(
-                "a stored {what} has format version {version}, and this payonce reads up to \
+                "a stored {what} has format version {format}, and this payonce reads up to \
                  {FORMAT}; upgrade payonce"
             )));
         }

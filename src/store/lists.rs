@@ -19,6 +19,12 @@ pub(crate) struct Page<T, Cursor> {
     pub(crate) next: Option<Cursor>,
 }
 
+impl<T, Cursor> Page<T, Cursor> {
+    pub(crate) fn empty() -> Self {
+        Self { items: Vec::new(), next: None }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Direction {
     OldestFirst,
@@ -218,7 +224,7 @@ pub(crate) trait Lists {
         limit: usize,
     ) -> Result<Page<RecordId, Position>, StoreError>;
 
-    /// Accounts with a grant that has a reminder or something to expire by `now`, earliest first. May lag.
+    /// Accounts with a renewal, a reminder or something to expire by `now`, earliest first. May lag.
     async fn due_accounts(
         &self,
         now: Timestamp,

@@ -34,7 +34,7 @@ impl Claims for DynamoStore {
             .set_expression_attribute_values(owner)
             .return_values_on_condition_check_failure(AllOld);
         match conditional(put.send().await)? {
-            Conditional::Written(_) => Ok(None),
+            Conditional::Written => Ok(None),
             Conditional::Refused(item) => read_lease(blocking_item(item)?).map(Some),
         }
     }

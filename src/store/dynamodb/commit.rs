@@ -74,7 +74,7 @@ impl DynamoStore {
             actions.push((Part::Change(change), action(self.address_of(key), expected, write)?));
         }
         for payments in &commit.plain_payments {
-            actions.push((Part::PlainPayments(&payments.account), self.taking(payments)?));
+            actions.push((Part::PlainPayments(&payments.account), self.shortcut_update(payments)?));
         }
         for event in &commit.events {
             let write = ItemWrite::Put(items::event_item(&Outgoing::new(event.clone()))?);
@@ -89,7 +89,7 @@ impl DynamoStore {
         action(self.address_of(&RowKey::Record(entry.id)), no_item(), ItemWrite::Put(item))
     }
 
-    fn taking(&self, payments: &PlainPayments) -> Result<TransactWriteItem, StoreError> {
+    fn shortcut_update(&self, payments: &PlainPayments) -> Result<TransactWriteItem, StoreError> {
         let PlainPayments { account, currency, total, count, last_posted } = payments;
         let update = Update::builder()
             .table_name(&self.tables.accounts)

@@ -53,10 +53,16 @@ impl From<BuildError> for StoreError {
 }
 
 /// The result of a single write under a condition.
-pub(super) enum Conditional<T> {
-    Written(T),
+pub(super) enum Conditional {
+    Written,
     /// The condition failed on this item, or on there being none.
     Refused(Option<Item>),
+}
+
+impl Conditional {
+    pub(super) fn is_written(&self) -> bool {
+        matches!(self, Self::Written)
+    }
 }
 
 pub(super) trait ConditionFailure {
@@ -80,14 +86,13 @@ condition_failure!(PutItemError, UpdateItemError, DeleteItemError);
 
 pub(super) fn conditional<T, E>(
     result: Result<T, SdkError<E, HttpResponse>>,
-) -> Result<Conditional<T>, StoreError>
+) -> Result<Conditional, StoreError>
 where
     E: ConditionFailure + ProvideErrorMetadata + Error + 'static,
 {
-    result.map(Conditional::Written).or_else(|error| {
-        let item = error.as_service_error().and_then(E::item_in_the_way);
-        item.map(Conditional::Refused).ok_or_else(|| error.into())
-    })
+    let Err(error) = result else { return Ok(Conditional::Written) };
+    let item = error.as_service_error().and_then(E::item_in_the_way);
+    item.map(Conditional::Refused).ok_or_else(|| error.into())
 }
 
 /// For a condition that only an existing item can fail.

@@ -4,11 +4,10 @@ use async_trait::async_trait;
 use futures_util::future::try_join_all;
 
 use super::DynamoStore;
-use super::errors::{Conditional, conditional};
+use super::errors::conditional;
 use super::expression::{names_in, values};
 use super::items::{ID, attribute, number, read_event, text};
 use super::lists::{Span, between};
-use super::queue::Shards;
 use super::tables::{BY_ACCOUNT, BY_TIME};
 use crate::clock::Timestamp;
 use crate::ledger::{AccountId, EventId, Position};
@@ -43,12 +42,11 @@ impl Events for DynamoStore {
         let (table, direction) = (&self.tables.events, Direction::NewestFirst);
         let Some(account) = account else {
             // Well above a shard's even share, so that a page is seldom short.
-            let all = Shards { table, index: &BY_TIME, positions, direction };
-            return self.merge(all, limit / 10 + 5, limit, read_event).await;
+            let all = Span { table, index: &BY_TIME, positions, direction };
+            return self.query_shards(all, limit / 10 + 5, limit, read_event).await;
         };
-        let span =
-            Span { table, index: &BY_ACCOUNT, partition: text(account), positions, direction };
-        self.query(span, limit, read_event).await
+        let span = Span { table, index: &BY_ACCOUNT, positions, direction };
+        self.query(span, text(account), limit, read_event).await
     }
 
     async fn due_events(
@@ -91,7 +89,7 @@ impl DynamoStore {
             .condition_expression(IS_UNCHANGED)
             .set_expression_attribute_names(names_in(&[expression, IS_UNCHANGED]))
             .set_expression_attribute_values(values(bound.into_iter().chain(due)));
-        Ok(matches!(conditional(update.send().await)?, Conditional::Written(_)).then_some(id))
+        Ok(conditional(update.send().await)?.is_written().then_some(id))
     }
 
     /// Pages past those that are still to be sent. Empty only if nothing else was made by `until`.
@@ -99,8 +97,8 @@ impl DynamoStore {
         let (mut after, mut limit) = (None, EVENTS_PER_DELETE);
         loop {
             let (positions, direction) = (between(after, until), Direction::OldestFirst);
-            let old = Shards { table: &self.tables.events, index: &BY_TIME, positions, direction };
-            let Page { items, next } = self.merge(old, limit / 4, limit, read_event).await?;
+            let old = Span { table: &self.tables.events, index: &BY_TIME, positions, direction };
+            let Page { items, next } = self.query_shards(old, limit / 4, limit, read_event).await?;
             let settled = items.into_iter().filter(|outgoing| outgoing.due_at().is_none());
             let settled = Vec::from_iter(settled.take(EVENTS_PER_DELETE));
             if !settled.is_empty() || next.is_none() {
@@ -120,6 +118,6 @@ impl DynamoStore {
             .condition_expression(IS_UNCHANGED)
             .set_expression_attribute_names(names_in(&[IS_UNCHANGED]))
             .set_expression_attribute_values(values([(":from_version", number(outgoing.version))]));
-        Ok(matches!(conditional(delete.send().await)?, Conditional::Written(_)))
+        Ok(conditional(delete.send().await)?.is_written())
     }
 }

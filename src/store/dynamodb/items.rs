@@ -23,7 +23,7 @@ pub(super) const FENCE_MARK: &str = "fenced";
 pub(super) const ID: &str = "id";
 /// The sort key of the side rows.
 pub(super) const SORT: &str = "sort";
-pub(super) const FORMAT: &str = "format";
+const FORMAT: &str = "format";
 pub(super) const VERSION: &str = "version";
 /// When a claim's row expires, in epoch seconds.
 pub(super) const TTL: &str = "ttl";
@@ -61,13 +61,13 @@ fn encode(shape: impl Serialize) -> Result<Item, StoreError> {
     Ok(item)
 }
 
-/// Checks the version first, since a newer item may have any shape.
+/// Checks the format first, since a newer item may have any shape.
 fn decode<T: DeserializeOwned>(what: &str, item: Item) -> Result<T, StoreError> {
     let id = item.get(ID).and_then(|id| id.as_s().ok()).cloned().unwrap_or_default();
     let what = format!("{what} ({})", id.escape_debug());
-    let version = item.get(FORMAT).and_then(|version| version.as_n().ok()?.parse().ok());
-    let unversioned = || StoreError::unreadable(&what, "it has no format version");
-    StoreError::check_format(&what, version.ok_or_else(unversioned)?)?;
+    let format = item.get(FORMAT).and_then(|format| format.as_n().ok()?.parse().ok());
+    let missing = || StoreError::unreadable(&what, "it has no format version");
+    StoreError::check_format(&what, format.ok_or_else(missing)?)?;
     serde_dynamo::from_item(item).map_err(|cause| StoreError::unreadable(&what, cause))
 }
 
@@ -133,7 +133,7 @@ pub(super) fn account_item(account: &Account) -> Result<Item, StoreError> {
     Ok(item)
 }
 
-/// The mark that the shortcut needs, and the account's keys in the sweep's index.
+/// The funds that the shortcut takes from, and the account's keys in the sweep's index.
 fn derived_from(account: &Account) -> [(&'static str, Option<AttributeValue>); 3] {
     let due = account.next_due();
     [
@@ -149,10 +149,10 @@ pub(super) fn read_account(item: Item) -> Result<Account, StoreError> {
 
 pub(super) fn inspect_account(item: Item) -> Result<Inspected, StoreError> {
     let account = read_account(item.clone())?;
-    // An account that lacks the mark, as in earlier formats, is only read before its next payment.
-    let is_wrong = |(name, due): &(&str, Option<AttributeValue>)| match item.get(*name) {
+    // Earlier formats lack `plain_funds`, which only costs the next payment a read.
+    let is_wrong = |(name, derived): &(&str, Option<AttributeValue>)| match item.get(*name) {
         None if *name == "plain_funds" => false,
-        stored => stored != due.as_ref(),
+        stored => stored != derived.as_ref(),
     };
     let misfits = derived_from(&account).into_iter().filter(is_wrong).map(|(name, _)| name);
     Ok(Inspected { misfits: misfits.collect(), account })
@@ -190,7 +190,7 @@ struct WrittenRecord<'a> {
 }
 
 #[derive(Deserialize)]
-struct RecordItem {
+struct ReadRecord {
     entry: Entry,
     status: Status,
     amount_refunded: Minor,
@@ -244,7 +244,7 @@ pub(super) fn record_item(entry: &Entry, progress: Progress) -> Result<Item, Sto
 }
 
 pub(super) fn read_record(item: Item) -> Result<Record, StoreError> {
-    let stored: RecordItem = decode("record", item)?;
+    let stored: ReadRecord = decode("record", item)?;
     let progress = Progress {
         status: stored.status,
         amount_refunded: stored.amount_refunded,
@@ -294,7 +294,7 @@ struct WrittenClaim<'a> {
 }
 
 #[derive(Deserialize)]
-struct ClaimItem {
+struct ReadClaim {
     owner: Owner,
     /// Earlier formats removed it when the key got its record.
     lease_until: Option<Timestamp>,
@@ -309,7 +309,7 @@ pub(super) fn claim_item(
 }
 
 pub(super) fn read_lease(item: Item) -> Result<Lease, StoreError> {
-    let ClaimItem { owner, lease_until } = decode("claim", item)?;
+    let ReadClaim { owner, lease_until } = decode("claim", item)?;
     Ok(Lease { owner, until: lease_until.unwrap_or(Timestamp::EPOCH) })
 }
 

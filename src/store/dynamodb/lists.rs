@@ -24,11 +24,11 @@ use crate::store::{Direction, History, Inspected, Lists, Page, StoreError};
 /// each of them crosses a few.
 const RECORDS_PER_STRETCH: usize = if cfg!(test) { 7 } else { 500 };
 
-/// A run of positions in one partition of an index.
+/// A run of positions in an index.
+#[derive(Clone)]
 pub(super) struct Span<'a> {
     pub(super) table: &'a str,
     pub(super) index: &'a Index,
-    pub(super) partition: AttributeValue,
     /// `None` when nothing is left to read.
     pub(super) positions: Option<RangeInclusive<Position>>,
     pub(super) direction: Direction,
@@ -51,17 +51,17 @@ impl DynamoStore {
         limit: usize,
         read: impl Fn(Item) -> Result<T, StoreError>,
     ) -> Result<Page<T, Id>, StoreError> {
-        let (items, last_key) = self.scan_from(table, after.map(key), limit).await?;
-        page(items, last_key, ID, read)
+        self.scan_from(table, after.map(key), limit, read, |key| read_attribute(key, ID)).await
     }
 
-    /// The items, and the key to go on from.
-    async fn scan_from(
+    async fn scan_from<T, Cursor>(
         &self,
         table: &str,
         after: Option<Item>,
         limit: usize,
-    ) -> Result<(Option<Vec<Item>>, Option<Item>), StoreError> {
+        read: impl Fn(Item) -> Result<T, StoreError>,
+        cursor_in: fn(&Item) -> Result<Cursor, StoreError>,
+    ) -> Result<Page<T, Cursor>, StoreError> {
         let scan = self
             .client
             .scan()
@@ -70,20 +70,22 @@ impl DynamoStore {
             .limit(limit.try_into().unwrap_or(i32::MAX))
             .set_exclusive_start_key(after);
         let reply = scan.send().await?;
-        Ok((reply.items, reply.last_evaluated_key))
+        page(reply.items, reply.last_evaluated_key, read, cursor_in)
     }
 
     pub(super) async fn query<T>(
         &self,
         span: Span<'_>,
+        partition: AttributeValue,
         limit: usize,
         read: impl Fn(Item) -> Result<T, StoreError>,
     ) -> Result<Page<T, Position>, StoreError> {
         let Some(positions) = span.positions else {
-            return Ok(Page { items: Vec::new(), next: None });
+            return Ok(Page::empty());
         };
-        let Index { name, partition, sort, .. } = span.index;
-        let condition = format!("#{partition} = :partition AND #{sort} BETWEEN :first AND :last");
+        let Index { name, partition: partition_key, sort, .. } = span.index;
+        let condition =
+            format!("#{partition_key} = :partition AND #{sort} BETWEEN :first AND :last");
         let query = self
             .client
             .query()
@@ -92,14 +94,14 @@ impl DynamoStore {
             .set_expression_attribute_names(names_in(&[&condition]))
             .key_condition_expression(condition)
             .set_expression_attribute_values(values([
-                (":partition", span.partition),
+                (":partition", partition),
                 (":first", text(positions.start())),
                 (":last", text(positions.end())),
             ]))
             .scan_index_forward(span.direction == Direction::OldestFirst)
             .limit(limit.try_into().unwrap_or(i32::MAX));
         let reply = query.send().await?;
-        page(reply.items, reply.last_evaluated_key, sort, read)
+        page(reply.items, reply.last_evaluated_key, read, |key| read_attribute(key, sort))
     }
 
     /// The records in one partition of an index, oldest first.
@@ -111,21 +113,21 @@ impl DynamoStore {
         limit: usize,
     ) -> Result<Page<Record, Position>, StoreError> {
         let (positions, direction) = (between(after, Timestamp::MAX), Direction::OldestFirst);
-        let span = Span { table: &self.tables.payments, index, partition, positions, direction };
-        self.query(span, limit, read_record).await
+        let span = Span { table: &self.tables.payments, index, positions, direction };
+        self.query(span, partition, limit, read_record).await
     }
 }
 
-fn page<T, Cursor: DeserializeOwned>(
+fn page<T, Cursor>(
     items: Option<Vec<Item>>,
     last_key: Option<Item>,
-    cursor_attribute: &str,
     read: impl Fn(Item) -> Result<T, StoreError>,
+    cursor_in: impl Fn(&Item) -> Result<Cursor, StoreError>,
 ) -> Result<Page<T, Cursor>, StoreError> {
     let last_key = last_key.filter(|key| !key.is_empty());
     Ok(Page {
         items: items.into_iter().flatten().map(read).collect::<Result<_, _>>()?,
-        next: last_key.map(|key| read_attribute(&key, cursor_attribute)).transpose()?,
+        next: last_key.as_ref().map(cursor_in).transpose()?,
     })
 }
 
@@ -160,12 +162,8 @@ impl Lists for DynamoStore {
         after: Option<&SideKey>,
         limit: usize,
     ) -> Result<Page<SideRow, SideKey>, StoreError> {
-        let (items, last) =
-            self.scan_from(&self.tables.side_rows, after.map(side_key), limit).await?;
-        Ok(Page {
-            items: items.into_iter().flatten().map(read_side_row).collect::<Result<_, _>>()?,
-            next: last.filter(|key| !key.is_empty()).as_ref().map(read_side_key).transpose()?,
-        })
+        let (table, after) = (&self.tables.side_rows, after.map(side_key));
+        self.scan_from(table, after, limit, read_side_row, read_side_key).await
     }
 
     async fn side_rows_in(
@@ -187,7 +185,7 @@ impl Lists for DynamoStore {
             .set_exclusive_start_key(start.as_ref().map(side_key))
             .limit(limit.try_into().unwrap_or(i32::MAX));
         let reply = query.send().await?;
-        page(reply.items, reply.last_evaluated_key, SORT, read_side_row)
+        page(reply.items, reply.last_evaluated_key, read_side_row, |key| read_attribute(key, SORT))
     }
 
     async fn history(
@@ -199,11 +197,10 @@ impl Lists for DynamoStore {
         let span = Span {
             table: &self.tables.payments,
             index: &BY_ACCOUNT,
-            partition: text(&history.account),
             positions: history.remaining(after),
             direction: history.direction,
         };
-        self.query(span, limit, read_record).await
+        self.query(span, text(&history.account), limit, read_record).await
     }
 
     async fn amendments(
@@ -215,11 +212,10 @@ impl Lists for DynamoStore {
         let span = Span {
             table: &self.tables.payments,
             index: &BY_ACCOUNT,
-            partition: text(amendments_partition(account)),
             positions: History::whole(account.clone(), Direction::NewestFirst).remaining(after),
             direction: Direction::NewestFirst,
         };
-        self.query(span, limit, read_record).await
+        self.query(span, text(amendments_partition(account)), limit, read_record).await
     }
 
     async fn children(

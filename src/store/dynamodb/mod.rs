@@ -21,8 +21,8 @@ mod items;
 mod lean;
 mod lists;
 mod parking;
-mod queue;
 mod reads;
+mod shards;
 mod tables;
 
 use std::sync::Arc;

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 
 use super::DynamoStore;
-use super::errors::{Conditional, conditional};
+use super::errors::conditional;
 use super::expression::{IS_ABSENT, names_in};
 use super::items::{ID, parked_item, read_attribute, read_parked, text};
 use super::lists::{Span, between};
@@ -21,7 +21,7 @@ impl DynamoStore {
             .set_item(Some(parked_item(parked)?))
             .condition_expression(condition)
             .set_expression_attribute_names(names_in(&[condition]));
-        Ok(matches!(conditional(put.send().await)?, Conditional::Written(_)))
+        Ok(conditional(put.send().await)?.is_written())
     }
 }
 
@@ -61,12 +61,11 @@ impl Parking for DynamoStore {
         let span = Span {
             table: &self.tables.parked,
             index: &PARKED_BY_ACCOUNT,
-            partition: text(account),
             positions: between(after.map(|id| id.at(Timestamp::EPOCH)), Timestamp::EPOCH),
             direction: Direction::OldestFirst,
         };
         let Page { items, next } =
-            self.query(span, limit, |item| read_attribute(&item, ID)).await?;
+            self.query(span, text(account), limit, |item| read_attribute(&item, ID)).await?;
         Ok(Page { items, next: next.map(ParkedId::from) })
     }
 

@@ -84,8 +84,8 @@ impl DynamoStore {
                             && key.iter().all(|(name, it)| item.get(name) == Some(it))
                     };
                     let stray = || StoreError::Fatal(format!("{table} gave an item unasked"));
-                    let place = addresses.iter().position(is_its).ok_or_else(stray)?;
-                    found[place] = Some(item);
+                    let index = addresses.iter().position(is_its).ok_or_else(stray)?;
+                    found[index] = Some(item);
                 }
             }
             let left = reply.unprocessed_keys.unwrap_or_default().into_iter();

@@ -2,7 +2,6 @@
 //! hold's or every event's write.
 
 use std::cmp::Ordering;
-use std::ops::RangeInclusive;
 
 use futures_util::future::try_join_all;
 use serde::de::DeserializeOwned;
@@ -10,21 +9,12 @@ use serde::de::DeserializeOwned;
 use super::DynamoStore;
 use super::items::{ID, Item, number, read_attribute};
 use super::lists::{Span, between};
-use super::tables::{BY_DUE, Index};
+use super::tables::BY_DUE;
 use crate::clock::Timestamp;
 use crate::ledger::Position;
 use crate::store::{Direction, Page, StoreError};
 
 const SHARDS: u8 = 16;
-
-/// A run of positions across every partition of an index.
-pub(super) struct Shards<'a> {
-    pub(super) table: &'a str,
-    pub(super) index: &'a Index,
-    /// `None` when nothing is left to read.
-    pub(super) positions: Option<RangeInclusive<Position>>,
-    pub(super) direction: Direction,
-}
 
 impl DynamoStore {
     pub(super) async fn due<Id: DeserializeOwned>(
@@ -35,24 +25,23 @@ impl DynamoStore {
         limit: usize,
     ) -> Result<Page<Id, Position>, StoreError> {
         let (positions, direction) = (between(after, now), Direction::OldestFirst);
-        let queue = Shards { table, index: &BY_DUE, positions, direction };
+        let queue = Span { table, index: &BY_DUE, positions, direction };
         // Ids spread evenly, so asking each shard for a whole page would read everything 16 times.
         let per_shard = limit.div_ceil(SHARDS.into());
-        self.merge(queue, per_shard, limit, |item| read_attribute(&item, ID)).await
+        self.query_shards(queue, per_shard, limit, |item| read_attribute(&item, ID)).await
     }
 
     /// Up to `limit` items in order, from up to `per_shard` of each partition.
-    pub(super) async fn merge<T>(
+    pub(super) async fn query_shards<T>(
         &self,
-        Shards { table, index, positions, direction }: Shards<'_>,
+        span: Span<'_>,
         per_shard: usize,
         limit: usize,
         read: impl Fn(Item) -> Result<T, StoreError> + Copy,
     ) -> Result<Page<T, Position>, StoreError> {
+        let Span { index, direction, .. } = span;
         let shards = try_join_all((0..SHARDS).map(|shard| {
-            let (partition, positions) = (number(shard), positions.clone());
-            let span = Span { table, index, partition, positions, direction };
-            self.query(span, per_shard, move |item| {
+            self.query(span.clone(), number(shard), per_shard, move |item| {
                 Ok((read_attribute::<Position>(&item, index.sort)?, read(item)?))
             })
         }))
