@@ -62,24 +62,21 @@ impl Engine {
 
     /// Stops its writes once a move has retired the ledger that has this prefix.
     pub(crate) fn behind_fence(self, prefix: &TablePrefix) -> Result<Self, StoreError> {
-        self.with_files(prefix, |files| files)
+        self.with_files(prefix, Files::behind_fence)
     }
 
     /// For whoever puts the fence up or takes it down, and so is not stopped by it.
     pub(crate) fn keeping_fence(self, prefix: &TablePrefix) -> Result<Self, StoreError> {
-        self.with_files(prefix, |mut files| {
-            files.length_at_opening = None;
-            files
-        })
+        self.with_files(prefix, Files::keeping_fence)
     }
 
     fn with_files(
         self,
         prefix: &TablePrefix,
-        change: fn(Files) -> Files,
+        open: fn(&Directory, &TablePrefix) -> Result<Files, StoreError>,
     ) -> Result<Self, StoreError> {
-        let files = self.directory.as_ref().map(|it| Files::open(it, prefix)).transpose()?;
-        Ok(Self { files: files.map(change).map(Arc::new), ..self })
+        let files = self.directory.as_ref().map(|it| open(it, prefix)).transpose()?;
+        Ok(Self { files: files.map(Arc::new), ..self })
     }
 
     /// Creates the directory and the file if they are missing.
@@ -192,11 +189,10 @@ impl Engine {
     ) -> Result<T, Reply> {
         let written = files.unless_fenced(action).map_err(|error| fault(500, FILE_FAULT, error))?;
         let written = written.ok_or_else(|| fault(400, FENCED, "the ledger has been retired"))?;
-        match &written {
-            Ok(_) => files.note_failure(None),
-            Err(error) => {
-                self.lasting_fault(error).into_iter().for_each(|it| files.note_failure(Some(it)))
-            }
+        if written.is_ok() {
+            files.note_failure(None);
+        } else if let Some(cause) = written.as_ref().err().and_then(|it| self.lasting_fault(it)) {
+            files.note_failure(Some(cause));
         }
         written.map_err(|error| self.refusal(error))
     }

@@ -27,12 +27,15 @@ pub(super) struct Files {
     fence: File,
     /// A fence that was up by then is left to the ledger's state, which is read afterwards and travels
     /// with the database's file. `None` for the process that works the fence.
-    pub(super) length_at_opening: Option<u64>,
+    length_at_opening: Option<u64>,
     last_failure: Mutex<Option<(Instant, String)>>,
 }
 
 impl Files {
-    pub(super) fn open(directory: &Directory, prefix: &TablePrefix) -> Result<Self, StoreError> {
+    pub(super) fn behind_fence(
+        directory: &Directory,
+        prefix: &TablePrefix,
+    ) -> Result<Self, StoreError> {
         let fence = directory.open_beside(&format!("{prefix}.fence"))?;
         let length = fence.metadata().map_err(|error| directory.cannot_open(error))?.len();
         Ok(Self {
@@ -41,6 +44,13 @@ impl Files {
             length_at_opening: Some(length),
             last_failure: Mutex::default(),
         })
+    }
+
+    pub(super) fn keeping_fence(
+        directory: &Directory,
+        prefix: &TablePrefix,
+    ) -> Result<Self, StoreError> {
+        Ok(Self { length_at_opening: None, ..Self::behind_fence(directory, prefix)? })
     }
 
     /// `None` if the fence is up. Only one thread may call this at a time, since they share the lock.
@@ -60,15 +70,15 @@ impl Files {
 
     fn set_fence(&self, fence: Fence) -> io::Result<()> {
         let length = self.fence.metadata()?.len();
-        let is_so = (length % 2 == 1) == (fence == Fence::Up);
+        let is_already_set = (length % 2 == 1) == (fence == Fence::Up);
         // A process that opened the ledger behind this fence must see a new one. Setting a length
         // needs no room on the disk.
-        self.fence.set_len(length + if is_so { 2 } else { 1 })?;
+        self.fence.set_len(length + if is_already_set { 2 } else { 1 })?;
         self.fence.lock()?;
         self.fence.unlock()
     }
 
-    fn probe(&self) -> Result<(), StoreError> {
+    fn try_a_write(&self) -> Result<(), StoreError> {
         let last = self.last_failure.lock().unwrap_or_else(PoisonError::into_inner).clone();
         if let Some((_, cause)) = last.filter(|(at, _)| at.elapsed() < FAILURE_STANDS_FOR) {
             return Err(StoreError::Fatal(cause));
@@ -83,7 +93,7 @@ impl Files {
 impl LocalFiles for Arc<Files> {
     async fn check_room(&self) -> Result<(), StoreError> {
         let files = Arc::clone(self);
-        off_the_runtime(move || files.probe()).await
+        off_the_runtime(move || files.try_a_write()).await
     }
 
     #[cfg(feature = "cli")]
