@@ -34,12 +34,20 @@ impl PostgresStore {
         Ok(Page { items, next })
     }
 
+    async fn records_by_position(
+        &self,
+        query: Statement,
+        limit: usize,
+    ) -> Result<Page<Record, Position>, StoreError> {
+        self.page(query, limit, rows::record, |record| record.entry.position()).await
+    }
+
     async fn records_of(&self, query: Statement) -> Result<Vec<Record>, StoreError> {
         self.run(sql::BEGIN_READ, query).await?.iter().map(rows::record).collect()
     }
 
     /// `query` takes the account, the first and the last position, and the limit.
-    async fn page_of(
+    async fn page_of_history(
         &self,
         history: &History,
         query: &'static str,
@@ -47,10 +55,10 @@ impl PostgresStore {
         limit: usize,
     ) -> Result<Page<Record, Position>, StoreError> {
         let Some(positions) = history.remaining(after) else {
-            return Ok(Page { items: Vec::new(), next: None });
+            return Ok(Page::empty());
         };
         let query = of_history(query, &history.account, positions);
-        self.page(query, limit, rows::record, |record| record.entry.position()).await
+        self.records_by_position(query, limit).await
     }
 
     /// A page of the ids that are due by `now`.
@@ -135,7 +143,7 @@ impl Lists for PostgresStore {
             Direction::OldestFirst => sql::HISTORY_OLDEST_FIRST,
             Direction::NewestFirst => sql::HISTORY_NEWEST_FIRST,
         };
-        self.page_of(history, query, after, limit).await
+        self.page_of_history(history, query, after, limit).await
     }
 
     async fn history_narrowed_to(
@@ -153,7 +161,7 @@ impl Lists for PostgresStore {
         let query = of_history(sql::HISTORY_BY_KIND, &history.account, positions)
             .texts(wanted.iter().map(|(kind, _)| kind))
             .texts(wanted.iter().map(|(_, status)| status));
-        self.page(query, limit, rows::record, |record| record.entry.position()).await
+        self.records_by_position(query, limit).await
     }
 
     async fn first_records(
@@ -161,9 +169,8 @@ impl Lists for PostgresStore {
         accounts: &[AccountId],
         limit: usize,
     ) -> Result<Option<Vec<Record>>, StoreError> {
-        self.records_of(Statement::new(sql::FIRST_RECORDS).texts(accounts).count(limit))
-            .await
-            .map(Some)
+        let query = Statement::new(sql::FIRST_RECORDS).texts(accounts).count(limit);
+        self.records_of(query).await.map(Some)
     }
 
     async fn first_children(
@@ -171,9 +178,8 @@ impl Lists for PostgresStore {
         parents: &[RecordId],
         limit: usize,
     ) -> Result<Option<Vec<Record>>, StoreError> {
-        self.records_of(Statement::new(sql::FIRST_CHILDREN).texts(parents).count(limit))
-            .await
-            .map(Some)
+        let query = Statement::new(sql::FIRST_CHILDREN).texts(parents).count(limit);
+        self.records_of(query).await.map(Some)
     }
 
     async fn account_at_instant(
@@ -191,7 +197,7 @@ impl Lists for PostgresStore {
         limit: usize,
     ) -> Result<Page<Record, Position>, StoreError> {
         let whole = History::whole(account.clone(), Direction::NewestFirst);
-        self.page_of(&whole, sql::AMENDMENTS, after, limit).await
+        self.page_of_history(&whole, sql::AMENDMENTS, after, limit).await
     }
 
     async fn children(
@@ -201,7 +207,7 @@ impl Lists for PostgresStore {
         limit: usize,
     ) -> Result<Page<Record, Position>, StoreError> {
         let query = at::<RecordId>(Statement::new(sql::CHILDREN).text(parent), after);
-        self.page(query, limit, rows::record, |record| record.entry.position()).await
+        self.records_by_position(query, limit).await
     }
 
     async fn records_of_provider_id(
@@ -211,7 +217,7 @@ impl Lists for PostgresStore {
         limit: usize,
     ) -> Result<Page<Record, Position>, StoreError> {
         let query = at::<RecordId>(Statement::new(sql::RECORDS_OF_PROVIDER_ID).text(id), after);
-        self.page(query, limit, rows::record, |record| record.entry.position()).await
+        self.records_by_position(query, limit).await
     }
 
     async fn records_of_reference(
@@ -222,7 +228,7 @@ impl Lists for PostgresStore {
     ) -> Result<Page<Record, Position>, StoreError> {
         let query =
             at::<RecordId>(Statement::new(sql::RECORDS_OF_REFERENCE).text(reference), after);
-        self.page(query, limit, rows::record, |record| record.entry.position()).await
+        self.records_by_position(query, limit).await
     }
 
     async fn totals(

@@ -10,9 +10,9 @@ use tokio_postgres::types::FromSqlOwned;
 
 use super::errors::Failure;
 use super::pool::PostgresStore;
-use super::sql;
 use super::statement::Statement;
 use super::transaction::Transaction;
+use super::{rows, sql};
 use crate::store::StoreError;
 
 /// In order. Number 1 is the first schema, which has no file.
@@ -81,7 +81,7 @@ impl PostgresStore {
         // Another `init` may have had its turn, and gone on to migrations that this one cannot follow.
         if self.last_migration().await? < Some(migration.number) {
             for step in migration.steps() {
-                Transaction::whole(&self.pool, step).await?;
+                Transaction::run_script(&self.pool, step).await?;
             }
         }
         turn.end().await
@@ -100,10 +100,8 @@ impl PostgresStore {
         if has_migrations { self.value(LAST_FINISHED).await } else { Ok(Some(1)) }
     }
 
-    /// The first column of the first row.
     async fn value<T: FromSqlOwned>(&self, query: &'static str) -> Result<Option<T>, StoreError> {
-        let rows = self.run(sql::BEGIN_READ, Statement::new(query)).await?;
-        Ok(rows.first().map(|row| row.try_get(0)).transpose().map_err(Failure::from)?)
+        rows::first_value(&self.run(sql::BEGIN_READ, Statement::new(query)).await?)
     }
 }
 

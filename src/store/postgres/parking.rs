@@ -41,7 +41,8 @@ impl Parking for PostgresStore {
     }
 
     async fn parked(&self, id: ParkedId) -> Result<Option<Parked>, StoreError> {
-        self.find(Statement::new(sql::PARKED).text(id), rows::parked).await
+        let found = self.run(sql::BEGIN_READ, Statement::new(sql::PARKED).text(id)).await?;
+        found.first().map(rows::parked).transpose()
     }
 
     async fn all_parked(

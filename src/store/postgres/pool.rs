@@ -7,7 +7,6 @@ use tokio::sync::Semaphore;
 use tokio_postgres::Row;
 
 use super::address::Address;
-use super::sql;
 use super::statement::Statement;
 use super::transaction::Transaction;
 use crate::store::StoreError;
@@ -39,19 +38,13 @@ impl PostgresStore {
         Ok(Self { pool, lock_waits })
     }
 
+    /// Runs one statement as a transaction of its own, in one round trip.
     pub(super) async fn run(
         &self,
         begin: &'static str,
-        only: Statement,
+        statement: Statement,
     ) -> Result<Vec<Row>, StoreError> {
-        Transaction::only(&self.pool, begin, only).await
-    }
-
-    pub(super) async fn find<T>(
-        &self,
-        query: Statement,
-        read: fn(&Row) -> Result<T, StoreError>,
-    ) -> Result<Option<T>, StoreError> {
-        self.run(sql::BEGIN_READ, query).await?.first().map(read).transpose()
+        let transaction = Transaction::begin(&self.pool, begin).await?;
+        Ok(transaction.commit(vec![statement]).await?.pop().unwrap_or_default())
     }
 }

@@ -8,8 +8,9 @@ use std::str::FromStr;
 use serde::de::DeserializeOwned;
 use time::OffsetDateTime;
 use tokio_postgres::Row;
-use tokio_postgres::types::{FromSql, Json, Type};
+use tokio_postgres::types::{FromSql, FromSqlOwned, Json, Type};
 
+use super::errors::Failure;
 use crate::clock::Timestamp;
 use crate::ledger::{
     Account, AccountId, Currency, Entry, EventId, Key, Minor, Movement, ParkedId, Position,
@@ -105,6 +106,11 @@ impl FromSql<'_> for Anything {
     fn accepts(_: &Type) -> bool {
         true
     }
+}
+
+/// The first column of the first row.
+pub(super) fn first_value<T: FromSqlOwned>(rows: &[Row]) -> Read<Option<T>> {
+    Ok(rows.first().map(|row| row.try_get(0)).transpose().map_err(Failure::from)?)
 }
 
 pub(super) fn account(row: &Row) -> Read<Account> {

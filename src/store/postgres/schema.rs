@@ -11,7 +11,7 @@ impl PostgresStore {
     /// Leaves a current schema alone: even a `CREATE` that finds nothing to do locks out payments.
     pub(crate) async fn apply_schema(&self) -> Result<(), StoreError> {
         match self.last_migration().await? {
-            None => Transaction::whole(&self.pool, SCHEMA).await?,
+            None => Transaction::run_script(&self.pool, SCHEMA).await?,
             Some(last) => {
                 for migration in MIGRATIONS.iter().filter(|migration| migration.number > last) {
                     self.migrate(migration).await?;

@@ -5,7 +5,6 @@
 
 use deadpool_postgres::Pool;
 use futures_util::{StreamExt, stream};
-use tokio_postgres::Row;
 
 use super::positions::of_history;
 use super::statement::Statement;
@@ -21,7 +20,7 @@ pub(super) async fn of_account(
     page_size: usize,
 ) -> Result<Option<AccountAtInstant>, StoreError> {
     let mut transaction = Transaction::begin(pool, sql::BEGIN_SNAPSHOT).await?;
-    let found = read(&mut transaction, Statement::new(sql::ACCOUNT).text(id)).await?;
+    let found = transaction.query(Statement::new(sql::ACCOUNT).text(id)).await?;
     let Some(account) = found.first().map(rows::account).transpose()? else {
         transaction.roll_back().await?;
         return Ok(None);
@@ -47,13 +46,9 @@ impl Reader {
         };
         let rest = from..=Position::last_at(Timestamp::MAX);
         let query = of_history(sql::HISTORY_OLDEST_FIRST, &self.account, rest);
-        let found = read(&mut self.transaction, query.count(self.page_size)).await?;
+        let found = self.transaction.query(query.count(self.page_size)).await?;
         let records: Vec<_> = found.iter().map(rows::record).collect::<Result<_, _>>()?;
         self.from = records.last().and_then(|last| last.entry.position().next());
         Ok(Some((records, self)))
     }
-}
-
-async fn read(transaction: &mut Transaction, query: Statement) -> Result<Vec<Row>, StoreError> {
-    Ok(transaction.send(vec![query]).await?.pop().unwrap_or_default())
 }

@@ -53,8 +53,8 @@ impl Statement {
         self.bind(count.try_into().unwrap_or(i64::MAX), Type::INT8)
     }
 
-    pub(super) fn time(self, at: impl Into<Option<Timestamp>>) -> Self {
-        self.bind(at.into().map(OffsetDateTime::from), Type::TIMESTAMPTZ)
+    pub(super) fn time(self, at: Timestamp) -> Self {
+        self.bind(OffsetDateTime::from(at), Type::TIMESTAMPTZ)
     }
 
     pub(super) fn format(self) -> Self {

@@ -64,6 +64,10 @@ impl Transaction {
         }
     }
 
+    pub(super) async fn query(&mut self, query: Statement) -> Result<Vec<Row>, Failure> {
+        Ok(self.send(vec![query]).await?.pop().unwrap_or_default())
+    }
+
     /// Sends the last statements and the COMMIT together. If one fails, PostgreSQL rolls back.
     pub(super) async fn commit(mut self, mut last: Vec<Statement>) -> Result<Replies, Failure> {
         let count = last.len();
@@ -78,17 +82,8 @@ impl Transaction {
         self.end(vec![Statement::script(sql::ROLLBACK)]).await.map(drop)
     }
 
-    /// Runs one statement as a transaction of its own, in one round trip.
-    pub(super) async fn only(
-        pool: &Pool,
-        begin: &'static str,
-        only: Statement,
-    ) -> Result<Vec<Row>, StoreError> {
-        Ok(Self::begin(pool, begin).await?.commit(vec![only]).await?.pop().unwrap_or_default())
-    }
-
     /// Runs a script that begins and ends a transaction of its own.
-    pub(super) async fn whole(pool: &Pool, script: &'static str) -> Result<(), Failure> {
+    pub(super) async fn run_script(pool: &Pool, script: &'static str) -> Result<(), Failure> {
         Self::begin(pool, script).await?.end(Vec::new()).await.map(drop)
     }
 

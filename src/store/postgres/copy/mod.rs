@@ -5,6 +5,7 @@ mod sql;
 mod write;
 
 use super::pool::PostgresStore;
+use super::rows;
 use super::sql::BEGIN_READ;
 use super::statement::Statement;
 use crate::store::StoreError;
@@ -31,6 +32,6 @@ impl PostgresStore {
     /// The same for every URL that leads to this ledger.
     pub(crate) async fn identity(&self) -> Result<String, StoreError> {
         let found = self.run(BEGIN_READ, Statement::new(sql::IDENTITY)).await?;
-        Ok(read::first_text(&found)?.unwrap_or_default())
+        Ok(rows::first_value(&found)?.unwrap_or_default())
     }
 }

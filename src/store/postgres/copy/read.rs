@@ -7,7 +7,6 @@ use tokio::sync::Mutex;
 
 use super::sql as copy_sql;
 use crate::store::copy::{ReadRows, Receipt, Row, Snapshot, Table, side_key_of};
-use crate::store::postgres::errors::Failure;
 use crate::store::postgres::pool::PostgresStore;
 use crate::store::postgres::reads::{side_rows_after, some_side_rows};
 use crate::store::postgres::statement::Statement;
@@ -30,19 +29,15 @@ impl Session for PostgresStore {
 }
 
 /// One read-only transaction, which ends when it is dropped. It locks no row.
-struct Instant(Mutex<Transaction>);
+struct SnapshotSession(Mutex<Transaction>);
 
 #[async_trait]
-impl Session for Instant {
+impl Session for SnapshotSession {
     async fn query(&self, query: Statement) -> Result<Found, StoreError> {
-        match self.0.lock().await.send(vec![query]).await {
-            Ok(mut replies) => Ok(replies.pop().unwrap_or_default()),
-            // Any failure ends the transaction, so another try could not see the same instant.
-            Err(failure) => {
-                let cause = StoreError::from(failure);
-                Err(StoreError::Fatal(format!("its snapshot was lost: {cause}")))
-            }
-        }
+        // Any failure ends the transaction, so another try could not see the same instant.
+        self.0.lock().await.query(query).await.map_err(|failure| {
+            StoreError::Fatal(format!("its snapshot was lost: {}", StoreError::from(failure)))
+        })
     }
 }
 
@@ -53,7 +48,7 @@ impl PostgresStore {
         // The first query fixes the instant.
         let first = Statement::new(copy_sql::HAS_A_LEDGER);
         transaction.send(vec![Statement::script(copy_sql::WAIT_WITHOUT_LIMIT), first]).await?;
-        Ok(Arc::new(Instant(Mutex::new(transaction))))
+        Ok(Arc::new(SnapshotSession(Mutex::new(transaction))))
     }
 }
 
@@ -90,7 +85,7 @@ impl<S: Session> ReadRows for S {
                 some_side_rows(&Vec::from_iter(&keys))
             }
             Table::Parked => by_id(copy_sql::SOME_PARKED),
-            Table::Events => by_id(copy_sql::SOME_EVENTS),
+            Table::Events => by_id(sql::SOME_EVENTS),
         };
         rows_of(table, &self.query(query).await?)
     }
@@ -100,7 +95,7 @@ impl<S: Session> ReadRows for S {
             return Ok(None);
         }
         let found = self.query(Statement::new(copy_sql::RECEIPT)).await?;
-        first_text(&found)?.as_deref().map(Receipt::from_text).transpose()
+        rows::first_value::<String>(&found)?.as_deref().map(Receipt::from_text).transpose()
     }
 }
 
@@ -113,8 +108,4 @@ fn rows_of(table: Table, found: &Found) -> Result<Vec<Row>, StoreError> {
         Table::Events => rows::event(row).map(Row::from),
     };
     found.iter().map(read).collect()
-}
-
-pub(super) fn first_text(found: &Found) -> Result<Option<String>, StoreError> {
-    Ok(found.first().map(|row| row.try_get(0)).transpose().map_err(Failure::from)?)
 }

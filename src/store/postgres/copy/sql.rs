@@ -100,7 +100,6 @@ pub(super) const TAKE_DOWN_FENCE: &str = "
 pub(super) const EVENTS_BY_ID: &str =
     "SELECT * FROM outgoing_events WHERE id > $1 ORDER BY id LIMIT $2";
 pub(super) const SOME_PARKED: &str = "SELECT * FROM parked WHERE id = ANY ($1)";
-pub(super) const SOME_EVENTS: &str = "SELECT * FROM outgoing_events WHERE id = ANY ($1)";
 
 pub(super) const DELETE_PARKED: &str = "DELETE FROM parked WHERE id = ANY ($1)";
 pub(super) const DELETE_EVENTS: &str = "DELETE FROM outgoing_events WHERE id = ANY ($1)";

@@ -6,8 +6,7 @@ use async_trait::async_trait;
 use super::sql;
 use crate::ledger::SideRow;
 use crate::ledger::plan::Commit;
-use crate::store::copy::Fence;
-use crate::store::copy::{CopyStep, Receipt, Row, RowWrite, WriteRows};
+use crate::store::copy::{CopyStep, Fence, Receipt, Row, RowWrite, WriteRows};
 use crate::store::postgres::arrays::Arrays;
 use crate::store::postgres::pool::PostgresStore;
 use crate::store::postgres::sql::BEGIN_WRITE;
@@ -76,7 +75,7 @@ impl PostgresStore {
 /// The rows of one step, by what is done with them. A parked or outgoing event is replaced by
 /// deleting and inserting it.
 #[derive(Default)]
-struct Sorted<'a> {
+struct StepRows<'a> {
     of_commits: Writes<'a>,
     old_parked: Vec<&'a Parked>,
     new_parked: Vec<&'a Parked>,
@@ -84,7 +83,7 @@ struct Sorted<'a> {
     new_events: Vec<&'a Outgoing>,
 }
 
-impl<'a> Sorted<'a> {
+impl<'a> StepRows<'a> {
     fn add(&mut self, write: &'a RowWrite) {
         let (old, new) = (write.old_row(), write.new_row());
         match old {
@@ -108,7 +107,7 @@ impl<'a> Sorted<'a> {
 }
 
 fn statements_of(writes: &[RowWrite]) -> Vec<Statement> {
-    let mut rows = Sorted::default();
+    let mut rows = StepRows::default();
     writes.iter().for_each(|write| rows.add(write));
     vec![
         rows.of_commits.call(Proposal::of(&Commit::default())),
