@@ -24,9 +24,11 @@ impl PostgresStore {
         after: Option<Position>,
     ) -> Result<Page<(Group, Total), Position>, StoreError> {
         let Some(positions) = history.remaining(after) else {
-            return Ok(Page { items: Vec::new(), next: None });
+            return Ok(Page::empty());
         };
-        let offsets = by.zone.offsets_from(positions.start().at).take(MOST_CLOCK_CHANGES);
+        // The query needs the first offset even if it uses no date.
+        let most_offsets = if by.has_dates() { MOST_CLOCK_CHANGES } else { 1 };
+        let offsets = by.zone.offsets_from(positions.start().at).take(most_offsets);
         let (changes, offsets): (Vec<_>, Vec<_>) = offsets
             .map(|(at, seconds)| (time::OffsetDateTime::from(at), i64::from(seconds)))
             .unzip();
