@@ -1,4 +1,4 @@
-//! Opening and reading accounts. Changing one is an operation, which is settled under a key.
+//! Opening, reading and renewing accounts. A client's change is an operation, settled under a key.
 
 use futures_util::TryStreamExt;
 

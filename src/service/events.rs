@@ -126,7 +126,7 @@ impl Service {
             |events: &[(Outgoing, T)]| Vec::from_iter(events.iter().map(|(it, _)| it.event.id));
         if !changed.is_empty() {
             let events = Vec::from_iter(changed.iter().map(|(after, _)| after));
-            let saved = self.change(|store| store.save_dispatches(&events)).await?;
+            let saved = self.write(|store| store.save_dispatches(&events)).await?;
             done.extend(changed.extract_if(.., |(after, _)| saved.contains(&after.event.id)));
         }
         if !changed.is_empty() {
@@ -159,6 +159,6 @@ impl Service {
     /// Deletes some events that are past their time and have nowhere left to go, and counts them.
     pub(crate) async fn delete_old_events(&self) -> Result<usize, StoreError> {
         let until = self.clock().now().minus(EVENT_LIFETIME);
-        self.change(|store| store.delete_old_events(until)).await
+        self.write(|store| store.delete_old_events(until)).await
     }
 }

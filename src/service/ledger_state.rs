@@ -4,7 +4,7 @@ use super::Service;
 use crate::idempotency::Budget;
 use crate::ledger::operations::SideChange;
 use crate::ledger::{RowKey, Versioned};
-use crate::store::{LedgerState, StateRow, Store, StoreError};
+use crate::store::{LedgerState, StateRow, StoreError};
 
 impl Service {
     /// As it was less than a minute ago.
@@ -38,8 +38,8 @@ impl Service {
             // Another process may have been quicker, so what counts is what is there afterwards.
             self.change_side_rows(&read, vec![change]).await?;
         }
-        let is_so = self.state_row().await?.is_some_and(|row| row.state == state);
-        if is_so { Ok(()) } else { Err(StoreError::Busy) }
+        let has_entered = self.state_row().await?.is_some_and(|row| row.state == state);
+        if has_entered { Ok(()) } else { Err(StoreError::Busy) }
     }
 
     /// Whether it has no account, no record and no parked event.
@@ -48,17 +48,5 @@ impl Service {
         Ok(self.accounts().page(1).await?.items.is_empty()
             && self.records_and_amendments().page(1).await?.items.is_empty()
             && self.parked_events().page(1).await?.items.is_empty())
-    }
-
-    /// As [`Self::ask`], for a write that is no commit.
-    pub(super) async fn change<'a, T, F>(
-        &'a self,
-        call: impl Fn(&'a dyn Store) -> F,
-    ) -> Result<T, StoreError>
-    where
-        F: Future<Output = Result<T, StoreError>>,
-    {
-        self.ledger_state().await?.admit_write()?;
-        self.ask(call).await
     }
 }

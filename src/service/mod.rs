@@ -130,7 +130,7 @@ impl Service {
         Self { budgeting: Budgeting::PerCall(budget), ..self.clone() }
     }
 
-    /// A clone whose filters give up after a few reads, for a part of a page that nobody has asked for.
+    /// A clone whose filters give up after a few reads, for what a console page shows unasked.
     pub(crate) fn glancing(&self) -> Self {
         Self { is_glancing: true, ..self.clone() }
     }
@@ -187,5 +187,14 @@ impl Service {
         F: Future<Output = Result<T, StoreError>>,
     {
         self.protocol.retrying(self.budget(), move || call(&*self.protocol.store)).await
+    }
+
+    /// The same for a write that is no commit, which a ledger that is a copy or is retired refuses too.
+    async fn write<'a, T, F>(&'a self, call: impl Fn(&'a dyn Store) -> F) -> Result<T, StoreError>
+    where
+        F: Future<Output = Result<T, StoreError>>,
+    {
+        self.ledger_state().await?.admit_write()?;
+        self.ask(call).await
     }
 }

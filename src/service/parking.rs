@@ -11,17 +11,17 @@ const EVENTS_PER_PAGE: usize = 100;
 impl Service {
     /// Stores the event unless its id is parked already, and says whether it was new.
     pub(crate) async fn park(&self, event: &Parked) -> Result<bool, StoreError> {
-        self.change(|store| store.park(event)).await
+        self.write(|store| store.park(event)).await
     }
 
     /// Writes a changed event, unless it has been unparked meanwhile.
     pub(crate) async fn repark(&self, mut event: Parked) -> Result<(), StoreError> {
         event.tries = event.tries.saturating_add(1);
-        self.change(|store| store.repark(&event)).await
+        self.write(|store| store.repark(&event)).await
     }
 
     pub(crate) async fn unpark(&self, id: ParkedId) -> Result<(), StoreError> {
-        self.change(|store| store.unpark(id)).await
+        self.write(|store| store.unpark(id)).await
     }
 
     pub(crate) async fn parked_event(&self, id: ParkedId) -> Result<Option<Parked>, StoreError> {

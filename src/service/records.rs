@@ -1,4 +1,4 @@
-//! Reading records.
+//! Reading records, and noting a tax that was learned late.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -28,7 +28,7 @@ pub(crate) fn listed_kinds() -> impl Iterator<Item = Kind> {
 /// Fewer records than this are read together with those of other lists.
 const SHORT_LIST: usize = 20;
 
-/// Of the first records of each id's list, those that are all of it.
+/// Sorts the first records of several lists into those lists, and keeps the ones that are complete.
 fn short_lists<Id: Eq + Hash>(
     ids: Vec<Id>,
     first: Option<Vec<Record>>,
@@ -60,9 +60,8 @@ impl Service {
             taxed.progress.details.late_tax = Some(LateTax { amount, learned_at });
             taxed.progress.version = taxed.progress.version.saturating_add(1);
             let change = Change::writing(Some(deposit.clone().into()), taxed.into(), learned_at);
-            self.protocol
-                .write_if_unchanged(&Commit { changes: vec![change], ..Commit::default() })
-                .await
+            let commit = Commit { changes: vec![change], ..Commit::default() };
+            self.protocol.write_if_unchanged(&commit).await
         };
         self.protocol.retrying(self.budget(), write).await
     }

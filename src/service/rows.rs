@@ -6,8 +6,7 @@ use std::sync::Arc;
 use super::Service;
 use super::pages::ITEMS_PER_PAGE;
 use crate::ledger::SideRow;
-use crate::store::copy::Fence;
-use crate::store::copy::{CopyStep, ReadRows, Receipt, Row, RowId, Table, WriteRows};
+use crate::store::copy::{CopyStep, Fence, ReadRows, Receipt, Row, RowId, Table, WriteRows};
 use crate::store::{StateRow, StoreError};
 
 #[derive(Clone)]
@@ -114,10 +113,9 @@ impl WritableRows {
     }
 
     pub(crate) async fn fence(&self, fence: Fence) -> Result<(), StoreError> {
-        let mut after = None;
+        let mut after: Option<String> = None;
         loop {
-            let from: Option<String> = after;
-            after = self.rows.service.ask(|_| self.store.fence(fence, from.as_deref())).await?;
+            after = self.rows.service.ask(|_| self.store.fence(fence, after.as_deref())).await?;
             if after.is_none() {
                 return Ok(());
             }

@@ -132,18 +132,15 @@ impl Service {
     ) -> Result<Page<Account, AccountId>, StoreError> {
         // The start of an id is an id too.
         let Ok(id) = prefix.parse::<AccountId>() else {
-            return Ok(Page { items: Vec::new(), next: None });
+            return Ok(Page::empty());
         };
         let pages = Pages::new(self, move |store, after: Option<AccountId>, size| {
             let prefix = id.clone();
             Box::pin(async move { store.accounts_narrowed_to(&prefix, after.as_ref(), size).await })
         });
         let matches = |account: &Account| {
-            account
-                .id
-                .as_str()
-                .get(..prefix.len())
-                .is_some_and(|it| it.eq_ignore_ascii_case(prefix))
+            let start = account.id.as_str().get(..prefix.len());
+            start.is_some_and(|start| start.eq_ignore_ascii_case(prefix))
         };
         let pages = pages.after(after).of_size(ITEMS_PER_FILTERED_READ.max(limit));
         pages.filtered_page(limit, matches, |account| account.id.clone()).await

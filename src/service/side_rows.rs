@@ -33,6 +33,6 @@ impl Service {
         let mut commit =
             Commit { changes: changes.into_iter().map(change).collect(), ..Commit::default() };
         commit.changes.sort_by(|one, other| one.key.cmp(&other.key));
-        self.protocol.retrying(self.budget(), || self.protocol.write_if_unchanged(&commit)).await
+        self.ask(|_| self.protocol.write_if_unchanged(&commit)).await
     }
 }
