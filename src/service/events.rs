@@ -31,8 +31,11 @@ impl Service {
         Ok(self.events_by_id(&[id]).await?.pop())
     }
 
+    /// Oldest first, so that those which have waited longest get their turns first.
     async fn events_by_id(&self, ids: &[EventId]) -> Result<Vec<Outgoing>, StoreError> {
-        self.ask(|store| store.events_by_id(ids)).await
+        let mut events = self.ask(|store| store.events_by_id(ids)).await?;
+        events.sort_by_key(|it| it.event.position());
+        Ok(events)
     }
 
     /// One page, newest first. May lag. `None` if the filter names an account that does not exist.
@@ -93,11 +96,13 @@ impl Service {
         id: EventId,
         change: impl Fn(&mut Outgoing) -> T,
     ) -> Result<Option<(Outgoing, T)>, StoreError> {
+        let mut stored = self.events_by_id(&[id]).await?;
         for _ in 0..MAX_TRIES_TO_DISPATCH {
-            let (mut changed, left) = self.try_dispatches(&[id], &change).await?;
-            if left.is_empty() {
-                return Ok(changed.pop());
+            let (mut done, unsaved) = self.save_changed(stored, &change).await?;
+            if unsaved.is_empty() {
+                return Ok(done.pop());
             }
+            stored = unsaved;
         }
         Err(StoreError::Busy)
     }
@@ -108,9 +113,16 @@ impl Service {
         ids: &[EventId],
         change: impl Fn(&mut Outgoing) -> T,
     ) -> Result<(Vec<(Outgoing, T)>, Vec<EventId>), StoreError> {
-        let mut stored = self.events_by_id(ids).await?;
-        // Events that have waited longest get their turns first.
-        stored.sort_by_key(|it| it.event.position());
+        let (done, unsaved) = self.save_changed(self.events_by_id(ids).await?, change).await?;
+        Ok((done, unsaved.iter().map(|it| it.event.id).collect()))
+    }
+
+    /// Gives the events that are done, and those that someone else had, as they are stored now.
+    async fn save_changed<T>(
+        &self,
+        stored: Vec<Outgoing>,
+        change: impl Fn(&mut Outgoing) -> T,
+    ) -> Result<(Vec<(Outgoing, T)>, Vec<Outgoing>), StoreError> {
         let (mut done, mut changed) = (Vec::new(), Vec::new());
         for before in stored {
             let mut after = before.clone();
@@ -122,19 +134,20 @@ impl Service {
                 changed.push((after, result));
             }
         }
-        let ids_of =
-            |events: &[(Outgoing, T)]| Vec::from_iter(events.iter().map(|(it, _)| it.event.id));
         if !changed.is_empty() {
             let events = Vec::from_iter(changed.iter().map(|(after, _)| after));
             let saved = self.write(|store| store.save_dispatches(&events)).await?;
             done.extend(changed.extract_if(.., |(after, _)| saved.contains(&after.event.id)));
         }
-        if !changed.is_empty() {
-            // Our own write, met again after a lost reply.
-            let stored = self.events_by_id(&ids_of(&changed)).await?;
-            done.extend(changed.extract_if(.., |(after, _)| stored.contains(after)));
+        if changed.is_empty() {
+            return Ok((done, Vec::new()));
         }
-        Ok((done, ids_of(&changed)))
+        let ids = Vec::from_iter(changed.iter().map(|(after, _)| after.event.id));
+        let mut unsaved = self.events_by_id(&ids).await?;
+        // Our own write, met again after a lost reply.
+        done.extend(changed.into_iter().filter(|(after, _)| unsaved.contains(after)));
+        unsaved.retain(|it| done.iter().all(|(saved, _)| saved.event.id != it.event.id));
+        Ok((done, unsaved))
     }
 
     /// Announces the account's grants whose `remind_at` has come, and counts them.
@@ -148,7 +161,9 @@ impl Service {
         let plan = |account: Option<&Account>| {
             let mut commit = reminders(account?.clone(), now)?;
             // If another has fallen due since, they are all left to the next sweep.
-            commit.events.iter().all(|event| is_new.contains_key(&event.id)).then_some(())?;
+            if commit.events.iter().any(|event| !is_new.contains_key(&event.id)) {
+                return None;
+            }
             commit.events.retain(|event| is_new.get(&event.id) == Some(&true));
             Some(commit)
         };
