@@ -63,10 +63,10 @@ impl<'a> Attempt<'a> {
         let running = self.protocol.running_keys.start(self.stamp.id);
         let state = match running {
             Some(_) => self.claim_and_read().await,
-            None => self
-                .record(self.work)
-                .await
-                .map(|it| it.map_or(KeyState::Processing, KeyState::Completed)),
+            None => {
+                let record = self.record(self.work).await;
+                record.map(|it| it.map_or(KeyState::Processing, KeyState::Completed))
+            }
         };
         match state {
             Ok(KeyState::Free(rows)) => self.commit(rows, pass).await,
@@ -127,7 +127,8 @@ impl<'a> Attempt<'a> {
         let (mut member, ending) = Member::new(Arc::new(request.into()), &self.stamp, self.work);
         member.accounts = Vec::from_iter(accounts_of(&self.stamp, &rows));
         self.protocol.effort.note_account(member.accounts.first());
-        (member.weight, member.rows, member.pass) = (weight_of(&self.stamp, &rows), rows, pass);
+        member.weight = weight_of(&self.stamp, &rows);
+        (member.rows, member.pass) = (rows, pass);
         match self.protocol.commit(vec![member], ending.within(self.work)).await {
             Ending::Committed(entry) => (Outcome::Stored(entry), Exit::Committed),
             Ending::MetOwnCommit(entry) => (Outcome::Stored(entry), Exit::MetOwnCommit),

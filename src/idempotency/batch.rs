@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::admission::{Demand, Waiter};
-use super::member::{Awaited, BatchId, Ending, Member, replay, weight_of};
+use super::member::{Awaited, BatchId, Ending, Member, only_account, replay, weight_of};
 use super::{Budget, Outcome, Protocol};
 use crate::clock::Timestamp;
 use crate::ledger::operations::{OwnedRequest, Stamp};
@@ -44,22 +44,20 @@ pub(super) async fn settle(
     let batch = Some(BatchId(protocol.clock.random()));
     let (mut members, mut awaited) = (Vec::new(), Vec::new());
     for (index, accounts) in turns_of(&stamps, &parents).into_iter().enumerate() {
-        let request = &requests[index];
-        let (mut member, ending) = Member::new(Arc::clone(&owned[index]), &stamps[index], budget);
-        (member.weight, member.pass) = (
-            weight_of(&stamps[index], &parents),
-            pass.part_for(&accounts, member.request.operation.parent().is_some()),
-        );
-        (member.batch, member.accounts) = (batch, accounts);
+        let (stamp, parent) = (&stamps[index], requests[index].operation.parent());
+        let (mut member, ending) = Member::new(Arc::clone(&owned[index]), stamp, budget);
+        member.batch = batch;
+        member.weight = weight_of(stamp, &parents);
+        member.pass = pass.part_for(&accounts, parent.is_some());
+        member.accounts = accounts;
         awaited.push(ending);
-        match request.operation.parent().and_then(|id| unreadable.get(&RowKey::Record(id))) {
+        match parent.and_then(|id| unreadable.get(&RowKey::Record(id))) {
             Some(error) => member.end(Ending::Failed(error.clone())),
             None => members.push(member),
         }
     }
     drop(pass);
-    let mut accounts = members.iter().flat_map(|member| &member.accounts);
-    protocol.effort.note_account(accounts.next().filter(|only| accounts.all(|it| it == *only)));
+    protocol.effort.note_account(only_account(&members));
     protocol.commit(members, outcomes(&stamps, awaited, budget)).await
 }
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::member::{Ending, Member};
+use super::member::{Ending, Member, only_account};
 use super::reading::unread_by;
 use super::setback::Setback;
-use super::writing::{REPLANS_WITHOUT_A_PAUSE, release};
+use super::writing::{REPLANS_WITHOUT_A_PAUSE, release_locks};
 use super::{Budget, Protocol};
 use crate::clock::Timestamp;
 use crate::ledger::operations::{Request, Stamp};
@@ -231,7 +231,7 @@ impl<'a> Group<'a> {
     async fn unlock(&mut self) -> Result<(), StoreError> {
         match self.locks.take() {
             None => Ok(()),
-            locks => self.protocol.once(self.budget, release(locks)).await,
+            locks => self.protocol.once(self.budget, release_locks(locks)).await,
         }
     }
 
@@ -280,12 +280,15 @@ impl<'a> Group<'a> {
     /// lead to others, on which the operation would take effect out of order. So it does not count.
     fn end_those_without_a_turn(&mut self) {
         self.end_some(|member, rows| {
-            member.batch.and(member.request.operation.parent())?;
+            if member.batch.is_none() || member.request.operation.parent().is_none() {
+                return None;
+            }
             let request = member.request.borrowed();
             let stamp = member.stamp(&request, member.earliest);
-            let has_a_turn =
-                accounts_of(&stamp, rows).iter().all(|id| member.accounts.contains(id));
-            let without_parent = (!has_a_turn).then(|| stamp.decide(&ReadSet::default()))?;
+            if accounts_of(&stamp, rows).iter().all(|id| member.accounts.contains(id)) {
+                return None;
+            }
+            let without_parent = stamp.decide(&ReadSet::default());
             without_parent.err().map(|why| member.rejection(why))
         });
     }
@@ -293,8 +296,5 @@ impl<'a> Group<'a> {
 
 /// Waiting for an account is fair only if every member needs it.
 fn account_to_wait_for(members: &[Member]) -> Option<&AccountId> {
-    let first = members.first()?;
-    let mut accounts = members.iter().flat_map(|member| &member.accounts);
-    let only = accounts.next().filter(|only| accounts.all(|other| other == *only));
-    first.tries.contended.as_ref().or(only)
+    members.first()?.tries.contended.as_ref().or(only_account(members))
 }

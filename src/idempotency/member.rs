@@ -165,6 +165,12 @@ impl Awaited {
     }
 }
 
+/// The account that the members need, if between them they need just one.
+pub(super) fn only_account(members: &[Member]) -> Option<&AccountId> {
+    let mut accounts = members.iter().flat_map(|member| &member.accounts);
+    accounts.next().filter(|first| accounts.all(|other| other == *first))
+}
+
 /// Counts two for each record that the operation reads, since it usually updates that record and
 /// adds a child to it, and one for each counter.
 pub(super) fn weight_of(stamp: &Stamp<'_>, rows: &ReadSet) -> usize {

@@ -64,10 +64,6 @@ impl Queue {
         Self { members: VecDeque::new(), limits }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.members.is_empty()
-    }
-
     pub(super) fn add(&mut self, members: Vec<Member>) {
         self.members.extend(members);
     }
@@ -103,7 +99,8 @@ impl Queue {
     pub(super) fn next_change(&self, running: &[&Running], now: Instant) -> Option<Instant> {
         let of_members =
             |member: &Member| [member.tries.paused_until, Some(member.budget.last_start())];
-        let of_groups = running.iter().filter(|_| !self.is_empty()).map(|group| group.slow_from);
+        let of_groups =
+            running.iter().filter(|_| !self.members.is_empty()).map(|group| group.slow_from);
         let times = self.members.iter().flat_map(of_members).chain(of_groups).flatten();
         times.filter(|time| *time > now).min()
     }

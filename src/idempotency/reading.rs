@@ -11,20 +11,23 @@ use crate::store::StoreError;
 const ROWS_PER_READ: usize = 100;
 
 /// The rows that the request needs next, given those that have been read.
-pub(super) fn unread_by(request: &Stamp<'_>, rows: &ReadSet, with_accounts: bool) -> Vec<RowKey> {
-    let mut keys = request.reads(rows);
+pub(super) fn unread_by(stamp: &Stamp<'_>, rows: &ReadSet, with_accounts: bool) -> Vec<RowKey> {
+    let mut keys = stamp.reads(rows);
     if with_accounts {
-        keys.extend(accounts_of(request, rows).into_iter().map(RowKey::Account));
-        keys.extend(request.counters(rows));
+        keys.extend(accounts_of(stamp, rows).into_iter().map(RowKey::Account));
+        keys.extend(stamp.counters(rows));
     }
     keys.into_iter().filter(|key| !rows.has_read(key)).collect()
 }
 
 impl Protocol {
     /// The commit that needs no read, unless this process knows that an account would refuse it.
-    pub(super) fn shortcut(&self, requests: &[Stamp<'_>]) -> Option<Commit> {
-        let limits = Some(self.store.limits()).filter(|limits| limits.has_shortcut)?;
-        shortcut(requests, limits.capacity).filter(|commit| {
+    pub(super) fn shortcut(&self, stamps: &[Stamp<'_>]) -> Option<Commit> {
+        let limits = self.store.limits();
+        if !limits.has_shortcut {
+            return None;
+        }
+        shortcut(stamps, limits.capacity).filter(|commit| {
             commit.plain_payments.iter().all(|it| {
                 let known = self.recent.get(&RowKey::Account(it.account.clone()));
                 known.as_ref().and_then(Versioned::account).is_none_or(|account| it.suit(account))
@@ -34,8 +37,8 @@ impl Protocol {
 
     /// Whether to read a request's accounts before it is queued. Where there are claims, that takes
     /// no more time than the claim does, and a refused commit costs as much as a written one.
-    pub(super) fn reads_accounts_ahead(&self, request: &Stamp<'_>) -> bool {
-        self.store.claims().is_some() && self.shortcut(&[*request]).is_none()
+    pub(super) fn reads_accounts_ahead(&self, stamp: &Stamp<'_>) -> bool {
+        self.store.claims().is_some() && self.shortcut(&[*stamp]).is_none()
     }
 
     /// One try.

@@ -34,10 +34,8 @@ impl SharedReads {
         // After a failure each reads by itself, which shows whose error that is.
         let Ok(rows) = protocol.read(&Vec::from_iter(keys)).await else { return };
         for (keys, reply) in readers {
-            drop(
-                reply
-                    .send(ReadSet::of(&keys, keys.iter().filter_map(|key| rows.row(key)).cloned())),
-            );
+            let found = keys.iter().filter_map(|key| rows.row(key)).cloned();
+            drop(reply.send(ReadSet::of(&keys, found)));
         }
     }
 }

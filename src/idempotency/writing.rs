@@ -27,11 +27,9 @@ impl Protocol {
             Ok(()) => {
                 self.recent.committed(proposal.commit);
                 // Sending fails only if the process has no sender of events.
-                proposal
-                    .commit
-                    .events
-                    .iter()
-                    .for_each(|event| drop(self.new_events.send(event.id)));
+                for event in &proposal.commit.events {
+                    drop(self.new_events.send(event.id));
+                }
             }
             Err(Refusal::Stale { rows, .. }) => self.recent.corrected_by(rows),
             Err(Refusal::KeysRunning(_) | Refusal::Contended(_)) => {}
@@ -43,7 +41,7 @@ impl Protocol {
     pub(crate) async fn write_if_unchanged(&self, commit: &Commit) -> Result<bool, StoreError> {
         match self.write(Proposal::of(commit), None).await? {
             Ok(()) => Ok(true),
-            Err(Refusal::Stale { locks, .. }) => release(locks).await.map(|()| false),
+            Err(Refusal::Stale { locks, .. }) => release_locks(locks).await.map(|()| false),
             Err(Refusal::KeysRunning(_) | Refusal::Contended(_)) => Err(StoreError::Busy),
         }
     }
@@ -58,7 +56,7 @@ impl Protocol {
         let (mut rows, mut locks) = (self.read(&[RowKey::Account(id.clone())]).await?, None);
         for _ in 0..=REPLANS_WITHOUT_A_PAUSE {
             let Some(commit) = plan(rows.account(id)) else {
-                release(locks).await?;
+                release_locks(locks).await?;
                 return Ok(Err(rows.account(id).cloned()));
             };
             let proposal = Proposal { wait_for: Some(id), ..Proposal::of(&commit) };
@@ -68,11 +66,11 @@ impl Protocol {
                 Err(Refusal::KeysRunning(_) | Refusal::Contended(_)) => break,
             }
         }
-        release(locks).await.and(Err(StoreError::Busy))
+        release_locks(locks).await.and(Err(StoreError::Busy))
     }
 }
 
-pub(super) async fn release(locks: Option<Box<dyn Locks + '_>>) -> Result<(), StoreError> {
+pub(super) async fn release_locks(locks: Option<Box<dyn Locks + '_>>) -> Result<(), StoreError> {
     match locks {
         Some(locks) => locks.release().await,
         None => Ok(()),
