@@ -27,11 +27,11 @@ const SLOW_FOR: Duration = Duration::from_secs(10 * 60);
 
 pub(super) struct Lane {
     turns: Arc<Semaphore>,
-    state: Mutex<State>,
+    state: Mutex<LaneState>,
 }
 
 #[derive(Default)]
-struct State {
+struct LaneState {
     waiting: BTreeSet<EventId>,
     last_accepted: Option<Instant>,
     last_failed: Option<Instant>,
@@ -56,20 +56,21 @@ impl Lane {
     }
 
     /// `None` if the event is waiting here already, or too many are.
-    pub(super) fn join(self: Arc<Self>, id: EventId) -> Option<Place> {
+    pub(super) fn join(self: Arc<Self>, id: EventId) -> Option<PlaceInLane> {
         let has_joined = {
             let waiting = &mut self.state().waiting;
             waiting.len() < MOST_WAITING && waiting.insert(id)
         };
-        has_joined.then(|| Place { lane: self, id })
+        has_joined.then(|| PlaceInLane { lane: self, id })
     }
 
     pub(super) fn is_slow(&self) -> bool {
         self.state().slow_until.is_some_and(|until| Instant::now() < until)
     }
 
-    /// Halves the posts at once after an overload, and adds one for each round that is accepted.
-    fn adjust_width(&self, state: &mut State, result: &Result<(), Undelivered>) {
+    /// The width is the number of posts at once. An overload halves it, and it grows by one each time
+    /// that as many posts have been accepted.
+    fn adjust_width(&self, state: &mut LaneState, result: &Result<(), Undelivered>) {
         let width = POSTS_AT_ONCE - state.turns_withheld;
         match result {
             Err(failure) if failure.is_overload() => {
@@ -79,8 +80,8 @@ impl Lane {
                 state.accepted_at_this_width = 0;
             }
             Ok(()) if state.turns_withheld > 0 && state.accepted_at_this_width + 1 >= width => {
-                (state.turns_withheld, state.accepted_at_this_width) =
-                    (state.turns_withheld - 1, 0);
+                state.turns_withheld -= 1;
+                state.accepted_at_this_width = 0;
                 match state.turns_to_recall {
                     0 => self.turns.add_permits(1),
                     _ => state.turns_to_recall -= 1,
@@ -96,18 +97,18 @@ impl Lane {
         state.last_failed >= Some(since) && state.last_accepted < Some(since)
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, LaneState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// An event's place among those that wait. Dropping it leaves the lane.
-pub(super) struct Place {
+pub(super) struct PlaceInLane {
     lane: Arc<Lane>,
     id: EventId,
 }
 
-impl Place {
+impl PlaceInLane {
     /// Waits for as long as the destination accepts other events. `None` if it is down.
     pub(super) async fn turn(self) -> Option<Turn> {
         let mut permit = pin!(Arc::clone(&self.lane.turns).acquire_owned());
@@ -122,7 +123,7 @@ impl Place {
     }
 }
 
-impl Drop for Place {
+impl Drop for PlaceInLane {
     fn drop(&mut self) {
         self.lane.state().waiting.remove(&self.id);
     }

@@ -16,7 +16,7 @@ use crate::telemetry::Metric;
 const WORKING_TIME: Duration = Duration::from_secs(55);
 /// The longest that an event waits for its turn, in a round that skips slow destinations.
 const SHORT_WAIT: Duration = Duration::from_secs(10);
-/// Where a call costs far more than a row in it.
+/// For a store on which a call costs far more than a row in it.
 const EVENTS_PER_CALL: usize = 100;
 
 /// Dropping it ends its deliveries, which fall due again when their leases lapse.
@@ -73,12 +73,12 @@ impl Round {
             return;
         }
         let per_call = if self.outbox.service.prefers_few_calls() { EVENTS_PER_CALL } else { 1 };
-        let left = self.start_in_lists(&ids, per_call, settings).await;
-        self.start_in_lists(&left, 1, settings).await;
+        let left = self.start_in_chunks(&ids, per_call, settings).await;
+        self.start_in_chunks(&left, 1, settings).await;
     }
 
-    /// Gives the events that their lists could not take up.
-    async fn start_in_lists(
+    /// Gives the events that could not be taken up together with others.
+    async fn start_in_chunks(
         &mut self,
         ids: &[EventId],
         per_call: usize,
@@ -97,8 +97,8 @@ impl Round {
             (outbox.take_due(&ids, settings, free_turn, &mut report).await, report)
         };
         let at_once = outbox.service.spare_calls().get();
-        let lists = Vec::from_iter(ids.chunks(per_call).map(<[_]>::to_vec));
-        let mut takes = stream::iter(lists).map(take).buffer_unordered(at_once);
+        let chunks = Vec::from_iter(ids.chunks(per_call).map(<[_]>::to_vec));
+        let mut takes = stream::iter(chunks).map(take).buffer_unordered(at_once);
         let mut all_left = Vec::new();
         while let Some(((found, left), counts)) = takes.next().await {
             all_left.extend(left);
@@ -109,7 +109,7 @@ impl Round {
                     let (outbox, settings) = (outbox.clone(), settings.clone());
                     running.spawn(outbox.deliver(event.clone(), lease, Some(turn), settings));
                 }
-                for name in taken.left {
+                for name in taken.without_a_turn {
                     let Some(lane) = lane(&name) else { continue };
                     let Some(place) = lane.join(event.id) else {
                         *is_crowded = true;

@@ -14,7 +14,7 @@ const HOUR: u64 = 60 * MINUTE;
 const WAITS: [u64; 8] =
     [5, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 5 * HOUR, 10 * HOUR, 14 * HOUR, 20 * HOUR];
 /// For any try after those, and the most that `Retry-After` can ask for.
-const LONGEST_PAUSE: Duration = Duration::from_secs(24 * HOUR);
+const LONGEST_WAIT: Duration = Duration::from_secs(24 * HOUR);
 /// The first try that fails after this long is the last.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(72 * HOUR);
 
@@ -34,7 +34,7 @@ pub(super) struct Lease {
 pub(super) struct Taken<Turn> {
     pub(super) leases: Vec<(Lease, Turn)>,
     /// The destinations that had no turn to give, and whose deliveries are still due.
-    pub(super) left: Vec<String>,
+    pub(super) without_a_turn: Vec<String>,
     /// The destinations whose deliveries have just failed without a try.
     pub(super) abandoned: Vec<String>,
 }
@@ -56,15 +56,16 @@ pub(super) fn take_due<Turn>(
     turn_at: impl Fn(&str) -> Option<Turn>,
     now: Timestamp,
 ) -> Taken<Turn> {
-    let mut taken = Taken { leases: Vec::new(), left: Vec::new(), abandoned: Vec::new() };
-    let is_stale = outgoing.unrouted_since().is_some_and(|since| now.since(since) >= GIVE_UP_AFTER);
+    let mut taken = Taken { leases: Vec::new(), without_a_turn: Vec::new(), abandoned: Vec::new() };
+    let is_too_old =
+        outgoing.unrouted_since().is_some_and(|since| now.since(since) >= GIVE_UP_AFTER);
     let Outgoing { event, dispatch: Dispatch { is_routed, deliveries, .. }, .. } = outgoing;
     if !std::mem::replace(is_routed, true) {
         for (name, destination) in &settings.destinations {
             let is_new = deliveries.iter().all(|delivery| delivery.destination != *name);
             if is_new && destination.events.contains(&event.kind) {
                 let mut delivery = first_delivery(name, now);
-                if is_stale {
+                if is_too_old {
                     taken.abandon(&mut delivery, "not sent: no sender saw it within three days");
                 }
                 deliveries.push(delivery);
@@ -81,7 +82,7 @@ pub(super) fn take_due<Turn>(
                 delivery.next_try = now.plus(LEASE);
                 taken.leases.push((Lease { destination, until: delivery.next_try }, turn));
             } else {
-                taken.left.push(destination);
+                taken.without_a_turn.push(destination);
             }
         } else if now.since(delivery.since) < SETTINGS_SPREAD {
             delivery.next_try = delivery.since.plus(SETTINGS_SPREAD);
@@ -122,8 +123,8 @@ pub(super) fn note(
         return Some(delivery.status);
     };
     let usual = usize::try_from(delivery.failures).ok().and_then(|failures| WAITS.get(failures));
-    let usual = usual.map_or(LONGEST_PAUSE, |seconds| Duration::from_secs(*seconds));
-    let wait = usual.max(retry_after.unwrap_or_default()).min(LONGEST_PAUSE);
+    let usual = usual.map_or(LONGEST_WAIT, |seconds| Duration::from_secs(*seconds));
+    let wait = usual.max(retry_after.unwrap_or_default()).min(LONGEST_WAIT);
     delivery.next_try = now.plus(wait + wait * u32::from(jitter) / 2_560);
     delivery.failures = delivery.failures.saturating_add(1);
     delivery.last_error = Some(error.clone());

@@ -9,7 +9,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
 use super::courier::{Courier, Undelivered, post};
-use super::lane::{Lane, Place, Turn};
+use super::lane::{Lane, PlaceInLane, Turn};
 use super::schedule::{self, Lease, Taken};
 use crate::idempotency::Budget;
 use crate::ledger::{Event, EventId};
@@ -94,16 +94,14 @@ impl Outbox {
                 (Vec::new(), ids.to_vec())
             }),
         };
-        for (outgoing, taken) in &found {
-            taken
-                .abandoned
-                .iter()
-                .for_each(|name| *report += self.gave_up(outgoing.event.id, name));
+        let mut events = Vec::new();
+        for (Outgoing { event, .. }, taken) in found {
+            for destination in &taken.abandoned {
+                *report += self.gave_up(event.id, destination);
+            }
+            events.push((Arc::new(event), taken));
         }
-        (
-            found.into_iter().map(|(outgoing, taken)| (Arc::new(outgoing.event), taken)).collect(),
-            left,
-        )
+        (events, left)
     }
 
     /// Waits for a turn, and then makes one try unless another sender has. At `stop` it leaves the
@@ -112,7 +110,7 @@ impl Outbox {
         self,
         id: EventId,
         destination: String,
-        place: Place,
+        place: PlaceInLane,
         settings: Arc<Settings>,
         stop: Instant,
     ) -> DeliveryReport {
@@ -121,8 +119,8 @@ impl Outbox {
             return DeliveryReport { unfinished: true, ..report };
         };
         let only_ours = |name: &str| (name == destination).then_some(());
-        if let Some((event, mut taken)) =
-            self.take_due(&[id], &settings, only_ours, &mut report).await.0.pop()
+        let (mut found, _) = self.take_due(&[id], &settings, only_ours, &mut report).await;
+        if let Some((event, mut taken)) = found.pop()
             && let Some((lease, ())) = taken.leases.pop()
         {
             report += self.deliver(event, lease, turn, settings).await;
