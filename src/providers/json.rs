@@ -38,6 +38,10 @@ impl<'a> Json<'a> {
         self.value.is_none()
     }
 
+    pub(super) fn has(&self, pointer: &str) -> Result<bool, Invalid> {
+        Ok(!self.at(pointer)?.is_absent())
+    }
+
     /// Where it is in the event.
     pub(super) fn pointer(&self) -> &str {
         &self.pointer
@@ -56,7 +60,7 @@ impl<'a> Json<'a> {
         let found = match self.text().as_bytes().first() {
             Some(b'{') => self.required::<Fields<'a>>("")?.optional(name)?,
             Some(b'[') => {
-                let items: Vec<Raw<'a>> = self.required("")?;
+                let items: Vec<&'a RawValue> = self.required("")?;
                 name.parse().ok().and_then(|index| items.into_iter().nth(index))
             }
             _ => None,
@@ -65,7 +69,7 @@ impl<'a> Json<'a> {
     }
 
     pub(super) fn items(&self) -> Result<Vec<Self>, Invalid> {
-        let items = self.required::<Vec<Raw<'a>>>("")?.into_iter().enumerate();
+        let items = self.required::<Vec<&'a RawValue>>("")?.into_iter().enumerate();
         Ok(items.map(|(index, item)| self.child(&index.to_string(), Some(item))).collect())
     }
 
@@ -78,7 +82,7 @@ impl<'a> Json<'a> {
         let mut members = match self.text().as_bytes().first() {
             Some(b'[') => self.items()?,
             Some(b'{') => {
-                let fields = self.required::<BTreeMap<String, Raw<'a>>>("")?.into_iter();
+                let fields = self.required::<BTreeMap<String, &'a RawValue>>("")?.into_iter();
                 fields.map(|(name, value)| self.child(&name, Some(value))).collect()
             }
             _ => Vec::new(),
@@ -87,8 +91,8 @@ impl<'a> Json<'a> {
         Ok(members)
     }
 
-    fn child(&self, name: &str, value: Option<Raw<'a>>) -> Self {
-        let value = value.map(|Raw(value)| value).filter(|value| value.get() != "null");
+    fn child(&self, name: &str, value: Option<&'a RawValue>) -> Self {
+        let value = value.filter(|value| value.get() != "null");
         Self { value, pointer: format!("{}/{name}", self.pointer) }
     }
 
@@ -99,6 +103,21 @@ impl<'a> Json<'a> {
 
     pub(super) fn required<T: FromJson<'a>>(&self, pointer: &str) -> Result<T, Invalid> {
         self.optional(pointer)?.ok_or_else(|| self.fault(pointer, Invalid::new("is missing")))
+    }
+
+    pub(super) fn or_default<T: FromJson<'a> + Default>(
+        &self,
+        pointer: &str,
+    ) -> Result<T, Invalid> {
+        self.optional(pointer).map(Option::unwrap_or_default)
+    }
+
+    /// For a value that a provider keeps in one of several places.
+    pub(super) fn first_of<T: FromJson<'a>>(
+        &self,
+        pointers: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Option<T>, Invalid> {
+        pointers.into_iter().find_map(|it| self.optional(it.as_ref()).transpose()).transpose()
     }
 
     /// Seconds since 1970, or RFC 3339. A bad one counts as absent, as a time often is.
@@ -114,14 +133,6 @@ impl<'a> Json<'a> {
             whole if whole.is_empty() => invalid,
             pointer => invalid.within(&pointer),
         }
-    }
-}
-
-struct Raw<'a>(&'a RawValue);
-
-impl<'a> FromJson<'a> for Raw<'a> {
-    fn from_json(json: &'a RawValue) -> Result<Self, Invalid> {
-        Ok(Self(json))
     }
 }
 

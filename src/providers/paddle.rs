@@ -102,7 +102,7 @@ impl Paddle {
             return Ok(Event::no_money("origin", origin));
         }
         let (totals, items) = (data.at("/details/totals")?, data.member("items")?.items_if_any()?);
-        let total = |name| totals.optional::<Minor>(name).map(Option::unwrap_or_default);
+        let total = |name| totals.or_default::<Minor>(name);
         let lines = match data.at("/details/line_items")? {
             absent if absent.is_absent() => items.clone(),
             line_items => line_items.items()?,
@@ -160,8 +160,8 @@ impl Paddle {
             _ if prorated.is_absent() || is_whole => Role::Recurring,
             _ => Role::Proration,
         };
-        let money = |name| line.optional::<Minor>(name).map(Option::unwrap_or_default);
-        let (total, tax) = (money("/totals/total")?, money("/totals/tax")?);
+        let (total, tax): (Minor, Minor) =
+            (line.or_default("/totals/total")?, line.or_default("/totals/tax")?);
         // An item has no totals of its own.
         let listed = line.optional::<Minor>("/price/unit_price/amount").ok().flatten();
         let listed = listed

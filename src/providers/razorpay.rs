@@ -124,8 +124,8 @@ impl Razorpay {
         }
         let paid = subject.paid_with_extra(reference, collected, ("fee", fee));
         let may_be_of_a_plan = match entity(event, "invoice")? {
-            invoice if !invoice.is_absent() => !invoice.member("subscription_id")?.is_absent(),
-            _ => product.is_none() && !payment.member("invoice_id")?.is_absent(),
+            invoice if !invoice.is_absent() => invoice.has("/subscription_id")?,
+            _ => product.is_none() && payment.has("/invoice_id")?,
         };
         if goes_by_plans && may_be_of_a_plan {
             return Ok(paid.awaiting_operator(
@@ -134,8 +134,8 @@ impl Razorpay {
         }
         let Some(product) = by_product.filter(|_| is_product_named) else { return Ok(paid) };
 
-        let is_of_subscription = product == "subscription"
-            || !entity(event, product)?.member("subscription_id")?.is_absent();
+        let is_of_subscription =
+            product == "subscription" || entity(event, product)?.has("/subscription_id")?;
         Ok(match is_of_subscription {
             true if self.subscriptions => paid,
             true => paid.awaiting_operator(SUBSCRIPTIONS_ARE_OFF),
@@ -167,7 +167,7 @@ impl Razorpay {
     /// Razorpay takes a dispute's money only at its end.
     fn dispute(&self, event: &Json<'_>, outcome: &str) -> Result<Event, Invalid> {
         let (subject, dispute) = self.returned(event, "dispute")?;
-        let deducted = dispute.optional("/amount_deducted")?.unwrap_or(Minor::ZERO);
+        let deducted: Minor = dispute.or_default("/amount_deducted")?;
         let sum = || Scales::ISO.money(&dispute, "/amount_deducted", "/currency");
         Ok(match outcome {
             "lost" => subject.says(Way::Chargeback, Says::lost(sum()?)),

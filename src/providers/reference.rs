@@ -74,7 +74,7 @@ impl Reference {
     }
 
     pub(super) fn at(json: &Json<'_>, field: &str) -> Result<Self, Invalid> {
-        let Scalar(text) = json.optional("")?.unwrap_or_default();
+        let Scalar(text) = json.or_default("")?;
         Ok(Self::new(&text, field))
     }
 

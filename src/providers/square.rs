@@ -9,8 +9,8 @@ use super::reference::Reference;
 use super::signature::{BodyHmac, Hmac, Scheme};
 use super::{Event, Provider, Says, Way};
 use crate::input::{Fields, Invalid, Text, one_of};
+use crate::ledger::KeySpace;
 use crate::ledger::operations::Money;
-use crate::ledger::{KeySpace, Minor};
 
 /// The field of a payment that names the account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,7 +97,7 @@ impl Square {
         if let Some(source) = recorded.as_ref().filter(|_| !reference.is_named()) {
             return Ok(Event::no_money("source type", source));
         }
-        let tip = payment.optional::<Minor>("/tip_money/amount").map(Option::unwrap_or_default);
+        let tip = payment.or_default("/tip_money/amount");
         let event =
             subject.paid_with_extra(reference, money(&payment, "total_money")?, ("tip", tip));
         let reason =

@@ -3,7 +3,7 @@
 //! Refunds and disputes name only the PaymentIntent, so an invoice's deposit gets that key. Before
 //! API version 2025-03-31 the invoice names it. Since then only `invoice_payment.paid` does.
 
-use super::lines::{first_of, lines_of};
+use super::lines::lines_of;
 use super::payments::Purchase;
 use super::{SCALES, Stripe};
 use crate::input::Invalid;
@@ -104,10 +104,10 @@ impl Stripe {
             refund.required("/amount_refunded").map(|part| rest.saturating_sub(part))
         })?;
         // Before API version 2025-03-31 it names its refund, and does not say how much that is.
-        let has = |name| note.member(name).map(|it| !it.is_absent());
-        let sum = match (has("refund")? && !has("refunds")?, has("customer_balance_transaction")?) {
+        let has_unstated_refund = note.has("/refund")? && !note.has("/refunds")?;
+        let sum = match (has_unstated_refund, note.has("/customer_balance_transaction")?) {
             (false, _) => Some(unrefunded),
-            (true, false) => Some(note.optional("/out_of_band_amount")?.unwrap_or_default()),
+            (true, false) => Some(note.or_default("/out_of_band_amount")?),
             (true, true) => None,
         };
         let own = own.naming(self.account_field.on(note)?);
@@ -150,10 +150,10 @@ impl Stripe {
 
 /// An invoice that shows none, yet says that it is a subscription's, stands for one of its own.
 fn subscription_of(invoice: &Json<'_>) -> Result<Option<String>, Invalid> {
-    let reason = invoice.optional::<String>("/billing_reason")?.unwrap_or_default();
+    let reason = invoice.or_default::<String>("/billing_reason")?;
     let own = reason.starts_with("subscription").then_some("/id");
     let places = ["/parent/subscription_details/subscription", "/subscription/id", "/subscription"];
-    Ok(first_of(invoice, places.into_iter().chain(own))?.map(|Id(id)| id))
+    Ok(invoice.first_of(places.into_iter().chain(own))?.map(|Id(id)| id))
 }
 
 /// Stripe counts what it owes a customer as a negative balance.

@@ -54,7 +54,7 @@ fn read_line(
     ];
     Ok(Some(Line {
         role,
-        price: first_of(line, price)?.map(|Id(id)| id),
+        price: line.first_of(price)?.map(|Id(id)| id),
         quantity: line.optional("/quantity")?.map_or(Minor::clamped(1), Minor::abs),
         is_free: amount == Minor::ZERO && discount == Minor::ZERO,
         money: basis.part_of(with_tax, tax).abs(),
@@ -66,14 +66,7 @@ fn read_line(
 }
 
 fn detail<'a, T: FromJson<'a>>(line: &Json<'a>, pointer: &str) -> Result<Option<T>, Invalid> {
-    first_of(line, DETAILS.map(|place| format!("{place}{pointer}")))
-}
-
-pub(super) fn first_of<'a, T: FromJson<'a>>(
-    json: &Json<'a>,
-    pointers: impl IntoIterator<Item = impl AsRef<str>>,
-) -> Result<Option<T>, Invalid> {
-    pointers.into_iter().find_map(|it| json.optional(it.as_ref()).transpose()).transpose()
+    line.first_of(DETAILS.map(|place| format!("{place}{pointer}")))
 }
 
 /// Of the amounts in a list.

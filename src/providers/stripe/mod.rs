@@ -132,7 +132,7 @@ impl Provider for Stripe {
             ));
         }
         let (object, at) = (event.at("/data/object")?, event.time("/created"));
-        let mut read = if object.is_absent() && !event.at("/related_object")?.is_absent() {
+        let mut read = if object.is_absent() && event.has("/related_object")? {
             let subject = self.payments.about(event.required("/related_object/id")?, at);
             thin(event_type, subject, event.required("/id")?)
         } else {

@@ -1,6 +1,5 @@
 //! Stripe's PaymentIntents, charges and Checkout Sessions.
 
-use super::lines::first_of;
 use super::{SCALES, Stripe};
 use crate::input::Invalid;
 use crate::ledger::Minor;
@@ -34,7 +33,7 @@ impl Stripe {
 
     /// A charge of the older Charges API has no PaymentIntent that would report it.
     pub(super) fn charge(&self, subject: Subject<'_>, charge: &Json<'_>) -> Result<Event, Invalid> {
-        if !charge.at("/payment_intent")?.is_absent() {
+        if charge.has("/payment_intent")? {
             return Ok(Event::Ignored("it repeats `payment_intent.succeeded`".to_owned()));
         }
         if charge.optional("/captured")? == Some(false) {
@@ -82,7 +81,7 @@ impl Stripe {
         }
         let is_own = self.subscriptions && matches!(reference, Reference::Names(_));
         let subscription =
-            first_of(session, ["/subscription/id", "/subscription"])?.filter(|_| is_own);
+            session.first_of(["/subscription/id", "/subscription"])?.filter(|_| is_own);
         let subscriber =
             subscription.zip(reference.account().ok()).map(|(Id(subscription), account)| {
                 Event::Subscriber { space: self.payments.key_space.clone(), subscription, account }
@@ -120,7 +119,7 @@ impl Stripe {
             collected: SCALES.money(session, "/amount_total", "/currency")?,
             tax: session.required("/total_details/amount_tax"),
         };
-        let starts_subscription = !session.at("/subscription")?.is_absent()
+        let starts_subscription = session.has("/subscription")?
             || session.optional::<String>("/mode")?.as_deref() == Some("subscription");
         let event = match intent {
             None if starts_subscription => self.subscribed(own, session, purchase)?,
