@@ -13,6 +13,7 @@ use crate::ledger::{self, Amount, Instalments, Minor, PaidPeriod};
 
 const CUT_SHORT: &str =
     "the event has only the first of its lines, so give what all that they buy is worth";
+const TOO_MUCH: &str = "its lines come to more credits than an account can have";
 
 pub(super) struct Bill {
     pub(super) subscription: Option<String>,
@@ -89,8 +90,11 @@ impl Bill {
 
     /// Usage is owed, and buys no credit.
     fn cost_without_usage(&self) -> ledger::Price {
+        if self.is_cut_short {
+            return self.cost();
+        }
         let usage = self.costs().into_iter().filter(|(line, _)| line.role == Role::Usage);
-        usage.filter(|_| !self.is_cut_short).fold(self.cost(), |rest, (_, cost)| rest.less(&cost))
+        usage.fold(self.cost(), |rest, (_, cost)| rest.less(&cost))
     }
 
     /// What its lines buy, in money.
@@ -160,11 +164,14 @@ impl Catalogue {
         let has_no_period =
             bill.subscription.is_some() && newest.is_none() && credit != Credit::Nothing;
         let is_one_lot = self.prices.is_none() || doubt.is_some();
-        let grant = self.period_grant.as_ref().filter(|_| has_no_period && is_one_lot);
-        let grant = grant.map(|it| it.grant.clone());
+        let grant = if has_no_period && is_one_lot {
+            self.period_grant.as_ref().map(|it| it.grant.clone())
+        } else {
+            None
+        };
         let never_expires = grant.as_ref().is_some_and(|it| it.lifetime_seconds().is_none());
 
-        let bought =
+        let for_time =
             bill.lines.iter().filter(|it| matches!(it.role, Role::Recurring | Role::Proration));
         let mut event = subject.paid(reference, collected, credit).with_sale(|sale| {
             sale.grant = grant.or(sale.grant.take());
@@ -172,7 +179,7 @@ impl Catalogue {
             sale.details.cost =
                 lots.iter().filter_map(|lot| lot.cost.clone()).reduce(|all, it| all.plus(&it));
             sale.details.lots = lots;
-            sale.details.items = bought.filter_map(|line| self.item_of(bill, line)).collect();
+            sale.details.items = for_time.filter_map(|line| self.item_of(bill, line)).collect();
             sale.details.paid_otherwise =
                 bill.from_balance.saturating_add(bill.money_of(Role::Unused)).max(Minor::ZERO);
         });
@@ -284,8 +291,6 @@ impl Catalogue {
         Some(credits.err().into_iter().fold(event, Event::awaiting_amount))
     }
 }
-
-const TOO_MUCH: &str = "its lines come to more credits than an account can have";
 
 impl Lot {
     fn span(&self) -> Option<Span> {

@@ -83,10 +83,7 @@ impl Paddle {
             return self.by_lines(subject, reference, collected, data);
         }
         let tax = tax(&data.at("/details/totals")?);
-        let event = match self.basis {
-            Basis::Total => subject.paid(reference, collected, Credit::Whole),
-            Basis::BeforeTax => subject.paid_before_tax(reference, collected, tax.clone()),
-        };
+        let event = subject.paid_on_basis(self.basis, reference, collected, tax.clone());
         let event = event.showing_tax(tax.ok());
         Ok(event.with_sale(|sale| sale.details.converted = in_sellers_currency(sale, data)))
     }

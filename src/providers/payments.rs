@@ -145,11 +145,11 @@ impl Subject<'_> {
 
     /// The line at this place, whose id counts from 1.
     pub(super) fn line(&self, place: usize) -> Self {
-        self.payments.about(Id(format!("{}/{}", self.id(), place + 1)), self.report.occurred_at)
+        self.other_object(Id(format!("{}/{}", self.id(), place + 1)))
     }
 
-    /// Another object of the same event.
-    pub(super) fn renamed(self, id: Id) -> Self {
+    /// It shares only the event's time with this one.
+    pub(super) fn other_object(&self, id: Id) -> Self {
         self.payments.about(id, self.report.occurred_at)
     }
 
@@ -179,11 +179,13 @@ impl Subject<'_> {
         let sale = Sale { collected, credit, grant: payments.grant.clone(), details };
         let subscription = self.subscription.clone().filter(|_| !reference.is_named());
         let event = self.naming(reference.clone()).fact(Effect::Paid(sale));
+        if subscription.is_some() {
+            return event.changed(|fact| {
+                fact.subscription = subscription;
+                fact.may_be_foreign = payments.may_be_foreign(None);
+            });
+        }
         match (reference.account(), &reference) {
-            _ if subscription.is_some() => event.changed(|fact| {
-                (fact.subscription, fact.may_be_foreign) =
-                    (subscription, payments.may_be_foreign(None));
-            }),
             (Err(why), _) if payments.may_be_foreign(Some(&reference)) => Event::Ignored(why),
             (Err(why), _) => event.awaiting_operator(why),
             (Ok(_), Reference::Elsewhere { place, .. }) => {
@@ -194,14 +196,18 @@ impl Subject<'_> {
         }
     }
 
-    /// The account gets what was collected, less `tax`.
-    pub(super) fn paid_before_tax(
+    /// The account gets what was collected, with or without `tax`.
+    pub(super) fn paid_on_basis(
         self,
+        basis: Basis,
         reference: Reference,
         collected: Money,
         tax: Result<Minor, Invalid>,
     ) -> Event {
-        self.paid_less("tax", tax, reference, collected)
+        match basis {
+            Basis::Total => self.paid(reference, collected, Credit::Whole),
+            Basis::BeforeTax => self.paid_less("tax", tax, reference, collected),
+        }
     }
 
     /// The account gets what was collected, less a tip or a fee that is not the buyer's to spend.

@@ -76,10 +76,14 @@ impl ReturnId {
         space.key(format!("{}:{}", way.name(), self.id))
     }
 
+    /// Unlike `==`, it takes a cancellation and a refund with one id for one return, as their key does.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self.way.name() == other.way.name() && self.id == other.id
+    }
+
     pub(crate) fn may_be_same_money_as(&self, other: &Self) -> bool {
         let is_overall = self.way.is_overall() || other.way.is_overall();
-        self.to_string() == other.to_string()
-            || is_overall && self.way.overall() == other.way.overall()
+        self.is_same_as(other) || is_overall && self.way.overall() == other.way.overall()
     }
 }
 

@@ -123,7 +123,7 @@ impl Merge<'_, '_> {
         let of_its_return = |wanted: bool| {
             self.rows.closures().filter_map(move |closure| match &closure.scope {
                 Scope::Return { of, is_reversal, only }
-                    if of.to_string() == said.of.to_string() && *is_reversal == wanted =>
+                    if of.is_same_as(&said.of) && *is_reversal == wanted =>
                 {
                     Some((closure, only))
                 }

@@ -141,7 +141,7 @@ impl Stripe {
             (None, None) => Event::Ignored("it names no PaymentIntent".to_owned()),
             (None, Some(intent)) => {
                 let sum = SCALES.money(paid, "/amount_paid", "/currency")?;
-                own.renamed(intent).being_a_payment().fact(Effect::Linked(sum))
+                own.other_object(intent).being_a_payment().fact(Effect::Linked(sum))
             }
         };
         Ok(event.changed(|fact| fact.invoice = Some(invoice)))

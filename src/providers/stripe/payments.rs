@@ -6,7 +6,7 @@ use crate::ledger::Minor;
 use crate::ledger::operations::Money;
 use crate::providers::event::{quoted, unknown};
 use crate::providers::json::{Id, Json};
-use crate::providers::payments::{Basis, SUBSCRIPTIONS_ARE_OFF, Subject};
+use crate::providers::payments::{SUBSCRIPTIONS_ARE_OFF, Subject};
 use crate::providers::reference::Reference;
 use crate::providers::{Credit, Event, Sale};
 
@@ -98,7 +98,7 @@ impl Stripe {
         let is_free = session.optional("/amount_total")? == Some(Minor::ZERO);
         let intent: Option<Id> = session.optional("/payment_intent")?;
         let subject = match intent.clone() {
-            Some(intent) => own.clone().renamed(intent).being_a_payment(),
+            Some(intent) => own.other_object(intent).being_a_payment(),
             None if is_free => own.clone().being_a_payment(),
             None => own.clone(),
         };
@@ -178,7 +178,8 @@ impl Stripe {
         };
         let former_key =
             format!("{}:{}", if is_free { "paid" } else { "unclear:session" }, own.id());
-        let subject = own.renamed(invoice.clone()).of_payment(is_free.then(|| invoice.clone()));
+        let subject =
+            own.other_object(invoice.clone()).of_payment(is_free.then(|| invoice.clone()));
         let event = match self.catalogue.prices {
             Some(_) if self.subscriptions => subject
                 .paid(purchase.reference, purchase.collected, Credit::Whole)
@@ -205,10 +206,7 @@ impl Stripe {
     fn credited(&self, subject: Subject<'_>, purchase: Purchase<'_>) -> Result<Event, Invalid> {
         let Purchase { described_by, reference, collected, tax } = purchase;
         let Some(field) = &self.credit_field else {
-            return Ok(match self.basis {
-                Basis::Total => subject.paid(reference, collected, Credit::Whole),
-                Basis::BeforeTax => subject.paid_before_tax(reference, collected, tax),
-            });
+            return Ok(subject.paid_on_basis(self.basis, reference, collected, tax));
         };
         Ok(match described_by.member("metadata")?.member(field)?.optional("") {
             Ok(Some(credit)) => subject.paid(reference, collected, Credit::Named(credit)),
