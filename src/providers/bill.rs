@@ -2,10 +2,11 @@
 
 use super::catalogue::{Catalogue, Price};
 use super::event::Event;
-use super::fact::{Credit, Effect, Item, Lot};
+use super::fact::Effect;
 use super::line::{Credits, Line, Rate, Role, Span};
 use super::payments::Subject;
 use super::reference::Reference;
+use super::sale::{Credit, Item, Lot};
 use super::statement::{Credited, Says, Statement, UnusedTime, Way};
 use crate::input::Invalid;
 use crate::ledger::operations::Money;

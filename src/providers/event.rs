@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::fact::{Effect, Fact, Gist, Sale};
+use super::fact::{Effect, Fact, Gist};
+use super::sale::Sale;
 use super::statement::Statement;
 use crate::ledger::{AccountId, KeySpace, Kind, Minor};
 

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::catalogue::Price;
 use super::event::quoted;
-use super::fact::Item;
 use super::json::Json;
+use super::sale::Item;
 use crate::clock::Timestamp;
 use crate::ledger::{Boundaries, Every, Instalments, Minor};
 

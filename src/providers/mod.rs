@@ -15,6 +15,7 @@ mod paddle;
 mod payments;
 mod razorpay;
 mod reference;
+mod sale;
 mod signature;
 mod square;
 mod standard;
@@ -27,8 +28,9 @@ use http::HeaderMap;
 use sha2::{Digest, Sha256};
 
 pub(crate) use event::{Event, quoted};
-pub(crate) use fact::{Credit, Effect, Fact, Gist, Item, Lot, Sale, WARNING};
+pub(crate) use fact::{Effect, Fact, Gist, WARNING};
 pub(crate) use line::Rate;
+pub(crate) use sale::{Credit, Item, Lot, Sale};
 pub(crate) use signature::{Delivery, Draft, SignatureError, Signer};
 pub(crate) use statement::{Credited, ReturnId, Says, Statement, Way};
 

@@ -1,9 +1,10 @@
 //! What the payment providers share: their common settings, and how they make their facts.
 
 use super::event::{Event, quoted};
-use super::fact::{Credit, Effect, Fact, Gist, Sale, SaleDetails};
+use super::fact::{Effect, Fact, Gist};
 use super::json::{Id, Json};
 use super::reference::Reference;
+use super::sale::{Credit, Sale, SaleDetails};
 use super::statement::{ReturnId, Says, Statement, Way};
 use crate::clock::Timestamp;
 use crate::input::{Fields, Invalid, Text, one_of};

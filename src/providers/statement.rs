@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::fact::Item;
+use super::sale::Item;
 use crate::ledger::operations::Money;
 use crate::ledger::{Key, KeySpace, Kind, Minor};
 
