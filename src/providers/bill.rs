@@ -1,6 +1,6 @@
 //! An invoice by its lines: one sale for what they buy, and a return for each that gives time back.
 
-use super::catalogue::{Catalogue, Price};
+use super::catalogue::{Catalogue, ListedPrice};
 use super::event::Event;
 use super::fact::Effect;
 use super::line::{Credits, Line, Rate, Role, Span};
@@ -10,7 +10,7 @@ use super::sale::{Credit, Item, Lot};
 use super::statement::{Credited, Says, Statement, UnusedTime, Way};
 use crate::input::Invalid;
 use crate::ledger::operations::Money;
-use crate::ledger::{self, Amount, Instalments, Minor, PaidPeriod};
+use crate::ledger::{Amount, Instalments, Minor, PaidPeriod, Price};
 
 const CUT_SHORT: &str =
     "the event has only the first of its lines, so give what all that they buy is worth";
@@ -37,7 +37,7 @@ fn sum(all: impl Iterator<Item = Minor>) -> Minor {
 }
 
 /// Rounds the running total, so that the shares add up. Without any weight, they are equal.
-fn shared(
+fn shares_of(
     whole: Minor,
     weights: impl Iterator<Item = Minor> + Clone,
 ) -> impl Iterator<Item = Minor> {
@@ -71,26 +71,26 @@ impl Bill {
     }
 
     /// Of all that it buys, before unused time is taken off.
-    fn cost(&self) -> ledger::Price {
+    fn cost(&self) -> Price {
         let unused = |part: fn(&Line) -> Minor| sum(self.lines_that(Role::Unused).map(part));
         let total = self.total.saturating_add(unused(|line| line.total));
         let tax = self.tax.map(|tax| tax.saturating_add(unused(|line| line.tax)));
-        ledger::Price::clamped(total, tax.unwrap_or_default(), &self.collected.currency)
+        Price::clamped(total, tax.unwrap_or_default(), &self.collected.currency)
     }
 
-    /// Shares that among the lines, which need not show a discount or a tax of the whole bill.
-    fn costs(&self) -> Vec<(&Line, ledger::Price)> {
+    /// Shares its cost among the lines, which need not show a discount or a tax of the whole bill.
+    fn costs(&self) -> Vec<(&Line, Price)> {
         let cost = self.cost();
         let shows_tax = self.bought().any(|line| line.tax > Minor::ZERO);
-        let totals = shared(cost.amount, self.bought().map(|line| line.total));
+        let totals = shares_of(cost.amount, self.bought().map(|line| line.total));
         let taxes =
-            shared(cost.tax, self.bought().map(|it| if shows_tax { it.tax } else { it.total }));
-        let price = |(total, tax)| ledger::Price::clamped(total, tax, &cost.currency);
+            shares_of(cost.tax, self.bought().map(|it| if shows_tax { it.tax } else { it.total }));
+        let price = |(total, tax)| Price::clamped(total, tax, &cost.currency);
         self.bought().zip(totals.zip(taxes).map(price)).collect()
     }
 
     /// Usage is owed, and buys no credit.
-    fn cost_without_usage(&self) -> ledger::Price {
+    fn cost_without_usage(&self) -> Price {
         if self.is_cut_short {
             return self.cost();
         }
@@ -116,13 +116,13 @@ impl Bill {
 }
 
 impl Catalogue {
-    /// `main` finishes the event about the sale, which comes first.
+    /// The sale comes first, and `finish_sale` adds to it what only its provider knows.
     pub(super) fn sell(
         &self,
         subject: Subject<'_>,
         reference: Reference,
         bill: &Bill,
-        main: impl FnOnce(Event) -> Event,
+        finish_sale: impl FnOnce(Event) -> Event,
     ) -> Event {
         let unused = bill.lines.iter().enumerate().filter(|(_, line)| line.role == Role::Unused);
         let returns = unused.filter_map(|(place, line)| {
@@ -132,7 +132,7 @@ impl Catalogue {
         let unclear = self.prices.as_ref().and_then(|_| self.lots(bill).err());
         let waiting = |event| unclear.iter().fold(event, Event::awaiting_operator);
         let returns = Vec::from_iter(returns.map(waiting));
-        main(self.sale(subject, reference, bill)).and(returns)
+        finish_sale(self.sale(subject, reference, bill)).and(returns)
     }
 
     fn sale(&self, subject: Subject<'_>, reference: Reference, bill: &Bill) -> Event {
@@ -193,7 +193,7 @@ impl Catalogue {
         doubt.into_iter().fold(event, Event::awaiting_amount)
     }
 
-    pub(super) fn price_of(&self, line: &Line) -> Option<&Price> {
+    pub(super) fn price_of(&self, line: &Line) -> Option<&ListedPrice> {
         self.prices.as_ref()?.get(line.price.as_ref()?)
     }
 

@@ -15,12 +15,13 @@ const LONGEST_GRACE: u32 = 365 * DAY_IN_SECONDS;
 #[derive(Debug)]
 pub(super) struct Catalogue {
     /// `None` if a line is worth its money.
-    pub(super) prices: Option<BTreeMap<String, Price>>,
+    pub(super) prices: Option<BTreeMap<String, ListedPrice>>,
     pub(super) period_grant: Option<PeriodGrant>,
 }
 
+/// What one of the provider's prices gives, by `prices`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Price {
+pub(super) struct ListedPrice {
     pub(super) credits: Minor,
     pub(super) per: Option<Every>,
     /// It gives its credits even on a line that cost nothing.
@@ -55,7 +56,7 @@ impl Catalogue {
     }
 }
 
-impl FromJson<'_> for Price {
+impl FromJson<'_> for ListedPrice {
     fn from_json(json: &RawValue) -> Result<Self, Invalid> {
         let mut fields = Fields::from_json(json)?;
         let AmountOrZero(credits) = fields.required("credits")?;

@@ -154,7 +154,7 @@ impl Action {
 }
 
 impl Custom {
-    fn order(&self, action: Action, event: &Json<'_>) -> Result<DebitOrDeposit, Invalid> {
+    fn instruction(&self, action: Action, event: &Json<'_>) -> Result<DebitOrDeposit, Invalid> {
         let Layout { account: Pointer(account), amount: Pointer(amount), .. } = &self.layout;
         let currency = match &self.layout.currency {
             Place::At(Pointer(pointer)) => event.required(pointer)?,
@@ -199,7 +199,7 @@ impl Provider for Custom {
         let Id(id) = event.required(&self.layout.key.0)?;
         let key = format!("{action}:{id}").parse::<IdempotencyKey>();
         let key = key.map_err(|why| event.fault(&self.layout.key.0, why))?;
-        let instruction = self.order(action, event).map(|order| (order, Note::default()));
+        let instruction = self.instruction(action, event).map(|asked| (asked, Note::default()));
         let sent_at = match &self.layout.time {
             Some(Pointer(pointer)) => event.time(pointer),
             None => USUAL_TIMES.into_iter().find_map(|pointer| event.time(pointer)),

@@ -53,7 +53,7 @@ impl Event {
         if let Self::Several(parts) = &mut self {
             parts.retain(|part| !matches!(part, Self::Subscriber { .. }));
         }
-        self.each_changed(&|fact| {
+        self.each_changed(|fact| {
             fact.awaits_operator = Some(match &fact.awaits_operator {
                 Some(earlier) => format!("{earlier}; also, {reason}"),
                 None => reason.to_string(),
@@ -70,10 +70,10 @@ impl Event {
         self.changed(|fact| fact.former_key = Some(key))
     }
 
-    pub(super) fn each_changed(self, change: &dyn Fn(&mut Fact)) -> Self {
+    pub(super) fn each_changed(self, change: impl Fn(&mut Fact)) -> Self {
         match self {
             Self::Several(all) => {
-                Self::Several(all.into_iter().map(|it| it.changed(change)).collect())
+                Self::Several(all.into_iter().map(|it| it.changed(&change)).collect())
             }
             one => one.changed(change),
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::catalogue::Price;
+use super::catalogue::ListedPrice;
 use super::event::quoted;
 use super::json::Json;
 use super::sale::Item;
@@ -32,7 +32,7 @@ pub(super) struct Line {
     pub(super) is_free: bool,
     /// Its part of the total that the source credits. It is never negative.
     pub(super) money: Minor,
-    /// What it costs with tax, and that tax. Nor are these.
+    /// What it costs with tax, and that tax. Neither is ever negative.
     pub(super) total: Minor,
     pub(super) tax: Minor,
     pub(super) period: Option<Span>,
@@ -62,7 +62,7 @@ pub(crate) struct Rate {
 }
 
 impl Rate {
-    pub(super) fn of(line: &Line, price: &Price) -> Option<Self> {
+    pub(super) fn of(line: &Line, price: &ListedPrice) -> Option<Self> {
         let each = price.credits.times(line.quantity, Minor::clamped(1))?;
         Some(Self {
             each: if line.is_trial(Some(price)) { Minor::ZERO } else { each },
@@ -96,12 +96,12 @@ impl Span {
 }
 
 impl Line {
-    pub(super) fn is_trial(&self, price: Option<&Price>) -> bool {
+    pub(super) fn is_trial(&self, price: Option<&ListedPrice>) -> bool {
         self.is_free && !price.is_some_and(|price| price.is_free)
     }
 
     /// `price` is what the settings list for it. An error says why an operator must judge it.
-    pub(super) fn credits(&self, price: Option<&Price>) -> Result<Credits, String> {
+    pub(super) fn credits(&self, price: Option<&ListedPrice>) -> Result<Credits, String> {
         if self.is_trial(price) {
             return Ok(Credits::default());
         }

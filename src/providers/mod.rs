@@ -144,13 +144,13 @@ impl Source {
 
     fn read_event(&self, json: &Json<'_>, headers: &HeaderMap) -> Event {
         let event = self.provider.read(json, headers).unwrap_or_else(|why| unreadable(&why));
-        event.each_changed(&|fact| {
+        event.each_changed(|fact| {
             self.stamp(fact, json.text().as_bytes());
             // Unused time belongs to an earlier payment than the one that the event's ids lead to.
             if fact.unused_time().is_some() {
                 return;
             }
-            // Whatever is not an id there, such as an expanded object, only cannot be searched for.
+            // An expanded object in place of an id is no error: nobody can search for it, that is all.
             let id_at = |pointer: &&str| json.optional(pointer).ok().flatten().map(|Id(id)| id);
             fact.ids = self.provider.id_pointers().iter().filter_map(id_at).collect();
             if let (Effect::Unclear { key: key @ None, .. }, Some(id), Ok(data)) =
@@ -199,12 +199,12 @@ fn digest_of(text: &[u8]) -> String {
     hex::encode(Sha256::digest(text))
 }
 
-/// Those of the payment providers.
+/// The key spaces of the payment providers.
 pub(crate) fn key_spaces() -> [KeySpace; COLLECTING.len()] {
     COLLECTING.map(|(name, _)| KeySpace::provider(name))
 }
 
-/// Refuses the ids of the objects that an operator may take for a payment.
+/// False for the ids of Stripe's other objects, which an operator may mistake for a payment's.
 pub(crate) fn can_be_a_payment(space: &KeySpace, id: &str) -> bool {
     let others = ["cs_", "ch_", "py_", "in_", "evt_", "sub_", "cus_", "inpay_"];
     *space != KeySpace::provider("stripe") || !others.iter().any(|start| id.starts_with(start))

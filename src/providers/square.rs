@@ -16,18 +16,18 @@ use crate::ledger::operations::Money;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "snake_case", const_into_str, parse_err_ty = Invalid, parse_err_fn = one_of::<Self>)]
-pub(crate) enum AccountField {
+pub(crate) enum PaymentField {
     ReferenceId,
     /// A payment link passes on only this.
     Note,
 }
 
-impl Text for AccountField {}
+impl Text for PaymentField {}
 
 #[derive(Debug)]
 struct Square {
     payments: Payments,
-    account_field: AccountField,
+    account_field: PaymentField,
     signature: BodyHmac,
 }
 
@@ -40,7 +40,7 @@ pub(super) fn setup(name: &str, fields: &mut Fields<'_>) -> Result<Box<dyn Provi
     }
     let signature =
         BodyHmac { preamble: url, ..BodyHmac::new("x-square-hmacsha256-signature", Hmac::BASE64) };
-    let account_field = fields.optional("account_field")?.unwrap_or(AccountField::ReferenceId);
+    let account_field = fields.optional("account_field")?.unwrap_or(PaymentField::ReferenceId);
     Ok(Box::new(Square { payments: Payments::read(name, fields)?, account_field, signature }))
 }
 

@@ -33,7 +33,7 @@ impl Scheme for Credential {
             _ => None,
         };
         let offered = offered.ok_or_else(|| SignatureError::Malformed(HEADER.to_owned()))?;
-        secrets.include(&offered).then_some(()).ok_or(SignatureError::NoMatch)
+        secrets.contains(&offered).then_some(()).ok_or(SignatureError::NoMatch)
     }
 
     fn sign(&self, draft: &mut Draft, secrets: &Secrets) -> Result<(), Invalid> {

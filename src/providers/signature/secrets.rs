@@ -135,7 +135,7 @@ impl Secrets {
     }
 
     /// Compares hashes, so that not even a secret's length shows in the time taken.
-    pub(super) fn include(&self, offered: &[u8]) -> bool {
+    pub(super) fn contains(&self, offered: &[u8]) -> bool {
         let offered = Sha256::digest(offered);
         self.keys().any(|key| Sha256::digest(key).as_slice().ct_eq(&offered).into())
     }

@@ -4,7 +4,7 @@
 //! API version 2025-03-31 the invoice names it. Since then only `invoice_payment.paid` does.
 
 use super::lines::lines_of;
-use super::payments::Purchase;
+use super::payments::Collection;
 use super::{SCALES, Stripe};
 use crate::input::Invalid;
 use crate::ledger::Minor;
@@ -61,8 +61,9 @@ impl Stripe {
             None => false,
         };
         if is_a_pack && subscription.is_none() {
-            let purchase = Purchase { described_by: invoice.clone(), reference, collected, tax };
-            return self.paid(own, purchase).map(finish);
+            let collection =
+                Collection { described_by: invoice.clone(), reference, collected, tax };
+            return self.paid(own, collection).map(finish);
         }
         let bill = Bill {
             subscription: subscription.clone(),

@@ -14,7 +14,7 @@ use crate::providers::{Credit, Event, Sale};
 const CLIENT_REFERENCE: &str = "client_reference_id";
 
 /// What one of Stripe's objects says of a payment.
-pub(super) struct Purchase<'a> {
+pub(super) struct Collection<'a> {
     /// The object whose metadata says what the account gets.
     pub(super) described_by: Json<'a>,
     pub(super) reference: Reference,
@@ -66,8 +66,10 @@ impl Stripe {
         });
         let tax = Err(Invalid::new("only its Checkout Session or its invoice shows the tax"));
         let reference = self.account_field.on_or_in(object)?;
-        let event = self
-            .paid(subject, Purchase { described_by: object.clone(), reference, collected, tax })?;
+        let event = self.paid(
+            subject,
+            Collection { described_by: object.clone(), reference, collected, tax },
+        )?;
         let event = paying_its_invoice(event, object)?
             .with_sale(|sale| sale.details.uncaptured = uncaptured);
         Ok(shortfall.into_iter().fold(event, Event::awaiting_amount))
@@ -113,7 +115,7 @@ impl Stripe {
         if intent.is_none() && !is_free && !reference.is_named() {
             return Ok(Event::Ignored("the session has no `payment_intent`".to_owned()));
         }
-        let purchase = Purchase {
+        let collection = Collection {
             described_by: session.clone(),
             reference,
             collected: SCALES.money(session, "/amount_total", "/currency")?,
@@ -122,9 +124,9 @@ impl Stripe {
         let starts_subscription = session.has("/subscription")?
             || session.optional::<String>("/mode")?.as_deref() == Some("subscription");
         let event = match intent {
-            None if starts_subscription => self.subscribed(own, session, purchase)?,
-            None if !is_free => self.without_payment(own, purchase)?,
-            _ => paying_its_invoice(self.paid(subject, purchase)?, session)?,
+            None if starts_subscription => self.subscribed(own, session, collection)?,
+            None if !is_free => self.without_payment(own, collection)?,
+            _ => paying_its_invoice(self.paid(subject, collection)?, session)?,
         };
         let sellers = session.member("currency_conversion")?;
         let sellers = (!sellers.is_absent())
@@ -137,11 +139,11 @@ impl Stripe {
     fn without_payment(
         &self,
         session: Subject<'_>,
-        purchase: Purchase<'_>,
+        collection: Collection<'_>,
     ) -> Result<Event, Invalid> {
         let former_key = format!("unclear:session:{}", session.id());
         let reason = "the session names an account but no `payment_intent`";
-        Ok(self.paid(session, purchase)?.awaiting_operator(reason).formerly_under(former_key))
+        Ok(self.paid(session, collection)?.awaiting_operator(reason).formerly_under(former_key))
     }
 
     /// The session of a subscription, whose money comes in a payment that does not name it.
@@ -149,26 +151,26 @@ impl Stripe {
         &self,
         own: Subject<'_>,
         session: &Json<'_>,
-        purchase: Purchase<'_>,
+        collection: Collection<'_>,
     ) -> Result<Event, Invalid> {
-        let is_free = purchase.collected.amount == Minor::ZERO;
+        let is_free = collection.collected.amount == Minor::ZERO;
         let has_price = session.optional("/amount_subtotal")?.is_some_and(|it| Minor::ZERO < it);
         let has_no_coupon =
             session.optional("/total_details/amount_discount")? == Some(Minor::ZERO);
         let is_trial = is_free && (!has_price || has_no_coupon);
-        if is_trial && self.subscriptions || !purchase.reference.is_named() {
+        if is_trial && self.subscriptions || !collection.reference.is_named() {
             return Ok(Event::Ignored("the subscription's invoices say what it pays".to_owned()));
         }
         if is_trial {
             let reason = "it starts a free trial, which has paid for nothing; set `subscriptions` \
                           to credit each paid period";
-            return Ok(self.paid(own.being_a_payment(), purchase)?.awaiting_operator(reason));
+            return Ok(self.paid(own.being_a_payment(), collection)?.awaiting_operator(reason));
         }
         if is_free && !self.subscriptions {
-            return self.paid(own.being_a_payment(), purchase);
+            return self.paid(own.being_a_payment(), collection);
         }
         let Some(invoice) = session.optional::<Id>("/invoice")? else {
-            return self.without_payment(own, purchase);
+            return self.without_payment(own, collection);
         };
         // Only the invoice is credited. The session stays parked until then, so that an
         // endpoint which gets no invoices does not go unnoticed.
@@ -182,9 +184,9 @@ impl Stripe {
             own.other_object(invoice.clone()).of_payment(is_free.then(|| invoice.clone()));
         let event = match self.catalogue.prices {
             Some(_) if self.subscriptions => subject
-                .paid(purchase.reference, purchase.collected, Credit::Whole)
+                .paid(collection.reference, collection.collected, Credit::Whole)
                 .changed(|fact| fact.needs_amount = true),
-            _ => self.paid(subject, purchase)?,
+            _ => self.paid(subject, collection)?,
         };
         let grant = self.catalogue.period_grant.as_ref().map(|it| it.grant.clone());
         let event = event.with_sale(|sale| sale.grant = grant.or(sale.grant.take()));
@@ -197,14 +199,14 @@ impl Stripe {
     pub(super) fn paid(
         &self,
         subject: Subject<'_>,
-        purchase: Purchase<'_>,
+        collection: Collection<'_>,
     ) -> Result<Event, Invalid> {
-        let tax = purchase.tax.clone().ok();
-        Ok(self.credited(subject, purchase)?.showing_tax(tax))
+        let tax = collection.tax.clone().ok();
+        Ok(self.credited(subject, collection)?.showing_tax(tax))
     }
 
-    fn credited(&self, subject: Subject<'_>, purchase: Purchase<'_>) -> Result<Event, Invalid> {
-        let Purchase { described_by, reference, collected, tax } = purchase;
+    fn credited(&self, subject: Subject<'_>, collection: Collection<'_>) -> Result<Event, Invalid> {
+        let Collection { described_by, reference, collected, tax } = collection;
         let Some(field) = &self.credit_field else {
             return Ok(subject.paid_on_basis(self.basis, reference, collected, tax));
         };
