@@ -145,8 +145,7 @@ impl Inbox<'_> {
         if fact.tax.is_none() || fact.kind() != Kind::Deposit || self.is_rehearsal {
             return Ok(());
         }
-        let payments = rows.payments.iter().filter_map(|id| rows.state(id));
-        let deposits = payments.flat_map(|state| &state.payment.deposits);
+        let deposits = rows.payments().flat_map(|payment| &payment.deposits);
         let deposits = deposits.filter(|it| fact.invoice.is_none() || it.invoice == fact.invoice);
         let keys = Vec::from_iter(deposits.map(|deposit| RowKey::Record(deposit.record)));
         rows.read_more(self.service, keys.clone()).await?;
@@ -218,7 +217,7 @@ impl Inbox<'_> {
             let since = case.parked_at.unwrap_or_else(|| self.service.clock().now());
             let wait =
                 Wait { since, kind: fact.kind(), is_quiet: obstacle.cause == Cause::Foreign };
-            let payments = rows.payments.clone();
+            let payments = rows.payment_ids.clone();
             rows.note_parked(case.id, wait, |id| {
                 case.ids()
                     .chain(case.awaited())
@@ -272,7 +271,7 @@ impl Inbox<'_> {
 
 pub(super) fn next_record(case: &Case<'_>, rows: &mut Rows) -> Result<Option<Draft>, Stop> {
     let (space, given) = (rows.space.clone(), rows.given.clone());
-    for id in rows.payments.clone() {
+    for id in rows.payment_ids.clone() {
         if let Some(draft) =
             rows.state_mut(&id).payment.next_record(&space, &id, case.fact.return_id(), &given)?
         {
@@ -284,7 +283,7 @@ pub(super) fn next_record(case: &Case<'_>, rows: &mut Rows) -> Result<Option<Dra
 
 /// A payment's id finds its deposits, and each return has an id of its own.
 fn note_settled(case: &Case<'_>, rows: &mut Rows, record: Option<RecordId>) {
-    let (payments, is_sale) = (rows.payments.clone(), case.fact.return_id().is_none());
+    let (payments, is_sale) = (rows.payment_ids.clone(), case.fact.return_id().is_none());
     rows.note_settled(case.id, record, |id| match payments.iter().any(|payment| payment == id) {
         true => is_sale || id == case.fact.object_id(),
         false => case.ids().any(|own| own == id) || id == case.id.to_string(),
@@ -295,7 +294,7 @@ fn reported(case: &Case<'_>, rows: &Rows, Draft { key, money, change, .. }: Draf
     let (fact, record) = (case.fact, key.record_id());
     let has_it =
         |id: &&String| rows.state(id).is_some_and(|it| it.payment.records.contains(&record));
-    let payment = rows.payments.iter().find(has_it).or(rows.payments.first());
+    let payment = rows.payment_ids.iter().find(has_it).or(rows.payment_ids.first());
     let is_a_deposit = matches!(change, Change::Deposit { .. } | Change::Period { .. });
     // An invoice's or a session's deposit is known by its payment.
     let id = payment

@@ -1,7 +1,7 @@
 //! Checking a payment's row against its records.
 
 use super::state::State;
-use crate::ledger::{Entry, Kind, SideRow};
+use crate::ledger::{Entry, Kind, SideRow, wide};
 use crate::service::Service;
 use crate::store::StoreError;
 
@@ -19,13 +19,11 @@ pub(crate) async fn problem_of(
         return Ok(Some(format!("the payment `{name}` lists the record {id}, which is missing")));
     }
     let gives = |entry: &Entry| {
-        let share = i128::from(entry.share().unwrap_or_default().get());
+        let share = wide(entry.share().unwrap_or_default());
         if matches!(entry.kind, Kind::Deposit | Kind::Reversal) { share } else { -share }
     };
     let by_records: i128 = records.iter().map(|record| gives(&record.entry)).sum();
-    let deposited = payment.deposits.iter().map(|it| i128::from(it.posted().get()));
-    let returned = payment.returns.values().map(|it| -i128::from(it.posted().get()));
-    let by_row: i128 = deposited.chain(returned).sum();
+    let by_row = payment.deposited() - payment.returned();
     Ok((by_row != by_records).then(|| {
         format!(
             "the payment `{name}` shows {by_row} as posted, and its records come to {by_records}"

@@ -52,12 +52,12 @@ pub(super) async fn rows_of(service: &Service, case: &Case<'_>) -> Result<Rows, 
         rows.has_new_link = !rows.state_mut(payment).invoices.contains(invoice);
         rows.link(invoice, payment, paid);
     }
-    rows.payments = match fact.invoice.as_deref().and_then(|invoice| rows.state(invoice)) {
+    rows.payment_ids = match fact.invoice.as_deref().and_then(|invoice| rows.state(invoice)) {
         Some(invoice) => invoice.leads.keys().take(MOST_LINKS).cloned().collect(),
         None => Vec::from_iter(payment.clone()),
     };
 
-    let payments = rows.payments.clone();
+    let payments = rows.payment_ids.clone();
     let of_payment =
         rows.state(payment.as_deref().unwrap_or_default()).filter(|_| fact.invoice.is_none());
     let invoices = Vec::from_iter(
@@ -73,7 +73,7 @@ pub(super) async fn rows_of(service: &Service, case: &Case<'_>) -> Result<Rows, 
         && (details.is_invoice || details.price.is_some())
     {
         // It may correct a deposit, whose account it need not name.
-        let holders = payments.iter().filter_map(|id| rows.state(id)?.payment.holder());
+        let holders = rows.payments().filter_map(Payment::holder);
         let accounts = Vec::from_iter(holders.map(|it| RowKey::Account(it.account.clone())));
         rows.read_more(service, accounts).await?;
     }
@@ -107,8 +107,8 @@ pub(super) async fn rows_of(service: &Service, case: &Case<'_>) -> Result<Rows, 
 
 /// Only a return needs them. Its commit checks that no more have been given since.
 async fn instalments_given(service: &Service, case: &Case<'_>, rows: &Rows) -> Result<Given, Stop> {
-    let payments = rows.payments.iter().filter_map(|id| rows.state(id)).map(|state| &state.payment);
-    let returned = payments.filter(|it| case.fact.return_id().is_some() || !it.returns.is_empty());
+    let returned =
+        rows.payments().filter(|it| case.fact.return_id().is_some() || !it.returns.is_empty());
     let mut given = Given::new();
     for lot in Vec::from_iter(returned.flat_map(Payment::prepaid_lots)) {
         let grants = given.entry(lot).or_default();

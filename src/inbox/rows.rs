@@ -22,7 +22,7 @@ pub(super) struct Rows {
     read: ReadSet,
     states: BTreeMap<String, State>,
     /// The payments that the fact is about. Only an invoice can have several.
-    pub(super) payments: Vec<String>,
+    pub(super) payment_ids: Vec<String>,
     /// The fact is the first to say which payment paid its invoice.
     pub(super) has_new_link: bool,
     pub(super) given: Given,
@@ -34,7 +34,7 @@ impl Rows {
             space,
             read: ReadSet::default(),
             states: BTreeMap::new(),
-            payments: Vec::new(),
+            payment_ids: Vec::new(),
             has_new_link: false,
             given: Given::new(),
         }
@@ -101,8 +101,12 @@ impl Rows {
         self.states.retain(|id, state| keeps(id, state));
     }
 
+    pub(super) fn payments(&self) -> impl Iterator<Item = &Payment> {
+        self.payment_ids.iter().filter_map(|id| Some(&self.state(id)?.payment))
+    }
+
     pub(super) fn first_payment(&self) -> Option<&Payment> {
-        Some(&self.state(self.payments.first()?)?.payment)
+        Some(&self.state(self.payment_ids.first()?)?.payment)
     }
 
     /// The account that the fact names, or else that its subscription's session did.

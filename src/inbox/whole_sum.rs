@@ -5,6 +5,7 @@ use super::case::Case;
 use super::earlier;
 use super::merge::{Merged, merge};
 use super::rows::Rows;
+use super::state::Payment;
 use crate::ledger::MaxAmount;
 use crate::ledger::operations::Rejection;
 
@@ -30,14 +31,8 @@ pub(super) fn check(case: &Case<'_>, rows: &Rows, most: &MaxAmount) -> Result<()
     let Some(holder) = after.first_payment().and_then(|payment| payment.holder()) else {
         return Ok(());
     };
-    std::iter::zip(deposited_and_returned(rows), deposited_and_returned(&after))
-        .try_for_each(|(before, after)| most.check_sum((after - before).abs(), &holder.currency))
-}
-
-fn deposited_and_returned(rows: &Rows) -> [i128; 2] {
-    let payments = || rows.payments.iter().filter_map(|id| Some(&rows.state(id)?.payment));
-    let deposits = payments().flat_map(|it| &it.deposits).map(|it| i128::from(it.posted().get()));
-    let returns =
-        payments().flat_map(|it| it.returns.values()).map(|it| i128::from(it.posted().get()));
-    [deposits.sum(), returns.sum()]
+    [Payment::deposited, Payment::returned].into_iter().try_for_each(|posted| {
+        let sum_in = |rows: &Rows| rows.payments().map(posted).sum::<i128>();
+        most.check_sum((sum_in(&after) - sum_in(rows)).abs(), &holder.currency)
+    })
 }

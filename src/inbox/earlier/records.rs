@@ -5,7 +5,9 @@ use super::parked::return_of;
 use super::{dismissed_event, former_key, is_of_reinstatement};
 use crate::inbox::kept;
 use crate::inbox::rows::Rows;
-use crate::inbox::state::{Closure, Deposit, Heard, Holder, Payment, Pin, Scope, State, Taking};
+use crate::inbox::state::{
+    Closure, Deposit, Heard, Holder, Payment, Pin, Scope, State, Taking, less,
+};
 use crate::ledger::operations::{Money, is_dismissal};
 use crate::ledger::{Entry, Key, Kind, Minor, RowKey, Status};
 use crate::providers::{Fact, ReturnId, Says, Statement, WARNING, Way, keys};
@@ -89,7 +91,7 @@ pub(in crate::inbox) async fn adopt_records(
     rows: &mut Rows,
     fact: &Fact,
 ) -> Result<(), StoreError> {
-    for id in rows.payments.clone() {
+    for id in rows.payment_ids.clone() {
         let Some(record) = rows.unadopted(&keys::paid(&fact.space, &id)) else { continue };
         let state = rows.state_mut(&id);
         state.payment.records.push(record.id);
@@ -130,13 +132,13 @@ pub(in crate::inbox) async fn adopt_records(
     }
     let Some(id) = fact.return_id() else { return Ok(()) };
     let key = id.key(&fact.space);
-    let is_of_another = rows.payment_of(&id.id).is_some_and(|its| !rows.payments.contains(&its));
-    let home = rows.payments.first().cloned().unwrap_or_else(|| id.id.clone());
+    let is_of_another = rows.payment_of(&id.id).is_some_and(|its| !rows.payment_ids.contains(&its));
+    let home = rows.payment_ids.first().cloned().unwrap_or_else(|| id.id.clone());
     if !is_of_another
         && [&key, &keys::undo(&key)].into_iter().any(|key| rows.unadopted(key).is_some())
     {
         adopt_return(service, rows, &home, &key).await?;
-        rows.payments = vec![home.clone()];
+        rows.payment_ids = vec![home.clone()];
     }
     if let Some(record) =
         former_key(fact).filter(|_| is_of_reinstatement(fact)).and_then(|key| rows.unadopted(&key))
@@ -269,12 +271,14 @@ fn adopt_step(payment: &mut Payment, key: &Key, id: &ReturnId, record: &Entry) {
         .values_mut()
         .flat_map(|it| &mut it.takings)
         .find(|it| Some(it.record) == record.parent);
-    let is_alone =
-        undone.map(|it| it.left = it.left.checked_sub(share).unwrap_or_default()).is_none();
+    let is_alone = undone.is_none();
+    if let Some(taking) = undone {
+        taking.left = less(taking.left, share);
+    }
     let it = payment.entry(id);
     if is_reversal {
         it.last_reversal = Some(record.id);
-        it.reported = it.reported.checked_sub(reported).unwrap_or_default();
+        it.reported = less(it.reported, reported);
         if is_alone {
             (it.is_presumed, it.given_alone) =
                 (true, it.given_alone.checked_add(share).unwrap_or_default());

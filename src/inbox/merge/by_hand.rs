@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Merge, Merged};
 use crate::inbox::kept;
 use crate::inbox::obstacle::Stop;
-use crate::inbox::state::{Closure, Draft, Payment, Return, Scope, less, total};
+use crate::inbox::state::{Closure, Draft, Payment, Return, Scope, less, narrow, total};
 use crate::ledger::operations::Change;
 use crate::ledger::{Kind, Minor, RecordId};
 use crate::providers::{Effect, Says, Statement, Way};
@@ -77,7 +77,7 @@ impl Merge<'_, '_> {
     fn close(&mut self, record: RecordId, closure: Option<Closure>) {
         self.mark_settled(Some(record));
         let anchor = self.case.anchor();
-        let ids = match self.rows.payments.first() {
+        let ids = match self.rows.payment_ids.first() {
             // Whoever comes to an invoice's payment reads the invoice too.
             _ if self.case.fact.invoice.is_some() => BTreeSet::from([anchor.to_owned()]),
             Some(payment) => BTreeSet::from([payment.clone()]),
@@ -100,8 +100,7 @@ impl Merge<'_, '_> {
         match (&said.says, said.of.way) {
             (Says::Taken { sum, .. }, Way::Refund) => sum.amount,
             (Says::Total(sum), _) => {
-                let posted = i64::try_from(before.out_by(Way::Refund)).ok();
-                less(sum.amount, posted.and_then(|it| it.try_into().ok()).unwrap_or_default())
+                less(sum.amount, narrow(before.out_by(Way::Refund)).unwrap_or_default())
             }
             _ => Minor::ZERO,
         }

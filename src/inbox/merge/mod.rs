@@ -99,7 +99,8 @@ impl Merge<'_, '_> {
             Fact { invoice: Some(_), .. } => "its invoice has not been applied",
             _ => "it names no payment",
         };
-        let id = self.rows.payments.first().cloned().ok_or_else(|| self.without_payment(reason))?;
+        let id =
+            self.rows.payment_ids.first().cloned().ok_or_else(|| self.without_payment(reason))?;
         Ok(&mut self.rows.state_mut(&id).payment)
     }
 

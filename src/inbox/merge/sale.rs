@@ -3,7 +3,7 @@
 use super::{Merge, Merged, settled_by_hand};
 use crate::inbox::obstacle::Stop;
 use crate::inbox::state::{
-    Closure, Deposit, Draft, Holder, Payment, Purchase, Return, Scope, owed_lots,
+    Closure, Deposit, Draft, Holder, Payment, Purchase, Return, Scope, less, owed_lots, total,
 };
 use crate::ledger::operations::{Money, Rejection};
 use crate::ledger::{Account, Minor, Price, RecordId};
@@ -27,7 +27,7 @@ impl Share {
     pub(super) fn of(&self, sum: Minor) -> Minor {
         let up_to = |end| sum.times(end, self.whole).unwrap_or(sum);
         let before = if self.from == Minor::ZERO { Minor::ZERO } else { up_to(self.from) };
-        up_to(self.to).checked_sub(before).unwrap_or_default()
+        less(up_to(self.to), before)
     }
 }
 
@@ -73,15 +73,15 @@ impl Merge<'_, '_> {
         let paid_by =
             |id: &String| invoice.and_then(|it| it.leads.get(id)?.as_ref()).map(|it| it.amount);
         let mut left = stated.map_or(Minor::MAX, |sum| sum.amount);
-        let mut payments = self.rows.payments.clone();
+        let mut payments = self.rows.payment_ids.clone();
         // One that does not say what it paid has paid the rest.
         payments.sort_by_key(|id| paid_by(id).is_none());
         let (mut shares, mut whole) = (Vec::<Share>::new(), Minor::ZERO);
         for payment in payments {
             let paid = paid_by(&payment).map_or(left, |paid| paid.min(left));
             if paid > Minor::ZERO || shares.is_empty() {
-                let (from, to) = (whole, whole.checked_add(paid).unwrap_or(Minor::MAX));
-                (whole, left) = (to, left.checked_sub(paid).unwrap_or_default());
+                let (from, to) = (whole, total([whole, paid]));
+                (whole, left) = (to, less(left, paid));
                 shares.push(Share {
                     payment,
                     from,
@@ -220,7 +220,7 @@ impl Merge<'_, '_> {
         let part_of = |cost: &Price| cost.scaled(|sum| share.of(sum));
         let cost = sale.map(|sale| part_of(&sale.cost(fact.tax)));
         details.lots.iter_mut().for_each(|lot| lot.cost = lot.cost.as_ref().map(part_of));
-        let (holder, is_shared) = (Holder::from(account), self.rows.payments.len() > 1);
+        let (holder, is_shared) = (Holder::from(account), self.rows.payment_ids.len() > 1);
         for &Item { ref name, starts_at, rate, .. } in &details.items {
             let (payment, invoice) = (share.payment.clone(), fact.invoice.clone());
             if self.rows.state(name).is_some() {
@@ -266,7 +266,7 @@ impl Merge<'_, '_> {
             (Some(deposit.holder.account.clone()), deposit.post(key.record_id(), cost));
         payment.deposits.push(deposit);
         self.note_credited(key.record_id());
-        if sale.is_none() && self.rows.payments.len() == 1 {
+        if sale.is_none() && self.rows.payment_ids.len() == 1 {
             self.mark_settled(Some(key.record_id()));
         }
         Ok(Draft { key, account, money: share.paid, change })

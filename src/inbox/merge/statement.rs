@@ -74,7 +74,7 @@ impl Merge<'_, '_> {
     fn note_what_is_credited(&self, said: &Statement, payment: &mut Payment) -> Result<(), Stop> {
         let Some(Credited { invoice, unused }) = &said.credited else { return Ok(()) };
         let purchase = self.rows.purchase_of(self.case.fact);
-        let is_shared = self.rows.payments.len() > 1 || purchase.is_some_and(|it| it.is_shared);
+        let is_shared = self.rows.payment_ids.len() > 1 || purchase.is_some_and(|it| it.is_shared);
         if is_shared && self.case.given_amount()?.is_none() {
             return Err(needs_amount("its invoice was paid in parts"));
         }
@@ -158,7 +158,7 @@ impl Merge<'_, '_> {
     }
 
     fn refuse_if_of_another_payment(&self, id: &ReturnId) -> Result<(), Stop> {
-        match self.rows.payment_of(&id.id).filter(|other| !self.rows.payments.contains(other)) {
+        match self.rows.payment_of(&id.id).filter(|other| !self.rows.payment_ids.contains(other)) {
             Some(other) => Err(Stop::conflict(format!(
                 "{} is of another payment, {}",
                 quoted(&id.id),

@@ -6,6 +6,7 @@
 use super::lots::{Detour, Given, Origin};
 use super::payment::{Deposit, Holder, Payment};
 use super::returns::{Pin, Return, Taking};
+use super::sums::narrow;
 use crate::ledger::operations::{Change, Money, Rejection};
 use crate::ledger::{AccountId, Key, KeySpace, Kind, Minor, Movement, RecordId, wide};
 use crate::providers::{ReturnId, Way, keys};
@@ -228,8 +229,7 @@ impl Payment {
     /// What this return alone takes from the account.
     pub(in crate::inbox) fn worth_of(&self, id: &ReturnId) -> Option<Minor> {
         let Some(it) = self.find(id) else { return Some(Minor::ZERO) };
-        let sum: i128 = self.pools().map(|(pool, _)| pool.share(it) / pool.collected).sum();
-        i64::try_from(sum).ok()?.try_into().ok()
+        narrow(self.pools().map(|(pool, _)| pool.share(it) / pool.collected).sum())
     }
 
     /// Whether its records have taken just what is due.
@@ -263,8 +263,7 @@ impl Payment {
         let Some((id, difference, deposit, holder, last_taking)) = found else {
             return self.undo_a_detour(space, own_id, given);
         };
-        let amount = i64::try_from(difference.abs()).ok().and_then(|sum| Minor::try_from(sum).ok());
-        let (amount, gives) = (amount.ok_or_else(too_large)?, difference < 0);
+        let (amount, gives) = (narrow(difference.abs()).ok_or_else(too_large)?, difference < 0);
         let key =
             self.use_key(if gives { keys::undo(&id.key(space)) } else { id.key(space) }, own_id);
         let money = self.newly_reported(&id, gives).filter(|_| self.entry(&id).worth.is_none());
@@ -345,7 +344,7 @@ impl Payment {
                 1 => wide(self.out_of(id)) - wide(self.find(id)?.reported),
                 _ => self.out_by(id.way) - self.reported_by(id.way),
             };
-        let change = Minor::try_from(i64::try_from(unreported).ok()?).ok()?;
+        let change = narrow(unreported)?;
         let amount = Some(if gives { -change } else { change }).filter(|sum| *sum > Minor::ZERO)?;
         let it = self.entry(id);
         it.reported = it.reported.checked_add(change)?;

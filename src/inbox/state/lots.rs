@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::due::Draft;
 use super::payment::{Deposit, Holder, Payment};
-use super::returns::{Return, Taking, less, total};
+use super::returns::{Return, Taking};
+use super::sums::{less, total};
 use crate::ledger::operations::Change;
 use crate::ledger::{KeySpace, Minor, Movement, PaidPeriod, Prepaid, Price, RecordId, is_default};
 use crate::providers::{Lot, ReturnId, keys};

@@ -8,6 +8,7 @@ mod lots;
 mod payment;
 mod purchase;
 mod returns;
+mod sums;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,7 +18,8 @@ pub(super) use self::due::Draft;
 pub(super) use self::lots::{Given, owed_lots};
 pub(super) use self::payment::{Deposit, Holder, Payment};
 pub(super) use self::purchase::Purchase;
-pub(super) use self::returns::{Heard, Pin, Return, Taking, less, total};
+pub(super) use self::returns::{Heard, Pin, Return, Taking};
+pub(super) use self::sums::{less, narrow, total};
 use crate::clock::Timestamp;
 use crate::ledger::operations::Money;
 use crate::ledger::{

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::lots::OwedLot;
-use super::returns::{Heard, Return, less, total};
+use super::returns::{Heard, Return};
+use super::sums::{less, total};
 use crate::ledger::operations::Money;
 use crate::ledger::{
-    Account, AccountId, Currency, Fingerprint, GrantRequest, Key, Minor, RecordId, is_default,
+    Account, AccountId, Currency, Fingerprint, GrantRequest, Key, Minor, RecordId, is_default, wide,
 };
 use crate::providers::{ReturnId, Way, keys};
 
@@ -102,6 +103,16 @@ impl Payment {
         let (collected, otherwise) =
             (self.collected()?, self.deposits.iter().map(|it| it.paid_otherwise));
         Some(collected.part(total(otherwise.chain([collected.amount]))))
+    }
+
+    /// What its records have credited or scheduled.
+    pub(in crate::inbox) fn deposited(&self) -> i128 {
+        self.deposits.iter().map(|it| wide(it.posted())).sum()
+    }
+
+    /// What its records have taken back.
+    pub(in crate::inbox) fn returned(&self) -> i128 {
+        self.returns.values().map(|it| wide(it.posted())).sum()
     }
 
     pub(in crate::inbox) fn find(&self, id: &ReturnId) -> Option<&Return> {

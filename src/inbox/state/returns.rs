@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use serde::{Deserialize, Serialize};
 
 use super::lots::Origin;
+use super::sums::{less, total};
 use crate::clock::Timestamp;
 use crate::ledger::{Currency, Kind, Minor, RecordId, is_default};
 use crate::providers::{ReturnId, Says, Statement};
@@ -136,15 +137,6 @@ impl Heard<'_> {
         };
         Some(Word { at: self.at.filter(|_| self.said.is_dated), appeals: self.said.appeals, stage })
     }
-}
-
-/// No payment comes near the limit, and a share of more would be refused.
-pub(in crate::inbox) fn total(sums: impl IntoIterator<Item = Minor>) -> Minor {
-    sums.into_iter().try_fold(Minor::ZERO, Minor::checked_add).unwrap_or(Minor::MAX)
-}
-
-pub(in crate::inbox) fn less(sum: Minor, part: Minor) -> Minor {
-    sum.checked_sub(part).unwrap_or_default()
 }
 
 impl Return {
