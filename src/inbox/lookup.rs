@@ -5,9 +5,7 @@ use std::collections::BTreeSet;
 use super::earlier;
 use super::kept::{Kept, operators_key};
 use super::state::State;
-use crate::ledger::{
-    AccountId, KeySpace, ParkedId, Position, ProviderId, Record, RowKey, Versioned,
-};
+use crate::ledger::{AccountId, KeySpace, ParkedId, Position, ProviderId, Record, RowKey};
 use crate::providers::{self, Fact};
 use crate::service::Service;
 use crate::store::{Page, Parked, StoreError};
@@ -22,14 +20,12 @@ async fn states(
     service: &Service,
     keys: impl IntoIterator<Item = (KeySpace, String)>,
 ) -> Result<Vec<(KeySpace, State)>, StoreError> {
-    let keys = Vec::from_iter(
-        keys.into_iter().map(|(space, id)| (RowKey::Side(State::key(&space, &id)), space)),
-    );
+    let keys =
+        Vec::from_iter(keys.into_iter().map(|(space, id)| (State::row_key(&space, &id), space)));
     let rows = service.read(keys.iter().map(|(key, _)| key.clone())).await?;
     let mut found = Vec::new();
     for (key, space) in keys {
-        let state = rows.row(&key).and_then(Versioned::side_row).map(State::of).transpose()?;
-        found.extend(state.flatten().map(|state| (space, state)));
+        found.extend(State::among(&rows, &key)?.map(|state| (space, state)));
     }
     Ok(found)
 }
@@ -72,7 +68,7 @@ pub(super) async fn payments_of(
     fn lead(fact: &Fact) -> Option<(&String, RowKey)> {
         let own = fact.invoice.as_ref().or(fact.report.as_ref().map(|it| &it.id));
         let own = own.filter(|_| fact.payment.is_none())?;
-        Some((own, RowKey::Side(State::key(&fact.space, own))))
+        Some((own, State::row_key(&fact.space, own)))
     }
     let keys = Vec::from_iter(facts.iter().flatten().filter_map(|fact| Some(lead(fact)?.1)));
     let rows = service.read(keys).await?;
@@ -80,8 +76,8 @@ pub(super) async fn payments_of(
         let Some((own, key)) = fact.and_then(lead) else {
             return Ok(fact.and_then(|fact| fact.payment.clone()));
         };
-        let state = rows.row(&key).and_then(Versioned::side_row).map(State::of).transpose()?;
-        Ok(state.flatten().and_then(|state| state.leads.into_keys().next()).or(Some(own.clone())))
+        let state = State::among(&rows, &key)?;
+        Ok(state.and_then(|state| state.leads.into_keys().next()).or(Some(own.clone())))
     };
     facts.iter().map(payment).collect()
 }

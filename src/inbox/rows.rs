@@ -49,11 +49,11 @@ impl Rows {
     ) -> Result<(), StoreError> {
         let mut ids = BTreeSet::from_iter(ids.into_iter().map(Into::into));
         ids.retain(|id| !self.states.contains_key(id));
-        let keys = ids.iter().map(|id| self.row_key(id)).chain(others);
+        let keys = ids.iter().map(|id| State::row_key(&self.space, id)).chain(others);
         let unread = Vec::from_iter(keys.filter(|key| !self.read.has_read(key)));
         self.read.update(service.read(unread).await?);
         for id in ids {
-            let state = self.stored(&id).map(State::of).transpose()?.flatten();
+            let state = State::among(&self.read, &State::row_key(&self.space, &id))?;
             self.states.insert(id, state.unwrap_or_default());
         }
         Ok(())
@@ -65,14 +65,6 @@ impl Rows {
         keys: impl IntoIterator<Item = RowKey>,
     ) -> Result<(), StoreError> {
         self.read(service, None::<String>, keys).await
-    }
-
-    fn row_key(&self, id: &str) -> RowKey {
-        RowKey::Side(State::key(&self.space, id))
-    }
-
-    fn stored(&self, id: &str) -> Option<&SideRow> {
-        self.read.row(&self.row_key(id))?.side_row()
     }
 
     pub(super) fn account(&self, id: &AccountId) -> Option<&Account> {
@@ -201,7 +193,8 @@ impl Rows {
             let body = serde_json::to_value(state).map_err(|cause| {
                 StoreError::Fatal(format!("a payment cannot be written: {cause}"))
             })?;
-            let read = self.stored(id).map(|row| row.body.clone());
+            let stored = self.read.row(&State::row_key(&self.space, id));
+            let read = stored.and_then(Versioned::side_row).map(|row| row.body.clone());
             let is_as_read = read.as_ref().map_or(*state == State::default(), |read| *read == body);
             Ok(SideChange {
                 key: State::key(&self.space, id),

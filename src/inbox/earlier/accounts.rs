@@ -12,6 +12,8 @@ use crate::store::{Direction, History, StoreError};
 const HOUR: Duration = Duration::from_secs(60 * 60);
 /// A try has no time to search more of an account's history.
 const MOST_PAGES: usize = 10;
+const TOO_LONG: &str = "it is from before an upgrade, and its account has too many records to tell \
+    whether it was credited by hand";
 
 fn predates_upgrade(at: Option<Timestamp>, account: &Account) -> bool {
     match account.details.audited_from {
@@ -54,7 +56,7 @@ pub(in crate::inbox) async fn doubt_of(
             Kind::Deposit if is_a_sale && entry.provider.is_none() => Some(may_be(entry)),
             _ => None,
         };
-        if let Some(doubt) = search(service, between(since, until), is_by_hand).await? {
+        if let Some(doubt) = search(service, between(since, until), is_by_hand, TOO_LONG).await? {
             return Ok(Some(doubt));
         }
     }
@@ -67,9 +69,12 @@ pub(in crate::inbox) async fn doubt_of(
         let is_its_credit = |entry: &Entry| {
             let is_that_much = entry.kind == Kind::Adjustment
                 && entry.movement.as_ref().is_some_and(|it| it.balance_change == worth);
-            (is_that_much || entry.kind == Kind::Deposit && was_unclear(entry)).then(|| may_be(entry))
+            (is_that_much || entry.kind == Kind::Deposit && was_unclear(entry))
+                .then(|| may_be(entry))
         };
-        if let Some(doubt) = search(service, between(paid_at, until), is_its_credit).await? {
+        if let Some(doubt) =
+            search(service, between(paid_at, until), is_its_credit, TOO_LONG).await?
+        {
             return Ok(Some(doubt));
         }
     }
@@ -89,8 +94,13 @@ pub(in crate::inbox) async fn doubt_of(
             .contains(&said.occurred_at?)
             .then(|| format!("its Checkout Session may have been credited, as {}", entry.id))
     };
-    search(service, between(*around.start(), Some(paid_at.plus(3 * 24 * HOUR))), is_its_session)
-        .await
+    search(
+        service,
+        between(*around.start(), Some(paid_at.plus(3 * 24 * HOUR))),
+        is_its_session,
+        TOO_LONG,
+    )
+    .await
 }
 
 fn may_be(credit: &Entry) -> String {
@@ -108,30 +118,25 @@ pub(super) async fn unclear_return_after(
 ) -> Result<Option<RecordId>, StoreError> {
     let Some(moved) = &deposit.movement else { return Ok(None) };
     let whole = History::whole(moved.account.clone(), Direction::OldestFirst);
-    let mut pages = service.history(History { from: Some(deposit.created_at), ..whole });
-    for _ in 0..MOST_PAGES {
-        let Some(records) = pages.next().await? else { break };
-        let mut entries = records.iter().map(|record| &record.entry);
-        if let Some(entry) = entries.find(|it| was_unclear(it) && it.kind != Kind::Deposit) {
-            return Ok(Some(entry.id));
-        }
-    }
+    let history = History { from: Some(deposit.created_at), ..whole };
+    let is_it =
+        |entry: &Entry| (was_unclear(entry) && entry.kind != Kind::Deposit).then_some(entry.id);
     // If the history is too long to tell, the deposit stands for the doubt.
-    Ok((!pages.has_ended()).then_some(deposit.id))
+    search(service, history, is_it, deposit.id).await
 }
 
-async fn search(
+async fn search<T>(
     service: &Service,
     history: History,
-    doubt_in: impl Fn(&Entry) -> Option<String>,
-) -> Result<Option<String>, StoreError> {
+    find: impl Fn(&Entry) -> Option<T>,
+    if_too_long: impl Into<T>,
+) -> Result<Option<T>, StoreError> {
     let mut pages = service.history(history);
     for _ in 0..MOST_PAGES {
-        let found = pages.next().await?.iter().flatten().find_map(|record| doubt_in(&record.entry));
+        let found = pages.next().await?.iter().flatten().find_map(|record| find(&record.entry));
         if found.is_some() || pages.has_ended() {
             return Ok(found);
         }
     }
-    let reason = "it is from before an upgrade, and its account has too many records to tell whether it was credited by hand";
-    Ok(Some(reason.to_owned()))
+    Ok(Some(if_too_long.into()))
 }

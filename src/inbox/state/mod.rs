@@ -23,7 +23,8 @@ pub(super) use self::sums::{less, narrow, total};
 use crate::clock::Timestamp;
 use crate::ledger::operations::Money;
 use crate::ledger::{
-    AccountId, KeySpace, Kind, Minor, ParkedId, RecordId, SideKey, SideRow, is_default,
+    AccountId, KeySpace, Kind, Minor, ParkedId, ReadSet, RecordId, RowKey, SideKey, SideRow,
+    Versioned, is_default,
 };
 use crate::providers::{Fact, ReturnId, Says, Statement};
 use crate::store::StoreError;
@@ -116,6 +117,15 @@ impl Scope {
 impl State {
     pub(super) fn key(space: &KeySpace, id: &str) -> SideKey {
         SideKey { partition: format!("{} {id}", space.as_str()), sort: SORT.to_owned() }
+    }
+
+    pub(super) fn row_key(space: &KeySpace, id: &str) -> RowKey {
+        RowKey::Side(Self::key(space, id))
+    }
+
+    /// `None` if the id has no row.
+    pub(super) fn among(rows: &ReadSet, key: &RowKey) -> Result<Option<Self>, StoreError> {
+        rows.row(key).and_then(Versioned::side_row).map_or(Ok(None), Self::of)
     }
 
     /// `None` for a side row that is not the inbox's.
