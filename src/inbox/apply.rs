@@ -73,7 +73,7 @@ impl Inbox<'_> {
         Ok(ending?)
     }
 
-    /// Writes one record and says so, or else saves what the rows have learned.
+    /// Writes the next record that is due. False if there was none, which ends the try.
     async fn step(
         &self,
         case: &Case<'_>,
@@ -92,21 +92,9 @@ impl Inbox<'_> {
             Merged::Known(record) => (next_record(case, rows)?, record, false),
         };
         let Some(draft) = draft else {
-            let is_news = is_news || matches!(fact.effect, Effect::Linked(_)) && rows.has_new_link;
-            let own = fact.return_id().zip(rows.first_payment());
-            let record =
-                known.or(own.and_then(|(id, it)| it.record_of(id, fact.kind() == Kind::Reversal)));
-            note_settled(case, rows, record);
-            self.save(rows).await?;
-            if let Some(id) = record.filter(|_| settlement.record.is_none()) {
-                // It may have been looked for just before the commit that the payment's row shows.
-                settlement.record = match rows.record(id) {
-                    Some(entry) => Some(entry.clone()),
-                    None => self.service.record(id).await?.map(|record| record.entry),
-                };
-            }
-            self.note_late_tax(case, rows).await?;
-            settlement.is_new |= is_news;
+            let is_new_link = matches!(fact.effect, Effect::Linked(_)) && rows.has_new_link;
+            self.finish(case, rows, known, settlement).await?;
+            settlement.is_new |= is_news || is_new_link;
             return Ok(false);
         };
 
@@ -138,6 +126,30 @@ impl Inbox<'_> {
         Ok(true)
     }
 
+    /// With no record left to write, saves what the rows have learned. `known` stands for the event.
+    async fn finish(
+        &self,
+        case: &Case<'_>,
+        rows: &mut Rows,
+        known: Option<RecordId>,
+        settlement: &mut Settlement,
+    ) -> Result<(), Stop> {
+        let fact = case.fact;
+        let own = fact.return_id().zip(rows.first_payment());
+        let record =
+            known.or(own.and_then(|(id, it)| it.record_of(id, fact.kind() == Kind::Reversal)));
+        note_settled(case, rows, record);
+        self.save(rows).await?;
+        if let Some(id) = record.filter(|_| settlement.record.is_none()) {
+            // It may have been looked for just before the commit that the payment's row shows.
+            settlement.record = match rows.record(id) {
+                Some(entry) => Some(entry.clone()),
+                None => self.service.record(id).await?.map(|record| record.entry),
+            };
+        }
+        self.note_late_tax(case, rows).await
+    }
+
     /// For a deposit that was posted by an event which did not show the tax. If this fails, the event is
     /// delivered again, so it need not share a commit with the rows.
     async fn note_late_tax(&self, case: &Case<'_>, rows: &mut Rows) -> Result<(), Stop> {
@@ -150,10 +162,10 @@ impl Inbox<'_> {
         let keys = Vec::from_iter(deposits.map(|deposit| RowKey::Record(deposit.record)));
         rows.read_more(self.service, keys.clone()).await?;
         for deposit in keys.iter().filter_map(|key| rows.as_read().row(key)?.record()) {
-            let lacks_it =
-                deposit.entry.details.price.is_some() && deposit.provider_tax().is_none();
-            let paid = Money::reported_in(&deposit.entry).filter(|_| lacks_it);
-            if let Some(tax) = paid.and_then(|paid| fact.tax_on(&paid))
+            if deposit.entry.details.price.is_some()
+                && deposit.provider_tax().is_none()
+                && let Some(paid) = Money::reported_in(&deposit.entry)
+                && let Some(tax) = fact.tax_on(&paid)
                 && !self.service.note_late_tax(deposit, tax).await?
             {
                 return Err(Stop::Outdated);
@@ -180,13 +192,6 @@ impl Inbox<'_> {
             }
         }
         Err(Unsettled::InProgress)
-    }
-
-    /// Takes a parked event off the rows of its ids.
-    pub(super) async fn unlist(&self, case: &Case<'_>) -> Result<(), Stop> {
-        let mut rows = finding::rows_of(self.service, case).await?;
-        rows.note_settled(case.id, None, |_| false);
-        self.save(&rows).await
     }
 
     pub(super) async fn save(&self, rows: &Rows) -> Result<(), Stop> {

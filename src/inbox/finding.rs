@@ -27,30 +27,13 @@ pub(super) async fn rows_of(service: &Service, case: &Case<'_>) -> Result<Rows, 
     let records = earlier::keys_of(fact).into_iter().map(|key| RowKey::Record(key.record_id()));
     rows.read(service, ids, records.chain(case.accounts())).await?;
     earlier::adopt_leads(service, &mut rows, fact).await?;
-    if let Effect::Returned(Statement { credited: Some(Credited { invoice, unused }), .. }) =
-        &fact.effect
-        && let Some(item) = unused.as_ref().and_then(|unused| unused.item.as_ref())
-        && case.provider_id().is_none()
-        && rows.payment_of(fact.object_id()).is_none()
-    {
-        let is_shown = |id: &&String| {
-            rows.state(&item.name)
-                .is_some_and(|it| it.purchases.iter().any(|its| its.invoice.as_ref() == Some(id)))
-        };
-        if let Some(invoice) = invoice.as_ref().filter(|id| !is_shown(id)) {
-            rows.read(service, [invoice], []).await?;
-            let presumed = rows.state(invoice).and_then(|it| it.presumed_purchase(invoice, item));
-            presumed.into_iter().for_each(|it| rows.state_mut(&item.name).note_purchase(it));
-        }
-        rows.state_mut(&item.name).match_purchase(fact.object_id(), item, invoice.as_ref());
-    }
+    match_unused_time(service, case, &mut rows).await?;
 
     let payment = resolve_payment(case, &rows)?;
     let paid = if let Effect::Linked(paid) = &fact.effect { Some(paid.clone()) } else { None };
     rows.read(service, payment.clone(), []).await?;
     if let Some((invoice, payment)) = case.invoice().zip(payment.as_deref()) {
-        rows.has_new_link = !rows.state_mut(payment).invoices.contains(invoice);
-        rows.link(invoice, payment, paid);
+        rows.has_new_link = rows.link(invoice, payment, paid);
     }
     rows.payment_ids = match fact.invoice.as_deref().and_then(|invoice| rows.state(invoice)) {
         Some(invoice) => invoice.leads.keys().take(MOST_LINKS).cloned().collect(),
@@ -92,20 +75,58 @@ pub(super) async fn rows_of(service: &Service, case: &Case<'_>) -> Result<Rows, 
             || state.leads.keys().any(|lead| payments.contains(lead))
     });
     if let [payment] = &payments[..] {
-        // An unclear event may carry ids that have nothing to do with the payment an operator gives.
-        let is_clear = !matches!(fact.effect, Effect::Unclear { .. });
-        for id in case.ids().filter(|id| is_clear || *id == fact.object_id()) {
-            let has_own_row =
-                [Some(&**payment), fact.payment.as_deref(), case.invoice()].contains(&Some(id));
-            if !has_own_row && rows.state(id).is_some() && rows.payment_of(id).is_none() {
-                rows.state_mut(id).leads.insert(payment.clone(), None);
-            }
-        }
+        lead_ids_to(payment, case, &mut rows);
     }
     Ok(rows)
 }
 
-/// Only a return needs them. Its commit checks that no more have been given since.
+/// Finds the purchase that a line of unused time gives back, unless its payment is known otherwise.
+async fn match_unused_time(
+    service: &Service,
+    case: &Case<'_>,
+    rows: &mut Rows,
+) -> Result<(), Stop> {
+    let (fact, line) = (case.fact, case.fact.object_id());
+    let Effect::Returned(Statement { credited: Some(Credited { invoice, unused }), .. }) =
+        &fact.effect
+    else {
+        return Ok(());
+    };
+    let Some(item) = unused.as_ref().and_then(|unused| unused.item.as_ref()) else { return Ok(()) };
+    if case.provider_id().is_some() || rows.payment_of(line).is_some() {
+        return Ok(());
+    }
+    let is_shown = |id: &&String| {
+        rows.state(&item.name)
+            .is_some_and(|it| it.purchases.iter().any(|its| its.invoice.as_ref() == Some(id)))
+    };
+    if let Some(invoice) = invoice.as_ref().filter(|id| !is_shown(id)) {
+        rows.read(service, [invoice], []).await?;
+        if let Some(presumed) =
+            rows.state(invoice).and_then(|it| it.presumed_purchase(invoice, item))
+        {
+            rows.state_mut(&item.name).note_purchase(presumed);
+        }
+    }
+    rows.state_mut(&item.name).match_purchase(line, item, invoice.as_ref());
+    Ok(())
+}
+
+/// Makes the event's other ids lead to its payment, so that an event which has only those finds it.
+fn lead_ids_to(payment: &str, case: &Case<'_>, rows: &mut Rows) {
+    let fact = case.fact;
+    // An unclear event may carry ids that have nothing to do with the payment an operator gives.
+    let is_clear = !matches!(fact.effect, Effect::Unclear { .. });
+    for id in case.ids().filter(|id| is_clear || *id == fact.object_id()) {
+        let has_own_row =
+            [Some(payment), fact.payment.as_deref(), case.invoice()].contains(&Some(id));
+        if !has_own_row && rows.state(id).is_some() && rows.payment_of(id).is_none() {
+            rows.state_mut(id).leads.insert(payment.to_owned(), None);
+        }
+    }
+}
+
+/// Only a payment with a return needs them. The return's commit checks that no more have been given since.
 async fn instalments_given(service: &Service, case: &Case<'_>, rows: &Rows) -> Result<Given, Stop> {
     let returned =
         rows.payments().filter(|it| case.fact.return_id().is_some() || !it.returns.is_empty());

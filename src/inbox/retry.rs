@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::case::{Case, Will};
 use super::kept::Kept;
 use super::obstacle::{Cause, Obstacle, Stop};
-use super::{Inbox, Unsettled};
+use super::{Inbox, Unsettled, finding};
 use crate::idempotency::Budget;
 use crate::ledger::{KeySpace, ParkedId};
 use crate::providers::{Effect, Event, Fact, Reading};
@@ -183,6 +183,13 @@ async fn drop_row(
 }
 
 impl Inbox<'_> {
+    /// Takes a parked event off the rows of its ids.
+    async fn unlist(&self, case: &Case<'_>) -> Result<(), Stop> {
+        let mut rows = finding::rows_of(self.service, case).await?;
+        rows.note_settled(case.id, None, |_| false);
+        self.save(&rows).await
+    }
+
     /// Makes the sweep try these events again, if it had stopped.
     pub(super) async fn wake(
         &self,

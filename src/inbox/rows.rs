@@ -123,22 +123,22 @@ impl Rows {
         }
     }
 
-    /// Notes that a payment paid an invoice. Both rows must have been read.
-    pub(super) fn link(&mut self, invoice: &str, payment: &str, paid: Option<Money>) {
+    /// Notes that a payment paid an invoice, and says whether that is new. Both rows must have been read.
+    pub(super) fn link(&mut self, invoice: &str, payment: &str, paid: Option<Money>) -> bool {
+        let is_new = self.state_mut(payment).invoices.insert(invoice.to_owned());
         let state = self.state_mut(invoice);
         let Some(record) = state.credited.filter(|_| !state.leads.contains_key(payment)) else {
             let known = state.leads.entry(payment.to_owned()).or_default();
             *known = known.take().or(paid);
-            self.state_mut(payment).invoices.insert(invoice.to_owned());
-            return;
+            return is_new;
         };
-        // The invoice's credit has gone under other ids, so this payment must not get it again.
-        let scope =
-            Scope::Sale { invoice: Some(invoice.to_owned()), paid: paid.map(|it| it.amount) };
-        let state = self.state_mut(payment);
-        if state.invoices.insert(invoice.to_owned()) {
-            state.closures.push(Closure::new(record, scope, true));
+        if is_new {
+            // The invoice's credit has gone under other ids, so this payment must not get it again.
+            let scope =
+                Scope::Sale { invoice: Some(invoice.to_owned()), paid: paid.map(|it| it.amount) };
+            self.state_mut(payment).closures.push(Closure::new(record, scope, true));
         }
+        is_new
     }
 
     pub(super) fn closures(&self) -> impl Iterator<Item = &Closure> {

@@ -111,10 +111,9 @@ pub(in crate::inbox) fn read_parked(row: &Parked) -> serde_json::Result<Kept> {
     let returned = |key: &Key, is_warning: Option<bool>, says, report, deposit| {
         let of = return_of(key, is_warning == Some(true));
         let of = of.ok_or_else(|| serde::de::Error::custom("its key is not that of a return"))?;
-        let by_payment = Some(of.id.clone())
-            .filter(|_| space.as_str() == "provider:paddle" && of.way != Way::Refund);
+        let goes_by_payment = space.as_str() == "provider:paddle" && of.way != Way::Refund;
+        let payment = if goes_by_payment { Some(of.id.clone()) } else { payment_with(deposit) };
         let statement = Statement { is_dated: !is_adyens, ..Statement::new(of, says) };
-        let payment = by_payment.or_else(|| payment_with(deposit));
         serde_json::Result::Ok(Fact {
             report: Some(report),
             payment,
@@ -196,8 +195,7 @@ pub(in crate::inbox) fn read_parked(row: &Parked) -> serde_json::Result<Kept> {
         }
     };
     let space = if fact.space.is_of_provider() { fact.space.clone() } else { space.clone() };
-    let digest =
-        Some(fact.digest.clone()).filter(|it| !it.is_empty()).unwrap_or_else(|| row.id.to_string());
+    let digest = if fact.digest.is_empty() { row.id.to_string() } else { fact.digest.clone() };
     let is_left_for_operator = parked_by.is_none() && held.is_some();
     Ok(Kept {
         version,

@@ -50,11 +50,9 @@ pub(in crate::inbox) async fn adopt_leads(
         let session = former_key(fact).and_then(|key| rows.unadopted(&key));
         rows.state_mut(invoice).closures.extend(session.as_ref().map(settled));
         match rows.unadopted(&keys::invoice(&fact.space, invoice)) {
-            Some(link @ Entry { provider: Some(_), .. }) => {
-                let payment =
-                    link.provider.as_ref().map(|said| said.id.clone()).unwrap_or_default();
-                rows.read(service, [&payment], []).await?;
-                rows.link(invoice, &payment, Money::reported_in(&link));
+            Some(ref link @ Entry { provider: Some(ref payment), .. }) => {
+                rows.read(service, [&payment.id], []).await?;
+                rows.link(invoice, &payment.id, Money::reported_in(link));
             }
             dismissal => rows.state_mut(invoice).closures.extend(dismissal.as_ref().map(settled)),
         }

@@ -42,8 +42,8 @@ struct Merge<'m, 'a> {
 }
 
 pub(super) fn merge(case: &Case<'_>, rows: &mut Rows) -> Result<Merged, Stop> {
-    let mut draft = rows.clone();
-    let merged = Merge { case, rows: &mut draft }.fact();
+    let mut changed = rows.clone();
+    let merged = Merge { case, rows: &mut changed }.fact();
     match (merged, case.will) {
         (Err(Stop::Blocked(it)), _)
             if it.cause == Cause::Conflict && case.is_despite_conflict() =>
@@ -53,7 +53,7 @@ pub(super) fn merge(case: &Case<'_>, rows: &mut Rows) -> Result<Merged, Stop> {
         (Ok(Merged::Heard { .. } | Merged::Post(_)) | Err(_), Will::Dismiss(_)) => {
             Ok(Merged::Post(Merge { case, rows }.dismissal()))
         }
-        (merged, _) => merged.inspect(|_| *rows = draft),
+        (merged, _) => merged.inspect(|_| *rows = changed),
     }
 }
 

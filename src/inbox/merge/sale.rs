@@ -123,7 +123,8 @@ impl Merge<'_, '_> {
         let place = payment.deposits.iter().position(|it| it.invoice == *invoice);
         let place = place.or(payment.deposits.iter().position(|it| it.invoice.is_none()));
         if let Some(place) = place {
-            let is_credited = invoice.iter().any(|id| self.rows.state_mut(id).credited.is_some());
+            let is_credited =
+                invoice.as_ref().and_then(|id| self.rows.state(id)?.credited).is_some();
             case.doubt(shortfall.filter(|_| !is_credited))?;
             return self.against_deposit(sale, &share, place);
         }

@@ -286,11 +286,10 @@ impl Merge<'_, '_> {
             return Err(self.may_repeat(payment.record_of(id, is_reversal)));
         }
         case.admit()?;
-        let holder = payment.holder().cloned();
-        let currency = holder.map_or_else(
-            || self.account(case.given_account()).map(|it| it.currency.clone()),
-            |it| Ok(it.currency),
-        )?;
+        let currency = match payment.holder() {
+            Some(holder) => holder.currency.clone(),
+            None => self.account(case.given_account())?.currency.clone(),
+        };
         let given = case.required_amount()?.abs();
         let sum = |amount| Money { amount, currency: currency.clone() };
         // The same share of what is out, as the amount is of what the account has lost.

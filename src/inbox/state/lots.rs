@@ -44,10 +44,13 @@ pub(super) struct Detour {
 
 /// Shares `amount` among the lots of a sale. Empty if one plain deposit will do.
 pub(in crate::inbox) fn owed_lots(lots: &[Lot], amount: Minor) -> Vec<OwedLot> {
+    if lots.iter().all(|lot| lot.period.is_none()) {
+        return Vec::new();
+    }
     let whole = total(lots.iter().map(|lot| lot.amount));
     let scaled = |sum: Minor| amount.times(sum, whole).unwrap_or_default();
     let (mut owed, mut before) = (Vec::new(), Minor::ZERO);
-    for mut lot in lots.iter().filter(|_| lots.iter().any(|lot| lot.period.is_some())).cloned() {
+    for mut lot in lots.iter().cloned() {
         let end = total([before, lot.amount]);
         (lot.amount, before) = (less(scaled(end), scaled(before)), end);
         if let Some(PaidPeriod { instalments, .. }) = &mut lot.period {

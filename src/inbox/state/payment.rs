@@ -132,8 +132,9 @@ impl Payment {
         if self.entry(id).hear(heard)? {
             // An operator's amount stands, and now has the provider's sum to be a share of.
             let after = self.out_of(id);
-            let pin = self.entry(id).pin.as_mut().filter(|pin| pin.out == before);
-            pin.into_iter().for_each(|pin| pin.out = after);
+            if let Some(pin) = self.entry(id).pin.as_mut().filter(|pin| pin.out == before) {
+                pin.out = after;
+            }
         }
         Ok(())
     }

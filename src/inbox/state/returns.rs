@@ -206,7 +206,8 @@ impl Return {
         match sums.iter_mut().find(is_it) {
             None => sums.push(new),
             Some(old) if old.is_guess => {
-                return Ok(std::mem::replace(old, new).is_guess && !is_guess);
+                *old = new;
+                return Ok(!is_guess);
             }
             Some(old) if old.amount == amount => {}
             Some(old) => {
