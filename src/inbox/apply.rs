@@ -6,7 +6,7 @@ use super::case::{Case, Will};
 use super::merge::{Merged, merge};
 use super::obstacle::{Cause, Obstacle, Stop, Unsettled};
 use super::rows::Rows;
-use super::state::{Draft, Wait};
+use super::state::{NewRecord, Wait};
 use super::{Inbox, Settlement, earlier, finding, whole_sum};
 use crate::idempotency::Outcome;
 use crate::ledger::operations::{
@@ -45,7 +45,7 @@ impl Inbox<'_> {
     ) -> Result<(), Stop> {
         let mut rows = finding::rows_of(self.service, case).await?;
         let was_parked = rows.waits().any(|(id, _)| *id == case.id);
-        // A redelivery may settle it too, and its own id should then lead to the record.
+        // A redelivery may settle a parked event, whose id should then lead to the record.
         rows.read(self.service, was_parked.then(|| case.id.to_string()), []).await?;
         if let Some(most) = self.max_amount {
             whole_sum::check(case, &rows, most)?;
@@ -86,39 +86,39 @@ impl Inbox<'_> {
             None => merge(case, rows)?,
         };
         let is_accepted_now = !matches!(merged, Merged::Known(_));
-        let (draft, known, is_news) = match merged {
-            Merged::Post(draft) => (Some(draft), None, true),
+        let (new, known, is_news) = match merged {
+            Merged::Post(new) => (Some(new), None, true),
             Merged::Heard { is_news } => (next_record(case, rows)?, None, is_news),
             Merged::Known(record) => (next_record(case, rows)?, record, false),
         };
-        let Some(draft) = draft else {
+        let Some(new) = new else {
             let is_new_link = matches!(fact.effect, Effect::Linked(_)) && rows.has_new_link;
             self.finish(case, rows, known, settlement).await?;
             settlement.is_new |= is_news || is_new_link;
             return Ok(false);
         };
 
-        let replaces = is_accepted_now
-            && matches!((&fact.effect, &draft.change), (Effect::Paid(_), Change::Return { .. }));
+        let replaces_a_deposit = is_accepted_now
+            && matches!((&fact.effect, &new.change), (Effect::Paid(_), Change::Return { .. }));
         let mut premise = None;
-        if let Some(id) = draft.account.as_ref().filter(|_| is_accepted_now) {
+        if let Some(id) = new.account.as_ref().filter(|_| is_accepted_now) {
             let since = since.into_iter().chain(case.parked_at).min();
             if since.is_some() {
                 rows.read_more(self.service, [RowKey::Account(id.clone())]).await?;
             }
             if let Some(account) = rows.account(id).cloned() {
                 self.vet(case, &account, since).await?;
-                premise = Some(if replaces {
+                premise = Some(if replaces_a_deposit {
                     Premise::NoRecord(account)
                 } else {
                     Premise::NoAdjustment(account)
                 });
             }
         }
-        note_settled(case, rows, Some(draft.key.record_id()));
-        let (key, side_rows) = (draft.key.clone(), rows.changes()?);
+        note_settled(case, rows, Some(new.key.record_id()));
+        let (key, side_rows) = (new.key.clone(), rows.changes()?);
         let operation =
-            Box::new(Reported { is_correction: replaces, ..reported(case, rows, draft) });
+            Box::new(Reported { is_correction: replaces_a_deposit, ..reported(case, rows, new) });
         let judged =
             Judged { operation, reason: case.reason(), side_rows: side_rows.clone(), premise };
         self.write(case, key, &judged, settlement).await?;
@@ -274,13 +274,13 @@ impl Inbox<'_> {
     }
 }
 
-pub(super) fn next_record(case: &Case<'_>, rows: &mut Rows) -> Result<Option<Draft>, Stop> {
+pub(super) fn next_record(case: &Case<'_>, rows: &mut Rows) -> Result<Option<NewRecord>, Stop> {
     let (space, given) = (rows.space.clone(), rows.given.clone());
     for id in rows.payment_ids.clone() {
-        if let Some(draft) =
+        if let Some(new) =
             rows.state_mut(&id).payment.next_record(&space, &id, case.fact.return_id(), &given)?
         {
-            return Ok(Some(draft));
+            return Ok(Some(new));
         }
     }
     Ok(None)
@@ -295,7 +295,11 @@ fn note_settled(case: &Case<'_>, rows: &mut Rows, record: Option<RecordId>) {
     });
 }
 
-fn reported(case: &Case<'_>, rows: &Rows, Draft { key, money, change, .. }: Draft) -> Reported {
+fn reported(
+    case: &Case<'_>,
+    rows: &Rows,
+    NewRecord { key, money, change, .. }: NewRecord,
+) -> Reported {
     let (fact, record) = (case.fact, key.record_id());
     let has_it =
         |id: &&String| rows.state(id).is_some_and(|it| it.payment.records.contains(&record));

@@ -20,7 +20,7 @@ pub(super) enum Will<'a> {
     /// A delivery's or the sweep's: post it, if there is no doubt.
     Apply,
     Retry(&'a Correction),
-    /// For this reason.
+    /// Holds the operator's reason.
     Dismiss(&'a str),
 }
 

@@ -4,7 +4,7 @@ use super::case::Case;
 use super::earlier;
 use super::obstacle::Stop;
 use super::rows::Rows;
-use super::state::{Given, Payment};
+use super::state::{GivenInstalments, Payment};
 use crate::ledger::{Kind, Prepaid, RowKey};
 use crate::providers::{
     Credited, Effect, ReturnId, Sale, Statement, can_be_a_payment, keys, quoted,
@@ -127,10 +127,14 @@ fn lead_ids_to(payment: &str, case: &Case<'_>, rows: &mut Rows) {
 }
 
 /// Only a payment with a return needs them. The return's commit checks that no more have been given since.
-async fn instalments_given(service: &Service, case: &Case<'_>, rows: &Rows) -> Result<Given, Stop> {
+async fn instalments_given(
+    service: &Service,
+    case: &Case<'_>,
+    rows: &Rows,
+) -> Result<GivenInstalments, Stop> {
     let returned =
         rows.payments().filter(|it| case.fact.return_id().is_some() || !it.returns.is_empty());
-    let mut given = Given::new();
+    let mut given = GivenInstalments::new();
     for lot in Vec::from_iter(returned.flat_map(Payment::prepaid_lots)) {
         let grants = given.entry(lot).or_default();
         for first in (1..).step_by(INSTALMENTS_PER_READ) {

@@ -15,7 +15,7 @@ impl Inbox<'_> {
         case: &Case<'_>,
         settlement: &mut Settlement,
     ) -> Result<(), Stop> {
-        self.run(case, settlement).await.map_err(|stop| match stop {
+        self.run_instruction(case, settlement).await.map_err(|stop| match stop {
             Stop::Blocked(it) => Obstacle { account: case.fact.account.clone(), ..it }.into(),
             stop => stop,
         })?;
@@ -28,11 +28,17 @@ impl Inbox<'_> {
         self.save(&rows).await
     }
 
-    async fn run(&self, case: &Case<'_>, settlement: &mut Settlement) -> Result<(), Stop> {
-        let (fact, own_key, other_key) = (case.fact, case.fact.key(), kept::operators_key(case.id));
+    async fn run_instruction(
+        &self,
+        case: &Case<'_>,
+        settlement: &mut Settlement,
+    ) -> Result<(), Stop> {
+        let (fact, own_key, operators_key) =
+            (case.fact, case.fact.key(), kept::operators_key(case.id));
         let mut rows = Rows::new(fact.space.clone());
-        let words = [other_key.clone(), earlier::key_of_dismissal(fact)].map(|key| key.record_id());
-        let records = words.into_iter().chain([own_key.record_id()]).map(RowKey::Record);
+        let by_hand =
+            [operators_key.clone(), earlier::key_of_dismissal(fact)].map(|key| key.record_id());
+        let records = by_hand.into_iter().chain([own_key.record_id()]).map(RowKey::Record);
         rows.read_more(self.service, records.chain(case.accounts())).await?;
 
         let own = rows.record(own_key.record_id());
@@ -40,7 +46,7 @@ impl Inbox<'_> {
             record.agrees_with(fact.fingerprint()) || own_key == fact.key_of_text()
         };
         if let Some(record) =
-            own.filter(settles_it).or(words.iter().find_map(|id| rows.record(*id)))
+            own.filter(settles_it).or(by_hand.iter().find_map(|id| rows.record(*id)))
         {
             settlement.record = Some(record.clone());
             return Ok(());
@@ -80,7 +86,7 @@ impl Inbox<'_> {
         };
         let judged =
             Judged { operation, reason: case.reason(), side_rows: Vec::new(), premise: None };
-        self.write(case, if own.is_some() { other_key } else { own_key }, &judged, settlement)
+        self.write(case, if own.is_some() { operators_key } else { own_key }, &judged, settlement)
             .await?;
         if !self.is_rehearsal
             && settlement.record.as_ref().is_some_and(|it| it.status == Status::Declined)

@@ -11,7 +11,7 @@ use crate::service::Service;
 use crate::store::{Page, Parked, StoreError};
 
 /// The state of an id at one provider, and those of the payments and invoices that it is linked to.
-struct Linked {
+struct LinkedStates {
     own: State,
     others: Vec<State>,
 }
@@ -30,7 +30,7 @@ async fn states(
     Ok(found)
 }
 
-async fn linked(service: &Service, id: &ProviderId) -> Result<Vec<Linked>, StoreError> {
+async fn linked(service: &Service, id: &ProviderId) -> Result<Vec<LinkedStates>, StoreError> {
     let mut found = Vec::new();
     for (space, own) in
         states(service, providers::key_spaces().map(|it| (it, id.to_string()))).await?
@@ -38,7 +38,7 @@ async fn linked(service: &Service, id: &ProviderId) -> Result<Vec<Linked>, Store
         let ids = own.leads.keys().chain(&own.invoices).map(|id| (space.clone(), id.clone()));
         let others =
             states(service, Vec::from_iter(ids)).await?.into_iter().map(|(_, it)| it).collect();
-        found.push(Linked { own, others });
+        found.push(LinkedStates { own, others });
     }
     Ok(found)
 }
@@ -50,7 +50,7 @@ pub(super) async fn parked_under(
     id: &ProviderId,
 ) -> Result<BTreeSet<ParkedId>, StoreError> {
     let mut ids = BTreeSet::new();
-    for Linked { own, others } in linked(service, id).await? {
+    for LinkedStates { own, others } in linked(service, id).await? {
         let is_payment = own.leads.is_empty();
         let others =
             others.into_iter().filter(|it| is_payment || it.invoices.contains(id.as_str()));
@@ -121,7 +121,7 @@ pub(crate) async fn records_under(
 ) -> Result<Page<Record, Position>, StoreError> {
     let Page { mut items, mut next } = service.records_naming(id, after, limit).await?;
     let mut ids = Vec::new();
-    for Linked { own, others } in linked(service, id).await? {
+    for LinkedStates { own, others } in linked(service, id).await? {
         // An event that has moved nothing leads to its payment, and a payment to its invoices.
         let has_nothing = own.records.is_empty() && (own.waits.is_empty() || own.leads.is_empty());
         ids.extend(

@@ -48,7 +48,7 @@ pub(crate) struct Inbox<'a> {
     request_id: &'a str,
     /// Nothing is written, and a try ends at its first record.
     is_rehearsal: bool,
-    /// An operator's.
+    /// The most that the operator may move, if one is acting.
     max_amount: Option<&'a MaxAmount>,
 }
 

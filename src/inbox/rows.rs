@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::state::{Closure, Given, Payment, Purchase, Scope, State, Wait};
+use super::state::{Closure, GivenInstalments, Payment, Purchase, Scope, State, Wait};
 use crate::clock::Timestamp;
 use crate::ledger::operations::{Money, SideChange};
 use crate::ledger::{
@@ -13,7 +13,7 @@ use crate::providers::Fact;
 use crate::service::Service;
 use crate::store::StoreError;
 
-/// Of parked events or records under one id. It keeps a row small, whatever a provider sends.
+/// The most parked events, and the most records, under one id. It keeps a row small, whatever a provider sends.
 const MOST_LISTED: usize = 500;
 
 #[derive(Clone)]
@@ -25,7 +25,7 @@ pub(super) struct Rows {
     pub(super) payment_ids: Vec<String>,
     /// The fact is the first to say which payment paid its invoice.
     pub(super) has_new_link: bool,
-    pub(super) given: Given,
+    pub(super) given: GivenInstalments,
 }
 
 impl Rows {
@@ -36,7 +36,7 @@ impl Rows {
             states: BTreeMap::new(),
             payment_ids: Vec::new(),
             has_new_link: false,
-            given: Given::new(),
+            given: GivenInstalments::new(),
         }
     }
 

@@ -9,7 +9,7 @@ use super::state::Payment;
 use crate::ledger::MaxAmount;
 use crate::ledger::operations::Rejection;
 
-/// More than one payment can have.
+/// No payment has this many, so it only bounds the loop.
 const MOST_RECORDS: usize = 1_000;
 
 /// Plays the try on a copy of the rows. If that is stopped, the real try will be too, and says why.

@@ -8,7 +8,7 @@ use crate::providers::{Credit, Effect, Fact};
 use crate::service::Service;
 use crate::store::{Direction, History, StoreError};
 
-/// More than two clocks differ, or a session and its first invoice.
+/// Longer than the gap between two clocks, or between a session and its first invoice.
 const HOUR: Duration = Duration::from_secs(60 * 60);
 /// A try has no time to search more of an account's history.
 const MOST_PAGES: usize = 10;

@@ -21,7 +21,7 @@ use crate::store::StoreError;
 /// The keys whose records [`settlement_of`] and the adoptions look at first.
 pub(super) fn keys_of(fact: &Fact) -> Vec<Key> {
     let space = &fact.space;
-    let mut all = Vec::from_iter(words_on(fact).chain(former_key(fact)));
+    let mut all = Vec::from_iter(keys_by_hand(fact).chain(former_key(fact)));
     all.extend(fact.payment.iter().map(|id| keys::paid(space, id)));
     all.extend(
         fact.invoice.iter().flat_map(|id| [keys::invoice(space, id), keys::paid(space, id)]),
@@ -33,7 +33,7 @@ pub(super) fn keys_of(fact: &Fact) -> Vec<Key> {
 }
 
 /// Where an operator posted or dismissed this very event, outside its payment's keys.
-fn words_on(fact: &Fact) -> impl Iterator<Item = Key> {
+fn keys_by_hand(fact: &Fact) -> impl Iterator<Item = Key> {
     let was_unclear = match &fact.effect {
         Effect::Unclear { .. } => vec![fact.key(), fact.key_of_text()],
         Effect::Returned(said) if said.of.way == Way::Uncaptured => vec![fact.key_of_text()],
@@ -66,7 +66,10 @@ pub(super) fn settlement_of(rows: &Rows, fact: &Fact) -> Option<RecordId> {
         };
         !is_of_reinstatement(fact) || rows.record(key.record_id()).is_some_and(is_own)
     });
-    words_on(fact).chain(former).map(|key| key.record_id()).find(|id| rows.record(*id).is_some())
+    keys_by_hand(fact)
+        .chain(former)
+        .map(|key| key.record_id())
+        .find(|id| rows.record(*id).is_some())
 }
 
 fn is_of_reinstatement(fact: &Fact) -> bool {

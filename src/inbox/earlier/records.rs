@@ -206,7 +206,7 @@ async fn adopt_return(
             state.closures.push(Closure::new(record.id, scope, false));
         }
     }
-    pin(&mut state.payment, &touched);
+    pin_what_is_posted(&mut state.payment, &touched);
     Ok(())
 }
 
@@ -296,7 +296,7 @@ fn adopt_step(payment: &mut Payment, key: &Key, id: &ReturnId, record: &Entry) {
 
 /// Makes what these returns have posted stand, if today's rules would give another sum. A warning
 /// and its chargeback have posted the same money.
-fn pin(payment: &mut Payment, ids: &[ReturnId]) {
+fn pin_what_is_posted(payment: &mut Payment, ids: &[ReturnId]) {
     if payment.is_balanced() && payment.collected().is_some() {
         return;
     }

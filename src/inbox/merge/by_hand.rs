@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use super::{Merge, Merged};
 use crate::inbox::kept;
 use crate::inbox::obstacle::Stop;
-use crate::inbox::state::{Closure, Draft, Payment, Return, Scope, less, narrow, total};
+use crate::inbox::state::{Closure, NewRecord, Payment, Return, Scope, less, narrow, total};
 use crate::ledger::operations::Change;
 use crate::ledger::{Kind, Minor, RecordId};
 use crate::providers::{Effect, Says, Statement, Way};
 
 impl Merge<'_, '_> {
-    pub(super) fn dismissal(&mut self) -> Draft {
+    pub(super) fn dismissal(&mut self) -> NewRecord {
         let fact = self.case.fact;
         let (key, invoice) = (kept::operators_key(self.case.id), fact.invoice.clone());
         let (scope, is_firm) = match (&fact.effect, fact.return_id()) {
@@ -39,14 +39,14 @@ impl Merge<'_, '_> {
         };
         let closure = |scope| Closure { record: key.record_id(), scope, is_firm, refunded };
         self.close(key.record_id(), scope.map(closure));
-        Draft { key, account: None, money: None, change: Change::Dismissal(fact.kind()) }
+        NewRecord { key, account: None, money: None, change: Change::Dismissal(fact.kind()) }
     }
 
     /// Posts it beside what it contradicts. The payment's later events take no account of it.
-    pub(super) fn beside(&mut self) -> Result<Draft, Stop> {
-        let draft = self.alone()?;
-        self.mark_settled(Some(draft.key.record_id()));
-        Ok(draft)
+    pub(super) fn despite_conflict(&mut self) -> Result<NewRecord, Stop> {
+        let new = self.apart_from_its_payment()?;
+        self.mark_settled(Some(new.key.record_id()));
+        Ok(new)
     }
 
     /// For an event of which not even the direction is known. It could be any of its payment's money.
@@ -57,13 +57,13 @@ impl Merge<'_, '_> {
         if deposit.is_some() && self.case.required_amount()?.get() > 0 {
             return Err(self.may_repeat(deposit));
         }
-        let draft = self.alone()?;
-        let record = draft.key.record_id();
+        let new = self.apart_from_its_payment()?;
+        let record = new.key.record_id();
         self.close(record, Some(Closure::new(record, Scope::Anything, false)));
-        Ok(Merged::Post(draft))
+        Ok(Merged::Post(new))
     }
 
-    fn alone(&self) -> Result<Draft, Stop> {
+    fn apart_from_its_payment(&self) -> Result<NewRecord, Stop> {
         let (fact, account) = (self.case.fact, self.account(self.case.given_account())?);
         let kind = match &fact.effect {
             Effect::Returned(Statement { says: Says::Captured(_), .. }) => Kind::Reversal,
@@ -71,7 +71,7 @@ impl Merge<'_, '_> {
         };
         let change = Change::alone(kind, account, self.case.required_amount()?);
         let key = kept::operators_key(self.case.id);
-        Ok(Draft { key, account: Some(account.id.clone()), money: fact.money(), change })
+        Ok(NewRecord { key, account: Some(account.id.clone()), money: fact.money(), change })
     }
 
     fn close(&mut self, record: RecordId, closure: Option<Closure>) {

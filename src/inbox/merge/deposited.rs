@@ -3,7 +3,7 @@
 use super::sale::{Share, disagreement, worth};
 use super::{Merge, Merged};
 use crate::inbox::obstacle::Stop;
-use crate::inbox::state::{Deposit, Draft, less};
+use crate::inbox::state::{Deposit, NewRecord, less};
 use crate::ledger::operations::{Change, Money};
 use crate::ledger::{Kind, Minor, RecordId};
 use crate::providers::{Credit, Effect, Fact, Lot, ReturnId, Sale, Way, keys};
@@ -109,11 +109,11 @@ impl Merge<'_, '_> {
         id: &str,
         place: usize,
         is_exact: bool,
-    ) -> Result<Draft, Stop> {
+    ) -> Result<NewRecord, Stop> {
         let mut payment = self.rows.state_mut(id).payment.clone();
         let Deposit { record, holder, amount, collected, grant, .. } =
             payment.deposits.remove(place);
-        self.admit(None)?;
+        self.admit_sale(None)?;
         let account = self.account(Some(&holder.account))?;
         let reason = format!(
             "it pays for a period, but was credited as {record}, which does not end with it"
@@ -140,7 +140,7 @@ impl Merge<'_, '_> {
         Merge { case: self.case, rows: &mut self.rows.clone() }.sale(Some(sale))?;
         let change = Change::Return { kind: Kind::ProviderRefund, deposit: record, share: left };
         let money = collected.filter(|_| left == amount);
-        Ok(Draft { key, account: Some(holder.account), money, change })
+        Ok(NewRecord { key, account: Some(holder.account), money, change })
     }
 }
 

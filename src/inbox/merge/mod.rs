@@ -12,7 +12,7 @@ use super::case::{Case, Will};
 use super::kept;
 use super::obstacle::{Cause, Stop};
 use super::rows::Rows;
-use super::state::{Draft, Payment};
+use super::state::{NewRecord, Payment};
 use crate::ledger::operations::Rejection;
 use crate::ledger::{Account, AccountId, Kind, RecordId};
 use crate::providers::{Effect, Fact, Gist};
@@ -33,7 +33,7 @@ pub(super) enum Merged {
     Heard {
         is_news: bool,
     },
-    Post(Draft),
+    Post(NewRecord),
 }
 
 struct Merge<'m, 'a> {
@@ -48,7 +48,7 @@ pub(super) fn merge(case: &Case<'_>, rows: &mut Rows) -> Result<Merged, Stop> {
         (Err(Stop::Blocked(it)), _)
             if it.cause == Cause::Conflict && case.is_despite_conflict() =>
         {
-            Merge { case, rows }.beside().map(Merged::Post)
+            Merge { case, rows }.despite_conflict().map(Merged::Post)
         }
         (Ok(Merged::Heard { .. } | Merged::Post(_)) | Err(_), Will::Dismiss(_)) => {
             Ok(Merged::Post(Merge { case, rows }.dismissal()))

@@ -3,7 +3,7 @@
 use super::{Merge, Merged, settled_by_hand};
 use crate::inbox::obstacle::Stop;
 use crate::inbox::state::{
-    Closure, Deposit, Draft, Holder, Payment, Purchase, Return, Scope, less, owed_lots, total,
+    Closure, Deposit, Holder, NewRecord, Payment, Purchase, Return, Scope, less, owed_lots, total,
 };
 use crate::ledger::operations::{Money, Rejection};
 use crate::ledger::{Account, Minor, Price, RecordId};
@@ -37,12 +37,12 @@ impl Merge<'_, '_> {
         let (shares, shortfall) = self.shares(sale.map(|sale| &sale.collected));
         let mut known = None;
         for share in shares {
-            match self.part(sale, share, shortfall.as_deref())? {
+            match self.share_of_sale(sale, share, shortfall.as_deref())? {
                 Merged::Known(record) => known = known.or(record),
                 merged => return Ok(merged),
             }
         }
-        let known = known.or(self.closures().find(|it| it.is_firm).map(|it| it.record));
+        let known = known.or(self.closures_of_sale().find(|it| it.is_firm).map(|it| it.record));
         let reason =
             if self.case.fact.invoice.is_some() { UNLINKED } else { "it names no payment" };
         Ok(Merged::Known(Some(known.ok_or_else(|| self.without_payment(reason))?)))
@@ -54,7 +54,7 @@ impl Merge<'_, '_> {
         let deposits =
             payment.iter().filter_map(|id| self.rows.state(id)).flat_map(|it| &it.payment.deposits);
         let mut deposits = deposits.filter(|it| it.invoice.is_none() || it.invoice == *invoice);
-        match (self.closures().find(|it| it.is_firm), deposits.next()) {
+        match (self.closures_of_sale().find(|it| it.is_firm), deposits.next()) {
             (Some(closure), Some(deposit)) if deposit.invoice.is_none() => {
                 Err(Stop::conflict(format!(
                     "its invoice was settled as {}, and its payment as {}; see whether both credited it",
@@ -103,7 +103,7 @@ impl Merge<'_, '_> {
     }
 
     /// The closures that bear on the fact's own money.
-    fn closures(&self) -> impl Iterator<Item = &Closure> {
+    fn closures_of_sale(&self) -> impl Iterator<Item = &Closure> {
         let own = &self.case.fact.invoice;
         self.rows.closures().filter(move |closure| match &closure.scope {
             Scope::Anything | Scope::Sale { invoice: None, .. } => true,
@@ -112,7 +112,7 @@ impl Merge<'_, '_> {
         })
     }
 
-    fn part(
+    fn share_of_sale(
         &mut self,
         sale: Option<&Sale>,
         mut share: Share,
@@ -128,7 +128,7 @@ impl Merge<'_, '_> {
             case.doubt(shortfall.filter(|_| !is_credited))?;
             return self.against_deposit(sale, &share, place);
         }
-        if let Some(closure) = self.closures().find(|closure| closure.is_firm) {
+        if let Some(closure) = self.closures_of_sale().find(|closure| closure.is_firm) {
             return Ok(Merged::Known(Some(closure.record)));
         }
         if invoice.is_none()
@@ -136,16 +136,17 @@ impl Merge<'_, '_> {
         {
             return Ok(Merged::Known(Some(record)));
         }
-        self.admit(shortfall)?;
+        self.admit_sale(shortfall)?;
         case.doubt(
             payment.is_uncollected.then_some("another event says that it was never captured"),
         )?;
         self.deposit(sale, share, &payment).map(Merged::Post)
     }
 
-    pub(super) fn admit(&self, shortfall: Option<&str>) -> Result<(), Stop> {
+    pub(super) fn admit_sale(&self, shortfall: Option<&str>) -> Result<(), Stop> {
         self.case.admit()?;
-        self.case.doubt(self.closures().next().map(|closure| settled_by_hand(closure.record)))?;
+        self.case
+            .doubt(self.closures_of_sale().next().map(|closure| settled_by_hand(closure.record)))?;
         self.case.doubt(shortfall)
     }
 
@@ -204,7 +205,7 @@ impl Merge<'_, '_> {
         sale: Option<&Sale>,
         share: Share,
         payment: &Payment,
-    ) -> Result<Draft, Stop> {
+    ) -> Result<NewRecord, Stop> {
         let (case, fact) = (self.case, self.case.fact);
         let account = self.account(case.given_account().or(self.rows.named_account(fact)))?;
         if let Some(other) = payment.stand_in.as_ref().filter(|it| it.account != account.id) {
@@ -270,7 +271,7 @@ impl Merge<'_, '_> {
         if sale.is_none() && self.rows.payment_ids.len() == 1 {
             self.mark_settled(Some(key.record_id()));
         }
-        Ok(Draft { key, account, money: share.paid, change })
+        Ok(NewRecord { key, account, money: share.paid, change })
     }
 
     pub(super) fn note_credited(&mut self, record: RecordId) {

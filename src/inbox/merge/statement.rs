@@ -7,7 +7,7 @@ use crate::ledger::operations::Money;
 use crate::ledger::{Kind, Minor, RecordId};
 use crate::providers::{Credited, Gist, ReturnId, Says, Statement, Way, quoted};
 
-/// Of refunds, disputes and their parts, for one payment. It bounds the size of its row.
+/// The most refunds, disputes and parts of them that one payment can have. It bounds the size of its row.
 const MOST_SUMS: usize = 200;
 
 impl Merge<'_, '_> {
@@ -66,7 +66,7 @@ impl Merge<'_, '_> {
             }
         }
         self.note_what_is_credited(said, &mut payment)?;
-        self.price(said, &before, &mut payment)?;
+        self.work_out_share(said, &before, &mut payment)?;
         *self.payment()? = payment;
         Ok(Merged::Heard { is_news })
     }
@@ -209,11 +209,16 @@ impl Merge<'_, '_> {
     }
 
     /// Makes sure that the return's share can be worked out, or takes an operator's amount for it.
-    fn price(&self, said: &Statement, before: &Payment, payment: &mut Payment) -> Result<(), Stop> {
+    fn work_out_share(
+        &self,
+        said: &Statement,
+        before: &Payment,
+        payment: &mut Payment,
+    ) -> Result<(), Stop> {
         let (id, out) = (&said.of, payment.out_of(&said.of));
         let (it, given) = (payment.entry(id).clone(), self.case.given_amount()?);
-        let needs_a_price = out != Minor::ZERO && it.pin_for(out).is_none();
-        if payment.deposits.is_empty() && (needs_a_price || given.is_some()) {
+        let lacks_a_pin = out != Minor::ZERO && it.pin_for(out).is_none();
+        if payment.deposits.is_empty() && (lacks_a_pin || given.is_some()) {
             self.hold_by_hand(payment, self.why_no_deposit(), false)?;
         }
         let Some(Holder { account, currency }) = payment.holder().cloned() else { return Ok(()) };
@@ -236,7 +241,7 @@ impl Merge<'_, '_> {
                 before.worth_of(id).and_then(|so_far| so_far.checked_add(given))
             }
             Some(given) => it.posted().checked_add(given),
-            None if !needs_a_price || it.worth.is_some() => return Ok(()),
+            None if !lacks_a_pin || it.worth.is_some() => return Ok(()),
             None if payment.deposits.is_empty() => {
                 let untaxed =
                     if let Says::Taken { before_tax, .. } = said.says { before_tax } else { None };

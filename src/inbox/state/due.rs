@@ -3,7 +3,7 @@
 //! Shares are kept as exact fractions, and only their sum is rounded down. So parts add up to the
 //! whole, and their order cannot change the result.
 
-use super::lots::{Detour, Given, Origin};
+use super::lots::{Detour, GivenInstalments, Origin};
 use super::payment::{Deposit, Holder, Payment};
 use super::returns::{Pin, Return, Taking};
 use super::sums::narrow;
@@ -12,7 +12,7 @@ use crate::ledger::{AccountId, Key, KeySpace, Kind, Minor, Movement, RecordId, w
 use crate::providers::{ReturnId, Way, keys};
 
 /// A record to write. The state that gave it has counted it as written.
-pub(in crate::inbox) struct Draft {
+pub(in crate::inbox) struct NewRecord {
     pub(in crate::inbox) key: Key,
     /// `None` for a dismissal.
     pub(in crate::inbox) account: Option<AccountId>,
@@ -26,13 +26,13 @@ struct Pool<'a> {
     deposit: Option<&'a Deposit>,
     /// Operators' amounts, and records without a deposit, count in the first pool.
     is_first: bool,
-    /// The denominator of every share.
-    collected: i128,
+    /// What the whole payment cost, which is the denominator of every share.
+    cost: i128,
 }
 
 /// The shares of a pool's unused time, by what became of its money.
 #[derive(Default)]
-struct Unused {
+struct UnusedShares {
     /// It paid for other lines. To refund it as well gives it back twice, so no cap covers both.
     reinvested: i128,
     /// It went to the customer's balance at the provider, which a refund is the way to pay out.
@@ -46,7 +46,7 @@ struct Step<'a> {
     record: RecordId,
     amount: Minor,
     holder: &'a Holder,
-    given: &'a Given,
+    given: &'a GivenInstalments,
 }
 
 fn too_large() -> Rejection {
@@ -61,7 +61,7 @@ fn rounded_up(sum: Minor, part: Minor, whole: Minor) -> i128 {
 }
 
 impl Pool<'_> {
-    /// What this return alone would take, times `collected`.
+    /// What this return alone would take, times `cost`.
     fn share(&self, it: &Return) -> i128 {
         let out = self.payment.out(it);
         let whole_units = match (it.pin_for(out), self.deposit) {
@@ -76,12 +76,12 @@ impl Pool<'_> {
                 None => return (wide(deposit.amount) - wide(deposit.fee)) * wide(out),
             },
         };
-        whole_units.saturating_mul(self.collected)
+        whole_units.saturating_mul(self.cost)
     }
 
     /// As [`Self::share`], for a return that is about one invoice and not the whole payment.
     fn credit(&self, it: &Return, deposit: &Deposit) -> i128 {
-        let cost = deposit.collected.as_ref().map_or(0, |sum| wide(sum.amount))
+        let own_cost = deposit.collected.as_ref().map_or(0, |sum| wide(sum.amount))
             + wide(deposit.paid_otherwise);
         let is_its = match (&it.invoice, &deposit.invoice) {
             (Some(own), Some(its)) => own == its,
@@ -89,19 +89,19 @@ impl Pool<'_> {
         };
         match it.worth {
             _ if !is_its => 0,
-            Some(worth) => wide(worth) * self.collected,
+            Some(worth) => wide(worth) * self.cost,
             None => {
-                (wide(deposit.amount) * wide(self.payment.out(it))).saturating_mul(self.collected)
-                    / cost.max(1)
+                (wide(deposit.amount) * wide(self.payment.out(it))).saturating_mul(self.cost)
+                    / own_cost.max(1)
             }
         }
     }
 
-    fn unused(&self) -> Unused {
-        let mut unused = Unused::default();
+    fn unused(&self) -> UnusedShares {
+        let mut unused = UnusedShares::default();
         for it in self.payment.returns.values().filter(|it| it.is_unused_time()) {
             let share = self.share(it);
-            let reinvested = (wide(it.reinvested) * self.collected).min(share);
+            let reinvested = (wide(it.reinvested) * self.cost).min(share);
             unused.reinvested = unused.reinvested.saturating_add(reinvested);
             unused.owed = unused.owed.saturating_add(share - reinvested);
         }
@@ -112,19 +112,18 @@ impl Pool<'_> {
         let payment = self.payment;
         let mut refunded = payment.refunded(|it| self.share(it));
         if let Some(deposit) = self.deposit {
-            let fee = wide(deposit.fee) * self.collected;
-            let all = wide(deposit.amount) * self.collected - fee;
+            let fee = wide(deposit.fee) * self.cost;
+            let all = wide(deposit.amount) * self.cost - fee;
             let by_hand = payment.refunded(|it| if it.pin.is_some() { self.share(it) } else { 0 });
             let at_provider = payment.refunded(|it| wide(payment.out(it)));
             let is_whole =
                 by_hand == 0 && deposit.price.is_some_and(|price| at_provider >= wide(price));
-            let Unused { reinvested, owed } = self.unused();
+            let UnusedShares { reinvested, owed } = self.unused();
             refunded = refunded.max(owed);
             refunded = fee + if is_whole { all } else { refunded.min(all.max(by_hand)) };
             refunded += reinvested.min(all);
         }
-        refunded.saturating_add(payment.counted_once(Way::Warning, |it| self.share(it)))
-            / self.collected
+        refunded.saturating_add(payment.counted_once(Way::Warning, |it| self.share(it))) / self.cost
     }
 
     fn holds(&self, taking: &Taking) -> bool {
@@ -148,9 +147,8 @@ impl Pool<'_> {
     fn difference<'r>(&'r self, cause: Option<&'r Return>) -> Option<(&'r Return, i128)> {
         let returns = || self.payment.returns.values();
         let difference = self.due() - returns().map(|it| self.posted(it)).sum::<i128>();
-        let behind = |it: &&Return| {
-            self.share(it).saturating_sub(self.posted(it).saturating_mul(self.collected))
-        };
+        let behind =
+            |it: &&Return| self.share(it).saturating_sub(self.posted(it).saturating_mul(self.cost));
         let it = match difference.signum() {
             1 => cause.or_else(|| returns().max_by_key(behind)),
             -1 => {
@@ -162,7 +160,7 @@ impl Pool<'_> {
             // A return that is worth nothing still gets its record.
             _ => cause.filter(|it| {
                 let is_worthless =
-                    self.is_first && self.deposit.is_some() && self.share(it) < self.collected;
+                    self.is_first && self.deposit.is_some() && self.share(it) < self.cost;
                 let stands = self.payment.out(it) > Minor::ZERO && !it.id.way.is_overall();
                 is_worthless && stands && it.takings.is_empty()
             }),
@@ -217,19 +215,19 @@ impl Payment {
     }
 
     fn pools(&self) -> impl Iterator<Item = (Pool<'_>, &Holder)> {
-        let collected = self.cost().map_or(1, |sum| wide(sum.amount).max(1));
+        let cost = self.cost().map_or(1, |sum| wide(sum.amount).max(1));
         let deposits = self.deposits.iter().map(|deposit| (Some(deposit), &deposit.holder));
         let stand_in = self.stand_in.iter().filter(|_| self.deposits.is_empty());
         let all = deposits.chain(stand_in.map(|holder| (None, holder))).enumerate();
         all.map(move |(place, (deposit, holder))| {
-            (Pool { payment: self, deposit, is_first: place == 0, collected }, holder)
+            (Pool { payment: self, deposit, is_first: place == 0, cost }, holder)
         })
     }
 
     /// What this return alone takes from the account.
     pub(in crate::inbox) fn worth_of(&self, id: &ReturnId) -> Option<Minor> {
         let Some(it) = self.find(id) else { return Some(Minor::ZERO) };
-        narrow(self.pools().map(|(pool, _)| pool.share(it) / pool.collected).sum())
+        narrow(self.pools().map(|(pool, _)| pool.share(it) / pool.cost).sum())
     }
 
     /// Whether its records have taken just what is due.
@@ -243,8 +241,8 @@ impl Payment {
         space: &KeySpace,
         own_id: &str,
         cause: Option<&ReturnId>,
-        given: &Given,
-    ) -> Result<Option<Draft>, Rejection> {
+        given: &GivenInstalments,
+    ) -> Result<Option<NewRecord>, Rejection> {
         if let Some(lot) = self.next_lot(space, own_id) {
             return Ok(Some(lot));
         }
@@ -272,7 +270,7 @@ impl Payment {
             true => self.give_back(step, last_taking).ok_or_else(too_large)?,
             false => self.take(step, deposit.as_ref()),
         };
-        Ok(Some(Draft { key, account: Some(holder.account), money, change }))
+        Ok(Some(NewRecord { key, account: Some(holder.account), money, change }))
     }
 
     /// The next record then takes the same again, from where it would have without the detour.
@@ -280,8 +278,8 @@ impl Payment {
         &mut self,
         space: &KeySpace,
         own_id: &str,
-        given: &Given,
-    ) -> Result<Option<Draft>, Rejection> {
+        given: &GivenInstalments,
+    ) -> Result<Option<NewRecord>, Rejection> {
         let Some(Detour { id, taking, amount, holder }) = self.detour(given) else {
             return Ok(None);
         };
@@ -289,7 +287,7 @@ impl Payment {
         let step = Step { id: &id, record: key.record_id(), amount, holder: &holder, given };
         let change = self.give_back(step, Some(taking)).ok_or_else(too_large)?;
         self.retaking = Some(id);
-        Ok(Some(Draft { key, account: Some(holder.account), money: None, change }))
+        Ok(Some(NewRecord { key, account: Some(holder.account), money: None, change }))
     }
 
     fn take(

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::due::Draft;
+use super::due::NewRecord;
 use super::payment::{Deposit, Holder, Payment};
 use super::returns::{Return, Taking};
 use super::sums::{less, total};
@@ -13,7 +13,7 @@ use crate::ledger::{KeySpace, Minor, Movement, PaidPeriod, Prepaid, Price, Recor
 use crate::providers::{Lot, ReturnId, keys};
 
 /// The grants that each lot's instalments have made so far, with their amounts.
-pub(in crate::inbox) type Given = BTreeMap<RecordId, Vec<(RecordId, Minor)>>;
+pub(in crate::inbox) type GivenInstalments = BTreeMap<RecordId, Vec<(RecordId, Minor)>>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(in crate::inbox) struct OwedLot {
@@ -95,7 +95,7 @@ impl Deposit {
 
     /// With what each can give in all, in the order in which a return takes from them: the periods that
     /// have not begun, and then the newest grants. The lots of `price` come before any other.
-    fn origins(&self, price: Option<&String>, given: &Given) -> Vec<(Origin, Minor)> {
+    fn origins(&self, price: Option<&String>, given: &GivenInstalments) -> Vec<(Origin, Minor)> {
         let mut all = Vec::new();
         for owed @ OwedLot { lot, record } in self.lots.iter().rev() {
             let Some(record) = *record else { continue };
@@ -121,13 +121,13 @@ impl Payment {
         lots.filter(|it| it.later() > Minor::ZERO).filter_map(|it| it.record)
     }
 
-    pub(super) fn next_lot(&mut self, space: &KeySpace, own_id: &str) -> Option<Draft> {
+    pub(super) fn next_lot(&mut self, space: &KeySpace, own_id: &str) -> Option<NewRecord> {
         let place = self.deposits.iter().position(|it| it.posted() < it.amount)?;
         let key = self.use_key(keys::paid(space, own_id), own_id);
         let deposit = self.deposits.get_mut(place)?;
         let (account, change) =
             (Some(deposit.holder.account.clone()), deposit.post(key.record_id(), None));
-        Some(Draft { key, account, money: None, change })
+        Some(NewRecord { key, account, money: None, change })
     }
 
     /// Where the next record of a return takes from, and how much of `amount` it can. What is more than
@@ -137,7 +137,7 @@ impl Payment {
         it: &Return,
         deposit: &Deposit,
         amount: Minor,
-        given: &Given,
+        given: &GivenInstalments,
     ) -> (Origin, Minor) {
         let first =
             self.untaken(it, deposit, given).into_iter().find(|(_, left)| *left > Minor::ZERO);
@@ -147,7 +147,12 @@ impl Payment {
     }
 
     /// The origins in this return's order, with what returns have left of each. That can be negative.
-    fn untaken(&self, it: &Return, deposit: &Deposit, given: &Given) -> Vec<(Origin, Minor)> {
+    fn untaken(
+        &self,
+        it: &Return,
+        deposit: &Deposit,
+        given: &GivenInstalments,
+    ) -> Vec<(Origin, Minor)> {
         let taken_from = |origin| {
             let takings = self.returns.values().flat_map(|it| &it.takings);
             total(
@@ -158,7 +163,7 @@ impl Payment {
         origins.map(|(origin, all)| (origin, less(all, taken_from(origin)))).collect()
     }
 
-    pub(super) fn detour(&self, given: &Given) -> Option<Detour> {
+    pub(super) fn detour(&self, given: &GivenInstalments) -> Option<Detour> {
         let of = |it: &Return, taking: &Taking| {
             let deposit = self.deposits.iter().find(|its| Some(its.record) == taking.deposit)?;
             let untaken = self.untaken(it, deposit, given);
@@ -177,7 +182,12 @@ impl Payment {
     }
 
     /// The instalments of this record, if `left` of them were still to come.
-    pub(super) fn prepaid(&self, record: RecordId, left: Minor, given: &Given) -> Option<Prepaid> {
+    pub(super) fn prepaid(
+        &self,
+        record: RecordId,
+        left: Minor,
+        given: &GivenInstalments,
+    ) -> Option<Prepaid> {
         let mut lots = self.deposits.iter().flat_map(|deposit| &deposit.lots);
         let period = lots.find(|it| it.record == Some(record))?.lot.period.clone()?;
         let made = given.get(&record).map_or(&[][..], Vec::as_slice);

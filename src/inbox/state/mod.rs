@@ -14,8 +14,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::due::Draft;
-pub(super) use self::lots::{Given, owed_lots};
+pub(super) use self::due::NewRecord;
+pub(super) use self::lots::{GivenInstalments, owed_lots};
 pub(super) use self::payment::{Deposit, Holder, Payment};
 pub(super) use self::purchase::Purchase;
 pub(super) use self::returns::{Heard, Pin, Return, Taking};

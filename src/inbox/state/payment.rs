@@ -170,7 +170,7 @@ impl Payment {
         self.deposits.iter().find(|deposit| deposit.is_adopted)
     }
 
-    /// Makes as if its returns had never been posted, and gives what they had taken. `None` if an
+    /// Forgets its returns' records, and gives what they had taken. `None` if an
     /// operator has had a hand in one.
     pub(in crate::inbox) fn unpost_returns(&mut self) -> Option<Minor> {
         let taken = total(self.returns.values().map(Return::posted));
