@@ -126,7 +126,7 @@ fn lead_ids_to(payment: &str, case: &Case<'_>, rows: &mut Rows) {
     }
 }
 
-/// Only a payment with a return needs them. The return's commit checks that no more have been given since.
+/// Only a return needs them. Its commit checks that no more have been given since.
 async fn instalments_given(
     service: &Service,
     case: &Case<'_>,

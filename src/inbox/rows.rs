@@ -13,7 +13,7 @@ use crate::providers::Fact;
 use crate::service::Service;
 use crate::store::StoreError;
 
-/// The most parked events, and the most records, under one id. It keeps a row small, whatever a provider sends.
+/// The most parked events or records under one id, so that no provider can make a row too large.
 const MOST_LISTED: usize = 500;
 
 #[derive(Clone)]
@@ -123,7 +123,7 @@ impl Rows {
         }
     }
 
-    /// Notes that a payment paid an invoice, and says whether that is new. Both rows must have been read.
+    /// Notes that a payment paid an invoice. True if that is new. Both rows must have been read.
     pub(super) fn link(&mut self, invoice: &str, payment: &str, paid: Option<Money>) -> bool {
         let is_new = self.state_mut(payment).invoices.insert(invoice.to_owned());
         let state = self.state_mut(invoice);

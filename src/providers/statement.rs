@@ -76,7 +76,7 @@ impl ReturnId {
         space.key(format!("{}:{}", way.name(), self.id))
     }
 
-    /// Unlike `==`, it takes a cancellation and a refund with one id for one return, as their key does.
+    /// Unlike `==`, it holds for a cancellation and a refund with one id, which share a key.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         self.way.name() == other.way.name() && self.id == other.id
     }

@@ -7,7 +7,7 @@ use crate::ledger::operations::Money;
 use crate::ledger::{Kind, Minor, RecordId};
 use crate::providers::{Credited, Gist, ReturnId, Says, Statement, Way, quoted};
 
-/// The most refunds, disputes and parts of them that one payment can have. It bounds the size of its row.
+/// The most refunds, disputes and parts of them for one payment, so that its row stays small.
 const MOST_SUMS: usize = 200;
 
 impl Merge<'_, '_> {
