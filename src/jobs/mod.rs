@@ -20,11 +20,14 @@ use std::time::Duration;
 use crate::clock::Timestamp;
 use crate::ledger::{Entry, Kind, Status};
 
+/// DynamoDB shows a transaction's items one by one, and its indexes follow a moment later.
+const HALF_VISIBLE_FOR: Duration = Duration::from_millis(250);
+
 /// DynamoDB's indexes normally follow their table within a fraction of this.
 const USUAL_INDEX_LAG: Duration = Duration::from_secs(1);
 
 /// A record is dated just before its commit, which may take ten seconds, and indexed just after.
-const TIME_TO_SETTLE: Duration = Duration::from_secs(if cfg!(test) { 1 } else { 15 });
+const TIME_TO_LAND: Duration = Duration::from_secs(if cfg!(test) { 1 } else { 15 });
 
 /// Told how many more items a job has been through, for a progress bar.
 pub(crate) type Tick<'a> = &'a (dyn Fn(usize) + Sync);

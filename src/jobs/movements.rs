@@ -5,7 +5,7 @@ use std::ops::Range;
 use tokio::time::sleep;
 
 use super::audit::{Completeness, Gap};
-use super::{TIME_TO_SETTLE, Tick, USUAL_INDEX_LAG, concurrently, is_posted};
+use super::{TIME_TO_LAND, Tick, USUAL_INDEX_LAG, concurrently, is_posted};
 use crate::clock::Timestamp;
 use crate::ledger::{Account, AccountId, Record};
 use crate::service::{Pages, Service};
@@ -40,7 +40,7 @@ impl<'a> Walk<'a> {
     pub(super) async fn start(service: &'a Service, period: Range<Timestamp>) -> Self {
         let now = service.clock().now();
         let end = period.end.min(now);
-        sleep(TIME_TO_SETTLE.saturating_sub(now.since(end))).await;
+        sleep(TIME_TO_LAND.saturating_sub(now.since(end))).await;
         let has_ended = period.end <= now;
         Self { service, period: period.start..end, has_ended, accounts: service.accounts() }
     }

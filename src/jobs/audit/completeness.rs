@@ -8,7 +8,7 @@ use tokio::time::sleep;
 use super::totals::{Snapshot, Subject, Totals};
 use super::watch::Watch;
 use crate::clock::Timestamp;
-use crate::jobs::{TIME_TO_SETTLE, USUAL_INDEX_LAG};
+use crate::jobs::{TIME_TO_LAND, USUAL_INDEX_LAG};
 use crate::ledger::{Account, AccountId, Entry};
 use crate::service::Service;
 use crate::store::{Direction, History, StoreError};
@@ -31,7 +31,7 @@ pub(in crate::jobs) struct Completeness {
     account: Snapshot,
     subject: Subject,
     /// The account had counted every record from before this.
-    settled: Timestamp,
+    landed_by: Timestamp,
     older: Totals,
     /// Of the records up to the account's last. They are its own, unless clocks differ.
     up_to_last: Totals,
@@ -42,8 +42,8 @@ impl Completeness {
     /// `account` was read after `asked_at`.
     pub(in crate::jobs) fn of(account: &Account, asked_at: Timestamp) -> Self {
         let (subject, none) = (Subject::Account(account.id.clone()), Totals::default());
-        let (account, settled) = (Snapshot::of_account(account), asked_at.minus(TIME_TO_SETTLE));
-        Self { account, subject, settled, older: none, up_to_last: none, all: none }
+        let (account, landed_by) = (Snapshot::of_account(account), asked_at.minus(TIME_TO_LAND));
+        Self { account, subject, landed_by, older: none, up_to_last: none, all: none }
     }
 
     pub(in crate::jobs) fn add(&mut self, entry: &Entry) {
@@ -53,7 +53,7 @@ impl Completeness {
         if Some(entry.position()) <= self.account.last {
             self.up_to_last = self.up_to_last.plus(own);
         }
-        if entry.created_at < self.settled {
+        if entry.created_at < self.landed_by {
             self.older = self.older.plus(own);
         }
     }
@@ -61,7 +61,7 @@ impl Completeness {
     /// Whether the records after this one can be left unread.
     pub(in crate::jobs) fn ends_by(&self, entry: &Entry) -> bool {
         Some(entry.position()) >= self.account.last
-            && entry.created_at >= self.settled
+            && entry.created_at >= self.landed_by
             && self.all.records >= self.account.totals.records
     }
 
@@ -107,7 +107,7 @@ impl Completeness {
             sleep(USUAL_INDEX_LAG).await;
 
             let whole = History::whole(id.clone(), Direction::OldestFirst);
-            let mut pages = service.history(History { from: Some(self.settled), ..whole });
+            let mut pages = service.history(History { from: Some(self.landed_by), ..whole });
             while let Some(records) = pages.next().await? {
                 for record in &records {
                     watch.add(&self.subject, &record.entry);

@@ -8,11 +8,10 @@ use std::time::Duration;
 use tokio::time::sleep;
 
 use super::report::{AuditReport, Discrepancy};
-use super::settling::TIME_TO_SETTLE;
 use super::tally::{Tally, Verdict};
 use super::totals::{Snapshot, Subject};
 use super::watch::{Comparison, Watch};
-use crate::jobs::{Tick, concurrently};
+use crate::jobs::{HALF_VISIBLE_FOR, Tick, concurrently};
 use crate::ledger::{AccountId, Record};
 use crate::service::Service;
 use crate::store::StoreError;
@@ -148,12 +147,12 @@ async fn round(
     });
 
     // With a pause on each side, no commit is half visible across a snapshot and the list.
-    sleep(TIME_TO_SETTLE).await;
+    sleep(HALF_VISIBLE_FOR).await;
     let tallies = match source {
         Source::Index => from_index(service, doubts, tallies.collect(), tick).await?,
         Source::Scan => from_scan(service, doubts, tallies.collect(), tick).await?,
     };
-    sleep(TIME_TO_SETTLE).await;
+    sleep(HALF_VISIBLE_FOR).await;
 
     let after = snapshot_all().await?;
     let looks = open.iter_mut().zip(tallies).zip(after);

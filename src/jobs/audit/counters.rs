@@ -9,8 +9,7 @@ use strum::VariantArray;
 use tokio::time::sleep;
 
 use super::report::Discrepancy;
-use super::settling::TIME_TO_SETTLE;
-use crate::jobs::{Tick, is_posted};
+use crate::jobs::{HALF_VISIBLE_FOR, Tick, is_posted};
 use crate::ledger::{AccountId, Counter, Currency, Entry, Spender, Window};
 use crate::service::Service;
 use crate::store::{Direction, History, StoreError};
@@ -62,7 +61,7 @@ pub(super) async fn confirm(
     if suspects.is_empty() {
         return Ok(Vec::new());
     }
-    sleep(TIME_TO_SETTLE).await;
+    sleep(HALF_VISIBLE_FOR).await;
     let mut recounts = BTreeMap::new();
     for id in suspects {
         if !match_the_index(service, id, tick).await? {
@@ -70,7 +69,7 @@ pub(super) async fn confirm(
         }
     }
     if !recounts.is_empty() {
-        sleep(TIME_TO_SETTLE).await;
+        sleep(HALF_VISIBLE_FOR).await;
         let mut pages = service.records();
         while let Some(records) = pages.next().await? {
             for entry in records.iter().map(|record| &record.entry) {
@@ -79,7 +78,7 @@ pub(super) async fn confirm(
             }
             tick(records.len());
         }
-        sleep(TIME_TO_SETTLE).await;
+        sleep(HALF_VISIBLE_FOR).await;
     }
     let mut problems = Vec::new();
     for recount in recounts.into_values() {

@@ -3,8 +3,7 @@
 use tokio::time::sleep;
 
 use super::relatives::Relatives;
-use super::settling::TIME_TO_SETTLE;
-use crate::jobs::is_posted;
+use crate::jobs::{HALF_VISIBLE_FOR, is_posted};
 use crate::ledger::{Entry, Kind, Leg, Minor, Record, RecordId};
 use crate::service::Service;
 use crate::store::StoreError;
@@ -81,9 +80,9 @@ async fn wrong_refunded_total(
     before: &Record,
     legs: &[RecordId],
 ) -> Result<Option<String>, StoreError> {
-    sleep(TIME_TO_SETTLE).await;
+    sleep(HALF_VISIBLE_FOR).await;
     let of_legs = refunded_of(&service.some_records(legs).await?);
-    sleep(TIME_TO_SETTLE).await;
+    sleep(HALF_VISIBLE_FOR).await;
     let after = service.record(before.entry.id).await?;
     let [least, most] = [before, after.as_ref().unwrap_or(before)]
         .map(|transfer| i128::from(transfer.progress.amount_refunded.get()));

@@ -12,7 +12,6 @@
 // Each imports only from the groups above its own.
 mod relatives;
 mod report;
-mod settling;
 
 mod cash;
 mod counters;
@@ -41,10 +40,9 @@ use self::confirm::Doubt;
 use self::grants::deposits::{self, Suspect};
 use self::relatives::Relatives;
 pub(crate) use self::report::{AuditReport, Discrepancy};
-use self::settling::TIME_TO_SETTLE;
 use self::tally::{Tally, Verdict};
 use self::totals::{Snapshot, Subject};
-use super::{Tick, concurrently};
+use super::{HALF_VISIBLE_FOR, Tick, concurrently};
 use crate::inbox::audit::problem_of;
 use crate::ledger::{
     Account, AccountId, Currency, Record, RecordId, RowKey, Versioned, is_default,
@@ -246,7 +244,7 @@ impl Audit<'_> {
 
     async fn confirm_links(&mut self) -> Result<(), StoreError> {
         if !self.badly_linked.is_empty() {
-            sleep(TIME_TO_SETTLE).await;
+            sleep(HALF_VISIBLE_FOR).await;
         }
         let (service, currencies) = (self.service, &self.currencies);
         let confirmed = concurrently::each(&self.badly_linked, |id| async move {

@@ -9,8 +9,7 @@ use tokio::time::sleep;
 
 use crate::jobs::audit::relatives::Relatives;
 use crate::jobs::audit::report::Discrepancy;
-use crate::jobs::audit::settling::TIME_TO_SETTLE;
-use crate::jobs::concurrently;
+use crate::jobs::{HALF_VISIBLE_FOR, concurrently};
 use crate::ledger::{Account, AccountId, Grant, Record, RecordId};
 use crate::service::Service;
 use crate::store::StoreError;
@@ -43,11 +42,11 @@ pub(in crate::jobs::audit) async fn confirm(
     }
     let deposits = || concurrently::each(suspects, |suspect| service.record(suspect.grant));
     // With a pause before each reading, no commit is half visible across two of them.
-    sleep(TIME_TO_SETTLE).await;
+    sleep(HALF_VISIBLE_FOR).await;
     let before = deposits().await?;
-    sleep(TIME_TO_SETTLE).await;
+    sleep(HALF_VISIBLE_FOR).await;
     let accounts = concurrently::each(suspects, |it| service.account(&it.account)).await?;
-    sleep(TIME_TO_SETTLE).await;
+    sleep(HALF_VISIBLE_FOR).await;
     let after = deposits().await?;
 
     let readings = suspects.iter().zip(accounts).zip(before.into_iter().zip(after));
