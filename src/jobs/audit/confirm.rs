@@ -51,7 +51,7 @@ impl Doubt {
         self.watched = tally.watch.as_ref().and_then(Watch::compare);
         match (tally.judge(after), &self.watched, earlier) {
             (Verdict::Undecided, Some(now), _) if now.matches() => Verdict::Sound,
-            (Verdict::Undecided, Some(now), Some(earlier)) if tally.is_complete => {
+            (Verdict::Undecided, Some(now), Some(earlier)) if tally.is_consistent => {
                 now.damage(&earlier).map_or(Verdict::Undecided, Verdict::Damaged)
             }
             (verdict, ..) => verdict,
@@ -115,10 +115,10 @@ async fn at_one_instant(
         return Ok(Verdict::Undecided);
     };
     let snapshot = Snapshot::of_account(&instant.account);
-    let mut tally = Tally::new(vec![snapshot.clone()]);
-    tally.is_complete = true;
+    let mut tally = Tally::new(subject.clone(), vec![snapshot.clone()]);
+    tally.is_consistent = true;
     while let Some(records) = service.next_page_of(&mut instant).await? {
-        records.iter().for_each(|record| tally.add(subject, &record.entry));
+        records.iter().for_each(|record| tally.add(&record.entry));
         tick(records.len());
     }
     Ok(tally.judge(Some(&snapshot)))
@@ -140,18 +140,23 @@ async fn round(
             taken.extend(snapshot);
         }
     }
-    let tallies = std::iter::zip(before, watches).map(|(snapshots, watch)| {
-        let mut tally = Tally::new(snapshots);
+    let mut tallies = Vec::new();
+    for ((doubt, snapshots), watch) in doubts.iter().zip(before).zip(watches) {
+        let mut tally = Tally::new(doubt.subject.clone(), snapshots);
         tally.watch = watch;
-        tally
-    });
+        tallies.push(tally);
+    }
 
     // With a pause on each side, no commit is half visible across a snapshot and the list.
     sleep(HALF_VISIBLE_FOR).await;
-    let tallies = match source {
-        Source::Index => from_index(service, doubts, tallies.collect(), tick).await?,
-        Source::Scan => from_scan(service, doubts, tallies.collect(), tick).await?,
-    };
+    match source {
+        Source::Index => {
+            for tally in &mut tallies {
+                tally.add_from_index(service, tick).await?;
+            }
+        }
+        Source::Scan => add_from_scan(service, &mut tallies, tick).await?,
+    }
     sleep(HALF_VISIBLE_FOR).await;
 
     let after = snapshot_all().await?;
@@ -159,40 +164,26 @@ async fn round(
     Ok(looks.map(|((doubt, tally), after)| doubt.judge(&tally, after.as_ref())).collect())
 }
 
-async fn from_index(
+async fn add_from_scan(
     service: &Service,
-    doubts: &[Doubt],
-    empty: Vec<Tally>,
+    tallies: &mut [Tally],
     tick: Tick<'_>,
-) -> Result<Vec<Tally>, StoreError> {
-    let mut tallies = Vec::with_capacity(doubts.len());
-    for (doubt, tally) in doubts.iter().zip(empty) {
-        tallies.push(tally.add_from_index(service, &doubt.subject, tick).await?);
-    }
-    Ok(tallies)
-}
-
-async fn from_scan(
-    service: &Service,
-    doubts: &[Doubt],
-    mut tallies: Vec<Tally>,
-    tick: Tick<'_>,
-) -> Result<Vec<Tally>, StoreError> {
+) -> Result<(), StoreError> {
     let mut by_subject = HashMap::new();
-    for (doubt, tally) in doubts.iter().zip(&mut tallies) {
-        tally.is_complete = true;
-        by_subject.insert(&doubt.subject, tally);
+    for tally in tallies {
+        tally.is_consistent = true;
+        by_subject.insert(tally.subject.clone(), tally);
     }
     let mut pages = service.records();
     while let Some(records) = pages.next().await? {
         for Record { entry, .. } in &records {
             for subject in Subject::counting(entry) {
                 if let Some(tally) = by_subject.get_mut(&subject) {
-                    tally.add(&subject, entry);
+                    tally.add(entry);
                 }
             }
         }
         tick(records.len());
     }
-    Ok(tallies)
+    Ok(())
 }

@@ -31,7 +31,7 @@ struct Sums {
 }
 
 /// Whether the account's counters match its records, as the index lists them.
-pub(super) async fn match_the_index(
+pub(super) async fn agree_with_the_index(
     service: &Service,
     account: &AccountId,
     tick: Tick<'_>,
@@ -64,7 +64,7 @@ pub(super) async fn confirm(
     sleep(HALF_VISIBLE_FOR).await;
     let mut recounts = BTreeMap::new();
     for id in suspects {
-        if !match_the_index(service, id, tick).await? {
+        if !agree_with_the_index(service, id, tick).await? {
             recounts.extend(Recount::start(service, id).await?.map(|recount| (id, recount)));
         }
     }

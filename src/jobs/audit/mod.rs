@@ -9,7 +9,7 @@
 //! Time is linear, with at most three scans. Memory grows only with what fails to match, and with the
 //! spenders of a few accounts at a time.
 
-// Each imports only from the groups above its own.
+// Each module imports only from the groups above its own.
 mod relatives;
 mod report;
 
@@ -52,7 +52,7 @@ use crate::store::{Inspected, StoreError};
 
 /// How many accounts' currencies are kept in memory. The others are read again for each page of records.
 const REMEMBERED_ACCOUNTS: usize = 10_000;
-/// Of each account. It bounds the memory of a page.
+/// How many of an account's deposits are read with its page. It bounds that page's memory.
 const GRANTS_READ_AHEAD: usize = 10;
 
 pub(crate) async fn audit(service: &Service, tick: Tick<'_>) -> Result<AuditReport, StoreError> {
@@ -70,11 +70,9 @@ pub(crate) async fn audit(service: &Service, tick: Tick<'_>) -> Result<AuditRepo
     audit.check_records().await?;
     audit.check_side_rows().await?;
     audit.confirm_links().await?;
-    audit.report.discrepancies.extend(deposits::confirm(service, &audit.suspect_grants).await?);
-    audit
-        .report
-        .discrepancies
-        .extend(counters::confirm(service, &audit.suspect_counters, tick).await?);
+    let of_grants = deposits::confirm(service, &audit.suspect_grants).await?;
+    let of_counters = counters::confirm(service, &audit.suspect_counters, tick).await?;
+    audit.report.discrepancies.extend(of_grants.into_iter().chain(of_counters));
     confirm::resolve(service, audit.doubts, &mut audit.report, tick).await?;
     Ok(audit.report)
 }
@@ -137,52 +135,53 @@ impl Audit<'_> {
     ) -> Result<AccountCheck, StoreError> {
         let suspect_grants = deposits::suspects(deposits, account).await?;
         let subject = Subject::Account(account.id.clone());
-        let mut tally = Tally::new(vec![Snapshot::of_account(account)]);
+        let mut tally = Tally::new(subject, vec![Snapshot::of_account(account)]);
         tally.net_cash = Some(NetCash::of(account));
         match history {
             Some(records) => {
-                records.iter().for_each(|record| tally.add(&subject, &record.entry));
+                records.iter().for_each(|record| tally.add(&record.entry));
                 (self.tick)(records.len());
             }
-            None => tally = tally.add_from_index(self.service, &subject, self.tick).await?,
+            None => tally.add_from_index(self.service, self.tick).await?,
         }
         let net_cash = tally.net_cash.as_ref();
         let excess_cash = net_cash.and_then(|it| it.discrepancy(account, tally.matches_outright()));
-        let doubt = self.doubt(subject, account.id.clone(), &tally).await?;
-        let has_counters = tally.has_counted || !is_default(&account.details.limits);
+        let doubt = self.doubt(&account.id, &tally).await?;
+        let has_counters = tally.is_in_a_counter || !is_default(&account.details.limits);
         let has_suspect_counters = has_counters
-            && !counters::match_the_index(self.service, &account.id, self.tick).await?;
+            && !counters::agree_with_the_index(self.service, &account.id, self.tick).await?;
         Ok(AccountCheck { suspect_grants, has_suspect_counters, doubt, excess_cash })
     }
 
     async fn check_records(&mut self) -> Result<(), StoreError> {
         let mut pages = self.service.records_and_amendments();
         while let Some(records) = pages.next().await? {
-            let for_this_page = self.learn_currencies(&records).await?;
-            let relatives = records.iter().flat_map(links::relatives_of);
-            let relatives = Relatives::read(self.service, relatives).await?;
-            let parents = records
-                .iter()
-                .filter(|it| Snapshot::of_parent(it).is_some_and(|it| it.claims_any()));
-            let children =
-                self.service.few_children(parents.map(|it| it.entry.id).collect()).await?;
-            let checks = concurrently::each(&records, |it| {
-                self.check_record(it, &relatives, children.get(&it.entry.id))
-            })
-            .await?;
-            for_this_page.iter().for_each(|id| drop(self.currencies.remove(id)));
-            for (record, (is_linked, doubt)) in records.iter().zip(checks) {
+            self.check_links(&records).await?;
+            self.check_parents(&records).await?;
+            for record in &records {
                 self.report.records += u64::from(is_listed(record));
                 self.report.discrepancies.extend(shape::of_record(record));
-                self.badly_linked.extend((!is_linked).then_some(record.entry.id));
-                self.doubts.extend(doubt);
             }
             (self.tick)(records.len());
         }
         Ok(())
     }
 
-    /// Of the records' accounts that are not remembered, in one read. Returns those accounts.
+    async fn check_links(&mut self, records: &[Record]) -> Result<(), StoreError> {
+        let for_this_page = self.learn_currencies(records).await?;
+        let relatives = records.iter().flat_map(links::relatives_of);
+        let relatives = Relatives::read(self.service, relatives).await?;
+        let check = |record| links::check(&relatives, &self.currencies, record);
+        for (record, problems) in records.iter().zip(concurrently::each(records, check).await?) {
+            self.badly_linked.extend((!problems.is_empty()).then_some(record.entry.id));
+        }
+        for id in for_this_page {
+            self.currencies.remove(&id);
+        }
+        Ok(())
+    }
+
+    /// Reads the records' accounts that are not remembered, and returns their ids.
     async fn learn_currencies(&mut self, records: &[Record]) -> Result<Vec<AccountId>, StoreError> {
         let named =
             records.iter().filter_map(|record| Some(&record.entry.movement.as_ref()?.account));
@@ -193,7 +192,7 @@ impl Audit<'_> {
         Ok(unknown)
     }
 
-    /// One that is damaged or too new ends the audit, as any unreadable row does.
+    /// A side row that is damaged or too new ends the audit, as any unreadable row does.
     async fn check_side_rows(&mut self) -> Result<(), StoreError> {
         let mut pages = self.service.side_rows();
         while let Some(rows) = pages.next().await? {
@@ -204,38 +203,41 @@ impl Audit<'_> {
         Ok(())
     }
 
-    /// `children` are all that it has, if they have been read since it was.
-    async fn check_record(
-        &self,
-        record: &Record,
-        relatives: &Relatives<'_>,
-        children: Option<&Vec<Record>>,
-    ) -> Result<(bool, Option<Doubt>), StoreError> {
-        let is_linked = links::check(relatives, &self.currencies, record).await?.is_empty();
-        // A parent that claims no children is checked from the side of any that it has.
-        let Some(snapshot) = Snapshot::of_parent(record).filter(Snapshot::claims_any) else {
-            return Ok((is_linked, None));
-        };
-        let (subject, account) = (Subject::Parent(record.entry.id), snapshot.account.clone());
-        let mut tally = Tally::new(vec![snapshot]);
-        match children {
-            Some(children) => {
-                tally.add_listed(self.service, &subject, children.clone()).await.map(drop)?
-            }
-            None => tally = tally.add_from_index(self.service, &subject, self.tick).await?,
-        }
-        Ok((is_linked, self.doubt(subject, account, &tally).await?))
+    /// A parent that claims no children is checked from the side of any that it has.
+    async fn check_parents(&mut self, records: &[Record]) -> Result<(), StoreError> {
+        let parents = Vec::from_iter(records.iter().filter_map(|record| {
+            Some((record.entry.id, Snapshot::of_parent(record).filter(Snapshot::claims_any)?))
+        }));
+        let ids = parents.iter().map(|(id, _)| *id).collect();
+        let children = self.service.few_children(ids).await?;
+        let doubts = concurrently::each(&parents, |(id, snapshot)| {
+            self.check_parent(*id, snapshot, children.get(id))
+        })
+        .await?;
+        self.doubts.extend(doubts.into_iter().flatten());
+        Ok(())
     }
 
-    async fn doubt(
+    /// `children` are all that it has, if they have been read since it was.
+    async fn check_parent(
         &self,
-        subject: Subject,
-        account: AccountId,
-        tally: &Tally,
+        id: RecordId,
+        snapshot: &Snapshot,
+        children: Option<&Vec<Record>>,
     ) -> Result<Option<Doubt>, StoreError> {
+        let mut tally = Tally::new(Subject::Parent(id), vec![snapshot.clone()]);
+        match children {
+            Some(children) => drop(tally.add_listed(self.service, children.clone()).await?),
+            None => tally.add_from_index(self.service, self.tick).await?,
+        }
+        self.doubt(&snapshot.account, &tally).await
+    }
+
+    async fn doubt(&self, account: &AccountId, tally: &Tally) -> Result<Option<Doubt>, StoreError> {
         if tally.matches_outright() {
             return Ok(None);
         }
+        let (subject, account) = (tally.subject.clone(), account.clone());
         let after = subject.snapshot(self.service).await?;
         let is_sound = tally.judge(after.as_ref()) == Verdict::Sound;
         let is_busy = tally.has_moved(after.as_ref());

@@ -28,37 +28,40 @@ pub(super) enum Verdict {
 /// The sums of a list of records that is read after some snapshots.
 #[derive(Debug)]
 pub(super) struct Tally {
+    pub(super) subject: Subject,
     /// Oldest first, each beside the sums of the records that it probably includes.
     snapshots: Vec<(Snapshot, Totals)>,
     all: Totals,
     by_grant: ByGrant,
-    /// The list is a consistent scan, and not an index.
-    pub(super) is_complete: bool,
+    /// The list is from a consistent read, and not from an index that may lag.
+    pub(super) is_consistent: bool,
     /// Of a busy account, from before the snapshots.
     pub(super) watch: Option<Watch>,
     /// Of an account whose records come oldest first.
     pub(super) net_cash: Option<NetCash>,
     /// Some record is in a spender's counter.
-    pub(super) has_counted: bool,
+    pub(super) is_in_a_counter: bool,
 }
 
 impl Tally {
-    pub(super) fn new(snapshots: Vec<Snapshot>) -> Self {
+    pub(super) fn new(subject: Subject, snapshots: Vec<Snapshot>) -> Self {
         let snapshots = snapshots.into_iter().map(|taken| (taken, Totals::default())).collect();
         Self {
+            subject,
             snapshots,
             all: Totals::default(),
             by_grant: ByGrant::default(),
-            is_complete: false,
+            is_consistent: false,
             watch: None,
             net_cash: None,
-            has_counted: false,
+            is_in_a_counter: false,
         }
     }
 
-    pub(super) fn add(&mut self, subject: &Subject, entry: &Entry) {
+    pub(super) fn add(&mut self, entry: &Entry) {
+        let subject = &self.subject;
         self.all.add(subject, entry);
-        self.has_counted |= entry.details.counted.is_some();
+        self.is_in_a_counter |= entry.details.counted.is_some();
         if matches!(subject, Subject::Account(_)) && is_posted(entry) {
             entry.details.grant_changes.iter().for_each(|change| self.by_grant.add(change));
         }
@@ -83,44 +86,42 @@ impl Tally {
 
     /// Adds the subject's records, as its index lists them.
     pub(super) async fn add_from_index(
-        mut self,
+        &mut self,
         service: &Service,
-        subject: &Subject,
         tick: Tick<'_>,
-    ) -> Result<Self, StoreError> {
-        let mut pages = match subject {
+    ) -> Result<(), StoreError> {
+        let mut pages = match &self.subject {
             Subject::Account(id) => {
                 service.history(History::whole(id.clone(), Direction::OldestFirst))
             }
             Subject::Parent(id) => service.children(*id),
         };
         while let Some(records) = pages.next().await? {
-            let records = self.add_listed(service, subject, records).await?;
+            let records = self.add_listed(service, records).await?;
             tick(records.len());
             // A busy account could grow as fast as it is read.
             if records.last().is_some_and(|last| self.is_past_its_snapshots(&last.entry))
-                && self.has_moved(subject.snapshot(service).await?.as_ref())
+                && self.has_moved(self.subject.snapshot(service).await?.as_ref())
             {
                 break;
             }
         }
-        Ok(self)
+        Ok(())
     }
 
-    /// For some of the subject's list. Returns them, with any that they have led to.
+    /// Adds a part of the subject's list. Returns its records, with the reversals of any returns.
     pub(super) async fn add_listed(
         &mut self,
         service: &Service,
-        subject: &Subject,
         mut records: Vec<Record>,
     ) -> Result<Vec<Record>, StoreError> {
-        if matches!(subject, Subject::Parent(_)) {
+        if matches!(self.subject, Subject::Parent(_)) {
             records = with_their_reversals(service, records).await?;
         }
         for Record { entry, .. } in &records {
             // DynamoDB indexes a copy of the account and of the parent, which could differ.
-            if Subject::counting(entry).any(|counting| counting == *subject) {
-                self.add(subject, entry);
+            if Subject::counting(entry).any(|counting| counting == self.subject) {
+                self.add(entry);
             }
         }
         Ok(records)
@@ -153,11 +154,11 @@ impl Tally {
         let stood_still = before.totals.records == after.totals.records;
         if self.matches_outright() || after.totals == self.all {
             Verdict::Sound
-        } else if stood_still && (self.is_complete || found >= after.totals.records) {
+        } else if stood_still && (self.is_consistent || found >= after.totals.records) {
             Verdict::Damaged(after.differences_from(self.all, &self.by_grant))
         } else if found > after.totals.records {
             Verdict::Damaged(vec![after.miscount(found)])
-        } else if self.is_complete && found < before.totals.records {
+        } else if self.is_consistent && found < before.totals.records {
             Verdict::Damaged(vec![before.miscount(found)])
         } else if self.snapshots.iter().any(|(taken, included)| taken.totals == *included) {
             Verdict::Sound
