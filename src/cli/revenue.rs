@@ -12,7 +12,7 @@ use super::output::{Table, cell, json_line, progress_beside_output};
 use super::period::{BoundedPeriod, HAS_NOT_ENDED};
 use super::{Failure, Finished, Options};
 use crate::app::Readiness;
-use crate::jobs::revenue::{self, Figures, Row, Rows, Unpriced};
+use crate::jobs::revenue::{self, Figures, Grouping, Row, Unpriced};
 use crate::ledger::{AccountId, Currency};
 use crate::tabular::Csv;
 
@@ -108,7 +108,8 @@ impl Revenue {
         let (period, by_account) = (self.period.range()?, self.by.is_some());
         let service = options.open(Readiness::Read).await?;
         let by_day = self.journal.is_wanted().then(|| self.period.time_zone.clone());
-        let revenue = revenue::Revenue::start(&service, period, Rows { by_account, by_day }).await;
+        let revenue =
+            revenue::Revenue::start(&service, period, Grouping { by_account, by_day }).await;
         if !revenue.has_ended() {
             tracing::warn!("{HAS_NOT_ENDED}");
         }

@@ -25,7 +25,7 @@ pub(crate) struct Family {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Found {
+pub(crate) struct Matches {
     /// Oldest first. Two key spaces can hold the same key, and a provider's id can have several.
     pub(crate) families: Vec<Family>,
     /// A request has claimed one of the keys and stored no outcome, so a record may yet appear.
@@ -36,10 +36,10 @@ pub(crate) async fn find(
     service: &Service,
     id: Option<RecordId>,
     keys: &[Key],
-) -> Result<Found, StoreError> {
+) -> Result<Matches, StoreError> {
     let ids: BTreeSet<_> = keys.iter().map(Key::record_id).chain(id).collect();
     let ids = Vec::from_iter(ids);
-    let mut found = Found::default();
+    let mut found = Matches::default();
     for lookup in concurrently::each(&ids, |&id| service.look_up_key(id)).await? {
         match lookup {
             KeyLookup::Recorded(record) => found.families.push(family_of(service, *record).await?),

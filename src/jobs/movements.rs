@@ -22,13 +22,13 @@ pub(crate) enum ReadError {
 }
 
 /// Adds up one account's posted records from before the period's end, oldest first.
-pub(super) trait Tally {
+pub(super) trait Accumulator {
     async fn add(&mut self, record: &Record) -> Result<(), ReadError>;
 }
 
 pub(super) struct Walk<'a> {
     pub(super) service: &'a Service,
-    /// Up to the start, if it had not ended by then.
+    /// A period that has not ended is cut off at the start of the walk.
     pub(super) period: Range<Timestamp>,
     pub(super) has_ended: bool,
     accounts: Pages<Account, AccountId>,
@@ -45,8 +45,8 @@ impl<'a> Walk<'a> {
         Self { service, period: period.start..end, has_ended, accounts: service.accounts() }
     }
 
-    /// Some more accounts, in the store's order, each with its tally.
-    pub(super) async fn next<T: Tally>(
+    /// Some more accounts, in the store's order, each with its accumulator.
+    pub(super) async fn next<T: Accumulator>(
         &mut self,
         new: impl Fn() -> T,
         tick: Tick<'_>,
@@ -54,11 +54,10 @@ impl<'a> Walk<'a> {
         let asked_at = self.service.clock().now();
         let Some(accounts) = self.accounts.next().await? else { return Ok(None) };
         let short = self.service.short_histories(&Vec::from_iter(&accounts)).await?;
-        let tally = async |account: &Account| {
+        let add_up = async |account: &Account| {
             let (mut known, mut reads) = (short.get(&account.id), 1);
             loop {
-                let (tally, completeness) = (new(), Completeness::of(account, asked_at));
-                match self.read(account, known.take(), (tally, completeness), tick).await {
+                match self.read(account, asked_at, known.take(), new(), tick).await {
                     // The index may have been behind.
                     Err(ReadError::Gap(_)) if reads < READS_PER_ACCOUNT => reads += 1,
                     result => return result,
@@ -66,24 +65,26 @@ impl<'a> Walk<'a> {
                 sleep(USUAL_INDEX_LAG).await;
             }
         };
-        let tallies = concurrently::each(&accounts, &tally).await?;
-        Ok(Some(accounts.into_iter().zip(tallies).collect()))
+        let accumulators = concurrently::each(&accounts, &add_up).await?;
+        Ok(Some(accounts.into_iter().zip(accumulators).collect()))
     }
 
     /// Reads on past the period as far as the account had got, and so never chases a busy one.
-    async fn read<T: Tally>(
+    async fn read<T: Accumulator>(
         &self,
         account: &Account,
+        asked_at: Timestamp,
         known: Option<&Vec<Record>>,
-        (mut tally, mut completeness): (T, Completeness),
+        mut accumulator: T,
         tick: Tick<'_>,
     ) -> Result<T, ReadError> {
+        let mut completeness = Completeness::of(account, asked_at);
         let mut add = async |records: &[Record]| {
             tick(records.len());
             for record in records.iter().filter(|record| is_posted(&record.entry)) {
                 completeness.add(&record.entry);
                 if record.entry.created_at < self.period.end {
-                    tally.add(record).await?;
+                    accumulator.add(record).await?;
                 }
             }
             let is_last = |it: &Record| {
@@ -101,6 +102,6 @@ impl<'a> Walk<'a> {
             {}
         }
         completeness.check(self.service).await??;
-        Ok(tally)
+        Ok(accumulator)
     }
 }

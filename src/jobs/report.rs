@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use super::Tick;
-use super::movements::{ReadError, Tally, Walk};
+use super::movements::{Accumulator, ReadError, Walk};
 use crate::clock::Timestamp;
 use crate::input::Invalid;
 use crate::ledger::{Currency, Kind, MetadataKey, Minor, Record};
@@ -60,7 +60,7 @@ pub(crate) struct Row {
 }
 
 /// In minor units.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub(crate) struct Figures {
     pub(crate) opening: i128,
     /// Only the kinds that changed a balance in the period.
@@ -103,7 +103,7 @@ impl<'a> Report<'a> {
         Self { walk: Walk::start(service, period).await, by, sums: BTreeMap::new() }
     }
 
-    /// Otherwise it runs only up to its start, and its figures will change.
+    /// If the period has not, the figures go only up to now, and will change.
     pub(crate) fn has_ended(&self) -> bool {
         self.walk.has_ended
     }
@@ -112,7 +112,7 @@ impl<'a> Report<'a> {
     /// the store's order, and any others come last, sorted.
     pub(crate) async fn next(&mut self, tick: Tick<'_>) -> Result<Option<Vec<Row>>, ReportError> {
         let Range { start, end } = self.walk.period;
-        let Some(accounts) = self.walk.next(|| Sums::from(start), tick).await? else {
+        let Some(accounts) = self.walk.next(|| Sums::new(start), tick).await? else {
             let rows = Vec::from_iter(std::mem::take(&mut self.sums).into_values());
             return Ok(Some(rows).filter(|rows| !rows.is_empty()));
         };
@@ -153,7 +153,7 @@ struct Sums {
     overage: i128,
 }
 
-impl Tally for Sums {
+impl Accumulator for Sums {
     async fn add(&mut self, Record { entry, .. }: &Record) -> Result<(), ReadError> {
         let change = entry.movement.as_ref().map_or(Minor::ZERO, |moved| moved.balance_change);
         self.in_grants += entry.details.grant_balance_change();
@@ -168,7 +168,7 @@ impl Tally for Sums {
 }
 
 impl Sums {
-    fn from(from: Timestamp) -> Self {
+    fn new(from: Timestamp) -> Self {
         Self { from, opening: 0, movements: BTreeMap::new(), in_grants: 0, overage: 0 }
     }
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 use jiff::civil::Date;
 
 use super::Tick;
-use super::movements::{ReadError, Tally, Walk};
+use super::movements::{Accumulator, ReadError, Walk};
 use crate::clock::Timestamp;
 use crate::ledger::worth::{Booking, Figure, Unknown, Worth, is_unpriced};
 use crate::ledger::{AccountId, Currency, Kind, Record, Zone};
@@ -17,7 +17,7 @@ use crate::store::StoreError;
 
 /// What has a row of its own within each currency.
 #[derive(Clone, Default)]
-pub(crate) struct Rows {
+pub(crate) struct Grouping {
     pub(crate) by_account: bool,
     /// Each day in this zone. Such a row has no `opening`.
     pub(crate) by_day: Option<Zone>,
@@ -72,7 +72,7 @@ impl Figures {
     }
 }
 
-/// The period's records that bring a unit of one's own, and have no price.
+/// Counts the period's records that bring credit in a unit that is not money, without a price.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Unpriced {
     pub(crate) deposits: u64,
@@ -86,18 +86,22 @@ pub(crate) struct Revenue<'a> {
     /// Of the accounts that have been read so far.
     pub(crate) unpriced: Unpriced,
     walk: Walk<'a>,
-    rows: Rows,
+    grouping: Grouping,
     sums: Sums,
 }
 
 impl<'a> Revenue<'a> {
     /// If the period has only just ended, or has not ended, it first waits for commits in flight.
-    pub(crate) async fn start(service: &'a Service, period: Range<Timestamp>, rows: Rows) -> Self {
+    pub(crate) async fn start(
+        service: &'a Service,
+        period: Range<Timestamp>,
+        grouping: Grouping,
+    ) -> Self {
         let walk = Walk::start(service, period).await;
-        Self { unpriced: Unpriced::default(), walk, rows, sums: Sums::new() }
+        Self { unpriced: Unpriced::default(), walk, grouping, sums: Sums::new() }
     }
 
-    /// Otherwise it runs only up to its start, and its figures will change.
+    /// If the period has not, the figures go only up to now, and will change.
     pub(crate) fn has_ended(&self) -> bool {
         self.walk.has_ended
     }
@@ -109,7 +113,7 @@ impl<'a> Revenue<'a> {
         let new = || Valuation {
             service,
             worth: Worth::default(),
-            books: Books { from: start, days: self.rows.by_day.as_ref(), sums: Sums::new() },
+            books: Books { from: start, days: self.grouping.by_day.as_ref(), sums: Sums::new() },
             unpriced: Unpriced::default(),
         };
         let Some(accounts) = self.walk.next(new, tick).await? else {
@@ -121,13 +125,12 @@ impl<'a> Revenue<'a> {
             worth.learn_taxes_by(end.minus(Timestamp::TICK), &mut |booking| books.add(booking));
             self.unpriced.deposits += unpriced.deposits;
             self.unpriced.others += unpriced.others;
-            if self.rows.by_account {
+            if self.grouping.by_account {
                 rows.extend(rows_of(Some(account.id), books.sums));
             } else {
-                books
-                    .sums
-                    .into_iter()
-                    .for_each(|(row, more)| self.sums.entry(row).or_default().add(more));
+                for (row, more) in books.sums {
+                    self.sums.entry(row).or_default().add(more);
+                }
             }
         }
         Ok(Some(rows))
@@ -168,7 +171,7 @@ impl Books<'_> {
     }
 }
 
-impl Tally for Valuation<'_> {
+impl Accumulator for Valuation<'_> {
     async fn add(&mut self, record: &Record) -> Result<(), ReadError> {
         let (entry, mut recalled) = (&record.entry, BTreeSet::new());
         while let Err(Unknown(id)) = self.worth.enter(record, &mut |it| self.books.add(it)) {

@@ -87,7 +87,7 @@ impl<'a> Statement<'a> {
         })
     }
 
-    /// Some more lines, perhaps none. Only one that agrees with its account gets its closing balance.
+    /// Some more lines, perhaps none. The closing balance comes only if the records match the account.
     pub(crate) async fn next(
         &mut self,
         tick: Tick<'_>,

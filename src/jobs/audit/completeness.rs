@@ -74,10 +74,10 @@ impl Completeness {
         }
         // A transaction's items show one by one.
         sleep(USUAL_INDEX_LAG).await;
-        let mut is_complete = self.all == self.account.totals;
-        if !self.stands_still(service).await? {
-            is_complete = self.has_all_older_records(service).await?;
-        }
+        let is_complete = match self.stands_still(service).await? {
+            true => self.all == self.account.totals,
+            false => self.has_all_older_records(service).await?,
+        };
         let (account, posted) = (self.account.account.clone(), self.account.totals.records);
         Ok(match self.up_to_last.records {
             _ if is_complete => Ok(()),
@@ -101,7 +101,7 @@ impl Completeness {
             else {
                 break;
             };
-            let mut watch = watch.after(self.older);
+            let mut watch = watch.with_older(self.older);
             let mut again =
                 Self { account, up_to_last: self.older, all: self.older, ..self.clone() };
             sleep(USUAL_INDEX_LAG).await;

@@ -74,7 +74,9 @@ pub(super) async fn confirm(
         while let Some(records) = pages.next().await? {
             for entry in records.iter().map(|record| &record.entry) {
                 let account = entry.movement.as_ref().map(|moved| &moved.account);
-                account.and_then(|id| recounts.get_mut(id)).map(|recount| recount.add(entry));
+                if let Some(recount) = account.and_then(|id| recounts.get_mut(id)) {
+                    recount.add(entry);
+                }
             }
             tick(records.len());
         }
@@ -98,7 +100,7 @@ impl Recount {
         Ok(Some(Self { account: account.id, currency: account.currency, spenders }))
     }
 
-    /// Returns how many counters should have it.
+    /// Returns how many of the counters should have counted the record.
     fn add(&mut self, entry: &Entry) -> u64 {
         let posted = entry.movement.as_ref().filter(|_| is_posted(entry));
         let Some((moved, counted)) = posted.zip(entry.details.counted) else { return 0 };
@@ -111,7 +113,8 @@ impl Recount {
             if counted.sequence > counter.sequence {
                 continue;
             }
-            (counters, sums.records) = (counters + 1, sums.records + 1);
+            counters += 1;
+            sums.records += 1;
             sums.held += if counts_holds { moved.held_change.get().into() } else { 0 };
             let is_open =
                 |it: &&Window| counter.day.is_none_or(|day| it.has_both(day, counted.day));
@@ -149,11 +152,8 @@ impl Sums {
     fn differences_from(&self, counter: &Counter, currency: &Currency) -> Vec<String> {
         let spent = Window::VARIANTS.iter().map(|window| {
             let stored = counter.spent.get(window).copied().unwrap_or_default();
-            (
-                format!("spent ({window})"),
-                stored,
-                self.spent.get(window).copied().unwrap_or_default(),
-            )
+            let found = self.spent.get(window).copied().unwrap_or_default();
+            (format!("spent ({window})"), stored, found)
         });
         let sums = spent.chain([("held".to_owned(), counter.held.get(), self.held)]);
         let differences = sums.filter(|(_, stored, found)| i128::from(*stored) != *found);

@@ -119,10 +119,12 @@ fn against_parent(child: &Entry, moved: &Movement, parent: &Record) -> Option<St
                 has_moved_the_hold && matches!(now.status, Status::Released | Status::Expired)
             }
             (Kind::TransferIn, Kind::TransferOut) => legs::is_listed_by(first, child),
+            // An allowance's grant is cut without ending.
             (Kind::Expiration, Kind::Deposit) => {
-                let is_cut = first.details.grant.as_ref().is_some_and(|it| it.period.is_some());
+                let is_of_an_allowance =
+                    first.details.grant.as_ref().is_some_and(|it| it.period.is_some());
                 same_account
-                    && (is_cut || now.expired_at.is_some())
+                    && (is_of_an_allowance || now.expired_at.is_some())
                     && moved.amount <= now.amount_expired
             }
             // The provider has already taken this money back, so it may exceed the deposit.

@@ -206,7 +206,7 @@ impl Audit<'_> {
     /// A parent that claims no children is checked from the side of any that it has.
     async fn check_parents(&mut self, records: &[Record]) -> Result<(), StoreError> {
         let parents = Vec::from_iter(records.iter().filter_map(|record| {
-            Some((record.entry.id, Snapshot::of_parent(record).filter(Snapshot::claims_any)?))
+            Some((record.entry.id, Snapshot::of_parent(record).filter(Snapshot::claims_children)?))
         }));
         let ids = parents.iter().map(|(id, _)| *id).collect();
         let children = self.service.few_children(ids).await?;

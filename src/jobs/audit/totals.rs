@@ -16,6 +16,7 @@ pub(super) enum Subject {
 }
 
 impl Subject {
+    /// The subjects whose totals include this record.
     pub(super) fn counting(entry: &Entry) -> impl Iterator<Item = Self> {
         let account = entry.movement.as_ref().map(|moved| Self::Account(moved.account.clone()));
         let parent = match entry.kind {
@@ -183,7 +184,7 @@ impl Snapshot {
         })
     }
 
-    pub(super) fn claims_any(&self) -> bool {
+    pub(super) fn claims_children(&self) -> bool {
         self.totals != Totals::default()
     }
 
@@ -193,13 +194,10 @@ impl Snapshot {
 
     pub(super) fn differences_from(&self, found: Totals, by_grant: &ByGrant) -> Vec<String> {
         let stored = self.totals;
+        let held = if self.is_of_hold { "the change in what it holds" } else { "held" };
         let sums = [
             ("the balance", stored.balance, found.balance),
-            (
-                if self.is_of_hold { "the change in what it holds" } else { "held" },
-                stored.held,
-                found.held,
-            ),
+            (held, stored.held, found.held),
             ("the escrow", stored.escrow, found.escrow),
             ("the overage", stored.overage, found.overage),
             ("the amount refunded", stored.refunded, found.refunded),

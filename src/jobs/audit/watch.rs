@@ -31,7 +31,7 @@ const BETWEEN_READS: Duration = Duration::from_millis(5);
 /// No commit's records span more time than this.
 const LONGEST_COMMIT: Duration = Duration::from_secs(1);
 /// A shorter run can show that an account is sound, but never that it is damaged.
-const SHORTEST_TELLING_RUN: Duration = Duration::from_secs(1);
+const SHORTEST_RUN_FOR_DAMAGE: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
 pub(super) struct Watch {
@@ -52,7 +52,7 @@ pub(super) struct Comparison {
     account: Snapshot,
     found: Totals,
     /// Nothing that was seen suggests a clock that is too far out.
-    is_telling: bool,
+    can_show_damage: bool,
 }
 
 /// Commits in a row whose records are all known.
@@ -82,7 +82,7 @@ impl Watch {
     }
 
     /// For a caller that has the sums of the old records, and adds only the others.
-    pub(super) fn after(self, older: Totals) -> Self {
+    pub(super) fn with_older(self, older: Totals) -> Self {
         Self { older, ..self }
     }
 
@@ -102,13 +102,13 @@ impl Watch {
         let span = last.since(first);
         let cut = Position::last_at(first.plus(span / 2));
         let counted = self.recent.iter().filter(|(at, _)| **at <= cut || run.records.contains(at));
-        let is_telling = span >= SHORTEST_TELLING_RUN
+        let can_show_damage = span >= SHORTEST_RUN_FOR_DAMAGE
             && self.latest_before <= Some(cut)
             && self.greatest_step_back() < span / 4;
         Some(Comparison {
             account: (*run.states.last()?).clone(),
             found: counted.fold(self.older, |sum, (_, totals)| sum.plus(*totals)),
-            is_telling,
+            can_show_damage,
         })
     }
 
@@ -153,8 +153,8 @@ impl Comparison {
     /// behind may have written them after the watch.
     pub(super) fn damage(&self, earlier: &Self) -> Option<Vec<String>> {
         let (stored, found) = (self.account.totals, self.found);
-        let is_certain = self.is_telling
-            && earlier.is_telling
+        let is_certain = self.can_show_damage
+            && earlier.can_show_damage
             && found.records <= stored.records
             && stored.plus(earlier.found) == earlier.account.totals.plus(found);
         is_certain.then(|| self.account.differences_from(found, &ByGrant::unknown()))

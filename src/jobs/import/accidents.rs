@@ -37,20 +37,15 @@ pub(super) fn refuse(rows: &mut Vec<Row>) -> Vec<Fault> {
     let totals = lines_of_totals(rows);
     rows.retain(|Row { line, opening }| {
         let id = opening.account.as_str();
-        let fault = match accident_in(id) {
-            _ if totals.contains(line) => Some((
-                "totals",
-                format!("`{id}` looks like a row of totals; delete it, {OR_AS_WRITTEN}"),
-            )),
-            Some((what, advice)) => Some((
-                what,
-                format!("the account `{id}` looks like {what}; {advice}, {OR_AS_WRITTEN}"),
-            )),
-            None => None,
+        let (kind, cause) = if totals.contains(line) {
+            ("totals", format!("`{id}` looks like a row of totals; delete it, {OR_AS_WRITTEN}"))
+        } else if let Some((what, advice)) = accident_in(id) {
+            (what, format!("the account `{id}` looks like {what}; {advice}, {OR_AS_WRITTEN}"))
+        } else {
+            return true;
         };
-        let is_an_account = fault.is_none();
-        faults.extend(fault.map(|(kind, cause)| Fault::new(*line, kind, cause)));
-        is_an_account
+        faults.push(Fault::new(*line, kind, cause));
+        false
     });
     faults
 }
@@ -87,8 +82,10 @@ pub(super) fn is_label_of_totals(cell: &str) -> bool {
     TOTAL_LABELS.iter().any(|label| label.eq_ignore_ascii_case(name))
 }
 
-/// Imported as accounts, they would double the money in the ledger. A known label counts unless it
-/// comes first in its currency, before accounts with another sum. Any word counts at the end, beside the sum above it.
+/// Imported as accounts, they would double the money in the ledger. They are:
+///
+/// - a row with a known label. On top of its currency's accounts, it must also be their sum;
+/// - a currency's last row, if its id is a word and its balance is the sum of those above it.
 fn lines_of_totals(rows: &[Row]) -> BTreeSet<usize> {
     let is_labelled = |row: &Row| is_label_of_totals(row.opening.account.as_str());
     let last_account = rows.iter().rfind(|row| !is_labelled(row)).map(|row| row.line);
@@ -104,11 +101,8 @@ fn lines_of_totals(rows: &[Row]) -> BTreeSet<usize> {
         if is_labelled(row) && balance != 0 {
             column.label_on_top = Some((*line, balance));
         }
-        let is_a_word = opening
-            .account
-            .as_str()
-            .chars()
-            .all(|it| it.is_ascii_alphabetic() || "-_.:".contains(it));
+        let id = opening.account.as_str();
+        let is_a_word = id.chars().all(|it| it.is_ascii_alphabetic() || "-_.:".contains(it));
         column.sum_on_line =
             (is_a_word && column.terms >= 2 && balance != 0 && balance == column.sum)
                 .then_some(*line);

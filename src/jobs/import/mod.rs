@@ -41,8 +41,9 @@ pub(crate) struct Total {
     pub(crate) balance: i128,
 }
 
-enum Standing {
-    New,
+/// What the ledger has of a row's account.
+enum InLedger {
+    Absent,
     Imported,
     Conflict { kind: &'static str, cause: String },
 }
@@ -55,14 +56,14 @@ pub(crate) async fn plan(
 ) -> Result<Result<Plan, Vec<Fault>>, StoreError> {
     let (mut is_new, mut totals) = (Vec::with_capacity(rows.len()), BTreeMap::new());
     for rows in rows.chunks(ROWS_PER_READ) {
-        for (row, standing) in std::iter::zip(rows, standings_of(service, rows).await?) {
+        for (row, in_ledger) in std::iter::zip(rows, look_up(service, rows).await?) {
             let Opening { currency, balance, .. } = &row.opening;
             let empty = || Total { currency: currency.clone(), accounts: 0, balance: 0 };
             let total = totals.entry(currency.to_string()).or_insert_with(empty);
             total.accounts += 1;
             total.balance += i128::from(balance.get());
-            is_new.push(matches!(standing, Standing::New));
-            if let Standing::Conflict { kind, cause } = standing {
+            is_new.push(matches!(in_ledger, InLedger::Absent));
+            if let InLedger::Conflict { kind, cause } = in_ledger {
                 faults.push(Fault::new(row.line, kind, cause));
             }
         }
@@ -78,7 +79,7 @@ pub(crate) async fn plan(
     Ok(Ok(Plan { already_open: in_file - rows.len(), to_open: rows, totals }))
 }
 
-async fn standings_of(service: &Service, rows: &[Row]) -> Result<Vec<Standing>, StoreError> {
+async fn look_up(service: &Service, rows: &[Row]) -> Result<Vec<InLedger>, StoreError> {
     let openings = || rows.iter().map(|row| &row.opening);
     let ids: Vec<_> = openings().map(|opening| opening.account.clone()).collect();
     let existing: BTreeMap<_, _> =
@@ -89,14 +90,15 @@ async fn standings_of(service: &Service, rows: &[Row]) -> Result<Vec<Standing>, 
     let earlier = if keys.is_empty() { Vec::new() } else { service.some_records(&keys).await? };
     let mut earlier: BTreeMap<_, _> =
         earlier.into_iter().map(|it| (it.entry.id, it.entry)).collect();
-    let standing = |opening: &Opening| match existing.get(&opening.account) {
-        Some(it) => standing_of_existing(opening, it, earlier.remove(&opening.key().record_id())),
-        None => Standing::New,
+    let in_ledger = |opening: &Opening| match existing.get(&opening.account) {
+        Some(it) => compare(opening, it, earlier.remove(&opening.key().record_id())),
+        None => InLedger::Absent,
     };
-    Ok(openings().map(standing).collect())
+    Ok(openings().map(in_ledger).collect())
 }
 
-fn standing_of_existing(opening: &Opening, existing: &Account, earlier: Option<Entry>) -> Standing {
+/// `earlier` is the record under the opening's key.
+fn compare(opening: &Opening, existing: &Account, earlier: Option<Entry>) -> InLedger {
     let Opening { account, currency, balance, frozen, overdraft_limit } = opening;
     let is_the_same =
         earlier.as_ref().is_some_and(|it| it.fingerprint == Some(opening.terms().fingerprint()));
@@ -105,15 +107,15 @@ fn standing_of_existing(opening: &Opening, existing: &Account, earlier: Option<E
     match earlier.and_then(|entry| entry.movement) {
         Some(moved) if moved == Movement::credit(account, *balance, currency) => {
             if is_the_same || !lacks_a_setting {
-                return Standing::Imported;
+                return InLedger::Imported;
             }
             let cause = format!(
                 "the account `{account}` was imported before, without this `frozen` or \
                  `overdraft_limit`; set that with PATCH /api/accounts/{{id}}"
             );
-            Standing::Conflict { kind: "other settings", cause }
+            InLedger::Conflict { kind: "other settings", cause }
         }
-        Some(Movement { amount, currency, .. }) => Standing::Conflict {
+        Some(Movement { amount, currency, .. }) => InLedger::Conflict {
             kind: "imported before",
             cause: format!(
                 "the account `{account}` was imported before, with {} {currency}; correct its \
@@ -121,7 +123,7 @@ fn standing_of_existing(opening: &Opening, existing: &Account, earlier: Option<E
                 currency.in_major_units(amount.get()),
             ),
         },
-        None => Standing::Conflict {
+        None => InLedger::Conflict {
             kind: "exists",
             cause: format!(
                 "the account `{account}` exists, and no import opened it; remove the line, and \

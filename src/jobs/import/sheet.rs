@@ -76,7 +76,7 @@ pub(crate) struct Sheet {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Reading {
     pub(crate) mark: Option<DecimalMark>,
-    /// Rows that look like a spreadsheet's accidents are accounts.
+    /// Even rows that look like a spreadsheet's accidents are taken as accounts.
     pub(crate) is_as_written: bool,
 }
 
@@ -285,6 +285,7 @@ impl Header {
         if cells.iter().any(|cell| cell.split(LINE_ENDS).skip(1).any(is_a_row)) {
             return Some("a quote opens here and takes in the rows below; close it or remove it");
         }
+        // Without quotes, `1,234.50` is read as a balance of `1` and a cell of `234.50`.
         let next = cells.get(balance + 1).unwrap_or("");
         let is_out_of_place =
             cells.len() != self.cells.len() || self.cells.get(balance + 1) == Some("");

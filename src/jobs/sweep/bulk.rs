@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::queue::{Due, Found};
+use super::queue::{Due, Work};
 use super::turn::{Chore, Task, renew};
 use super::{Sweep, SweepReport};
 use crate::idempotency::Outcome;
@@ -50,11 +50,10 @@ impl Bulk {
         let left = work_on(sweep, &items, report).await;
         self.slow_commits += usize::from(started.elapsed() >= SLOW_COMMIT);
         match left {
-            Ok(left) => (0..)
-                .zip(items)
-                .filter(|(place, _)| left.contains(place))
-                .map(|(_, it)| it)
-                .collect(),
+            Ok(left) => {
+                let places = items.into_iter().enumerate();
+                places.filter_map(|(place, item)| left.contains(&place).then_some(item)).collect()
+            }
             Err(error) => {
                 tracing::warn!(?error, "the sweep takes some accounts one by one");
                 items
@@ -72,7 +71,7 @@ async fn work_on(
     let rows = sweep.service.read(items.iter().filter_map(|item| item.row())).await?;
     let (mut left, mut renewals, mut chores) = (BTreeSet::new(), Vec::new(), Vec::new());
     for (place, item) in items.iter().enumerate() {
-        let Found::Tasks(_, tasks) = item.look_up(&sweep.service, &rows).await? else { continue };
+        let Work::Tasks(_, tasks) = item.look_up(&sweep.service, &rows).await? else { continue };
         for task in tasks {
             match task {
                 Task::Renew(account) => renewals.push((place, account)),
@@ -119,7 +118,7 @@ async fn settle_all(
     for ((place, chore), outcome) in std::iter::zip(chores, outcomes) {
         match outcome {
             Outcome::Failed(_) => failed.push(place),
-            outcome => chore.note(outcome, report),
+            outcome => chore.count_outcome(outcome, report),
         }
     }
     failed

@@ -1,4 +1,4 @@
-//! The queue of accounts with allowances to renew, and with grants that have expired or whose `remind_at` has come.
+//! The queue of accounts with an allowance to renew, or a grant to expire or to remind of.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 
 use super::Sweep;
-use super::queue::{Due, Found, Listing};
+use super::queue::{Due, Listing, Work};
 use super::turn::{Chore, Task};
 use crate::ledger::operations::Expiration;
 use crate::ledger::{AccountId, ReadSet, RowKey};
@@ -25,7 +25,7 @@ impl Due for DueAccount {
         Some(RowKey::Account(self.0.clone()))
     }
 
-    async fn look_up(&self, service: &Service, rows: &ReadSet) -> Result<Found, StoreError> {
+    async fn look_up(&self, service: &Service, rows: &ReadSet) -> Result<Work, StoreError> {
         let missing = || StoreError::unreadable("account", "only its index has it");
         let account = rows.account(&self.0).ok_or_else(missing)?;
         let now = service.clock().now();
@@ -40,10 +40,8 @@ impl Due for DueAccount {
             })
         });
         let renewal = account.needs_upkeep(now).then(|| Task::Renew(self.0.clone()));
-        Ok(Found::Tasks(
-            self.0.clone(),
-            renewal.into_iter().chain(expirations).chain(reminder).collect(),
-        ))
+        let tasks = renewal.into_iter().chain(expirations).chain(reminder);
+        Ok(Work::Tasks(self.0.clone(), tasks.collect()))
     }
 }
 

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 
 use super::Sweep;
-use super::queue::{Due, Found, Listing};
+use super::queue::{Due, Listing, Work};
 use super::turn::{Chore, Task};
 use crate::ledger::operations::Expiry;
 use crate::ledger::{ReadSet, RecordId, RowKey, Status};
@@ -25,11 +25,11 @@ impl Due for DueHold {
         Some(RowKey::Record(self.0))
     }
 
-    async fn look_up(&self, _: &Service, rows: &ReadSet) -> Result<Found, StoreError> {
+    async fn look_up(&self, _: &Service, rows: &ReadSet) -> Result<Work, StoreError> {
         let hold = rows.record(self.0);
         let hold = hold.ok_or_else(|| StoreError::unreadable("hold", "only its index has it"))?;
         if hold.progress.status != Status::Held {
-            return Ok(Found::Nothing);
+            return Ok(Work::Nothing);
         }
         let held = hold.entry.movement.as_ref();
         let held = held.ok_or_else(|| StoreError::unreadable("hold", "it names no account"))?;
@@ -40,7 +40,7 @@ impl Due for DueHold {
             operation: Box::new(expiry),
             count: |report| report.holds_expired += 1,
         });
-        Ok(Found::Tasks(held.account.clone(), vec![task]))
+        Ok(Work::Tasks(held.account.clone(), vec![task]))
     }
 }
 

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures_util::future::BoxFuture;
 
 use super::Sweep;
-use super::queue::{Due, Found, Listing};
+use super::queue::{Due, Listing, Work};
 use super::turn::Task;
 use crate::inbox::lookup::account_of;
 use crate::ledger::{ParkedId, ReadSet, RowKey};
@@ -25,13 +25,13 @@ impl Due for DueEvent {
         None
     }
 
-    async fn look_up(&self, service: &Service, _: &ReadSet) -> Result<Found, StoreError> {
-        let Some(row) = service.parked_event(self.0).await? else { return Ok(Found::Nothing) };
+    async fn look_up(&self, service: &Service, _: &ReadSet) -> Result<Work, StoreError> {
+        let Some(row) = service.parked_event(self.0).await? else { return Ok(Work::Nothing) };
         // The task reads the row again, because rows are too large to keep thousands in memory.
         let task = Task::Retry(self.0);
         Ok(match account_of(service, &row).await? {
-            Some(account) => Found::Tasks(account, vec![task]),
-            None => Found::WithoutAccount(task),
+            Some(account) => Work::Tasks(account, vec![task]),
+            None => Work::WithoutAccount(task),
         })
     }
 }

@@ -29,10 +29,10 @@ pub(super) trait Due: Display + Send + Sync {
     fn row(&self) -> Option<RowKey>;
 
     /// What there is to do, which an index of ids cannot say. `rows` has its row. It writes nothing.
-    async fn look_up(&self, service: &Service, rows: &ReadSet) -> Result<Found, StoreError>;
+    async fn look_up(&self, service: &Service, rows: &ReadSet) -> Result<Work, StoreError>;
 }
 
-pub(super) enum Found {
+pub(super) enum Work {
     /// The index lagged, or someone else got there first.
     Nothing,
     Tasks(AccountId, Vec<Task>),
@@ -46,7 +46,7 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    /// Keeps what it has read if a later page fails, but not what it can finish in bulk.
+    /// Lists the items that it cannot finish in bulk. If a page fails, the earlier ones still count.
     pub(super) async fn of<Id, Cursor: Clone, Item: Due + 'static>(
         sweep: &Sweep,
         mut due: Pages<Id, Cursor>,
@@ -62,16 +62,14 @@ impl Listing {
             }
             match due.next().await {
                 Ok(ids) => {
-                    let (mut page, started) =
-                        (ids.into_iter().flatten().peekable(), Instant::now());
-                    while page.peek().is_some() {
-                        let some = page
-                            .by_ref()
-                            .take(bulk::MOST_ITEMS)
-                            .map(|id| Box::new(item(id)) as _)
-                            .collect();
+                    let started = Instant::now();
+                    let mut page = ids.unwrap_or_default();
+                    while !page.is_empty() {
+                        let some = page.drain(..page.len().min(bulk::MOST_ITEMS));
+                        let some = some.map(|id| Box::new(item(id)) as _).collect();
                         items.extend(bulk.finish(sweep, some, &mut report).await);
                     }
+                    // The time for work in bulk does not count as listing.
                     stop += started.elapsed();
                 }
                 Err(error) => {

@@ -9,7 +9,7 @@ use crate::outbox::DeliveryReport;
 /// Of a whole sweep, or of one of its steps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub(crate) struct SweepReport {
-    /// Parked events that are now settled, by this sweep or by a sibling.
+    /// Parked events that are now settled, by this sweep or by another.
     pub(crate) events_cleared: u64,
     /// Parked events that were tried and stay parked.
     pub(crate) events_waiting: u64,

@@ -29,12 +29,13 @@ pub(super) struct Schedule {
 }
 
 struct Backlog {
-    /// That of the queue which first had a task for the account.
+    /// The share of the queue that first had a task for the account.
     usual_share: ShareId,
     /// Apart from those that a running turn has taken.
     tasks: VecDeque<Task>,
     /// The account is having a turn, or is waiting for one.
     is_scheduled: bool,
+    /// Its last turn failed or was slow.
     is_troubled: bool,
 }
 
@@ -81,12 +82,12 @@ impl Schedule {
                 self.backlog(&account, share).tasks.extend(tasks);
                 self.schedule_turn(account);
             }
-            FollowUp::TurnEnded { account, mut left, went_badly } => {
+            FollowUp::TurnEnded { account, mut left, is_troubled } => {
                 let backlog = self.backlog(&account, share);
                 left.append(&mut backlog.tasks);
                 backlog.tasks = left;
                 backlog.is_scheduled = false;
-                backlog.is_troubled = went_badly;
+                backlog.is_troubled = is_troubled;
                 self.schedule_turn(account);
             }
         }

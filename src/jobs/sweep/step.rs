@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::queue::{Due, Found, Queue};
+use super::queue::{Due, Queue, Work};
 use super::turn::{Task, take_turn};
 use super::{Sweep, SweepReport, events};
 use crate::ledger::AccountId;
@@ -33,7 +33,7 @@ pub(super) enum FollowUp {
     TurnEnded {
         account: AccountId,
         left: VecDeque<Task>,
-        went_badly: bool,
+        is_troubled: bool,
     },
 }
 
@@ -48,14 +48,14 @@ impl Step {
                 FollowUp::Steps(listing.items.into_iter().map(Self::LookUp).collect())
             }
             Self::LookUp(item) => match look_up(sweep, &*item, &mut report).await {
-                Found::Nothing => FollowUp::Nothing,
-                Found::Tasks(account, tasks) => FollowUp::Tasks(account, tasks),
-                Found::WithoutAccount(_) => FollowUp::Postponed(Self::LookUpAgain(item)),
+                Work::Nothing => FollowUp::Nothing,
+                Work::Tasks(account, tasks) => FollowUp::Tasks(account, tasks),
+                Work::WithoutAccount(_) => FollowUp::Postponed(Self::LookUpAgain(item)),
             },
             Self::LookUpAgain(item) => match look_up(sweep, &*item, &mut report).await {
-                Found::Nothing => FollowUp::Nothing,
-                Found::Tasks(account, tasks) => FollowUp::Tasks(account, tasks),
-                Found::WithoutAccount(task) => {
+                Work::Nothing => FollowUp::Nothing,
+                Work::Tasks(account, tasks) => FollowUp::Tasks(account, tasks),
+                Work::WithoutAccount(task) => {
                     take_turn(sweep, &mut VecDeque::from([task]), &mut report).await;
                     FollowUp::Nothing
                 }
@@ -63,8 +63,8 @@ impl Step {
             Self::Turn(account, mut tasks) => {
                 let started = Instant::now();
                 take_turn(sweep, &mut tasks, &mut report).await;
-                let went_badly = report.errors > 0 || started.elapsed() >= SLOW_TURN;
-                FollowUp::TurnEnded { account, left: tasks, went_badly }
+                let is_troubled = report.errors > 0 || started.elapsed() >= SLOW_TURN;
+                FollowUp::TurnEnded { account, left: tasks, is_troubled }
             }
             Self::DeleteEvents => match events::delete_some(&sweep.service, &mut report).await {
                 true => FollowUp::Steps(vec![Self::DeleteEvents]),
@@ -75,12 +75,12 @@ impl Step {
     }
 }
 
-async fn look_up(sweep: &Sweep, item: &dyn Due, report: &mut SweepReport) -> Found {
+async fn look_up(sweep: &Sweep, item: &dyn Due, report: &mut SweepReport) -> Work {
     let service = &sweep.service;
     let found = async { item.look_up(service, &service.read(item.row()).await?).await };
     found.await.unwrap_or_else(|error| {
         tracing::error!(%item, ?error, "something that is due could not be read");
         report.errors += 1;
-        Found::Nothing
+        Work::Nothing
     })
 }

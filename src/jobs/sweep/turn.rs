@@ -59,11 +59,11 @@ pub(super) async fn take_turn(sweep: &Sweep, tasks: &mut VecDeque<Task>, report:
     };
     let requests = chores.iter().map(|chore| chore.request(sweep)).collect();
     let outcomes = sweep.service.settle_batch(requests).await;
-    let had_company = chores.len() > 1;
+    let is_batch = chores.len() > 1;
     for (chore, outcome) in std::iter::zip(chores, outcomes) {
         match outcome {
-            Outcome::Failed(_) if had_company => tasks.push_back(Task::SettleAlone(chore)),
-            outcome => chore.note(outcome, report),
+            Outcome::Failed(_) if is_batch => tasks.push_back(Task::SettleAlone(chore)),
+            outcome => chore.count_outcome(outcome, report),
         }
     }
 }
@@ -90,7 +90,7 @@ impl Chore {
         }
     }
 
-    pub(super) fn note(&self, outcome: Outcome, report: &mut SweepReport) {
+    pub(super) fn count_outcome(&self, outcome: Outcome, report: &mut SweepReport) {
         // The log gets the cause alone, because a whole outcome can hold a record's metadata.
         let error = match outcome {
             Outcome::Stored(_) => return (self.count)(report),
@@ -108,7 +108,7 @@ impl Chore {
     }
 }
 
-/// One commit. Returns the accounts that have more due, unless it wrote nothing.
+/// Makes one commit, and returns the accounts that have more due. `None` if it wrote nothing.
 pub(super) async fn renew(
     sweep: &Sweep,
     accounts: &[AccountId],

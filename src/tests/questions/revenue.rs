@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use super::DAY;
 use crate::clock::{Clock, Timestamp};
-use crate::jobs::revenue::{Figures, Revenue, Row, Rows, Unpriced};
+use crate::jobs::revenue::{Figures, Grouping, Revenue, Row, Unpriced};
 use crate::jobs::sweep::sweep;
 use crate::testing::{Answer, TestApp, on_every_store, usd};
 
-async fn rows(app: &TestApp, [from, to]: [Timestamp; 2], rows: Rows) -> (Vec<Row>, Unpriced) {
+async fn rows(app: &TestApp, [from, to]: [Timestamp; 2], rows: Grouping) -> (Vec<Row>, Unpriced) {
     app.clock.advance(Duration::from_secs(20));
     let (mut revenue, mut all) = (Revenue::start(&app.service, from..to, rows).await, Vec::new());
     while let Some(more) = revenue.next(&|_| ()).await.unwrap() {
@@ -33,7 +33,7 @@ async fn shown(app: &TestApp, period: [Timestamp; 2], by_account: bool) -> Strin
         let account = account.map(|id| format!("{id} ")).unwrap_or_default();
         format!("{account}{currency}{}", String::from_iter(named))
     };
-    let (rows, _) = rows(app, period, Rows { by_account, by_day: None }).await;
+    let (rows, _) = rows(app, period, Grouping { by_account, by_day: None }).await;
     Vec::from_iter(rows.into_iter().map(row)).join("; ")
 }
 
@@ -181,7 +181,7 @@ async fn credit_without_a_price_is_free_and_is_counted(app: TestApp) {
     let sent = json!({"from": "alice", "to": "bob", "amount": 40, "currency": "CREDIT/0"});
     post(&app, "transfers", sent).await;
 
-    let (_, unpriced) = rows(&app, [Timestamp::EPOCH, app.clock.now()], Rows::default()).await;
+    let (_, unpriced) = rows(&app, [Timestamp::EPOCH, app.clock.now()], Grouping::default()).await;
     assert_eq!(unpriced, Unpriced { deposits: 2, others: 1 });
     assert_eq!(so_far(&app).await, "USD sold 500 moved -100 closing 400");
 }

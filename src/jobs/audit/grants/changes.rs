@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::jobs::is_posted;
 use crate::ledger::{
-    Entry, ExpiredPart, GrantChange, Kind, Minor, Movement, Progress, Record, RecordId, Source,
+    Entry, GrantChange, Kind, Minor, Movement, Progress, Record, RecordId, Source,
 };
 
 /// What is wrong with a record's grant changes, judged from the record alone.
@@ -102,9 +102,8 @@ pub(in crate::jobs::audit) fn fit_the_parent(child: &Entry, record: &Record) -> 
             child.details.expired_part.is_none_or(|it| Some(it.grant) == parent.parent)
         }
         (Kind::ProviderRefund | Kind::Chargeback, _) => {
-            let is_of_parent = |it: ExpiredPart| it.grant == parent.id;
             let part = child.details.expired_part;
-            part.is_none_or(|part| is_of_parent(part) && parent.details.grant.is_some())
+            part.is_none_or(|part| part.grant == parent.id && parent.details.grant.is_some())
         }
         (Kind::Expiration, _) => parent.details.grant.is_some(),
         _ => true,

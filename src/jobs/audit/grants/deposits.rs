@@ -69,13 +69,13 @@ fn disagreement(account: &Account, grant: &Grant, deposit: Option<&Record>) -> O
         return Some("the account lists this grant, but has no such deposit".to_owned());
     };
     // An allowance keeps its grants' priority and expiry up to date.
-    let is_of_a_period = grant.rules.period.is_some();
+    let is_of_an_allowance = grant.rules.period.is_some();
     let fields = [
         ("period", grant.rules.period == made.rules.period),
         ("time of granting", grant.granted_at == made.granted_at),
         ("label", grant.rules.label == made.rules.label),
-        ("priority", is_of_a_period || grant.rules.priority == made.rules.priority),
-        ("expiry", is_of_a_period || grant.rules.expires_at == made.rules.expires_at),
+        ("priority", is_of_an_allowance || grant.rules.priority == made.rules.priority),
+        ("expiry", is_of_an_allowance || grant.rules.expires_at == made.rules.expires_at),
         ("reminder", grant.rules.remind_at == made.rules.remind_at),
     ];
     if let Some((field, _)) = fields.into_iter().find(|(_, agrees)| !agrees) {

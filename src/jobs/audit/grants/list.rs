@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::ledger::{Account, Allowance, Grant, Minor};
+use crate::ledger::{Account, Grant, Minor};
 
 pub(in crate::jobs::audit) fn problems(account: &Account) -> Vec<String> {
     let grants = &account.grants;
@@ -17,10 +17,9 @@ pub(in crate::jobs::audit) fn problems(account: &Account) -> Vec<String> {
         if !listed.insert(grant.id) {
             found.push(format!("it lists the grant {} twice", grant.id));
         }
-        let is_its = |it: &Allowance| grant.rules.period.is_some_and(|of| of.allowance == it.id);
-        if grant.rules.period.is_some()
+        if let Some(period) = grant.rules.period
             && grant.usable() > Minor::ZERO
-            && !account.details.allowances.iter().any(is_its)
+            && !account.details.allowances.iter().any(|it| it.id == period.allowance)
         {
             found.push(format!("the grant {} has outlived its allowance", grant.id));
         }
@@ -38,7 +37,7 @@ pub(in crate::jobs::audit) fn problems(account: &Account) -> Vec<String> {
     if !(0..=debt).contains(&overage) {
         found.push(format!("its overage is {}, but it owes {}", major(overage), major(debt)));
     }
-    // The time is no help here: a grant that has expired since the last record could pay then.
+    // Expiry is ignored: a grant that has expired since the last record should have paid then.
     let could_pay = grants.iter().find(|grant| grant.usable() > Minor::ZERO);
     if let Some(grant) = could_pay.filter(|_| overage > 0) {
         found.push(format!("it owes {}, which the grant {} should pay", major(overage), grant.id));
