@@ -8,7 +8,7 @@ use clap::Args;
 use futures_util::future::try_join_all;
 use tracing::subscriber::NoSubscriber;
 
-use self::stage::{Heard, Stage, Trouble};
+use self::stage::{PaymentReply, Stage, Trouble};
 use super::{Failure, Finished};
 
 mod stage;
@@ -95,9 +95,9 @@ impl<W: Write> Show<'_, W> {
         let balance = dollars(self.stage.balance().await?);
         replies.sort();
         let labels = std::iter::once(label).chain(std::iter::repeat(""));
-        for (same, label) in replies.chunk_by(Heard::eq).zip(labels) {
+        for (same, label) in replies.chunk_by(PaymentReply::eq).zip(labels) {
             let times = if copies > 1 { format!("{} x", same.len()) } else { String::new() };
-            let reply = same.first().map(Heard::to_string).unwrap_or_default();
+            let reply = same.first().map(PaymentReply::to_string).unwrap_or_default();
             writeln!(self.out, "   {label:<11}{times:>4} {reply:<32} balance {balance:>6}")?;
         }
         Ok(())

@@ -7,7 +7,7 @@ use clap::{ArgGroup, Args, Subcommand};
 use serde_json::json;
 
 use super::output::{Column, Table, json_line};
-use super::{Failure, Finished, Options, ending_with};
+use super::{FOUND_A_FAULT, Failure, Finished, Options, ending_with};
 use crate::api::view::EventView;
 use crate::app::Readiness;
 use crate::clock::{Clock, SystemClock};
@@ -164,9 +164,9 @@ async fn test(options: &Options, name: &str) -> Finished {
     let body = json!({"type": "test", "timestamp": now.to_string(), "data": data}).to_string();
 
     let sent = outbox::post(&HttpCourier::default(), destination, id, body.into(), now).await;
-    let written = match &sent {
-        Ok(()) => writeln!(stdout(), "{name} accepted {id}."),
-        Err(error) => writeln!(stdout(), "{name} did not accept {id}: {error}."),
+    let (status, outcome) = match sent {
+        Ok(()) => (0, format!("accepted {id}")),
+        Err(error) => (FOUND_A_FAULT, format!("did not accept {id}: {error}")),
     };
-    ending_with(u8::from(sent.is_err()), written)
+    ending_with(status, writeln!(stdout(), "{name} {outcome}."))
 }

@@ -52,7 +52,7 @@ impl Import {
         let sheet = bytes.ok_or(UnusableFile::TooLarge);
         let sheet = match sheet.and_then(|bytes| Sheet::read(&bytes, reading)) {
             Ok(sheet) => sheet,
-            Err(cause) => return ending_with(FOUND_A_FAULT, self.refuse(&[cause], 1)),
+            Err(cause) => return self.refuse(&[cause], 1),
         };
         if !sheet.ignored_columns.is_empty() {
             let names = printable(&sheet.ignored_columns.join(", "));
@@ -68,16 +68,12 @@ impl Import {
         drop(bar);
         let plan = match checked {
             Ok(plan) => plan,
-            Err(faults) if self.all_faults => {
-                return ending_with(FOUND_A_FAULT, self.refuse(&faults, faults.len()));
-            }
-            Err(faults) => {
-                return ending_with(FOUND_A_FAULT, self.refuse(&summary(&faults), faults.len()));
-            }
+            Err(faults) if self.all_faults => return self.refuse(&faults, faults.len()),
+            Err(faults) => return self.refuse(&summary(&faults), faults.len()),
         };
 
         let (new, old) = (plan.new_accounts(), plan.already_open);
-        let summary = if self.dry_run {
+        let outcome = if self.dry_run {
             format!("Would open {new} account(s); {old} imported before. Nothing was written.")
         } else {
             let bar = progress("opening", Some(new as u64));
@@ -85,17 +81,20 @@ impl Import {
             format!("Opened {opened} account(s); {} imported before.", old + new - opened)
         };
         write_totals(&plan)?;
-        writeln!(stdout(), "{summary}")?;
+        writeln!(stdout(), "{outcome}")?;
         Ok(ExitCode::SUCCESS)
     }
 
-    fn refuse(&self, faults: &[impl Display], count: usize) -> io::Result<()> {
-        let mut out = BufWriter::new(stderr());
-        for fault in faults {
-            writeln!(out, "{}", printable(&format!("{}: {fault}", self.file.display())))?;
-        }
-        writeln!(out, "error: the file has {count} fault(s), so nothing was written")?;
-        out.flush()
+    fn refuse(&self, faults: &[impl Display], count: usize) -> Finished {
+        let write = || {
+            let mut out = BufWriter::new(stderr());
+            for fault in faults {
+                writeln!(out, "{}", printable(&format!("{}: {fault}", self.file.display())))?;
+            }
+            writeln!(out, "error: the file has {count} fault(s), so nothing was written")?;
+            out.flush()
+        };
+        ending_with(FOUND_A_FAULT, write())
     }
 }
 

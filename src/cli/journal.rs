@@ -98,8 +98,8 @@ fn debits(day: &Figures) -> [(Role, i128); 6] {
 
 /// Accounting programs take no fraction of a cent. `closing` follows from the others, so it still balances.
 fn rounded(day: Figures, currency: &Currency) -> (Figures, Currency) {
-    let finer = currency.in_iso_units().filter(|iso| iso.scale() < currency.scale());
-    let Some(iso) = finer else { return (day, currency.clone()) };
+    let iso = currency.in_iso_units().filter(|iso| iso.scale() < currency.scale());
+    let Some(iso) = iso else { return (day, currency.clone()) };
     let unit = 10_i128.pow((currency.scale() - iso.scale()).into());
     let Figures { opening, sold, recognised, breakage, returned, moved, tax } = day;
     let [opening, sold, recognised, breakage, returned, moved, tax] =
@@ -129,11 +129,8 @@ impl<'a, W: Write> Journal<'a, W> {
                 "Xero takes only accounts' codes; give each, as in --journal-account {role}=CODE"
             );
         }
-        Ok(Self {
-            csv: Csv::new(out, if is_xero { XERO } else { QUICKBOOKS })?,
-            options,
-            entries: 0,
-        })
+        let csv = Csv::new(out, if is_xero { XERO } else { QUICKBOOKS })?;
+        Ok(Self { csv, options, entries: 0 })
     }
 
     pub(super) fn add(&mut self, Row { account, day, currency, figures }: &Row) -> io::Result<()> {

@@ -1,6 +1,5 @@
 //! `payonce report`
 
-use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write, stdout};
 use std::process::ExitCode;
 use std::sync::LazyLock;
@@ -51,19 +50,13 @@ pub(super) struct Report {
 struct RowView {
     currency: String,
     group: Option<String>,
-    opening: i128,
-    movements: BTreeMap<Kind, i128>,
-    closing: i128,
-    owed: i128,
-    overdrawn: i128,
-    granted: i128,
+    #[serde(flatten)]
+    figures: Figures,
 }
 
 impl From<Row> for RowView {
     fn from(Row { currency, group, figures }: Row) -> Self {
-        let Figures { opening, movements, closing, owed, overdrawn, granted } = figures;
-        let currency = currency.to_string();
-        Self { currency, group, opening, movements, closing, owed, overdrawn, granted }
+        Self { currency: currency.to_string(), group, figures }
     }
 }
 

@@ -131,11 +131,8 @@ impl Revenue {
             let rows = self.for_each_row(revenue, |row| table.row(cells(row).skip(first))).await?;
             table.finish()?;
             if rows == 0 {
-                writeln!(
-                    out,
-                    "Nothing had been sold{} by the end of this period.",
-                    cell(self.currency.as_ref().map(|it| format!(" in {it}")))
-                )?;
+                let in_currency = cell(self.currency.as_ref().map(|it| format!(" in {it}")));
+                writeln!(out, "Nothing had been sold{in_currency} by the end of this period.")?;
             }
         }
         out.flush()?;

@@ -110,7 +110,7 @@ impl Serve {
             false => options.open(Readiness::Write).await?,
         };
         let current = settings.current(service.clock(), service.metrics()).await;
-        suit_the_ledger(&service, &current, address).await?;
+        refuse_published_or_go_live(&service, &current, address).await?;
 
         let stop = listener::stop_signal()?;
         let metrics_address = metrics_socket.as_ref().map(TcpListener::local_addr).transpose()?;
@@ -128,8 +128,9 @@ async fn open_for_development(options: &Options) -> Result<Service, Failure> {
     Ok(service)
 }
 
-/// Refuses a key or a secret from the docs where real money could be, and otherwise notes that it may be.
-async fn suit_the_ledger(
+/// A key or a secret from the docs must not reach real money. Settings without any make a
+/// development store live, since real money may then come in.
+async fn refuse_published_or_go_live(
     service: &Service,
     settings: &Settings,
     address: SocketAddr,

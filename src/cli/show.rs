@@ -98,8 +98,9 @@ impl Show {
         }
         let mut out = stdout().lock();
         for (index, family) in found.families.into_iter().enumerate() {
-            let change = ChangeView::of(&family.record.entry);
-            if self.json && change.is_some() {
+            if self.json
+                && let Some(change) = ChangeView::of(&family.record.entry)
+            {
                 json_line(&mut out, &json!({"change": change}))?;
             } else if self.json {
                 let view = FamilyView {

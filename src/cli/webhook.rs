@@ -12,7 +12,7 @@ use reqwest::{Client, Url};
 use sha2::{Digest, Sha256};
 
 use super::output::{printable, root_cause};
-use super::{Failure, Finished, Options, development, ending_with};
+use super::{FOUND_A_FAULT, Failure, Finished, Options, development, ending_with};
 use crate::clock::{Clock, SystemClock};
 use crate::providers::Draft;
 
@@ -53,7 +53,7 @@ impl Webhook {
     pub(super) async fn run(self, options: &Options) -> Finished {
         let Action::Send(payload) = self.action;
         let draft = payload.signed(options).await?;
-        let url = payload.destination();
+        let url = payload.source_url();
         // A redirect would take the signature, or the secret itself, to somewhere else.
         let mut client = Client::builder().timeout(TIMEOUT).redirect(Policy::none());
         if url.scheme() == "http" {
@@ -70,7 +70,10 @@ impl Webhook {
         let text = reply.text().await.map_err(no_reply)?;
         let text = printable(text.trim_end());
         tracing::info!("{server} answered {status}");
-        ending_with(u8::from(!status.is_success()), writeln!(stdout(), "{text}"))
+        ending_with(
+            if status.is_success() { 0 } else { FOUND_A_FAULT },
+            writeln!(stdout(), "{text}"),
+        )
     }
 }
 
@@ -97,7 +100,7 @@ impl Payload {
         Ok(draft)
     }
 
-    fn destination(&self) -> Url {
+    fn source_url(&self) -> Url {
         let (mut url, path) = (self.url.clone(), self.url.path());
         if !path.contains("/webhooks/") {
             url.set_path(&format!("{}/webhooks/{}", path.trim_end_matches('/'), self.source));

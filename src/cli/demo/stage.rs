@@ -74,14 +74,14 @@ pub(super) struct Stage {
 
 /// What a client makes of a reply to a payment.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Heard {
+pub(super) struct PaymentReply {
     status: StatusCode,
     /// The start of the record's id, or the problem's code.
     subject: String,
     replayed: bool,
 }
 
-impl fmt::Display for Heard {
+impl fmt::Display for PaymentReply {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let replayed = if self.replayed { " (replayed)" } else { "" };
         write!(f, "{} {}{replayed}", self.status.as_u16(), self.subject)
@@ -109,7 +109,7 @@ impl Stage {
         *self.wire.trouble() = trouble;
     }
 
-    pub(super) async fn pay(&self, key: &str, cents: i64) -> Result<Heard, Failure> {
+    pub(super) async fn pay(&self, key: &str, cents: i64) -> Result<PaymentReply, Failure> {
         let request = Request::post("/api/payments").header("idempotency-key", key);
         let payment = json!({"account": "demo", "amount": cents, "currency": "USD"});
         let (head, body) = self.send(request, payment.to_string().into()).await?;
@@ -118,7 +118,7 @@ impl Stage {
             (None, code) => code.unwrap_or_default().to_owned(),
         };
         let replayed = head.headers.contains_key("idempotent-replayed");
-        Ok(Heard { status: head.status, subject, replayed })
+        Ok(PaymentReply { status: head.status, subject, replayed })
     }
 
     pub(super) async fn balance(&self) -> Result<i64, Failure> {

@@ -17,9 +17,8 @@ use crate::telemetry::ConnectionMetrics;
 
 /// A new connection has this long to show a key, before it can be made to give way.
 const TIME_TO_SHOW_A_KEY: Duration = Duration::from_secs(1);
-/// How long a valid key keeps a connection from being a stranger's, and how long that may then be idle.
-/// A load balancer closes its own after 60 s, and must be the first to. It ends so that a revoked key
-/// stops counting.
+/// How long a valid key keeps a connection from being a stranger's, so that a revoked key stops
+/// counting. It is also how long one may be idle, which must exceed a load balancer's 60 s.
 pub(super) const KNOWN_FOR: Duration = Duration::from_secs(75);
 /// How long to wait for a connection to end, before choosing again.
 const PATIENCE: Duration = Duration::from_millis(50);
@@ -40,8 +39,8 @@ struct Connection {
 }
 
 impl Connection {
-    /// When it last showed a key, unless it is a stranger's.
-    fn known_since(&self, now: Instant) -> Option<Instant> {
+    /// `None` for a stranger's.
+    fn last_showed_a_key(&self, now: Instant) -> Option<Instant> {
         self.standing.last_verified().filter(|&at| now.duration_since(at) < KNOWN_FOR)
     }
 
@@ -102,14 +101,14 @@ impl Connections {
     fn displace_one(&mut self) {
         let now = Instant::now();
         let (strangers, mut clients): (Vec<_>, Vec<_>) =
-            self.open.values_mut().partition(|open| open.known_since(now).is_none());
+            self.open.values_mut().partition(|open| open.last_showed_a_key(now).is_none());
         let oldest = strangers.iter().min_by_key(|stranger| stranger.opened);
         if let Some(stranger) = oldest.filter(|it| now - it.opened >= TIME_TO_SHOW_A_KEY) {
             stranger.task.abort();
             self.metrics.displaced.inc();
         } else if clients.len() > strangers.len() {
             clients.retain(|client| client.closer.is_some());
-            if let Some(client) = clients.into_iter().min_by_key(|it| it.known_since(now)) {
+            if let Some(client) = clients.into_iter().min_by_key(|it| it.last_showed_a_key(now)) {
                 client.close_when_idle();
                 self.metrics.displaced.inc();
             }

@@ -36,7 +36,7 @@ const USUAL_OPEN_FILES: u64 = 1024;
 /// The request line and all headers.
 const MAX_HEAD_BYTES: usize = 16 * 1024;
 /// A connection that has never shown a key is closed this long after its last request began.
-const STRANGERS_TIME: Duration = Duration::from_secs(10);
+const STRANGER_IDLE_TIME: Duration = Duration::from_secs(10);
 /// Enough for the largest reply on a slow line.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 /// Longer than a request's budget. Whatever is still open then is not a running request.
@@ -129,7 +129,8 @@ pub(super) async fn serve(
             () = &mut stop => break,
             stream = admit => TimedWrites::new(stream, limits.time_to_write),
         };
-        connections.add(|standing, closing| converse(stream, router.clone(), standing, closing));
+        connections
+            .add(|standing, closing| serve_connection(stream, router.clone(), standing, closing));
     }
     drop(socket);
     tracing::info!("stopping once the running requests have finished");
@@ -151,7 +152,7 @@ async fn accept(socket: &TcpListener) -> TcpStream {
     }
 }
 
-async fn converse(
+async fn serve_connection(
     stream: TimedWrites<TcpStream>,
     router: Router,
     standing: Standing,
@@ -181,7 +182,7 @@ async fn converse(
 /// Completes once a stranger has asked nothing for too long, and never for anyone else.
 async fn idle_stranger(standing: Standing, asked: Arc<Notify>) {
     let is_stranger = || standing.last_verified().is_none();
-    while is_stranger() && timeout(STRANGERS_TIME, asked.notified()).await.is_ok() {}
+    while is_stranger() && timeout(STRANGER_IDLE_TIME, asked.notified()).await.is_ok() {}
     if !is_stranger() {
         std::future::pending::<()>().await;
     }

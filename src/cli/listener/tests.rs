@@ -157,7 +157,7 @@ async fn a_client_that_never_reads_is_dropped() {
             sleep(Duration::from_millis(10)).await;
         }
     };
-    timeout(STRANGERS_TIME / 2, dropped).await.unwrap();
+    timeout(STRANGER_IDLE_TIME / 2, dropped).await.unwrap();
 }
 
 #[tokio::test(start_paused = true)]

@@ -73,7 +73,7 @@ async fn open_accounts(world: &World) -> Played {
 async fn card_payment(world: &World, id: &str, account: Option<&str>, sum: (u32, &str)) -> Played {
     let payment = json!({"id": id, "object": "payment_intent", "status": "succeeded",
         "amount_received": sum.0, "currency": sum.1, "metadata": {"account": account}});
-    world.hear("payment_intent.succeeded", payment).await
+    world.webhook("payment_intent.succeeded", payment).await
 }
 
 async fn deposits(world: &World, day: u32) -> Played {
@@ -252,20 +252,25 @@ async fn trouble_with_cards(world: &World, day: u32) -> Played {
     match day {
         18 => {
             let refund = returned("re_studio_1", "pi_studio_3", 2_000, "succeeded");
-            world.hear("refund.created", refund).await
+            world.webhook("refund.created", refund).await
         }
         22 => {
             let dispute = returned("dp_shop_1", "pi_shop_2", 2_500, "needs_response");
-            world.hear("charge.dispute.funds_withdrawn", dispute).await
+            world.webhook("charge.dispute.funds_withdrawn", dispute).await
         }
         // These are parked.
         23 => card_payment(world, "pi_in_yen", Some(SELLER), (5_000, "jpy")).await,
-        24 => world.hear("refund.created", returned("re_old_1", "pi_old", 900, "succeeded")).await,
+        24 => {
+            world.webhook("refund.created", returned("re_old_1", "pi_old", 900, "succeeded")).await
+        }
         25 => card_payment(world, "pi_misspelt", Some("corner-shpo"), (5_000, "usd")).await,
         26 => {
             card_payment(world, "pi_nameless", None, (1_500, "usd")).await?;
             world
-                .hear("refund.created", returned("re_nameless_1", "pi_nameless", 500, "succeeded"))
+                .webhook(
+                    "refund.created",
+                    returned("re_nameless_1", "pi_nameless", 500, "succeeded"),
+                )
                 .await
         }
         27 => card_payment(world, "pi_in_euros", Some(STUDIO), (8_000, "eur")).await,

@@ -76,7 +76,7 @@ pub(super) struct World {
 }
 
 impl World {
-    /// One that starts this many days ago.
+    /// Its clock starts this many days ago.
     pub(super) fn new(service: &Service, days: u32) -> Result<Self, Failure> {
         let start = SystemClock.now().minus(DAY * days);
         let clock = Arc::new(SetClock(Mutex::new(start)));
@@ -118,7 +118,7 @@ impl World {
     }
 
     /// Delivers an event in Stripe's form.
-    pub(super) async fn hear(&self, kind: &str, object: Value) -> Result<(), Failure> {
+    pub(super) async fn webhook(&self, kind: &str, object: Value) -> Result<(), Failure> {
         let now = self.clock.now();
         let event = json!({"object": "event", "type": kind, "livemode": true,
             "created": now.seconds(), "data": {"object": object}});
