@@ -1,5 +1,14 @@
 //! Further looks at the totals that did not match at first.
 //!
+//! On PostgreSQL one snapshot of an account and its history decides, however busy the account is.
+//! That locks no row, but delays vacuum. Any other doubt gets up to three more looks, each after a
+//! [`Watch`] if its account is busy. The last is a consistent scan, which clears even an account that
+//! takes batches without pause, if its writers' clocks are within about a second of each other.
+//!
+//! A mismatch is damage only if the totals stood still, the number of records fits no count that
+//! they had meanwhile, or the last two looks were out by the same amount without finding too many
+//! records. What is neither cleared nor damaged is reported as too busy.
+//!
 //! All doubts share each pause and the one scan, so that many of them cost no more than a few.
 
 use std::collections::HashMap;

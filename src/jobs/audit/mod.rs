@@ -6,8 +6,14 @@
 //! 3. Whatever did not match is looked at again, since a live ledger explains most mismatches.
 //!
 //! The first two steps can only clear what they see, unless a single item contradicts itself.
-//! Time is linear, with at most three scans. Memory grows only with what fails to match, and with the
-//! spenders of a few accounts at a time.
+//! Time is linear: each record is read at least twice, and records are scanned at most three times.
+//! Memory grows only with what fails to match, and with the spenders of a few accounts at a time.
+//!
+//! It compares sums and does not replay the history, so it cannot see:
+//!
+//! - damage that cancels out, or whether a payment chose the right grant;
+//! - the loss of a decline or a void, which changed no account;
+//! - a lost record for which a new one of the same amount stands in, until the account is idle.
 
 // Each module imports only from the groups above its own.
 mod relatives;

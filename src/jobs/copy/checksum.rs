@@ -1,4 +1,5 @@
 //! One value for all the rows of a ledger, whichever store holds them and in whatever order.
+//! It lets two ledgers be compared in full, in constant memory.
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};

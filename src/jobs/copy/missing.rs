@@ -1,4 +1,6 @@
 //! Finding the rows that the destination lacks, in an order in which they can be written.
+//!
+//! A record's account and ancestors go first, so PostgreSQL's foreign keys hold after every commit.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -36,7 +38,7 @@ pub(super) async fn with_their_needs(
     Ok(placed.into_iter().map(|(_, row)| row).collect())
 }
 
-/// How many of its forebears are missing too.
+/// How many of its ancestors are missing too.
 fn depth(row: &Row, missing: &BTreeMap<RowId, Row>) -> usize {
     let parent = |row: &&Row| missing.get(&parent_of(row)?);
     std::iter::successors(parent(&row), parent).take(MOST_GENERATIONS).count()

@@ -5,6 +5,10 @@
 //! 2. The destination is locked, its outdated rows are replaced, and the missing ones are added.
 //! 3. It is read back in full, unlocked and audited, and the source is read once more.
 //!
+//! Rows move in the ledger's own types, so the destination derives its indexes anew, in today's
+//! format. Claims are left out. Stores list rows in different orders, so a page of one side is read
+//! and its ids are looked up in the other.
+//!
 //! A run keeps nothing but the destination's [`Receipt`], so the next one carries on from wherever
 //! it stopped. It holds a few pages of rows at a time.
 
@@ -181,6 +185,8 @@ async fn approve<'a>(
     Ok((Writer::new(destination, receipt, origin, state, checksum), outdated))
 }
 
+/// Replaces a row only if it is still as the survey judged it, so a destination that has gone live
+/// meanwhile loses nothing.
 async fn update(
     mut outdated: Outdated,
     source: &Rows,

@@ -1,6 +1,9 @@
 //! Writing to the destination, and keeping its receipt true.
 //!
 //! The first write locks the destination, so a copy that has nothing to do changes no row.
+//!
+//! Each write also updates the receipt's checksum, unless another copy has changed the receipt. So the
+//! next copy knows whether anything else has written since, and of two at once, one gives way.
 
 use super::checksum::{Checksum, bytes_of};
 use super::report::{CopyError, OnSide, Written};

@@ -5,7 +5,12 @@
 //!      └─► on PostgreSQL, first in bulk
 //! ```
 //!
-//! A sweep keeps nothing for the next one. Work that it fails at, or has no time for, stays due.
+//! Each expiry and expiration is an ordinary keyed operation, so sweeps need no lock and keep
+//! nothing for the next one. Work that a sweep fails at, or has no time for, stays due. So may credit
+//! that it frees from a hold into an expired grant, which cannot be spent meanwhile.
+//!
+//! It runs only [`Service::spare_calls`] steps at once, to leave the store to payments. [`schedule`]
+//! says how they are shared out.
 
 mod bulk;
 mod events;

@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use crate::ledger::{Currency, GrantChange, Grants, RecordId};
 
 /// Read oldest first, a sound history has no more unfinished grants than its account had at once.
-/// A scan is in no order, and may have more.
+/// A scan is in no order, and may have more. A discrepancy then names only the account.
 const MOST_NAMED: usize = 10 * Grants::MOST;
 
 /// The sums of all grants, each multiplied by a hash of its grant's id. A grant whose changes add
