@@ -84,12 +84,11 @@ async fn look_up(service: &Service, rows: &[Row]) -> Result<Vec<InLedger>, Store
     let ids: Vec<_> = openings().map(|opening| opening.account.clone()).collect();
     let existing: BTreeMap<_, _> =
         service.some_accounts(&ids).await?.into_iter().map(|it| (it.id.clone(), it)).collect();
-    let exists = |opening: &Opening| existing.contains_key(&opening.account);
 
-    let keys: Vec<_> = openings().filter(|it| exists(it)).map(|it| it.key().record_id()).collect();
-    let earlier = if keys.is_empty() { Vec::new() } else { service.some_records(&keys).await? };
+    let taken = openings().filter(|opening| existing.contains_key(&opening.account));
+    let keys: Vec<_> = taken.map(|opening| opening.key().record_id()).collect();
     let mut earlier: BTreeMap<_, _> =
-        earlier.into_iter().map(|it| (it.entry.id, it.entry)).collect();
+        service.some_records(&keys).await?.into_iter().map(|it| (it.entry.id, it.entry)).collect();
     let in_ledger = |opening: &Opening| match existing.get(&opening.account) {
         Some(it) => compare(opening, it, earlier.remove(&opening.key().record_id())),
         None => InLedger::Absent,
