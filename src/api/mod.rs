@@ -2,7 +2,7 @@
 //!
 //! Each group of modules imports only from the groups above it.
 
-pub(crate) mod published;
+mod invocation;
 pub(crate) mod query;
 mod reply;
 mod running;
@@ -11,7 +11,9 @@ mod store_check;
 mod trail;
 pub(crate) mod view;
 
+mod log_line;
 mod problem;
+pub(crate) mod published;
 
 mod access;
 pub(crate) mod body;
@@ -53,11 +55,11 @@ mod openapi;
 
 mod router;
 
-pub(crate) use envelope::Invocation;
 pub(crate) use events::RESENDING_NEEDS;
+pub(crate) use invocation::Invocation;
+pub(crate) use log_line::LogLine;
 pub(crate) use parked::PARKED_EVENTS_NEED;
 pub(crate) use router::Api;
 pub(crate) use running::Running;
 pub(crate) use standing::Standing;
-#[cfg(test)]
 pub(crate) use trail::Trail;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use http::HeaderMap;
 use http::header::HOST;
 
+use super::invocation::Invocation;
 use crate::input::is_local_host;
 use crate::service::Service;
 use crate::settings::{LiveSettings, Settings};
@@ -24,7 +25,8 @@ pub(crate) fn is_from_this_machine(headers: &HeaderMap) -> bool {
 pub(crate) async fn settings_for(
     service: &Service,
     settings: &LiveSettings,
-    is_local: impl FnOnce() -> bool,
+    invocation: Option<&Invocation>,
+    headers: &HeaderMap,
 ) -> Arc<Settings> {
     let settings = settings.current(service.clock(), service.metrics()).await;
     let Some(published) = &settings.published else {
@@ -35,7 +37,9 @@ pub(crate) async fn settings_for(
         }
         return settings;
     };
-    let may_use_them = is_local()
+    // A gateway adds a proxy's headers to every request, so on Lambda those say nothing.
+    let is_local = invocation.map_or_else(|| is_from_this_machine(headers), |it| it.is_local);
+    let may_use_them = is_local
         && match service.ledger_state().await {
             Ok(state) => state == LedgerState::Development,
             // The request will fail as the store has, which says more than a 401 would.

@@ -16,7 +16,7 @@ pub(crate) struct Trail {
 }
 
 impl Trail {
-    pub(super) fn of(response: &mut Response) -> &mut Self {
+    pub(crate) fn of(response: &mut Response) -> &mut Self {
         response.extensions_mut().get_or_insert_default()
     }
 }

@@ -6,20 +6,17 @@ use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use http::{HeaderValue, StatusCode};
-use tokio::time::Instant;
 
-use super::reply::{Cause, Surroundings};
+use super::reply::Surroundings;
 use super::session::Session;
 use super::trouble::Trouble;
 use super::visit::Arrival;
 use super::{origin, paths};
 use crate::api::published::settings_for;
-use crate::api::{Invocation, Running, Standing};
+use crate::api::{Invocation, LogLine, Running, Standing};
 use crate::idempotency::{Budget, Waiter};
-use crate::ledger::AccountId;
 use crate::service::Service;
 use crate::settings::LiveSettings;
-use crate::telemetry::logs;
 
 /// For every reply that does not set them itself.
 const HEADERS: [(&str, &str); 6] = [
@@ -68,14 +65,13 @@ async fn serve(
     mut request: Request,
     next: Next,
 ) -> Response {
-    let (started, clock) = (Instant::now(), service.clock());
-    let invocation = request.extensions_mut().remove::<Invocation>();
-    let deadline = invocation.as_ref().and_then(|invocation| invocation.deadline);
+    let (clock, invocation) = (service.clock(), request.extensions().get::<Invocation>());
+    let deadline = invocation.and_then(|it| it.deadline);
     let [budget, mut long_budget] = [Budget::request(), Budget::job_step()]
         .map(|budget| deadline.map_or(budget, |end| budget.before_deadline(end, clock.now())));
     let (mut service, headers) = (service.for_request(budget, waiter), request.headers());
-    let call = invocation.as_ref();
-    let settings = settings_for(&service, settings, || Invocation::is_local(call, headers)).await;
+    let log_line = LogLine::start(&request_id, &request, &service);
+    let settings = settings_for(&service, settings, invocation, headers).await;
     let mut session = Session::in_cookie(headers, &settings, clock.now());
     if let Some(it) = session.as_ref().filter(|_| !paths::is_asset(request.uri().path())) {
         match it.is_signed_out(&service).await {
@@ -93,46 +89,14 @@ async fn serve(
     if caller.is_some() {
         Standing::vouch_for(request.extensions());
     }
-    let (method, uri) = (request.method().clone(), request.uri().clone());
-    let (effort, trace_id) = (service.effort().clone(), logs::trace_id(request.headers()));
 
-    let response = if method.is_safe() || origin::is_own(request.headers()) {
-        let (request_id, client) = (request_id.clone(), caller.clone().map(|caller| caller.client));
-        let arrival = Arrival { request_id, service, long_budget, settings, client, session };
+    let mut response = if request.method().is_safe() || origin::is_own(headers) {
+        let arrival = Arrival { request_id, service, long_budget, settings, session };
         request.extensions_mut().insert(arrival);
         next.run(request).await
     } else {
         Trouble::ForeignPost.into_reply(&request_id).framed(Surroundings::default())
     };
-
-    let note = response.extensions().get().map(|Cause(cause)| logs::note(cause));
-    let figures = effort.figures();
-    let account = figures.account.or_else(|| logs::account_in(&uri));
-    // The query is left out, because it holds whatever was searched for.
-    macro_rules! log_line {
-        ($level:ident) => {
-            tracing::$level!(
-                request_id,
-                gateway_request_id = invocation.and_then(|call| call.gateway_request_id),
-                trace_id,
-                method = &*logs::method(&method),
-                path = logs::path(&uri),
-                status = response.status().as_u16(),
-                client = caller.as_ref().map(|caller| caller.client.name.as_str()),
-                key_index = caller.as_ref().map(|caller| caller.key_index),
-                note = note.as_deref(),
-                account = account.as_ref().map(AccountId::as_str),
-                tries = figures.tries,
-                store_ms = logs::ms(figures.in_store),
-                ms = logs::ms(started.elapsed()),
-                "request"
-            )
-        };
-    }
-    if response.status().is_server_error() {
-        log_line!(error)
-    } else {
-        log_line!(info)
-    }
+    log_line.write(caller.as_ref(), &mut response);
     response
 }

@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::parts::{Heading, Link};
 use super::paths;
+use crate::api::Trail;
 use crate::ledger::Permission;
 use crate::settings::Client;
 
@@ -32,10 +33,6 @@ pub(super) struct Page {
     /// An address that the browser fetches once it has shown the page.
     then: Option<String>,
 }
-
-/// Why a request failed, as a response extension. No browser sees it.
-#[derive(Clone)]
-pub(super) struct Cause(pub(super) String);
 
 /// What the frame needs to know of a request.
 #[derive(Clone, Copy, Default)]
@@ -108,9 +105,7 @@ impl Reply {
             Ok(html) => ((status, refresh, Html(html)).into_response(), cause),
             Err(why) => (StatusCode::INTERNAL_SERVER_ERROR.into_response(), Some(why.to_string())),
         };
-        if let Some(cause) = cause {
-            response.extensions_mut().insert(Cause(cause));
-        }
+        Trail::of(&mut response).note = cause;
         response
     }
 }

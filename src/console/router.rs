@@ -79,7 +79,7 @@ impl Console {
 
 async fn no_page(Extension(arrival): Extension<Arrival>) -> Response {
     let reply = Trouble::NotFound("No page has this address.").into_reply(&arrival.request_id);
-    reply.framed(Surroundings { client: arrival.client.as_deref(), ..Surroundings::default() })
+    reply.framed(Surroundings { client: arrival.client().as_deref(), ..Surroundings::default() })
 }
 
 /// A route for people who are signed in, and have all of `needs`.
@@ -91,7 +91,7 @@ where
     let needs: Arc<[Permission]> = needs.into();
     on(methods, move |Extension(arrival): Extension<Arrival>, request: Request| async move {
         let (mut parts, body) = request.into_parts();
-        let (client, path) = (arrival.client.clone(), parts.uri.path().to_owned());
+        let (client, path) = (arrival.client(), parts.uri.path().to_owned());
         let request_id = arrival.request_id.clone();
         let query = Values::parse(parts.uri.query().unwrap_or_default().as_bytes());
         let known = query.clone().unwrap_or_default();

@@ -38,14 +38,17 @@ pub(super) struct Arrival {
     /// For work that reads a whole history.
     pub(super) long_budget: Budget,
     pub(super) settings: Arc<Settings>,
-    /// Whoever is signed in.
-    pub(super) client: Option<Arc<Client>>,
     pub(super) session: Option<Session>,
 }
 
 impl Arrival {
+    /// Whoever is signed in.
+    pub(super) fn client(&self) -> Option<Arc<Client>> {
+        self.session.as_ref().map(|session| Arc::clone(&session.caller.client))
+    }
+
     pub(super) async fn read_form(&self, body: Body) -> Result<Values, Invalid> {
-        let limit = if self.client.is_some() { MAX_FORM_BYTES } else { UNVERIFIED_BYTES_FOR_EACH };
+        let limit = if self.session.is_some() { MAX_FORM_BYTES } else { UNVERIFIED_BYTES_FOR_EACH };
         let bytes = timeout(self.service.budget().left(), gather(body, limit)).await;
         let lost = || Invalid::new("the form was too large, or did not arrive; nothing was done");
         Values::parse(&bytes.ok().and_then(Result::ok).ok_or_else(lost)?)

@@ -54,7 +54,7 @@ pub(in crate::console) async fn show(
 ) -> Response {
     let query = Values::parse(uri.query().unwrap_or_default().as_bytes()).unwrap_or_default();
     let next = paths::own_or_home(query.text("next"));
-    if arrival.client.is_some() {
+    if arrival.session.is_some() {
         return Redirect::to(next).into_response();
     }
     // Asking again from a page of our own brings the cookie, so a link in a ticket just works.
