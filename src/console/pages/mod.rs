@@ -1,6 +1,7 @@
 //! The pages that change nothing in the ledger.
 
 mod chart;
+mod matches;
 
 pub(super) mod account;
 pub(super) mod assets;
