@@ -130,7 +130,7 @@ impl BatchResults {
             Ok(record) => (StatusCode::CREATED, to_raw_value(&record)?),
             Err(problem) => {
                 self.invites_retry |= problem.code().invites_retry();
-                let status = problem.code().status_and_name().0;
+                let status = problem.code().status();
                 if status.is_server_error() {
                     self.failures.push(problem.cause().unwrap_or_default().to_owned());
                 }

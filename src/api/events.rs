@@ -26,8 +26,7 @@ pub(super) async fn list(call: ApiCall) -> Result<Response, Problem> {
     };
     let list =
         filter.account.as_ref().map_or("all events".to_owned(), |id| format!("events of {id}"));
-    let (limit, after) = (query.limit()?, query.cursor(&list)?);
-    query.finish()?;
+    let (limit, after) = query.finish_with_page(&list)?;
 
     let page = call.service.events(&filter, after, limit).await?;
     let page = page.ok_or_else(Problem::no_such_account)?;

@@ -24,10 +24,10 @@ pub(super) struct Explanation {
 
 pub(super) async fn get(name: Result<Path<String>, PathRejection>) -> Result<Response, Problem> {
     let name = name.map(|Path(name)| name).unwrap_or_default();
-    let code = Code::all().find(|code| code.status_and_name().1 == name).ok_or_else(|| {
+    let code = Code::all().find(|code| code.as_str() == name).ok_or_else(|| {
         Problem::new(Code::NotFound, "No problem has this code. /openapi.json lists them all.")
     })?;
-    let status = code.status_and_name().0.as_u16();
+    let status = code.status().as_u16();
     let explanation = Explanation { code, status, meaning: meaning(code), retry: retry(code) };
     Ok(reply::json(StatusCode::OK, &explanation))
 }

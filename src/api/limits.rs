@@ -30,9 +30,7 @@ pub(super) async fn get(call: ApiCall) -> Result<Response, Problem> {
 pub(super) async fn list(call: ApiCall) -> Result<Response, Problem> {
     let id: AccountId = call.path_id().ok_or_else(Problem::no_such_account)?;
     let list = format!("limits of {id}");
-    let mut query = Query::of(&call.parts.uri)?;
-    let (limit, after) = (query.limit()?, query.cursor(&list)?);
-    query.finish()?;
+    let (limit, after) = Query::of(&call.parts.uri)?.finish_with_page(&list)?;
 
     let account = call.service.account(&id).await?.ok_or_else(Problem::no_such_account)?;
     let page = call.service.usages(&account, after, limit).await?;

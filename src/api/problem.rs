@@ -42,7 +42,7 @@ pub(super) enum Code {
 
 impl Serialize for Code {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.status_and_name().1)
+        serializer.serialize_str(self.as_str())
     }
 }
 
@@ -55,7 +55,15 @@ impl Code {
         matches!(self, Self::RequestInProgress | Self::Unavailable)
     }
 
-    pub(super) fn status_and_name(self) -> (StatusCode, &'static str) {
+    pub(super) fn status(self) -> StatusCode {
+        self.status_and_name().0
+    }
+
+    pub(super) fn as_str(self) -> &'static str {
+        self.status_and_name().1
+    }
+
+    fn status_and_name(self) -> (StatusCode, &'static str) {
         use StatusCode as S;
         match self {
             Self::IdempotencyKeyMissing => (S::BAD_REQUEST, "idempotency_key_missing"),

@@ -61,6 +61,15 @@ impl Query {
         text.map(|text| read(text).ok_or_else(|| foreign().within("cursor"))).transpose()
     }
 
+    /// Reads a list's last two parameters, `limit` and `cursor`, and refuses any that is left.
+    pub(super) fn finish_with_page<T: FromStr>(
+        mut self,
+        list: &str,
+    ) -> Result<(usize, Option<T>), Invalid> {
+        let page = (self.limit()?, self.cursor(list)?);
+        self.finish().map(|()| page)
+    }
+
     pub(super) fn finish(self) -> Result<(), Invalid> {
         match self.0.iter().find(|(name, value)| !is_left_out(name, value)) {
             Some((name, _)) => Err(Invalid::new("is not a parameter here; remove it").within(name)),

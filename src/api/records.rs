@@ -42,71 +42,61 @@ pub(super) async fn get(call: ApiCall) -> Result<Response, Problem> {
 
 pub(super) async fn find(call: ApiCall) -> Result<Response, Problem> {
     let mut query = Query::of(&call.parts.uri)?;
-    let (data, next_cursor) = match query.optional("idempotency_key") {
-        Ok(Some(key)) => {
-            // A client's paging loop may send one, though there is never a second page.
-            query.limit()?;
-            query.finish()?;
-            viewed(Page { items: Vec::from_iter(by_key(&call, &key).await?), next: None }, "")?
-        }
-        Ok(None) => {
-            if let Some(id) = query.optional("provider_id")? {
-                by_provider_id(&call, &id, query).await?
-            } else if let Some(parent) = query.optional("parent")? {
-                by_parent(&call, parent, query).await?
-            } else if let Some(reference) = query.optional("reference")? {
-                by_reference(&call, &reference, query).await?
-            } else {
-                by_account(&call, query).await?
-            }
-        }
-        Err(invalid) => return Err(invalid_key(&invalid)),
+    let key = query.optional("idempotency_key").map_err(|why| invalid_key(&why))?;
+    let (data, next_cursor) = if let Some(key) = key {
+        by_key(&call, &key, query).await?
+    } else if let Some(id) = query.optional("provider_id")? {
+        by_provider_id(&call, &id, query).await?
+    } else if let Some(parent) = query.optional("parent")? {
+        by_parent(&call, parent, query).await?
+    } else if let Some(reference) = query.optional("reference")? {
+        by_reference(&call, &reference, query).await?
+    } else {
+        by_account(&call, query).await?
     };
     Ok(reply::json(StatusCode::OK, &RecordList { data, next_cursor }))
 }
 
-async fn by_key(call: &ApiCall, key: &IdempotencyKey) -> Result<Option<Record>, Problem> {
+async fn by_key(call: &ApiCall, key: &IdempotencyKey, mut query: Query) -> Result<Fitted, Problem> {
+    // A client's paging loop may send a limit, though there is never a second page.
+    query.limit()?;
+    query.finish()?;
+
     let id = call.caller.client.key_space.key(key.to_string()).record_id();
-    match call.service.look_up_key(id).await? {
-        KeyLookup::Recorded(record) => Ok(Some(*record).filter(is_listed)),
-        KeyLookup::Claimed { is_live: true } => Err(Problem::in_progress()),
-        KeyLookup::Claimed { is_live: false } | KeyLookup::Unused => Ok(None),
-    }
+    let record = match call.service.look_up_key(id).await? {
+        KeyLookup::Recorded(record) => Some(*record).filter(is_listed),
+        KeyLookup::Claimed { is_live: true } => return Err(Problem::in_progress()),
+        KeyLookup::Claimed { is_live: false } | KeyLookup::Unused => None,
+    };
+    fitting_records(Page { items: Vec::from_iter(record), next: None }, "")
 }
 
-async fn by_provider_id(
-    call: &ApiCall,
-    id: &ProviderId,
-    mut query: Query,
-) -> Result<Fitted, Problem> {
+async fn by_provider_id(call: &ApiCall, id: &ProviderId, query: Query) -> Result<Fitted, Problem> {
     let list = format!("payments with the provider's id {id}");
-    let (limit, after) = (query.limit()?, query.cursor(&list)?);
-    query.finish()?;
+    let (limit, after) = query.finish_with_page(&list)?;
 
     let page = records_under(&call.service, id, after, limit).await?;
-    viewed(page, &list)
+    fitting_records(page, &list)
 }
 
-async fn by_parent(call: &ApiCall, parent: RecordId, mut query: Query) -> Result<Fitted, Problem> {
+async fn by_parent(call: &ApiCall, parent: RecordId, query: Query) -> Result<Fitted, Problem> {
     let list = format!("children of {parent}");
-    let (limit, after) = (query.limit()?, query.cursor(&list)?);
-    query.finish()?;
+    let (limit, after) = query.finish_with_page(&list)?;
 
     let page = call.service.page_of_children(parent, after, limit).await?;
     let page = page.ok_or_else(|| Problem::no_such_record().at(Some("parent")))?;
-    viewed(page, &list)
+    fitting_records(page, &list)
 }
 
 async fn by_reference(
     call: &ApiCall,
     reference: &Reference,
-    mut query: Query,
+    query: Query,
 ) -> Result<Fitted, Problem> {
     let list = format!("payments with the reference {reference}");
-    let (limit, after) = (query.limit()?, query.cursor(&list)?);
-    query.finish()?;
+    let (limit, after) = query.finish_with_page(&list)?;
 
-    viewed(call.service.records_of_reference(reference, after, limit).await?, &list)
+    fitting_records(call.service.records_of_reference(reference, after, limit).await?, &list)
 }
 
 async fn by_account(call: &ApiCall, mut query: Query) -> Result<Fitted, Problem> {
@@ -129,15 +119,14 @@ async fn by_account(call: &ApiCall, mut query: Query) -> Result<Fitted, Problem>
         statuses: query.optional("status")?.map(|AnyOf(statuses)| statuses),
         text: query.optional("search")?,
     };
-    let (limit, after) = (query.limit()?, query.cursor(&list)?);
-    query.finish()?;
+    let (limit, after) = query.finish_with_page(&list)?;
 
     let page = call.service.search(&search, after, limit).await?;
     let page = page.ok_or(Rejection::AccountNotFound(search.history.account))?;
-    viewed(page, &list)
+    fitting_records(page, &list)
 }
 
-fn viewed(page: Page<Record, Position>, list: &str) -> Result<Fitted, Problem> {
+fn fitting_records(page: Page<Record, Position>, list: &str) -> Result<Fitted, Problem> {
     fitting(page, list, |record| record.entry.position(), |record| Ok(RecordView::from(record)))
 }
 
@@ -149,10 +138,8 @@ impl FromStr for ListedKind {
 
     fn from_str(text: &str) -> Result<Self, String> {
         listed_kinds().find(|kind| kind.into_str() == text).map(Self).ok_or_else(|| {
-            format!(
-                "must be one of: {}",
-                listed_kinds().map(Into::<&str>::into).collect::<Vec<_>>().join(", ")
-            )
+            let names = Vec::from_iter(listed_kinds().map(|kind| kind.into_str()));
+            format!("must be one of: {}", names.join(", "))
         })
     }
 }

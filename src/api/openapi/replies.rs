@@ -31,7 +31,7 @@ described! {
 
 pub(super) fn known_values() -> [Named; 6] {
     [
-        known(&Code::name(), Code::all().map(|code| code.status_and_name().1)),
+        known(&Code::name(), Code::all().map(Code::as_str)),
         known(&DeclineCode::name(), DeclineCode::VARIANTS),
         known(&DeliveryStatus::name(), DeliveryStatus::VARIANTS),
         known(&EventType::name(), EventType::VARIANTS),
@@ -89,11 +89,10 @@ pub(super) fn of(route: &Route) -> Responses {
 
     let mut by_status: BTreeMap<u16, Vec<Code>> = BTreeMap::new();
     for code in problems(route) {
-        by_status.entry(code.status_and_name().0.as_u16()).or_default().push(code);
+        by_status.entry(code.status().as_u16()).or_default().push(code);
     }
     for (status, codes) in by_status {
-        let names: Vec<_> =
-            codes.iter().map(|code| format!("`{}`", code.status_and_name().1)).collect();
+        let names: Vec<_> = codes.iter().map(|code| format!("`{}`", code.as_str())).collect();
         let reply = reply(route, status, &codes)
             .description(names.join(", "))
             .content("application/problem+json", content("Problem"));

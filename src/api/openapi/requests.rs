@@ -5,6 +5,7 @@ use utoipa::openapi::request_body::{RequestBody, RequestBodyBuilder};
 use utoipa::openapi::schema::{AdditionalProperties, AnyOfBuilder, ArrayBuilder, ObjectBuilder};
 use utoipa::openapi::{Content, Object, Ref, RefOr, Required, Schema, Type};
 
+use super::unions::Named;
 use crate::api::actions::{ACTIONS, Action};
 use crate::api::keyed::KEY_FIELD;
 use crate::api::route::Input;
@@ -14,7 +15,7 @@ use crate::ledger::schemas::free_text;
 use crate::ledger::{Description, IdempotencyKey, NewNote};
 
 /// Adds the body's schema to `schemas`, with those that it uses.
-pub(super) fn of(input: Input, schemas: &mut Vec<(String, RefOr<Schema>)>) -> Option<RequestBody> {
+pub(super) fn of(input: Input, schemas: &mut Vec<Named>) -> Option<RequestBody> {
     let json = "JSON under any content type. Unknown and repeated fields are refused";
     let (body, what, limit) = match input {
         Input::Nothing | Input::OptionalKey | Input::Query(_) => return None,

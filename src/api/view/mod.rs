@@ -12,7 +12,6 @@ mod price;
 mod record;
 mod total;
 
-pub(crate) use self::grant::{GrantChangeView, GrantRulesView, GrantView};
 pub(super) use account::{
     AccountList, AccountView, RestrictedAccountView, Setting, VisibleAccount,
 };
@@ -21,6 +20,7 @@ pub(super) use change::ChangeList;
 pub(crate) use change::ChangeView;
 pub(crate) use event::{EventBody, EventView};
 pub(super) use event::{EventData, EventList, EventProgress, Resent};
+pub(crate) use grant::{GrantChangeView, GrantRulesView, GrantView};
 pub(super) use leg::LegView;
 pub(super) use limit::{LimitsList, LimitsView, ReachedLimitView, RestrictedLimits};
 pub(super) use parked::ParkedList;
