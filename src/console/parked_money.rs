@@ -37,7 +37,7 @@ impl From<ParkedEvent> for ParkedPayment {
 }
 
 /// Newest first.
-pub(super) fn by_payment(events: Vec<ParkedEvent>) -> Vec<ParkedPayment> {
+fn by_payment(events: Vec<ParkedEvent>) -> Vec<ParkedPayment> {
     let rank = |event @ ParkedEvent { row, fact, .. }: &ParkedEvent| {
         let has_a_sum = fact.as_ref().is_some_and(|it| it.money().is_some());
         (event.is_a_sale(), has_a_sum, row.account.is_some(), Reverse(row.parked_at))

@@ -225,8 +225,9 @@ impl Heading {
 #[template(path = "console/parts/searchable.html")]
 pub(super) struct Searchable<'a> {
     pub(super) action: &'a str,
-    /// The field's name, its label, and what it holds.
-    pub(super) field: [&'a str; 3],
+    pub(super) name: &'a str,
+    pub(super) label: &'a str,
+    pub(super) value: &'a str,
     pub(super) table: Table,
 }
 

@@ -13,6 +13,8 @@ pub(super) const ACCOUNTS: &str = "/console/accounts";
 pub(super) const RECORDS: &str = "/console/records";
 pub(super) const PARKED: &str = "/console/parked";
 pub(super) const EVENTS: &str = "/console/events";
+pub(super) const STYLESHEET: &str = "/console/style.css";
+pub(super) const ICON: &str = "/console/icon.svg";
 /// Follows an account's address.
 pub(super) const STATEMENT: &str = "/statement";
 /// The parameter with which an account's page also fetches its statement.
@@ -71,5 +73,5 @@ pub(super) fn own_or_home(target: &str) -> &str {
 
 /// These are the same for everyone, and so need no session.
 pub(super) fn is_asset(path: &str) -> bool {
-    ["/console/style.css", "/console/icon.svg"].contains(&path)
+    [STYLESHEET, ICON].contains(&path)
 }

@@ -63,8 +63,8 @@ impl Console {
         with_forms
             .route(paths::SIGN_IN, get(sign_in::show).post(sign_in::sign_in))
             .route("/console/sign-out", post(sign_in::sign_out))
-            .route("/console/style.css", get(assets::stylesheet))
-            .route("/console/icon.svg", get(assets::icon))
+            .route(paths::STYLESHEET, get(assets::stylesheet))
+            .route(paths::ICON, get(assets::icon))
             .route("/console/", get(async || Redirect::to(paths::HOME)))
             .route("/console/{*rest}", any(no_page))
             .layer(from_fn_with_state(Arc::clone(&self.0), envelope::around))

@@ -1,10 +1,12 @@
 //! The fields of a form, and reading what was typed into them.
 
+use std::str::FromStr;
+
 use crate::console::amount;
 use crate::console::values::Values;
 use crate::inbox::operator;
 use crate::input::{Invalid, refuse_nul};
-use crate::ledger::{Amount, Currency, Minor};
+use crate::ledger::{Amount, AmountOrZero, Currency, Minor, Priority};
 
 /// Every form ends with it. It becomes the record's description.
 pub(super) const REASON: &str = "reason";
@@ -53,6 +55,12 @@ impl Field {
         Self::new(name, label, Control::Amount { unit: unit.to_owned(), is_signed: false })
     }
 
+    pub(super) fn priority(name: &str, initial: Priority) -> Self {
+        Self::new(name, "Priority", Control::Text)
+            .hinting("From 0 to 100. Of several grants, the lowest is spent first.")
+            .starting_as(initial)
+    }
+
     pub(super) fn signed_if(mut self, may_be_negative: bool) -> Self {
         if let Control::Amount { is_signed, .. } = &mut self.control {
             *is_signed = may_be_negative;
@@ -78,6 +86,10 @@ pub(super) fn required<T>(value: Option<T>, name: &str) -> Result<T, Invalid> {
 }
 
 impl Values {
+    pub(super) fn required<T: FromStr<Err = Invalid>>(&self, name: &str) -> Result<T, Invalid> {
+        required(self.optional(name)?, name)
+    }
+
     pub(super) fn sum(&self, name: &str, currency: &Currency) -> Result<Option<Minor>, Invalid> {
         self.read(name, |text| amount::read(text, currency))
     }
@@ -85,6 +97,14 @@ impl Values {
     pub(super) fn amount(&self, name: &str, currency: &Currency) -> Result<Amount, Invalid> {
         let positive = Amount::try_from(required(self.sum(name, currency)?, name)?);
         positive.map_err(|_| Invalid::new("must be more than zero").within(name))
+    }
+
+    pub(super) fn amount_or_zero(
+        &self,
+        name: &str,
+        currency: &Currency,
+    ) -> Result<Option<AmountOrZero>, Invalid> {
+        self.read(name, |text| AmountOrZero::new(amount::read(text, currency)?))
     }
 
     pub(super) fn reason(&self) -> Result<String, Invalid> {

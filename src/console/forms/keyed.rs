@@ -140,12 +140,8 @@ impl Task for Keyed {
         let request = self.request(visit, key, typed)?;
         for (name, Money { amount: most, currency }) in &self.bounds {
             if typed.sum(name, currency)?.is_some_and(|sum| sum > *most) {
-                return Err(Invalid::new(format!(
-                    "must be at most {}",
-                    shown(most.get(), currency)
-                ))
-                .within(name)
-                .into());
+                let cause = format!("must be at most {}", shown(most.get(), currency));
+                return Err(Invalid::new(cause).within(name).into());
             }
         }
         let preview = visit.service.preview(&request.borrowed()).await??;

@@ -10,7 +10,7 @@ use crate::console::paths;
 use crate::input::Invalid;
 use crate::ledger::operations::{Adjustment, Deposit, Withdrawal};
 use crate::ledger::{
-    Account, Amendment, AmountOrZero, Instant, Minor, NewGrant, Priority, SignedAmount, Threshold,
+    Account, Amendment, Instant, Minor, NewGrant, Priority, SignedAmount, Threshold,
 };
 
 const DIRECTIONS: &[(&str, &str)] = &[("add", "Add money"), ("take", "Take money away")];
@@ -64,9 +64,7 @@ pub(super) fn give_grant(account: Account) -> Keyed {
         Field::new("grant.expires_at", "Last day", Control::Date)
             .hinting("What is left at the end of this day, in UTC, expires.")
             .optional(),
-        Field::new("grant.priority", "Priority", Control::Text)
-            .hinting("From 0 to 100. Of several grants, the lowest is spent first.")
-            .starting_as(Priority::default()),
+        Field::priority("grant.priority", Priority::default()),
     ];
     let (form, id) = (form(&account, "Give a grant", about, fields), account.id.clone());
     let task = Keyed::new(form, move |typed| {
@@ -105,8 +103,7 @@ pub(super) fn set_overdraft(account: Account) -> Keyed {
     let about = "The overdraft is how far below zero payments may take it.";
     let form = form(&account, "Set the overdraft", about, vec![field]);
     Keyed::amending(form, account.id, move |typed| {
-        let limit = required(typed.sum("overdraft", &account.currency)?, "overdraft")?;
-        let limit = AmountOrZero::new(limit).map_err(|why| why.within("overdraft"))?;
+        let limit = required(typed.amount_or_zero("overdraft", &account.currency)?, "overdraft")?;
         Ok(Amendment { overdraft_limit: Some(limit), ..Amendment::default() })
     })
 }
@@ -133,7 +130,7 @@ pub(super) fn set_time_zone(account: Account) -> Keyed {
     let about = "Allowances renew by this zone’s clocks. A period that has begun keeps its end.";
     let form = form(&account, "Set the time zone", about, vec![field]);
     Keyed::amending(form, account.id, |typed| {
-        let zone = required(typed.optional("time_zone")?, "time_zone")?;
+        let zone = typed.required("time_zone")?;
         Ok(Amendment { time_zone: Some(zone), ..Amendment::default() })
     })
 }

@@ -9,7 +9,7 @@ use crate::console::visit::Visit;
 use crate::input::Invalid;
 use crate::ledger::operations::SetAllowance;
 use crate::ledger::{
-    Account, AllowanceName, AmountOrZero, Currency, Instant, Minor, NewAllowance, NewPrice, Price,
+    Account, AmountOrZero, Currency, Instant, Minor, NewAllowance, NewPrice, Price,
 };
 
 const PERIODS: &[(&str, &str)] =
@@ -18,10 +18,6 @@ const PERIODS: &[(&str, &str)] =
 /// The link from an allowance's row has its name.
 fn name_field(visit: &Visit) -> Field {
     Field::new("name", "Name", Control::Text).starting_as(visit.query.text("name"))
-}
-
-fn name_in(typed: &Values) -> Result<AllowanceName, Invalid> {
-    required(typed.optional("name")?, "name")
 }
 
 fn price_fields(old: Option<&Price>) -> [Field; 3] {
@@ -43,11 +39,8 @@ fn price_in(typed: &Values) -> Result<Option<Price>, Invalid> {
     if ["price.amount", "price.tax"].iter().all(|name| typed.text(name).trim().is_empty()) {
         return Ok(None);
     }
-    let currency: Currency = required(typed.optional("price.currency")?, "price.currency")?;
-    let sum = |name| {
-        let sum = typed.sum(name, &currency)?.map(AmountOrZero::new).transpose();
-        sum.map_err(|why| why.within(name))
-    };
+    let currency: Currency = typed.required("price.currency")?;
+    let sum = |name| typed.amount_or_zero(name, &currency);
     let (amount, tax) = (required(sum("price.amount")?, "price.amount")?, sum("price.tax")?);
     Price::try_from(NewPrice { amount, currency, tax }).map(Some).map_err(|why| why.within("price"))
 }
@@ -76,9 +69,7 @@ pub(super) fn set(visit: &Visit, account: Account) -> Keyed {
             .hinting("No period begins on or after this day.")
             .starting_as(until.map(|at| Day::of(zone.wall_time(at)).iso()).unwrap_or_default())
             .optional(),
-        Field::new("priority", "Priority", Control::Text)
-            .hinting("From 0 to 100. Of several grants, the lowest is spent first.")
-            .starting_as(old.map(|it| it.priority).unwrap_or_default()),
+        Field::priority("priority", old.map(|it| it.priority).unwrap_or_default()),
     ];
     fields.extend(price_fields(old.and_then(|it| it.price.as_ref())));
     let about = "An allowance gives a grant in each period. A higher amount gives the difference at \
@@ -89,10 +80,10 @@ pub(super) fn set(visit: &Visit, account: Account) -> Keyed {
             day.map(|day| day.map(|day| Instant(zone.instant(day.start()))))
         };
         let rollover = typed.sum("rollover", &currency)?.map(AmountOrZero::new).transpose();
-        let (name, amount) = (name_in(typed)?, typed.amount("amount", &currency)?);
+        let (name, amount) = (typed.required("name")?, typed.amount("amount", &currency)?);
         let asked = NewAllowance {
             amount,
-            every: required(typed.optional("every")?, "every")?,
+            every: typed.required("every")?,
             starts_at: midnight("starts_at")?,
             until: midnight("until")?,
             rollover: rollover.map_err(|why| why.within("rollover"))?,
@@ -107,6 +98,6 @@ pub(super) fn remove(visit: &Visit, account: Account) -> Keyed {
     let about = "The allowance is not renewed again. Its credit lasts until its period ends.";
     let form = form(&account, "Remove an allowance", about, vec![name_field(visit)]);
     Keyed::changing(form, move |typed| {
-        Ok(SetAllowance { account: account.id.clone(), name: name_in(typed)?, asked: None })
+        Ok(SetAllowance { account: account.id.clone(), name: typed.required("name")?, asked: None })
     })
 }

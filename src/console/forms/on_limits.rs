@@ -2,14 +2,14 @@
 
 use strum::VariantArray;
 
-use super::field::{Control, Field, required};
+use super::field::{Control, Field};
 use super::keyed::Keyed;
 use super::on_account::form;
 use crate::console::trouble::Trouble;
 use crate::console::visit::Visit;
 use crate::console::words;
 use crate::ledger::operations::SetLimits;
-use crate::ledger::{AmountOrZero, Spender, SpenderLimits, Window};
+use crate::ledger::{Spender, SpenderLimits, Window};
 
 pub(super) async fn set(visit: &Visit) -> Result<Keyed, Trouble> {
     let account = visit.account().await?;
@@ -34,11 +34,10 @@ pub(super) async fn set(visit: &Visit) -> Result<Keyed, Trouble> {
         allows nothing. What it has used still counts.";
     let form = form(&account, "Set limits", about, [spender].into_iter().chain(limits).collect());
     Ok(Keyed::changing(form, move |typed| {
-        let spender = required(typed.optional("spender")?, "spender")?;
+        let spender = typed.required("spender")?;
         let mut limits = SpenderLimits::new();
         for window in Window::VARIANTS {
-            let sum = typed.sum(window.into_str(), &currency)?.map(AmountOrZero::new).transpose();
-            let sum = sum.map_err(|why| why.within(window.into_str()))?;
+            let sum = typed.amount_or_zero(window.into_str(), &currency)?;
             limits.extend(sum.map(|sum| (*window, sum.0)));
         }
         Ok(SetLimits { account: account.id.clone(), spender, limits })

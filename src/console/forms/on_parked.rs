@@ -6,7 +6,7 @@
 use async_trait::async_trait;
 
 use super::effect::refuse_decline;
-use super::field::{Control, Field};
+use super::field::{Control, Field, REASON};
 use super::key::FormKey;
 use super::parked_effect;
 use super::task::{EXPECTED, Form, Review, Setback, Task};
@@ -219,13 +219,10 @@ impl OnParked {
                     && !typed.has("amount")
                     && (self.needs_amount() || why.ends_with(NEEDS_AN_AMOUNT)) =>
             {
-                let unit = self
-                    .account
-                    .as_ref()
-                    .map_or("the account’s currency", |it| it.currency.code());
-                Err(Invalid::new(format!("is required: what the event is worth in {unit}"))
-                    .within("amount")
-                    .into())
+                let unit = self.account.as_ref().map(|it| it.currency.code());
+                let unit = unit.unwrap_or("the account’s currency");
+                let cause = format!("is required: what the event is worth in {unit}");
+                Err(Invalid::new(cause).within("amount").into())
             }
             settled => Ok(Some(settled?)),
         }
@@ -246,7 +243,7 @@ fn id_in(gist: &str) -> Option<RecordId> {
 
 /// Whether an earlier confirmation of the same form wrote this record.
 fn is_own(record: &Entry, visit: &Visit, typed: &Values) -> bool {
-    let has_reason = |text: &String| text.contains(typed.text(super::field::REASON));
+    let has_reason = |text: &String| text.contains(typed.text(REASON));
     record.created_by.strip_prefix("operator:") == Some(&visit.client.name)
         && record.description.as_ref().is_some_and(has_reason)
         && gist(record) == typed.text(EXPECTED)

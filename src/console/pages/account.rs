@@ -5,6 +5,7 @@ use askama::Template;
 use super::chart::Chart;
 use super::history::Filters;
 use super::limits;
+use crate::clock::Timestamp;
 use crate::console::action::Action;
 use crate::console::amount::{figure, shown};
 use crate::console::calendar::{Day, minute, relative};
@@ -148,19 +149,20 @@ fn figures(visit: &Visit, account: &Account) -> [(&'static str, String, String);
 }
 
 fn settings(account: &Account) -> Facts {
-    let sum = |sum: Option<Minor>| {
-        Cell::text(sum.map_or("None".to_owned(), |sum| shown(sum.get(), &account.currency)))
-    };
+    let sum = |sum: Minor| Cell::text(shown(sum.get(), &account.currency));
+    let unless_zero = |it: Minor| (it != Minor::ZERO).then(|| sum(it));
     Facts::default()
         .with("Currency", Cell::text(&account.currency))
         .with("Can be withdrawn", Cell::text(shown(account.withdrawable(), &account.currency)))
-        .with(
-            "Debt that a grant would pay",
-            Some(account.details.overage).filter(|it| *it != Minor::ZERO).map(|it| sum(Some(it))),
-        )
-        .with("Overdraft", sum(Some(account.overdraft_limit).filter(|it| *it != Minor::ZERO)))
-        .with("Low-balance threshold", sum(account.low_balance))
+        .with("Debt that a grant would pay", unless_zero(account.details.overage))
+        .with("Overdraft", unless_zero(account.overdraft_limit).unwrap_or(Cell::text("None")))
+        .with("Low-balance threshold", account.low_balance.map_or(Cell::text("None"), sum))
         .with("Time zone", Cell::text(account.zone()))
+}
+
+/// A time, and below it how far off that is.
+fn when(at: Timestamp, now: Timestamp) -> Cell {
+    Cell::styled("whole", minute(at)).with_detail(Some(relative(at, now)))
 }
 
 fn grants(visit: &Visit, account: &Account) -> Table {
@@ -176,7 +178,7 @@ fn grants(visit: &Visit, account: &Account) -> Table {
             _ => Cell::badge(Tone::Neutral, "Partly expired"),
         };
         let ends = match grant.rules.expires_at {
-            Some(at) => Cell::styled("whole", minute(at)).with_detail(Some(relative(at, now))),
+            Some(at) => when(at, now),
             None => Cell::styled("quiet", "Never"),
         };
         let end = visit.offer(Action::EndGrant, &grant.id).filter(|_| !grant.has_expired(now));
@@ -196,7 +198,6 @@ fn grants(visit: &Visit, account: &Account) -> Table {
 
 fn allowances(visit: &Visit, account: &Account) -> Table {
     let (now, currency) = (visit.now(), &account.currency);
-    let time = |at| Cell::styled("whole", minute(at)).with_detail(Some(relative(at, now)));
     let set = |schedule: &Schedule| {
         let name = schedule.name.to_string();
         let button = |action, label| {
@@ -208,7 +209,7 @@ fn allowances(visit: &Visit, account: &Account) -> Table {
         let renews_at = schedule.renews_at();
         [
             Cell::text(&name).with_detail(Some(words::allowance(&schedule.terms, currency))),
-            renews_at.map_or(Cell::styled("quiet", "Never"), time),
+            renews_at.map_or(Cell::styled("quiet", "Never"), |at| when(at, now)),
             button(Action::SetAllowance, "Change"),
             renews_at.map(|_| button(Action::RemoveAllowance, "Remove")).unwrap_or_default(),
         ]
@@ -216,7 +217,7 @@ fn allowances(visit: &Visit, account: &Account) -> Table {
     let paid = |it: &Prepaid| {
         let left = format!("Paid in advance, with {} to come", shown(it.left.get(), currency));
         let name = Cell::text(&it.period.subscription).to(paths::record(it.deposit));
-        [name.with_detail(Some(left)), time(it.due_at()), Cell::default(), Cell::default()]
+        [name.with_detail(Some(left)), when(it.due_at(), now), Cell::default(), Cell::default()]
     };
     let account = account.renewed(now);
     let subscriptions = account.details.allowances.iter().filter_map(Allowance::subscription);
@@ -240,12 +241,9 @@ async fn open_holds(visit: &Visit, account: &Account) -> Result<Table, StoreErro
         Link::new(label, format!("{}?status=held", paths::records_of(&account.id)))
     });
     let row = |hold: &Record| {
-        let ends = hold.expires_at().map(|at| {
-            Cell::styled("whole", minute(at)).with_detail(Some(relative(at, visit.now())))
-        });
         [
             lists::record_link(&hold.entry),
-            ends.unwrap_or_default(),
+            hold.expires_at().map(|at| when(at, visit.now())).unwrap_or_default(),
             Cell::text(shown(amount(hold), &account.currency)),
             Cell::button(visit.offer(Action::Release, &hold.entry.id)),
         ]

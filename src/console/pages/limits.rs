@@ -41,7 +41,9 @@ pub(in crate::console) async fn list(visit: Visit) -> Result<Reply, Trouble> {
     };
     let page = Searchable {
         action: &visit.path,
-        field: ["spender", "Spender", visit.query.text("spender")],
+        name: "spender",
+        label: "Spender",
+        value: visit.query.text("spender"),
         table,
     };
     Ok(Reply::page(heading, &page).with_status(status, None))

@@ -90,7 +90,12 @@ pub(in crate::console) async fn accounts(visit: Visit) -> Result<Reply, Trouble>
         (None, true, _) => "No account’s id starts like that.",
     };
     let table = lists::accounts(&page.items, visit.now()).with_more(visit.other_pages(page.next));
-    let field = ["search", "Id starts with", prefix];
-    let page = Searchable { action: paths::ACCOUNTS, field, table: table.or_saying(none) };
+    let page = Searchable {
+        action: paths::ACCOUNTS,
+        name: "search",
+        label: "Id starts with",
+        value: prefix,
+        table: table.or_saying(none),
+    };
     Ok(Reply::page(Heading::new("Accounts", ""), &page))
 }

@@ -10,10 +10,11 @@ use crate::console::parts::{Cell, Facts, Heading, Link, Notice, Table, Tone};
 use crate::console::reply::Reply;
 use crate::console::sent::Sent;
 use crate::console::trouble::Trouble;
+use crate::console::values::Values;
 use crate::console::visit::Visit;
 use crate::console::{paths, way_out, words};
 use crate::inbox::listing::{self, ParkedFilter};
-use crate::ledger::{Permission, Position};
+use crate::ledger::{ParkedId, Permission, Position};
 use crate::store::Page;
 
 /// More are shown in parts, each sorted and added up by itself.
@@ -57,17 +58,21 @@ pub(in crate::console) async fn list(visit: Visit) -> Result<Reply, Trouble> {
     payments.truncate(ROWS_PER_PAGE);
     let table = lists::parked(&payments, visit.now()).with_more(visit.other_pages(next));
 
-    let in_parts = (part.is_some() || next_part.is_some()).then(|| {
-        let link = |start: String| {
-            let filters = ["account", "id"].map(|name| (name, query.text(name)));
-            Link::new("Next part", paths::with_query(paths::PARKED, filters.into_iter().chain([(PART, &*start)])))
-        };
-        let text = "Too many are parked to sort at once, so the order and the total are of this part alone.";
-        Notice::new(Tone::Warning, "This is only a part", text).with_links(next_part.map(|id| link(id.to_string())))
-    });
+    let in_parts = (part.is_some() || next_part.is_some()).then(|| only_a_part(query, next_part));
     let notices = Sent::in_query(query).map(Sent::notice).into_iter().chain(in_parts).collect();
     let heading = Heading { notices, ..Heading::new("Parked events", summary) };
     Ok(Reply::page(heading, &table.or_saying(none)))
+}
+
+fn only_a_part(query: &Values, next_part: Option<ParkedId>) -> Notice {
+    let link = next_part.map(|start| {
+        let start = start.to_string();
+        let pairs = [("account", query.text("account")), ("id", query.text("id")), (PART, &start)];
+        Link::new("Next part", paths::with_query(paths::PARKED, pairs))
+    });
+    let text =
+        "Too many are parked to sort at once, so the order and the total are of this part alone.";
+    Notice::new(Tone::Warning, "This is only a part", text).with_links(link)
 }
 
 pub(in crate::console) async fn show(visit: Visit) -> Result<Reply, Trouble> {

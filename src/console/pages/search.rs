@@ -71,7 +71,9 @@ pub(in crate::console) async fn everywhere(visit: Visit) -> Result<Reply, Troubl
         an account’s page is quicker.";
     let page = Searchable {
         action: paths::RECORDS,
-        field: ["search", "Text", visit.query.text("search")],
+        name: "search",
+        label: "Text",
+        value: visit.query.text("search"),
         table,
     };
     Ok(Reply::page(Heading::new("All records", about), &page))
