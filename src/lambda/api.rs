@@ -3,11 +3,9 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use lambda_runtime::{Error, LambdaEvent, service_fn};
-use serde::Serialize;
-use serde_json::value::RawValue;
+use lambda_runtime::service_fn;
 
-use super::gateway::Gateway;
+use super::gateway::HttpFunction;
 use super::{Setup, for_requests, variable};
 use crate::api::Api;
 use crate::telemetry::Timing;
@@ -23,7 +21,7 @@ pub fn run_api() -> ExitCode {
             setup.service = service;
             tokio::spawn(dispatcher);
         }
-        let function = Arc::new(ApiFunction::new(setup));
+        let function = Arc::new(HttpFunction::for_api(setup));
         let handle = move |event| {
             let function = Arc::clone(&function);
             async move { function.handle(event).await }
@@ -32,25 +30,9 @@ pub fn run_api() -> ExitCode {
     })
 }
 
-pub(crate) struct ApiFunction(Gateway);
-
-impl ApiFunction {
-    pub(crate) fn new(Setup { service, settings, publisher, is_local }: Setup) -> Self {
+impl HttpFunction {
+    pub(crate) fn for_api(Setup { service, settings, publisher, is_local }: Setup) -> Self {
         let router = Api::new(service.clone(), settings).router();
-        Self(Gateway {
-            router,
-            service,
-            publisher,
-            timing: Timing::Latency,
-            needs_host: false,
-            is_local,
-        })
-    }
-
-    pub(crate) async fn handle(
-        &self,
-        event: LambdaEvent<Box<RawValue>>,
-    ) -> Result<impl Serialize + use<>, Error> {
-        self.0.handle(event).await
+        Self { router, service, publisher, timing: Timing::Latency, needs_host: false, is_local }
     }
 }

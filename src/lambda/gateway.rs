@@ -23,7 +23,7 @@ use crate::input::is_local_host;
 use crate::service::Service;
 use crate::telemetry::{Publisher, Timing};
 
-pub(super) struct Gateway {
+pub(crate) struct HttpFunction {
     pub(super) router: Router,
     pub(super) service: Service,
     pub(super) publisher: Publisher,
@@ -35,8 +35,8 @@ pub(super) struct Gateway {
     pub(super) is_local: bool,
 }
 
-impl Gateway {
-    pub(super) async fn handle(
+impl HttpFunction {
+    pub(crate) async fn handle(
         &self,
         LambdaEvent { payload, context }: LambdaEvent<Box<RawValue>>,
     ) -> Result<impl Serialize + use<>, Error> {

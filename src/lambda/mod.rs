@@ -1,9 +1,9 @@
 //! The Lambda functions.
 
-pub(crate) mod api;
-pub(crate) mod console;
+mod api;
+mod console;
 mod event;
-mod gateway;
+pub(crate) mod gateway;
 pub(crate) mod sweeper;
 
 use std::env::{self, VarError};

@@ -15,7 +15,7 @@ use super::payloads::stripe::payment;
 use super::support::{Hook, PROVIDERS, request, sample, signed, source};
 use crate::clock::Clock;
 use crate::lambda::Setup;
-use crate::lambda::api::ApiFunction;
+use crate::lambda::gateway::HttpFunction;
 use crate::providers::Draft;
 use crate::settings::{LiveSettings, Settings};
 use crate::telemetry::{Metric, Publisher};
@@ -166,7 +166,7 @@ async fn an_odd_body_in_base64_with_headers_in_any_case_passes_either_gateway() 
     let settings = Settings::parse(json!({"webhooks": {"hook": stripe}}).to_string().as_bytes());
     let publisher = Publisher::to("payonce", Box::new(|_| Ok(())));
     let (service, settings) = (app.service.clone(), LiveSettings::fixed(settings.unwrap()));
-    let function = ApiFunction::new(Setup { service, settings, publisher, is_local: false });
+    let function = HttpFunction::for_api(Setup { service, settings, publisher, is_local: false });
     let gateways = [
         ("rawPath", include_str!("../../../events/payment.json")),
         ("path", include_str!("../../../events/rest-api.json")),

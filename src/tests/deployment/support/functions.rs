@@ -12,8 +12,7 @@ use super::{Secret, SecretState, each};
 use crate::api::Trail;
 use crate::idempotency::{Protocol, StateWatch};
 use crate::lambda::Setup;
-use crate::lambda::api::ApiFunction;
-use crate::lambda::console::ConsoleFunction;
+use crate::lambda::gateway::HttpFunction;
 use crate::lambda::sweeper::SweeperFunction;
 use crate::service::Service;
 use crate::settings::LiveSettings;
@@ -28,8 +27,8 @@ pub(crate) struct Functions {
     pub(crate) tap: Arc<Tap>,
     pub(crate) secret: Secret,
     pub(crate) receiver: Arc<Receiver>,
-    api: ApiFunction,
-    console: ConsoleFunction,
+    api: HttpFunction,
+    console: HttpFunction,
     sweeper: SweeperFunction,
     metric_lines: Arc<Mutex<Vec<Value>>>,
 }
@@ -61,8 +60,8 @@ impl Functions {
             is_local: true,
         };
         let its_own = LiveSettings::follow(secret.origin(), &*app.clock).await.unwrap();
-        let console = ConsoleFunction::new(setup(its_own));
-        let api = ApiFunction::new(setup(settings));
+        let console = HttpFunction::for_console(setup(its_own));
+        let api = HttpFunction::for_api(setup(settings));
         let (receiver, service) = (Arc::new(Receiver::default()), service());
         let sweeper = SweeperFunction::new(
             receiver.outbox(&service),
