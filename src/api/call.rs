@@ -8,9 +8,9 @@ use axum::extract::{FromRequestParts, Path, Request};
 use http::request::Parts;
 
 use super::access::{Needs, require};
+use super::arrival::Arrival;
 use super::body::read_body;
 use super::problem::Problem;
-use super::visit::Visit;
 use crate::input::{Fields, Invalid};
 use crate::ledger::Permission;
 use crate::service::Service;
@@ -35,7 +35,7 @@ impl ApiCall {
         max_body_bytes: usize,
     ) -> Result<Self, Problem> {
         let (mut parts, body) = request.into_parts();
-        let Some(Visit { request_id, service, caller: Some(caller), .. }) =
+        let Some(Arrival { request_id, service, caller: Some(caller), .. }) =
             parts.extensions.remove()
         else {
             return Err(Problem::internal(&"a route for clients is outside /api"));

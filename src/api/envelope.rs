@@ -8,16 +8,16 @@ use axum::response::{IntoResponse, Response};
 use http::HeaderMap;
 use http::header::AUTHORIZATION;
 
+use super::arrival::Arrival;
 use super::body::UnverifiedBytes;
+use super::connection_standing::ConnectionStanding;
 use super::invocation::Invocation;
 use super::log_line::LogLine;
 use super::memory::SharedMemory;
 use super::problem::{Code, Problem};
 use super::published::settings_for;
 use super::running::Running;
-use super::standing::Standing;
 use super::store_check::StoreCheck;
-use super::visit::Visit;
 use crate::idempotency::{Budget, Waiter};
 use crate::service::Service;
 use crate::settings::LiveSettings;
@@ -78,13 +78,13 @@ async fn serve(
     let key = bearer_key(request.headers()).filter(|_| needs_key);
     let caller = key.and_then(|key| settings.authenticate(key));
     if caller.is_some() {
-        Standing::vouch_for(request.extensions());
+        ConnectionStanding::vouch_for(request.extensions());
     }
     let mut response = if needs_key && caller.is_none() {
         let detail = "Send a valid API key as `Authorization: Bearer KEY`.";
         Problem::new(Code::Unauthorized, detail).into_response()
     } else {
-        request.extensions_mut().insert(Visit {
+        request.extensions_mut().insert(Arrival {
             request_id,
             service,
             settings,

@@ -9,9 +9,9 @@ use http::StatusCode;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::arrival::Arrival;
 use super::problem::{Code, Problem};
 use super::reply;
-use super::visit::Visit;
 
 #[derive(Serialize, ToSchema)]
 pub(super) struct Health {
@@ -23,8 +23,8 @@ pub(super) async fn health() -> Response {
     reply::json(StatusCode::OK, &Health { status: "ok" })
 }
 
-pub(super) async fn ready(Extension(visit): Extension<Visit>) -> Result<Response, Problem> {
-    visit.store_check.recent(&visit.service).await.map_err(|error| {
+pub(super) async fn ready(Extension(arrival): Extension<Arrival>) -> Result<Response, Problem> {
+    arrival.store_check.recent(&arrival.service).await.map_err(|error| {
         Problem::new(Code::Unavailable, "The store cannot take payments. The log says why.")
             .because(&error)
     })?;

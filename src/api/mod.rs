@@ -2,11 +2,11 @@
 //!
 //! Each group of modules imports only from the groups above it.
 
+mod connection_standing;
 mod invocation;
 pub(crate) mod query;
 mod reply;
 mod running;
-mod standing;
 mod store_check;
 mod trail;
 pub(crate) mod view;
@@ -21,7 +21,7 @@ mod declines;
 mod page;
 mod prefer;
 
-mod visit;
+mod arrival;
 
 mod call;
 
@@ -55,11 +55,11 @@ mod openapi;
 
 mod router;
 
+pub(crate) use connection_standing::ConnectionStanding;
 pub(crate) use events::RESENDING_NEEDS;
 pub(crate) use invocation::Invocation;
 pub(crate) use log_line::LogLine;
 pub(crate) use parked::PARKED_EVENTS_NEED;
 pub(crate) use router::Api;
 pub(crate) use running::Running;
-pub(crate) use standing::Standing;
 pub(crate) use trail::Trail;

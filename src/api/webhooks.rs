@@ -7,12 +7,12 @@ use axum::response::{IntoResponse, Response};
 use http::StatusCode;
 use serde::Serialize;
 
+use super::arrival::Arrival;
 use super::body::read_body;
+use super::connection_standing::ConnectionStanding;
 use super::problem::{Code, Problem};
 use super::reply;
-use super::standing::Standing;
 use super::trail::Trail;
-use super::visit::Visit;
 use crate::inbox::{Inbox, Receipt, Settlement, Unsettled, why_nothing_moved};
 use crate::ledger::operations::is_dismissal;
 use crate::ledger::{ParkedId, RecordId, Status};
@@ -54,7 +54,7 @@ pub(super) struct WebhookResult {
 }
 
 pub(super) async fn receive(
-    Extension(Visit { request_id, service, settings, unverified, .. }): Extension<Visit>,
+    Extension(Arrival { request_id, service, settings, unverified, .. }): Extension<Arrival>,
     name: Result<Path<String>, PathRejection>,
     request: Request,
 ) -> Result<Response, Problem> {
@@ -74,7 +74,7 @@ pub(super) async fn receive(
         let detail = "The signature is missing, wrong or too old. Check this source's secret.";
         Problem::new(Code::InvalidSignature, detail).because(&why)
     })?;
-    Standing::vouch_for(&parts.extensions);
+    ConnectionStanding::vouch_for(&parts.extensions);
 
     let inbox = Inbox::new(&service, name, &request_id);
     let mut replies = Vec::new();

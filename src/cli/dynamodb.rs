@@ -14,7 +14,7 @@ use http::header::{CONTENT_TYPE, ORIGIN};
 
 use super::listener::{self, Limits};
 use super::{Finished, Options};
-use crate::api::Standing;
+use crate::api::ConnectionStanding;
 use crate::api::body::gather;
 use crate::api::published::is_from_this_machine;
 use crate::store::embedded::{Call, Engine, Wire, store_over};
@@ -66,7 +66,7 @@ async fn answer(
     if parts.headers.contains_key(ORIGIN) || !is_from_this_machine(&parts.headers) {
         return Err((StatusCode::FORBIDDEN, "Only programs on this machine may call it.\n"));
     }
-    Standing::vouch_for(&parts.extensions);
+    ConnectionStanding::vouch_for(&parts.extensions);
     let target = parts.headers.get("x-amz-target").and_then(|target| target.to_str().ok());
     let operation = target.and_then(|target| target.rsplit('.').next()).map(str::to_owned);
     let operation = operation.ok_or((StatusCode::BAD_REQUEST, "This is DynamoDB's API.\n"))?;

@@ -13,7 +13,7 @@ use super::trouble::Trouble;
 use super::visit::Arrival;
 use super::{origin, paths};
 use crate::api::published::settings_for;
-use crate::api::{Invocation, LogLine, Running, Standing};
+use crate::api::{ConnectionStanding, Invocation, LogLine, Running};
 use crate::idempotency::{Budget, Waiter};
 use crate::service::Service;
 use crate::settings::LiveSettings;
@@ -87,7 +87,7 @@ async fn serve(
     }
     let caller = session.as_ref().map(|session| session.caller.clone());
     if caller.is_some() {
-        Standing::vouch_for(request.extensions());
+        ConnectionStanding::vouch_for(request.extensions());
     }
 
     let mut response = if request.method().is_safe() || origin::is_own(headers) {

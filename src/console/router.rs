@@ -94,18 +94,19 @@ where
         let (client, path) = (arrival.client(), parts.uri.path().to_owned());
         let request_id = arrival.request_id.clone();
         let query = Values::parse(parts.uri.query().unwrap_or_default().as_bytes());
-        let known = query.clone().unwrap_or_default();
+        let readable_query = query.clone().unwrap_or_default();
         // It is read even without a session, so that it is still there after signing in again.
         let posted = match parts.method {
             Method::POST => arrival.read_form(body).await.map(Some),
             _ => Ok(None),
         };
-        let kept = posted.as_ref().ok().and_then(Option::as_ref);
-        let kept =
-            kept.map(|it| [(SET_COOKIE, draft::keep(known.text(FORM_KEY), it, &parts.headers))]);
+        let typed = posted.as_ref().ok().and_then(Option::as_ref);
+        let draft_cookie = typed.map(|it| {
+            [(SET_COOKIE, draft::keep(readable_query.text(FORM_KEY), it, &parts.headers))]
+        });
         let Some(client) = client else {
             let sign_in = Reply::see(&sign_in::leading_to(&parts.uri, &parts.headers));
-            return (kept, sign_in.framed(Surroundings::default())).into_response();
+            return (draft_cookie, sign_in.framed(Surroundings::default())).into_response();
         };
         let reply = async {
             if let Some(lacking) = needs.iter().find(|permission| !client.may(**permission)) {
@@ -114,8 +115,9 @@ where
             handler(admit(arrival, Arc::clone(&client), &mut parts, query?, posted?).await).await
         };
         let reply = reply.await.unwrap_or_else(|trouble| trouble.into_reply(&request_id));
-        let around = Surroundings { client: Some(&client), path: &path, searched: known.text("q") };
-        (kept, reply.framed(around)).into_response()
+        let around =
+            Surroundings { client: Some(&client), path: &path, searched: readable_query.text("q") };
+        (draft_cookie, reply.framed(around)).into_response()
     })
 }
 

@@ -60,7 +60,7 @@ pub(super) async fn of(
                 Some(_) if account.is_none() && others.iter().any(ParkedEvent::is_a_sale) => {
                     "Its payment is parked too. Settle that first: if it is posted, this follows it."
                 }
-                _ => &past_obstacle(visit, fact, &why, account, needs_amount),
+                _ => &advice_on_obstacle(visit, fact, &why, account, needs_amount),
             };
             return Ok(way_out(true, advice));
         }
@@ -74,7 +74,7 @@ pub(super) async fn of(
     Ok(way_out(false, advice))
 }
 
-fn past_obstacle(
+fn advice_on_obstacle(
     visit: &Visit,
     fact: &Fact,
     obstacle: &str,

@@ -12,7 +12,7 @@ use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use tokio::task::{self, AbortHandle, JoinSet};
 use tokio::time::{Instant, timeout};
 
-use crate::api::Standing;
+use crate::api::ConnectionStanding;
 use crate::telemetry::ConnectionMetrics;
 
 /// A new connection has this long to show a key, before it can be made to give way.
@@ -32,7 +32,7 @@ pub(super) struct Connections {
 
 struct Connection {
     opened: Instant,
-    standing: Standing,
+    standing: ConnectionStanding,
     task: AbortHandle,
     /// `None` once it has been told to close.
     closer: Option<GracefulShutdown>,
@@ -58,11 +58,11 @@ impl Connections {
         Self { limit, open: HashMap::new(), tasks: JoinSet::new(), metrics }
     }
 
-    pub(super) fn add<Served>(&mut self, serve: impl FnOnce(Standing, Watcher) -> Served)
+    pub(super) fn add<Served>(&mut self, serve: impl FnOnce(ConnectionStanding, Watcher) -> Served)
     where
         Served: Future<Output = ()> + Send + 'static,
     {
-        let (standing, closer) = (Standing::default(), GracefulShutdown::new());
+        let (standing, closer) = (ConnectionStanding::default(), GracefulShutdown::new());
         let task = self.tasks.spawn(serve(standing.clone(), closer.watcher()));
         let (id, opened) = (task.id(), Instant::now());
         self.open.insert(id, Connection { opened, standing, task, closer: Some(closer) });

@@ -24,7 +24,7 @@ use tower::ServiceExt;
 use self::connections::{Connections, KNOWN_FOR};
 use self::timed_writes::TimedWrites;
 use super::Failure;
-use crate::api::Standing;
+use crate::api::ConnectionStanding;
 use crate::telemetry::ConnectionMetrics;
 
 /// Well above what a store can serve, so that too many requests are refused at once and are not
@@ -155,7 +155,7 @@ async fn accept(socket: &TcpListener) -> TcpStream {
 async fn serve_connection(
     stream: TimedWrites<TcpStream>,
     router: Router,
-    standing: Standing,
+    standing: ConnectionStanding,
     closing: Watcher,
 ) {
     let mut http = http1::Builder::new();
@@ -180,7 +180,7 @@ async fn serve_connection(
 }
 
 /// Completes once a stranger has asked nothing for too long, and never for anyone else.
-async fn idle_stranger(standing: Standing, asked: Arc<Notify>) {
+async fn idle_stranger(standing: ConnectionStanding, asked: Arc<Notify>) {
     let is_stranger = || standing.last_verified().is_none();
     while is_stranger() && timeout(STRANGER_IDLE_TIME, asked.notified()).await.is_ok() {}
     if !is_stranger() {

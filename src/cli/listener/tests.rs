@@ -96,7 +96,7 @@ async fn a_connection_is_cut_off_only_after_its_first_second_or_75_seconds_after
             let mut request = http::Extensions::new();
             request.insert(standing);
             if shows_key {
-                Standing::vouch_for(&request);
+                ConnectionStanding::vouch_for(&request);
             }
             pending()
         });

@@ -16,7 +16,7 @@ use crate::service::{Preview, Search};
 use crate::store::StoreError;
 
 /// How far back a record counts as one that a colleague may have made for the same cause.
-const DAYS_OF_DOUBLES: u32 = 7;
+const DAYS_COMPARED: u32 = 7;
 const RECORDS_COMPARED: usize = 500;
 
 impl Review {
@@ -54,7 +54,7 @@ impl Review {
         {
             review.confirm = format!("Confirm: {}", lower_first(&words::title_of(record)));
             if may_read {
-                review.notices.extend(double_of(visit, record, moved).await?);
+                review.notices.extend(done_already(visit, record, moved).await?);
             }
         }
         if may_read {
@@ -63,7 +63,7 @@ impl Review {
                 .flat_map(|(old, new)| changes(old, new, visit.now(), accounts.len() > 1));
             let columns = [Text("What changes"), Number("Now"), Number("Afterwards")];
             review.changes = Table::new(columns, rows);
-            review.notices.extend(accounts.iter().filter_map(|(old, new)| debt(old, new)));
+            review.notices.extend(accounts.iter().filter_map(|(old, new)| debt_warning(old, new)));
         }
         Ok(review)
     }
@@ -198,7 +198,7 @@ fn changes(
     figures.chain(settings).collect()
 }
 
-fn debt(old: &Account, new: &Account) -> Option<Notice> {
+fn debt_warning(old: &Account, new: &Account) -> Option<Notice> {
     (new.cash() < old.cash().min(0)).then(|| {
         let owed = shown(-new.cash(), &new.currency);
         Notice::new(
@@ -211,7 +211,7 @@ fn debt(old: &Account, new: &Account) -> Option<Notice> {
 
 /// Warns of a recent record that moved the same sum. A key only keeps one form from being posted
 /// twice, and two people who answer the same customer each open a form of their own.
-async fn double_of(
+async fn done_already(
     visit: &Visit,
     record: &Entry,
     moved: &Movement,
@@ -239,13 +239,13 @@ async fn double_of(
         statuses: Some(vec![Status::Succeeded]),
         ..Search::of(&moved.account)
     };
-    search.history.from = Some(visit.now().minus(DAY * DAYS_OF_DOUBLES));
+    search.history.from = Some(visit.now().minus(DAY * DAYS_COMPARED));
     let page = visit.service.search(&search, None, RECORDS_COMPARED).await?;
-    let is_double = |Record { entry, .. }: &Record| {
+    let is_same_sum = |Record { entry, .. }: &Record| {
         entry.movement.as_ref().is_some_and(|it| it.balance_change == moved.balance_change)
     };
-    let double = page.into_iter().flat_map(|page| page.items).find(is_double);
-    Ok(double.map(|Record { entry, .. }| {
+    let same = page.into_iter().flat_map(|page| page.items).find(is_same_sum);
+    Ok(same.map(|Record { entry, .. }| {
         let (by, when) = (words::author(&entry), relative(entry.created_at, visit.now()));
         let link = format!("{}, by {by}, {when}", words::title_of(&entry));
         let text =

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 
 use super::effect::refuse_decline;
 use super::key::FormKey;
-use super::task::{Form, Review, Setback, Task};
+use super::task::{Form, Review, StepError, Task};
 use crate::console::amount::shown;
 use crate::console::lists::FORM_KEY_PREFIX;
 use crate::console::parts::Notice;
@@ -27,7 +27,7 @@ use crate::store::StoreError;
 /// The second of a double click waits this long for the first, and then shows its result.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-type Reader = dyn Fn(&Values, &Client) -> Result<Box<dyn Operation>, Setback> + Send + Sync;
+type Reader = dyn Fn(&Values, &Client) -> Result<Box<dyn Operation>, StepError> + Send + Sync;
 
 pub(super) struct Keyed {
     form: Form,
@@ -35,8 +35,8 @@ pub(super) struct Keyed {
     /// currency, so that sending the same form again is a replay.
     read: Box<Reader>,
     /// The form warns if a parked event names this account, since its money could be moved twice.
-    makes_up_for: Option<AccountId>,
-    /// The most that some fields can take now, by their names. Only a review minds these.
+    warns_of_parked_on: Option<AccountId>,
+    /// The most that some fields can take now, by their names. Only a review checks these.
     bounds: Vec<(String, Money)>,
 }
 
@@ -54,7 +54,7 @@ impl Keyed {
             }
             Ok(Box::new(operation))
         });
-        Self { form, read, makes_up_for: None, bounds: Vec::new() }
+        Self { form, read, warns_of_parked_on: None, bounds: Vec::new() }
     }
 
     pub(super) fn amending(
@@ -73,11 +73,11 @@ impl Keyed {
         read: impl Fn(&Values) -> Result<T, Invalid> + Send + Sync + 'static,
     ) -> Self {
         let read: Box<Reader> = Box::new(move |typed, _| Ok(Box::new(read(typed)?)));
-        Self { form, read, makes_up_for: None, bounds: Vec::new() }
+        Self { form, read, warns_of_parked_on: None, bounds: Vec::new() }
     }
 
-    pub(super) fn minding_parked_money_of(self, account: &AccountId) -> Self {
-        Self { makes_up_for: Some(account.clone()), ..self }
+    pub(super) fn warning_of_parked_on(self, account: &AccountId) -> Self {
+        Self { warns_of_parked_on: Some(account.clone()), ..self }
     }
 
     pub(super) fn bounded(self, bounds: Vec<(String, Money)>) -> Self {
@@ -89,7 +89,7 @@ impl Keyed {
         visit: &Visit,
         key: FormKey,
         typed: &Values,
-    ) -> Result<OwnedRequest, Setback> {
+    ) -> Result<OwnedRequest, StepError> {
         Ok(OwnedRequest {
             key: key_of(visit, key),
             operation: (self.read)(typed, &visit.client)?,
@@ -105,7 +105,7 @@ fn key_of(visit: &Visit, key: FormKey) -> Key {
     visit.client.key_space.key(format!("{FORM_KEY_PREFIX}{key}"))
 }
 
-impl From<Rejection> for Setback {
+impl From<Rejection> for StepError {
     fn from(rejection: Rejection) -> Self {
         match rejection {
             Rejection::Invalid(invalid) => invalid.into(),
@@ -130,13 +130,18 @@ impl Task for Keyed {
     }
 
     async fn warning(&self, visit: &Visit) -> Result<Option<Notice>, StoreError> {
-        match &self.makes_up_for {
+        match &self.warns_of_parked_on {
             Some(account) => parked_money::warning(visit, account).await,
             None => Ok(None),
         }
     }
 
-    async fn review(&self, visit: &Visit, key: FormKey, typed: &Values) -> Result<Review, Setback> {
+    async fn review(
+        &self,
+        visit: &Visit,
+        key: FormKey,
+        typed: &Values,
+    ) -> Result<Review, StepError> {
         let request = self.request(visit, key, typed)?;
         for (name, Money { amount: most, currency }) in &self.bounds {
             if typed.sum(name, currency)?.is_some_and(|sum| sum > *most) {
@@ -160,13 +165,13 @@ impl Task for Keyed {
         visit: &Visit,
         key: FormKey,
         typed: &Values,
-    ) -> Result<String, Setback> {
+    ) -> Result<String, StepError> {
         let request = self.request(visit, key, typed)?;
         let sent = match visit.service.settle_waiting(&request.borrowed(), PATIENCE).await.outcome {
             Outcome::Stored(_) => Sent::Now,
             Outcome::Replayed(_) => Sent::Before,
             Outcome::Reused { .. } => Sent::Otherwise,
-            Outcome::InProgress => return Err(Setback::in_progress()),
+            Outcome::InProgress => return Err(StepError::in_progress()),
             Outcome::Rejected(rejection) => return Err(rejection.into()),
             Outcome::Failed(error) => return Err(error.into()),
         };

@@ -43,7 +43,7 @@ pub(super) fn adjust(account: Account) -> Keyed {
         let amount = SignedAmount::new(if takes { -size } else { size })?;
         Ok(Adjustment { account: account.id.clone(), amount, currency: account.currency.clone() })
     });
-    task.minding_parked_money_of(&id)
+    task.warning_of_parked_on(&id)
 }
 
 pub(super) fn withdraw(account: Account) -> Keyed {
@@ -78,7 +78,7 @@ pub(super) fn give_grant(account: Account) -> Keyed {
         let (account, currency) = (account.id.clone(), account.currency.clone());
         Ok(Deposit { account, amount, currency, grant: Some(grant.try_into()?), price: None })
     });
-    task.minding_parked_money_of(&id)
+    task.warning_of_parked_on(&id)
 }
 
 pub(super) fn set_frozen(account: Account, frozen: bool) -> Keyed {

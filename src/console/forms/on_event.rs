@@ -4,7 +4,7 @@ use async_trait::async_trait;
 
 use super::field::{Control, Field};
 use super::key::FormKey;
-use super::task::{Form, Review, Setback, Task};
+use super::task::{Form, Review, StepError, Task};
 use crate::console::parts::Link;
 use crate::console::sent::Sent;
 use crate::console::trouble::Trouble;
@@ -89,7 +89,7 @@ impl Task for Resend {
         Ok(is_resent.then(|| paths::event(self.outgoing.event.id)))
     }
 
-    async fn review(&self, _: &Visit, _: FormKey, typed: &Values) -> Result<Review, Setback> {
+    async fn review(&self, _: &Visit, _: FormKey, typed: &Values) -> Result<Review, StepError> {
         typed.reason()?;
         let summary =
             format!("It is queued for {}. No money moves.", self.chosen(typed)?.join(", "));
@@ -101,7 +101,7 @@ impl Task for Resend {
         visit: &Visit,
         key: FormKey,
         typed: &Values,
-    ) -> Result<String, Setback> {
+    ) -> Result<String, StepError> {
         let (id, reason) = (self.outgoing.event.id, typed.reason()?);
         if let Some(result) = self.result(visit, key).await? {
             return Ok(Sent::Before.leading_to(&result));

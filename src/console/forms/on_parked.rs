@@ -9,7 +9,7 @@ use super::effect::refuse_decline;
 use super::field::{Control, Field, REASON};
 use super::key::FormKey;
 use super::parked_effect;
-use super::task::{EXPECTED, Form, Review, Setback, Task};
+use super::task::{EXPECTED, Form, Review, StepError, Task};
 use crate::console::parts::{Link, Notice, Tone};
 use crate::console::sent::Sent;
 use crate::console::trouble::Trouble;
@@ -102,7 +102,7 @@ impl OnParked {
             .map(|amount| Money { amount, currency: currency.clone() }))
     }
 
-    fn correction(&self, typed: &Values) -> Result<Correction, Setback> {
+    fn correction(&self, typed: &Values) -> Result<Correction, StepError> {
         if (typed.has("account") || typed.has("amount")) && !self.may_correct {
             return Err(Trouble::Lacks(Permission::Adjust).into());
         }
@@ -139,7 +139,7 @@ impl OnParked {
     }
 
     /// Why it would stay parked without the tick, if that is for a conflict.
-    async fn conflict(&self, visit: &Visit, typed: &Values) -> Result<Option<String>, Setback> {
+    async fn conflict(&self, visit: &Visit, typed: &Values) -> Result<Option<String>, StepError> {
         let unticked = Correction { despite_conflict: false, ..self.correction(typed)? };
         match operator::retry(&visit.service, self.id, visit.as_operator(true), &unticked).await {
             Err(OperatorError::StaysParked(why)) => {
@@ -151,13 +151,13 @@ impl OnParked {
     }
 
     /// Adds what only the event can tell to the review of a retry.
-    async fn compare(
+    async fn add_to_review(
         &self,
         review: &mut Review,
         record: &Entry,
         visit: &Visit,
         typed: &Values,
-    ) -> Result<(), Setback> {
+    ) -> Result<(), StepError> {
         let (Some(event), Some(fact)) = (&self.event, self.fact()) else { return Ok(()) };
         if let Some(stated) = parked_effect::stated(fact) {
             review.summary = format!("{stated}, and {}", review.summary);
@@ -192,7 +192,7 @@ impl OnParked {
     }
 
     /// For an event that has gone since its review.
-    async fn settled_by(&self, visit: &Visit, typed: &Values) -> Result<Option<Record>, Setback> {
+    async fn settled_by(&self, visit: &Visit, typed: &Values) -> Result<Option<Record>, StepError> {
         let found = result_of(&visit.service, self.id).await?;
         Ok(match (found, id_in(typed.text(EXPECTED))) {
             (None, Some(reviewed)) => visit.service.record(reviewed).await?,
@@ -205,7 +205,7 @@ impl OnParked {
         visit: &Visit,
         typed: &Values,
         is_rehearsing: bool,
-    ) -> Result<Option<Settlement>, Setback> {
+    ) -> Result<Option<Settlement>, StepError> {
         let (service, by) = (&visit.service, visit.as_operator(is_rehearsing));
         let settled = match (&self.event, self.dismisses) {
             (None, _) => return Ok(None),
@@ -229,16 +229,16 @@ impl OnParked {
     }
 }
 
-/// A record's id and what it moves. The id alone would not show that a record is the one that was
-/// reviewed, because a dismissal and a retry for any sum can have the same id.
-fn gist(record: &Entry) -> String {
+/// The id alone would not show that a record is the one that was reviewed, because a dismissal and
+/// a retry for any sum can have the same id.
+fn id_and_movement(record: &Entry) -> String {
     let moved = record.movement.as_ref();
     let moved = moved.map(|it| format!(" {} {}", it.account, it.balance_change.get()));
     format!("{}{}", record.id, moved.unwrap_or_default())
 }
 
-fn id_in(gist: &str) -> Option<RecordId> {
-    gist.split(' ').next()?.parse().ok()
+fn id_in(expected: &str) -> Option<RecordId> {
+    expected.split(' ').next()?.parse().ok()
 }
 
 /// Whether an earlier confirmation of the same form wrote this record.
@@ -246,10 +246,10 @@ fn is_own(record: &Entry, visit: &Visit, typed: &Values) -> bool {
     let has_reason = |text: &String| text.contains(typed.text(REASON));
     record.created_by.strip_prefix("operator:") == Some(&visit.client.name)
         && record.description.as_ref().is_some_and(has_reason)
-        && gist(record) == typed.text(EXPECTED)
+        && id_and_movement(record) == typed.text(EXPECTED)
 }
 
-impl From<OperatorError> for Setback {
+impl From<OperatorError> for StepError {
     fn from(error: OperatorError) -> Self {
         match error {
             OperatorError::NotParked(_) => Trouble::NotFound(parked_money::GONE).into(),
@@ -305,7 +305,7 @@ impl Task for OnParked {
         Ok(None)
     }
 
-    async fn review(&self, visit: &Visit, _: FormKey, typed: &Values) -> Result<Review, Setback> {
+    async fn review(&self, visit: &Visit, _: FormKey, typed: &Values) -> Result<Review, StepError> {
         let (settlement, verb) = (self.settle(visit, typed, true).await?, self.form().title);
         let Settlement { record, preview, .. } =
             settlement.ok_or(Trouble::NotFound(parked_money::GONE))?;
@@ -314,7 +314,7 @@ impl Task for OnParked {
                 refuse_decline(&preview.record)?;
                 let mut review = Review::of(visit, &preview, verb).await?;
                 if preview.record.movement.is_some() {
-                    self.compare(&mut review, &preview.record, visit, typed).await?;
+                    self.add_to_review(&mut review, &preview.record, visit, typed).await?;
                 }
                 review
             }
@@ -332,10 +332,18 @@ impl Task for OnParked {
                 }
             }
         };
-        Ok(Review { expected: record.as_ref().map_or(NO_RECORD.to_owned(), gist), ..review })
+        Ok(Review {
+            expected: record.as_ref().map_or(NO_RECORD.to_owned(), id_and_movement),
+            ..review
+        })
     }
 
-    async fn confirm(&self, visit: &Visit, _: FormKey, typed: &Values) -> Result<String, Setback> {
+    async fn confirm(
+        &self,
+        visit: &Visit,
+        _: FormKey,
+        typed: &Values,
+    ) -> Result<String, StepError> {
         let settlement = match self.settle(visit, typed, false).await? {
             Some(settlement) => Some(settlement),
             None => self

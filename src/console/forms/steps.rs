@@ -7,7 +7,7 @@ use super::field::{Control, Field, REASON};
 use super::key::FormKey;
 use super::on_event::Resend;
 use super::on_parked::OnParked;
-use super::task::{EXPECTED, Form, Review, Setback, Task};
+use super::task::{EXPECTED, Form, Review, StepError, Task};
 use super::{on_account, on_allowance, on_limits, on_record};
 use crate::console::action::Action;
 use crate::console::parts::{Heading, Link, Notice, Tone};
@@ -74,7 +74,7 @@ pub(in crate::console) async fn serve(action: Action, visit: Visit) -> Result<Re
         Some("confirm") => Step::Confirm,
         Some(_) => Step::Review,
     };
-    match (take(step, action, &visit, key).await, &visit.posted) {
+    match (take_step(step, action, &visit, key).await, &visit.posted) {
         (Err(Trouble::Store(error)), Some(typed)) => Ok(send_again(step, &visit, typed, &error)),
         (reply, _) => reply,
     }
@@ -106,7 +106,12 @@ async fn task_for(action: Action, visit: &Visit) -> Result<Box<dyn Task>, Troubl
     })
 }
 
-async fn take(step: Step, action: Action, visit: &Visit, key: FormKey) -> Result<Reply, Trouble> {
+async fn take_step(
+    step: Step,
+    action: Action,
+    visit: &Visit,
+    key: FormKey,
+) -> Result<Reply, Trouble> {
     let task = task_for(action, visit).await?;
     let mut form = task.form();
     let kept = if action == Action::Resend { "in the log" } else { "for good" };
@@ -118,20 +123,20 @@ async fn take(step: Step, action: Action, visit: &Visit, key: FormKey) -> Result
     {
         return Ok(sent_already(&form, visit, result));
     }
-    let setback = match (step, &visit.posted) {
+    let error = match (step, &visit.posted) {
         (Step::Confirm, Some(typed)) => match task.confirm(visit, key, typed).await {
             Ok(result) => return Ok(Reply::see(&result)),
-            Err(setback) => Some(setback),
+            Err(error) => Some(error),
         },
         (Step::Review, Some(typed)) => match task.review(visit, key, typed).await {
             Ok(review) => return Ok(to_review(&form, typed, &review, task.warning(visit).await?)),
-            Err(setback) => Some(setback),
+            Err(error) => Some(error),
         },
         _ => None,
     };
-    let refusal = match setback {
-        Some(Setback::Trouble(trouble)) => return Err(trouble),
-        Some(Setback::Refused(why)) => Some(why),
+    let refusal = match error {
+        Some(StepError::Trouble(trouble)) => return Err(trouble),
+        Some(StepError::Refused(why)) => Some(why),
         None => None,
     };
     Ok(to_fill(&form, visit.entries(), refusal, task.warning(visit).await?))

@@ -35,32 +35,32 @@ pub(super) struct Review {
 pub(super) const EXPECTED: &str = "expected";
 
 /// Why a step ends early.
-pub(super) enum Setback {
+pub(super) enum StepError {
     /// Nothing was done, and the form comes back as it was typed.
     Refused(Invalid),
     Trouble(Trouble),
 }
 
-impl Setback {
+impl StepError {
     /// Another request is at work on the same thing, and its outcome is not known yet.
     pub(super) fn in_progress() -> Self {
         StoreError::Busy.into()
     }
 }
 
-impl From<Invalid> for Setback {
+impl From<Invalid> for StepError {
     fn from(invalid: Invalid) -> Self {
         Self::Refused(invalid)
     }
 }
 
-impl From<StoreError> for Setback {
+impl From<StoreError> for StepError {
     fn from(error: StoreError) -> Self {
         Self::Trouble(error.into())
     }
 }
 
-impl From<Trouble> for Setback {
+impl From<Trouble> for StepError {
     fn from(trouble: Trouble) -> Self {
         Self::Trouble(trouble)
     }
@@ -80,9 +80,18 @@ pub(super) trait Task: Send + Sync {
     }
 
     /// Writes nothing.
-    async fn review(&self, visit: &Visit, key: FormKey, typed: &Values) -> Result<Review, Setback>;
+    async fn review(
+        &self,
+        visit: &Visit,
+        key: FormKey,
+        typed: &Values,
+    ) -> Result<Review, StepError>;
 
     /// Does it at most once for a key, and gives the address of the result.
-    async fn confirm(&self, visit: &Visit, key: FormKey, typed: &Values)
-    -> Result<String, Setback>;
+    async fn confirm(
+        &self,
+        visit: &Visit,
+        key: FormKey,
+        typed: &Values,
+    ) -> Result<String, StepError>;
 }

@@ -12,7 +12,7 @@ use http::{HeaderMap, Request};
 use serde_json::json;
 
 use super::{ALICE, KEY, OWN_PAGE, Person, REASON, settings};
-use crate::api::Standing;
+use crate::api::ConnectionStanding;
 use crate::clock::Clock;
 use crate::console::session;
 use crate::settings::ApiKey;
@@ -203,7 +203,7 @@ async fn only_a_session_keeps_its_connection_from_counting_as_a_strangers() {
     let person = Person::allowed(&app, &[]).await;
     let made_up = "payonce_console=support~99999999999~AAAA";
     for (cookie, is_known) in [("", false), (made_up, false), (&person.cookie, true)] {
-        let standing = Standing::default();
+        let standing = ConnectionStanding::default();
         let request = Request::get("/console").header("cookie", cookie).extension(standing.clone());
         person.console.send(request.body(Body::empty()).unwrap()).await;
         assert_eq!(standing.last_verified().is_some(), is_known, "{cookie}");

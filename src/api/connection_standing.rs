@@ -8,9 +8,9 @@ use tokio::time::Instant;
 /// When a connection last carried a valid key, signature or session. A server that wants to know
 /// puts it among the extensions of each of the connection's requests.
 #[derive(Clone, Default)]
-pub(crate) struct Standing(Arc<Mutex<Option<Instant>>>);
+pub(crate) struct ConnectionStanding(Arc<Mutex<Option<Instant>>>);
 
-impl Standing {
+impl ConnectionStanding {
     /// Notes that this request's key, signature or session is valid.
     pub(crate) fn vouch_for(request: &Extensions) {
         if let Some(Self(verified)) = request.get() {

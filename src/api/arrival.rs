@@ -9,7 +9,7 @@ use crate::settings::{Caller, Settings};
 
 /// Travels to the handler as a request extension.
 #[derive(Clone)]
-pub(super) struct Visit {
+pub(super) struct Arrival {
     pub(super) request_id: String,
     /// All its calls share the request's budget.
     pub(super) service: Service,
