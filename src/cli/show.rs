@@ -237,13 +237,15 @@ fn fields_of(Family { record, grant, legs, .. }: &Family) -> io::Result<Vec<[Str
     }
     let own = record.entry.movement.as_ref().map(|moved| &moved.currency);
     let providers = record.entry.provider.as_ref().and_then(|details| details.currency.as_ref());
+    let paid_in = record.price().map(|price| price.currency);
     let shown = |(name, value): (&String, &Value)| {
         let currency = match name.as_str() {
             // They have a table of their own.
             "grant_changes" => return None,
             "legs" if !legs.is_empty() => return None,
             "grant_priority" => None,
-            "provider_amount" => providers,
+            "provider_amount" | "provider_tax" => providers,
+            "price_amount" | "price_tax" => paid_in.as_ref(),
             _ => own,
         };
         let text = match (value.as_i64(), currency) {

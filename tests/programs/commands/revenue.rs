@@ -60,3 +60,19 @@ async fn revenue_prints_the_same_figures_in_every_form_and_its_journals_balance(
     assert_eq!(lines[0], format!("{}|610|None|12.00", today.strftime("%-d %b %Y")));
     assert_eq!(columns(&journal, &["*Amount"]), ["12.00", "-6.67", "-3.33", "-2.00"]);
 }
+
+#[tokio::test]
+async fn show_prints_a_price_in_its_own_currency() {
+    let sandbox = Sandbox::new();
+    let server = sandbox.start(&["serve"]);
+    let pack = json!({"account": "demo", "amount": 300, "currency": "USD",
+        "price": {"amount": 1_200, "currency": "JPY", "tax": 200}});
+    created(&server.api(), "/api/deposits", "pack", pack).await;
+
+    let shown = sandbox.run(&["show", "pack"]).expect(0).stdout;
+
+    let words = Vec::from_iter(shown.split_whitespace()).join(" ");
+    for field in [" amount 3.00 USD", "price_amount 1200 JPY", "price_tax 200 JPY"] {
+        assert!(words.contains(field), "{shown}");
+    }
+}
