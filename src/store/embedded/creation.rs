@@ -40,7 +40,10 @@ pub(super) fn undo_if_cut_short(
     let undo = |mut file: File| {
         file.lock()?;
         let mut table = String::new();
-        file.read_to_string(&mut table)?;
+        // The process that had the lock has finished its table.
+        if file.read_to_string(&mut table)? == 0 {
+            return Ok(());
+        }
         let request = json!({"TableName": table, "Limit": 1});
         // The process may have died just after it had finished, and another may have used the table.
         let is_unused = match database.scan(serde_json::from_value(request.clone())?) {
@@ -80,5 +83,21 @@ mod tests {
 
         cut_short().unwrap();
         assert_eq!(TestApp::on(Arc::new(open())).balance("alice").await, 5);
+    }
+
+    #[test]
+    fn a_store_opens_while_another_process_is_making_a_table() {
+        let folder = tempfile::tempdir().unwrap();
+        let open = || Engine::in_directory(folder.path()).map(drop);
+        open().unwrap();
+
+        std::thread::scope(|scope| {
+            let other = while_creating(&Directory(folder.path().into()), "payonce-events", || {
+                let other = scope.spawn(open);
+                std::thread::sleep(std::time::Duration::from_millis(300));
+                other
+            });
+            assert_eq!(other.unwrap().join().unwrap(), Ok(()));
+        });
     }
 }
