@@ -74,6 +74,18 @@ async fn serve(
     let settings = settings_for(&service, &envelope.settings, invocation, request.headers()).await;
 
     let path = request.uri().path();
+    let settings = match settings {
+        Ok(settings) => settings,
+        Err(error) => {
+            let mut response = match path {
+                // A restart would not help, since no process starts without its settings.
+                "/health" => next.run(request).await,
+                _ => Problem::unavailable(&error).into_response(),
+            };
+            log_line.write(None, &mut response);
+            return response;
+        }
+    };
     let needs_key = path == "/api" || path.starts_with("/api/");
     let key = bearer_key(request.headers()).filter(|_| needs_key);
     let caller = key.and_then(|key| settings.authenticate(key));

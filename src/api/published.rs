@@ -8,7 +8,7 @@ use http::header::HOST;
 use super::invocation::Invocation;
 use crate::input::is_local_host;
 use crate::service::Service;
-use crate::settings::{LiveSettings, Settings};
+use crate::settings::{LiveSettings, Settings, UnreadableSettings};
 use crate::store::LedgerState;
 
 /// A proxy on this machine can make any request seem to come from it.
@@ -27,15 +27,15 @@ pub(crate) async fn settings_for(
     settings: &LiveSettings,
     invocation: Option<&Invocation>,
     headers: &HeaderMap,
-) -> Arc<Settings> {
-    let settings = settings.current(service.clock(), service.metrics()).await;
+) -> Result<Arc<Settings>, UnreadableSettings> {
+    let settings = settings.trusted(service.clock(), service.metrics()).await?;
     let Some(published) = &settings.published else {
         if service.was_in_development()
             && let Err(error) = service.enter_state(LedgerState::Live).await
         {
             tracing::warn!(%error, "the ledger could not be made live; the next request tries again");
         }
-        return settings;
+        return Ok(settings);
     };
     // A gateway adds a proxy's headers to every request, so on Lambda those say nothing.
     let is_local = invocation.map_or_else(|| is_from_this_machine(headers), |it| it.is_local);
@@ -45,5 +45,5 @@ pub(crate) async fn settings_for(
             // The request will fail as the store has, which says more than a 401 would.
             Err(_) => service.was_in_development(),
         };
-    Arc::clone(if may_use_them { &settings } else { &published.without })
+    Ok(Arc::clone(if may_use_them { &settings } else { &published.without }))
 }

@@ -71,7 +71,12 @@ async fn serve(
         .map(|budget| deadline.map_or(budget, |end| budget.before_deadline(end, clock.now())));
     let (mut service, headers) = (service.for_request(budget, waiter), request.headers());
     let log_line = LogLine::start(&request_id, &request, &service);
-    let settings = settings_for(&service, settings, invocation, headers).await;
+    let Ok(settings) = settings_for(&service, settings, invocation, headers).await else {
+        let text = "payonce cannot read its settings. It is safe to reload this page later.";
+        let mut response = (StatusCode::SERVICE_UNAVAILABLE, text).into_response();
+        log_line.write(None, &mut response);
+        return response;
+    };
     let mut session = Session::in_cookie(headers, &settings, clock.now());
     if let Some(it) = session.as_ref().filter(|_| !paths::is_asset(request.uri().path())) {
         match it.is_signed_out(&service).await {

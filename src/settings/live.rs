@@ -5,7 +5,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, MutexGuard};
 
 use super::credentials::Document;
 use super::{Origin, Settings, SettingsError};
@@ -18,6 +18,13 @@ const MAX_AGE: Duration = Duration::from_secs(50);
 const FIRST_READ: Duration = Duration::from_secs(6);
 /// Short, because a request waits for it and it comes out of that request's budget.
 const LATER_READ: Duration = Duration::from_secs(1);
+
+/// Long enough to ride out a blip, and for an operator to answer the alarm.
+const LONGEST_UNREADABLE: Duration = Duration::from_secs(15 * 60);
+
+#[derive(Debug, thiserror::Error)]
+#[error("the settings have been unreadable for too long to trust any key in them")]
+pub(crate) struct UnreadableSettings;
 
 /// Clones share what has been read.
 #[derive(Clone)]
@@ -35,13 +42,15 @@ struct Followed {
     last_valid: Document,
     /// How many that document has.
     destinations: usize,
+    unreadable_since: Option<Timestamp>,
 }
 
 impl LiveSettings {
     pub(crate) async fn follow(origin: Origin, clock: &dyn Clock) -> Result<Self, SettingsError> {
         let at = clock.now();
         let (settings, last_valid) = origin.parse(&origin.document(FIRST_READ).await?)?;
-        let followed = Followed { origin, last_valid, destinations: settings.destinations.len() };
+        let destinations = settings.destinations.len();
+        let followed = Followed { origin, last_valid, destinations, unreadable_since: None };
         Ok(Self(
             Mutex::new(Reading { settings: settings.into(), at, followed: Some(followed) }).into(),
         ))
@@ -55,27 +64,47 @@ impl LiveSettings {
         )
     }
 
-    /// Requests wait for a re-read that is under way, since it may revoke their key.
     pub(crate) async fn current(&self, clock: &dyn Clock, metrics: &Metrics) -> Arc<Settings> {
-        let Reading { settings, at, followed } = &mut *self.0.lock().await;
+        Arc::clone(&self.refreshed(clock, metrics).await.settings)
+    }
+
+    /// For checking a credential, which may have been removed from settings that cannot be read.
+    pub(crate) async fn trusted(
+        &self,
+        clock: &dyn Clock,
+        metrics: &Metrics,
+    ) -> Result<Arc<Settings>, UnreadableSettings> {
+        let Reading { settings, at, followed } = &*self.refreshed(clock, metrics).await;
+        match followed.as_ref().and_then(|followed| followed.unreadable_since) {
+            Some(since) if at.since(since) >= LONGEST_UNREADABLE => Err(UnreadableSettings),
+            _ => Ok(Arc::clone(settings)),
+        }
+    }
+
+    /// Requests wait for a re-read that is under way, since it may revoke their key.
+    async fn refreshed(&self, clock: &dyn Clock, metrics: &Metrics) -> MutexGuard<'_, Reading> {
+        let mut reading = self.0.lock().await;
+        let Reading { settings, at, followed } = &mut *reading;
         // This uses the wall clock, which keeps running while a sandbox is frozen. It can be set
         // back, so the age is the distance in either direction.
         let now = clock.now();
         let age = now.since(*at).max(at.since(now));
         if let Some(followed) = followed.as_mut().filter(|_| age >= MAX_AGE) {
-            if let Some(fresh) = followed.read_again(metrics).await {
+            if let Some(fresh) = followed.read_again(now, metrics).await {
                 *settings = Arc::new(fresh);
             }
             *at = now;
         }
-        Arc::clone(settings)
+        reading
     }
 }
 
 impl Followed {
     /// `None` if the settings in use must stay.
-    async fn read_again(&mut self, metrics: &Metrics) -> Option<Settings> {
-        let (error, left) = match self.origin.document(LATER_READ).await {
+    async fn read_again(&mut self, now: Timestamp, metrics: &Metrics) -> Option<Settings> {
+        let read = self.origin.document(LATER_READ).await;
+        self.unreadable_since = read.is_err().then(|| self.unreadable_since.unwrap_or(now));
+        let (error, left) = match read {
             Ok(text) => match self.origin.parse(&text) {
                 Ok((settings, document)) => {
                     (self.last_valid, self.destinations) = (document, settings.destinations.len());

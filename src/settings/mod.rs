@@ -16,7 +16,7 @@ pub(crate) use client::{ApiKey, Caller, Client};
 #[cfg(feature = "cli")]
 pub(crate) use credentials::DEVELOPMENT_KEY;
 pub(crate) use destination::{Destination, DestinationUrl};
-pub(crate) use live::LiveSettings;
+pub(crate) use live::{LiveSettings, UnreadableSettings};
 pub(crate) use origin::{Origin, SettingsError};
 
 use self::credentials::{Document, is_published};

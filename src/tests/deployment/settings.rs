@@ -7,9 +7,10 @@ use tokio::time::Instant;
 
 use super::support::{SECRET_ARN, Secret, SecretState};
 use crate::clock::SystemClock;
+use crate::console::Console;
 use crate::settings::{ApiKey, LiveSettings, Origin};
 use crate::telemetry::Metric;
-use crate::testing::TestApp;
+use crate::testing::{API_KEY, TestApp};
 
 const OLD_KEY: &str = "the-key-before-rotation";
 const NEW_KEY: &str = "the-key-after-rotation";
@@ -84,6 +85,32 @@ async fn a_bad_or_failed_read_keeps_the_last_good_settings_and_is_counted() {
         app.clock.advance(MINUTE);
         assert!(accepts(&app, NEW_KEY).await, "{trouble:?}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn settings_that_stay_unreadable_stop_every_key_until_they_can_be_read() {
+    let secret = Secret::new(with_key(API_KEY));
+    let (app, _) = TestApp::tapped().await;
+    let settings = LiveSettings::follow(secret.origin(), &*app.clock).await.unwrap();
+    let router = Console::new(app.service.clone(), settings.clone()).router();
+    let (console, app) = (TestApp { router, ..app.clone() }, app.with_live_settings(settings));
+    secret.set([SecretState::Refuses("AccessDeniedException")]);
+    // The time runs from the first failure, so one failed read after a long sleep stops nothing.
+    for minutes in [60, 14] {
+        app.clock.advance(minutes * MINUTE);
+        assert!(accepts(&app, API_KEY).await);
+    }
+
+    app.clock.advance(MINUTE);
+
+    app.pay("k", "alice", 1).await.expect_problem(503, "unavailable");
+    app.call("POST", "/webhooks/any", &[], "{}").await.expect(503);
+    console.get("/console").await.expect(503);
+    app.get("/ready").await.expect(503);
+    app.get("/health").await.expect(200);
+    secret.set([with_key(API_KEY)]);
+    app.clock.advance(MINUTE);
+    assert!(accepts(&app, API_KEY).await);
 }
 
 #[tokio::test(start_paused = true)]
