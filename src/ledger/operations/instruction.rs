@@ -81,6 +81,10 @@ impl Operation for Instruction {
         self.run.operation().counters()
     }
 
+    fn may_touch(&self, rows: &ReadSet) -> Vec<AccountId> {
+        self.run.operation().may_touch(rows)
+    }
+
     fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
         self.run.operation().decide(stamp, rows)
     }

@@ -78,9 +78,9 @@ impl Operation for Judged {
         self.operation.counters()
     }
 
-    fn may_touch(&self, _: &ReadSet) -> Vec<AccountId> {
+    fn may_touch(&self, rows: &ReadSet) -> Vec<AccountId> {
         let account = |(Premise::NoAdjustment(it) | Premise::NoRecord(it)): &Premise| it.id.clone();
-        self.premise.iter().map(account).collect()
+        self.premise.iter().map(account).chain(self.operation.may_touch(rows)).collect()
     }
 
     fn decide(&self, stamp: &Stamp<'_>, rows: &ReadSet) -> Result<Posting, Rejection> {
