@@ -19,7 +19,7 @@ impl Inbox<'_> {
         if case.correction().is_some() {
             return Ok(());
         }
-        case.doubt(self.import_since(case, account).await?)?;
+        case.doubt(self.doubt_of_import(case, account).await?)?;
         // Only the parked table knows of an instruction, or of an event from before an upgrade.
         let is_instruction = matches!(case.fact.effect, Effect::Instructed { .. });
         let may_be_unlisted = is_instruction && account.details.last_adjustment.is_some()
@@ -37,7 +37,7 @@ impl Inbox<'_> {
     }
 
     /// Whole seconds are compared, since some providers give no more.
-    async fn import_since(
+    async fn doubt_of_import(
         &self,
         case: &Case<'_>,
         account: &Account,

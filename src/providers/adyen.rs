@@ -87,10 +87,12 @@ impl Adyen {
             "AUTHORISATION" => None,
             "CAPTURE" | "CAPTURE_FAILED" | "EXPIRE" => Some(Way::Uncaptured),
             "CANCELLATION" | "TECHNICAL_CANCEL" => Some(Way::Cancellation),
-            "REFUND" | "CANCEL_OR_REFUND" | "REFUND_FAILED" | "REFUNDED_REVERSED" => {
-                Some(Way::Refund)
-            }
-            "REFUND_WITH_DATA" | "VOID_PENDING_REFUND" => Some(Way::Refund),
+            "REFUND"
+            | "CANCEL_OR_REFUND"
+            | "REFUND_FAILED"
+            | "REFUNDED_REVERSED"
+            | "REFUND_WITH_DATA"
+            | "VOID_PENDING_REFUND" => Some(Way::Refund),
             "CHARGEBACK" | "CHARGEBACK_REVERSED" => Some(Way::Chargeback),
             "SECOND_CHARGEBACK" => Some(Way::SecondChargeback),
             other => return Ok(Event::no_money("event code", other)),

@@ -15,7 +15,7 @@ pub(super) struct GrantsDraft {
     pub(super) allowances: Vec<Allowance>,
     at: Timestamp,
     /// What the line has done to each grant, in the order in which it reached them.
-    line: Vec<GrantChange>,
+    changes: Vec<GrantChange>,
     /// The carried credit that the line has spent or reserved.
     pub(super) carried: Vec<Part>,
 }
@@ -25,7 +25,7 @@ impl GrantsDraft {
         let (mut grants, allowances) =
             (account.grants.to_vec(), account.details.allowances.clone());
         grants.iter_mut().for_each(|grant| grant.expired = grant.has_expired(at));
-        Self { grants, allowances, at, line: Vec::new(), carried: Vec::new() }
+        Self { grants, allowances, at, changes: Vec::new(), carried: Vec::new() }
     }
 
     pub(super) fn find(&mut self, id: RecordId) -> Option<&mut Grant> {
@@ -38,7 +38,7 @@ impl GrantsDraft {
     }
 
     /// Lists a grant that is new, or that was used up and may be past its time.
-    pub(super) fn list(&mut self, mut grant: Grant, most: usize) -> Result<(), AccountRefusal> {
+    pub(super) fn insert(&mut self, mut grant: Grant, most: usize) -> Result<(), AccountRefusal> {
         let is_alike = |it: &&Grant| it.rules.period.is_some() == grant.rules.period.is_some();
         if self.grants.iter().filter(is_alike).count() >= most {
             return Err(AccountRefusal::GrantLimit);
@@ -136,7 +136,7 @@ impl GrantsDraft {
             {
                 Some(period.ends_at)
             }
-            (None, _) if self.line.iter().all(|change| change.id != grant.id) => None,
+            (None, _) if self.changes.iter().all(|change| change.id != grant.id) => None,
             _ => grant.rules.expires_at,
         };
         self.grants.iter().filter_map(expiry).min()
@@ -144,7 +144,7 @@ impl GrantsDraft {
 
     /// What the line has taken so far.
     pub(super) fn taken(&self) -> impl Iterator<Item = Part> {
-        self.line.iter().flat_map(|change| {
+        self.changes.iter().flat_map(|change| {
             let (id, carried) = (change.id, self.carried_in(change.id, &self.carried));
             let rest = Part::of(Source::Grant(id), -change.balance_change.get() - carried);
             rest.into_iter().chain(self.part_of(id, carried))
@@ -170,11 +170,11 @@ impl GrantsDraft {
         grant.held = add_to_part(grant.held, held).ok_or_else(mismatch)?;
         grant.lapsed = grant.lapsed.min(grant.unheld);
 
-        if self.line.iter().all(|change| change.id != id) {
+        if self.changes.iter().all(|change| change.id != id) {
             let (balance_change, held_change) = (Minor::ZERO, Minor::ZERO);
-            self.line.push(GrantChange { id, balance_change, held_change });
+            self.changes.push(GrantChange { id, balance_change, held_change });
         }
-        for change in self.line.iter_mut().filter(|change| change.id == id) {
+        for change in self.changes.iter_mut().filter(|change| change.id == id) {
             change.balance_change = add(change.balance_change, balance).ok_or_else(mismatch)?;
             change.held_change = add(change.held_change, held).ok_or_else(mismatch)?;
         }
@@ -183,9 +183,9 @@ impl GrantsDraft {
 
     /// Writes the grants into the account, and gives all that the line did to them.
     pub(super) fn finish(mut self, account: &mut Account) -> Vec<GrantChange> {
-        self.line.retain(|it| (it.balance_change, it.held_change) != (Minor::ZERO, Minor::ZERO));
+        self.changes.retain(|it| (it.balance_change, it.held_change) != (Minor::ZERO, Minor::ZERO));
         (account.grants, account.details.allowances) = (Grants::of(self.grants), self.allowances);
-        self.line
+        self.changes
     }
 }
 

@@ -79,7 +79,9 @@ impl Account {
         if let Err(why) = apply(&self.id, &mut account, &mut posting.keyed, &earlier) {
             return Err(Rejection::Damaged(format!("an allowance cannot be renewed: {why:?}")));
         }
-        account.into_iter().for_each(|account| *self = account);
+        if let Some(renewed) = account {
+            *self = renewed;
+        }
         Ok(Some(posting))
     }
 

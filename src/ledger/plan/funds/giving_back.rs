@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Funds, Step};
+use super::{Accepted, Funds};
 use crate::ledger::plan::grants::take;
 use crate::ledger::{
     AccountRefusal, Entry, ExpiredPart, Grant, Grants, Minor, Movement, Part, Progress, Record,
@@ -10,7 +10,7 @@ use crate::ledger::{
 };
 
 impl Funds<'_> {
-    pub(super) fn give_back(&mut self, parts: &[Part]) -> Step {
+    pub(super) fn give_back(&mut self, parts: &[Part]) -> Accepted {
         for part @ Part { source, amount, .. } in parts {
             match *source {
                 Source::Cash => self.cash += amount.get(),
@@ -22,7 +22,7 @@ impl Funds<'_> {
     }
 
     /// Cancels overage that is unpaid, and then goes back to whatever paid it, latest first.
-    fn refund_overage(&mut self, mut amount: i64) -> Step {
+    fn refund_overage(&mut self, mut amount: i64) -> Accepted {
         let cancelled = take(&mut amount, self.overage);
         (self.overage, self.cash) = (self.overage - cancelled, self.cash + cancelled);
         let mut visited = BTreeSet::new();
@@ -56,7 +56,7 @@ impl Funds<'_> {
 
     /// A grant that has paid overage may also have left some, by being returned. Each unit that went
     /// back to it would refund that, and so go back to it again. This cancels the two at once.
-    fn cancel_against_returns(&mut self, repayment: Part) -> Step<i64> {
+    fn cancel_against_returns(&mut self, repayment: Part) -> Accepted<i64> {
         let Some(grant) = repayment.grant() else { return Ok(0) };
         if self.grants.find(grant).is_some_and(|listed| !listed.has_return_spending) {
             return Ok(0);
@@ -69,10 +69,10 @@ impl Funds<'_> {
     }
 
     /// A grant that was used up comes back, with its expiry.
-    fn put_into(&mut self, grant: RecordId, part: Part) -> Step {
+    fn put_into(&mut self, grant: RecordId, part: Part) -> Accepted {
         if self.grants.find(grant).is_none() {
             let empty = Grant::made_by(self.deposit(grant)?);
-            self.grants.list(empty.ok_or(AccountRefusal::Mismatch(grant))?, Grants::MOST)?;
+            self.grants.insert(empty.ok_or(AccountRefusal::Mismatch(grant))?, Grants::MOST)?;
         }
         let amount = part.amount.get();
         self.grants.change(grant, amount, 0)?;
@@ -84,7 +84,7 @@ impl Funds<'_> {
 
     /// Frees what a hold had reserved of a grant. Nothing may stop a hold from ending, so if a refund
     /// of the grant's returns would pass a limit, the credit stays where it is.
-    pub(super) fn free(&mut self, grant: RecordId, amount: i64, carried: i64) -> Step {
+    pub(super) fn free(&mut self, grant: RecordId, amount: i64, carried: i64) -> Accepted {
         self.grants.change(grant, 0, -amount)?;
         let mut taken = 0;
         if self.has_return_spending(grant) {
@@ -105,7 +105,7 @@ impl Funds<'_> {
 
     /// This much has just come back into the grant. Its returns would have taken that if it had been
     /// there, so they take it now, and give back what they spent in its place. Returns what they took.
-    fn refund_returns(&mut self, grant: RecordId, mut amount: i64) -> Step<i64> {
+    fn refund_returns(&mut self, grant: RecordId, mut amount: i64) -> Accepted<i64> {
         if amount == 0 || !self.has_return_spending(grant) {
             return Ok(0);
         }
@@ -124,7 +124,7 @@ impl Funds<'_> {
         grant: RecordId,
         asked: &Movement,
         entry: &mut Entry,
-    ) -> Step<Movement> {
+    ) -> Accepted<Movement> {
         // Credit that has expired is off the balance already, and only one return may count it.
         let Progress { amount_expired, amount_refunded, .. } = self.deposit(grant)?.progress;
         let (mut rest, uncounted) =
@@ -151,7 +151,7 @@ impl Funds<'_> {
         amount: Minor,
         asked: &Movement,
         entry: &mut Entry,
-    ) -> Step<Movement> {
+    ) -> Accepted<Movement> {
         let progress = &self.deposit(grant)?.progress;
         let mut beyond_spending = amount.get() - progress.details.return_spending.total();
         let expired = take(&mut beyond_spending, progress.amount_refunded.get());
@@ -161,7 +161,7 @@ impl Funds<'_> {
         Ok(Movement::credit(&asked.account, given, &asked.currency))
     }
 
-    fn count_expired(&mut self, grant: RecordId, change: i64, entry: &mut Entry) -> Step {
+    fn count_expired(&mut self, grant: RecordId, change: i64, entry: &mut Entry) -> Accepted {
         if change != 0 {
             let amount = sum_of(grant, change.abs())?;
             entry.details.expired_part = Some(ExpiredPart { grant, amount });
@@ -171,7 +171,7 @@ impl Funds<'_> {
         Ok(())
     }
 
-    fn add_return_spending(&mut self, grant: RecordId, cash: i64, overage: i64) -> Step {
+    fn add_return_spending(&mut self, grant: RecordId, cash: i64, overage: i64) -> Accepted {
         if (cash, overage) == (0, 0) {
             return Ok(());
         }
@@ -188,11 +188,11 @@ impl Funds<'_> {
         Ok(())
     }
 
-    fn deposit(&self, grant: RecordId) -> Step<&Record> {
+    fn deposit(&self, grant: RecordId) -> Accepted<&Record> {
         self.deposits.get(&grant).map_or_else(|| self.earlier.record(grant), Ok)
     }
 
-    fn progress_to_change(&mut self, grant: RecordId) -> Step<&mut Progress> {
+    fn progress_to_change(&mut self, grant: RecordId) -> Accepted<&mut Progress> {
         let as_read = self.earlier.record(grant)?;
         let progress = &mut self.deposits.entry(grant).or_insert_with(|| as_read.clone()).progress;
         progress.version = progress.version.saturating_add(1);
@@ -201,6 +201,6 @@ impl Funds<'_> {
 }
 
 /// For a sum that is within the grant's amount, unless its records are damaged.
-fn sum_of(grant: RecordId, sum: i64) -> Step<Minor> {
+fn sum_of(grant: RecordId, sum: i64) -> Accepted<Minor> {
     Minor::try_from(sum).map_err(|_| AccountRefusal::Mismatch(grant))
 }

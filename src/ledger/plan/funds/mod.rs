@@ -15,7 +15,7 @@ use crate::ledger::{
     Record, RecordId, Repayments, Reservation, Source,
 };
 
-type Step<T = ()> = Result<T, AccountRefusal>;
+type Accepted<T = ()> = Result<T, AccountRefusal>;
 
 /// An account's money while one line is applied.
 #[derive(Clone)]
@@ -52,7 +52,7 @@ impl<'a> Funds<'a> {
         asked: Movement,
         funding: &Funding,
         entry: &mut Entry,
-    ) -> Step<Movement> {
+    ) -> Accepted<Movement> {
         let (taken, held) = (-asked.balance_change.get(), asked.held_change.get());
         match funding {
             Funding::Cash => self.cash -= taken,
@@ -73,13 +73,13 @@ impl<'a> Funds<'a> {
                     return Err(AccountRefusal::GrantLimit);
                 }
                 let most = if is_renewal { Grants::MOST_FOR_A_RENEWAL } else { Grants::MOST };
-                self.grants.list(*grant.clone(), most)?;
+                self.grants.insert(*grant.clone(), most)?;
                 self.grants.change(grant.id, asked.amount.get(), 0)?;
             }
             Funding::NewPeriod(period) => {
                 let allowances = &mut self.grants.allowances;
                 let rules = Allowance::credit(allowances, entry.id, period, entry.created_at)?;
-                self.grants.list(Grant::empty(entry, rules.clone()), Grants::MOST)?;
+                self.grants.insert(Grant::empty(entry, rules.clone()), Grants::MOST)?;
                 self.grants.change(entry.id, asked.amount.get(), 0)?;
                 entry.details.grant = Some(Box::new(rules));
             }
@@ -106,7 +106,7 @@ impl<'a> Funds<'a> {
         Ok(asked)
     }
 
-    fn reserve(&mut self, amount: i64) -> Step {
+    fn reserve(&mut self, amount: i64) -> Accepted {
         for (grant, share) in self.grants.shares_of(amount) {
             self.grants.change(grant, 0, share)?;
             self.grants.note_use(grant, share);
@@ -116,7 +116,7 @@ impl<'a> Funds<'a> {
     }
 
     /// Spends `amount` of grants and then cash, and beside that `held_cash`.
-    fn spend(&mut self, mut amount: i64, held_cash: i64) -> Step {
+    fn spend(&mut self, mut amount: i64, held_cash: i64) -> Accepted {
         for (grant, share) in self.grants.shares_of(amount) {
             self.grants.change(grant, -share, 0)?;
             self.grants.note_use(grant, share);
@@ -136,7 +136,7 @@ impl<'a> Funds<'a> {
     }
 
     /// A grant pays what was reserved of it even if it has expired since.
-    fn take_from_hold(&mut self, hold: &Reservation, taken: i64, freed: i64) -> Step {
+    fn take_from_hold(&mut self, hold: &Reservation, taken: i64, freed: i64) -> Accepted {
         let mut excess = taken;
         let mut within_hold = take(&mut excess, hold.amount.get());
         let mut rests = Vec::new();
@@ -155,7 +155,7 @@ impl<'a> Funds<'a> {
         rests.into_iter().try_for_each(|(grant, rest, carried)| self.free(grant, rest, carried))
     }
 
-    fn expire(&mut self, grant: RecordId, is_early: bool) -> Step<Minor> {
+    fn expire(&mut self, grant: RecordId, is_early: bool) -> Accepted<Minor> {
         // The deposit does not show that a server whose clock is ahead has found it expired.
         let had_expired = self.grants.find(grant).is_some_and(|listed| listed.expired);
         let unheld = match self.grants.find(grant) {
@@ -173,7 +173,7 @@ impl<'a> Funds<'a> {
     }
 
     /// Cash that has come in pays a cash debt first, and then overage. Grants pay what is left of that.
-    fn repay_overage(&mut self) -> Step {
+    fn repay_overage(&mut self) -> Accepted {
         let by_cash = self.overage - self.overage.min(-self.cash).max(0);
         self.overage -= by_cash;
         let mut repaid = Vec::from_iter(Part::of(Source::Cash, by_cash));
@@ -188,7 +188,11 @@ impl<'a> Funds<'a> {
 
     /// Writes the result into the account and the line's record, which has its movement by now. Returns
     /// the deposits that have changed.
-    pub(super) fn finish(mut self, account: &mut Account, entry: &mut Entry) -> Step<Vec<Record>> {
+    pub(super) fn finish(
+        mut self,
+        account: &mut Account,
+        entry: &mut Entry,
+    ) -> Accepted<Vec<Record>> {
         self.repay_overage()?;
         let sum = |sum: i64| Minor::try_from(sum).map_err(|_| AccountRefusal::BalanceLimit);
         entry.details.overage_change = sum(self.overage - account.details.overage.get())?;
