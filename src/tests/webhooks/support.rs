@@ -192,7 +192,7 @@ impl Hook {
         for event in events {
             self.outcome(event).await;
         }
-        while self.sweep().await.events_cleared > 0 {}
+        while !self.parked().await.is_empty() && self.sweep().await.events_cleared > 0 {}
     }
 
     /// Tells a story in every order, each time twice over and with a new `#` in its ids. Each
