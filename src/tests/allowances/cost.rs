@@ -1,4 +1,4 @@
-//! What allowances cost on DynamoDB. `docs/allowances.md` states these figures.
+//! What allowances cost on DynamoDB. `docs/performance.md` states these figures.
 
 use serde_json::json;
 

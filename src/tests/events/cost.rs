@@ -6,7 +6,7 @@ use super::{Sender, types, watched};
 use crate::jobs::audit::audit;
 use crate::testing::{COMMIT, Fault, TestApp, usd};
 
-/// `docs/events.md` states these figures.
+/// `docs/performance.md` states these figures.
 #[tokio::test(start_paused = true)]
 async fn an_account_with_a_threshold_is_read_beside_the_claim_whether_or_not_it_crosses() {
     let (app, tap) = TestApp::tapped().await;
@@ -29,7 +29,7 @@ async fn a_payment_that_crosses_nothing_takes_six_write_units() {
     assert_eq!((answer.status, cost.write_units), (201, 6));
 }
 
-/// `docs/events.md` states these figures.
+/// `docs/performance.md` states these figures.
 #[tokio::test(start_paused = true)]
 async fn an_event_costs_write_units_to_store_to_route_and_to_delete() {
     let mut measured = Vec::new();

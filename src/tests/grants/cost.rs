@@ -48,7 +48,7 @@ async fn a_payment_on_an_account_with_grants_is_two_round_trips() {
     assert_eq!(started.elapsed(), 2 * round_trip);
 }
 
-/// `docs/grants.md` states these figures.
+/// `docs/performance.md` states these figures.
 #[tokio::test(start_paused = true)]
 async fn a_payment_s_write_units_grow_with_the_grants_in_its_account_s_item() {
     let mut measured = Vec::new();

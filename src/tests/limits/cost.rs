@@ -1,4 +1,4 @@
-//! What limits cost on DynamoDB. `docs/limits.md` states these figures.
+//! What limits cost on DynamoDB. `docs/performance.md` states these figures.
 
 use super::*;
 

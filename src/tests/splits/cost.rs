@@ -1,4 +1,4 @@
-//! What splits cost on DynamoDB. `docs/splits.md` states these figures.
+//! What splits cost on DynamoDB. `docs/performance.md` states these figures.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! A sweep on a healthy store. `docs/commands.md` states these rates.
+//! A sweep on a healthy store. `docs/performance.md` states these rates.
 
 use std::num::NonZeroUsize;
 use std::time::Duration;

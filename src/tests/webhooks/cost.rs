@@ -11,7 +11,7 @@ use crate::testing::TestApp;
 
 const ALICE: Option<&str> = Some("alice");
 
-/// `docs/webhooks.md` states these figures.
+/// `docs/performance.md` states these figures.
 #[tokio::test(start_paused = true)]
 async fn a_delivery_and_a_search_cost_the_same_beside_any_number_of_parked_events() {
     for parked in [0, 60] {
