@@ -7,15 +7,11 @@ use fastrand::Rng;
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
-use super::deployment::Table;
-use super::dynamo::Dynamo;
-use super::fault::{Fault, Weather};
-use super::fleet::Fleet;
-use super::history::Answer;
-use super::instances::Instances;
-use super::request::{Ask, Expiry, Request};
-use super::run::in_simulated_time;
-use super::world::World;
+use super::actors::Fleet;
+use super::history::{Answer, Ask, Expiry, Fault, Request};
+use super::runs::in_simulated_time;
+use super::simulated::{Dynamo, Instances};
+use super::world::{Table, Weather, World};
 use crate::store::dynamodb::LIMITS;
 
 const FUNDS: i64 = 1_000_000;
@@ -56,8 +52,8 @@ struct Measurement {
     /// How long each payment that succeeded took, shortest first.
     paid: Vec<Duration>,
     unavailable: usize,
-    conflicts: u64,
-    throttles: u64,
+    conflicts: usize,
+    throttles: usize,
     write_units: Option<usize>,
 }
 
@@ -128,7 +124,7 @@ async fn measure(load: Load, period: Duration) -> Measurement {
     let mut paid: Vec<_> = paid.iter().map(|answer| answer.took.unwrap()).collect();
     paid.sort_unstable();
     let [conflicts, throttles] = [Fault::TransactionConflict, Fault::ThrottledAction]
-        .map(|fault| world.tally().faults.get(&fault).copied().unwrap_or(0));
+        .map(|fault| world.history().faults().filter(|it| *it == fault).count());
     let (elapsed, unavailable) = (started.elapsed(), others.len());
     let write_units = *dynamo.write_units.lock().unwrap();
     Measurement { elapsed, paid, unavailable, conflicts, throttles, write_units }

@@ -14,36 +14,16 @@
 //! The module `postgres` plays the same histories on real servers.
 //! `docs/simulation.md` says how to run it and how to add an operation.
 
-mod allowances;
+mod actors;
 mod busy_account;
 mod checker;
-mod commit;
-mod deployment;
-mod dynamo;
-mod fact;
-mod fault;
-mod fleet;
 mod history;
-mod holds;
-mod instances;
-mod ledgers;
-mod limits;
-mod link;
-mod operators;
-mod outgoing;
 #[cfg(feature = "postgres")]
 mod postgres;
-mod receiver;
-mod request;
-mod run;
-mod seeds;
-mod senders;
-mod splits;
-mod stories;
-mod tally;
+mod runs;
+mod simulated;
 mod tests;
-mod thresholds;
 mod workload;
 mod world;
 
-pub(crate) use ledgers::Ledgers;
+pub(crate) use runs::Ledgers;

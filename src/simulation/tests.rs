@@ -5,15 +5,9 @@ use std::ops::Range;
 use std::time::Instant;
 
 use super::checker::{Promise, check_cash, check_deliveries, check_facts, check_writes};
-use super::dynamo::Guard;
-use super::fact::{Fact, News, Return, Sale};
-use super::history::{History, Record, Write};
-use super::operators::Deed;
-use super::outgoing::Post;
-use super::request::Request;
-use super::run::{Run, run, run_storm};
-use super::seeds;
-use super::tally::Tally;
+use super::history::{Deed, Fact, History, News, Post, Record, Request, Return, Sale, Write};
+use super::runs::{Run, Tally, run, run_storm, seeds};
+use super::simulated::Guard;
 
 const FIXED_SEEDS: Range<u64> = 16..20;
 /// A change to the product shifts every history, so a few more may be needed to reach everything.

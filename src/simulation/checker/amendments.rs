@@ -1,7 +1,7 @@
 //! A `PATCH` applies once and in its turn. These checks look at no key, because a client may send
 //! none, and then the server must not be trusted to have made a good one.
 
-use super::{Judgement, Promise};
+use super::promise::{Judgement, Promise};
 use crate::simulation::history::{Exchange, History, Record, Write};
 
 pub(super) fn check(history: &History) -> Judgement {

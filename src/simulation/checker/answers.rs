@@ -7,11 +7,12 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::model::Model;
+use super::promise::{Judgement, Promise, Violation};
 use super::writes::Replay;
-use super::{Judgement, Promise, Violation, facts, renewals};
-use crate::simulation::fact::Fact;
-use crate::simulation::history::{Answer, Exchange, History, Record, Write};
-use crate::simulation::request::{Ask, Patch, Request};
+use super::{facts, renewals, tables};
+use crate::simulation::history::{
+    Answer, Ask, Exchange, Fact, History, Patch, Record, Request, Write,
+};
 
 /// A request's budget, the moment in which a call that ran out of it may still report, and the
 /// tick to which timers are rounded.
@@ -219,7 +220,7 @@ impl<'a> Case<'a> {
             .grants
             .listed()
             .map(|it| json!([it.id, it.priority, it.balance, it.held]));
-        super::tables::shows_account(body, account)
+        tables::shows_account(body, account)
             && body["withdrawable"] == account.unheld_cash().max(0)
             && body["overage"] == account.purse.overage
             && grants.eq(due)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Judgement, Promise};
+use super::promise::{Judgement, Promise};
 use crate::simulation::history::{History, Record, Write};
 
 #[derive(Debug, Default)]
@@ -13,7 +13,7 @@ struct Sums {
     net_cash: i64,
 }
 
-pub(in crate::simulation) fn check(history: &History) -> Judgement {
+pub(crate) fn check_cash(history: &History) -> Judgement {
     let mut accounts = BTreeMap::<_, Sums>::new();
     // For each grant, and each return of one: the grant's deposit.
     let mut grant_of = BTreeMap::<&str, &Record>::new();

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use super::{CLOCKS_DIFFER, Judgement, Promise, Violation, posts};
-use crate::simulation::history::{Exchange, History, Write, short};
-use crate::simulation::outgoing::{Delivery, Event, Listing, Post};
-use crate::simulation::request::Request;
+use super::posts;
+use super::promise::{CLOCKS_DIFFER, Judgement, Promise, Violation};
+use crate::simulation::history::{
+    Delivery, Event, Exchange, History, Listing, Post, Request, Write, short,
+};
 
 const DAY: i64 = 24 * 60 * 60 * 1_000_000;
 
@@ -36,7 +37,7 @@ pub(super) fn check_writes(history: &History) -> Judgement {
     replay(history).map(drop)
 }
 
-pub(in crate::simulation) fn check_settled(history: &History) -> Judgement {
+pub(crate) fn check_deliveries(history: &History) -> Judgement {
     let outbox = replay(history)?;
     for progress @ Progress { event, deliveries, .. } in outbox.values() {
         Promise::Announced.demands(progress.is_settled(), || {

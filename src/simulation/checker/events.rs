@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::facts;
 use super::limits::LIMIT_REACHED;
 use super::model::Model;
+use super::promise::{CLOCKS_DIFFER, Judgement, Promise, Violation};
 use super::top_ups::TopUps;
-use super::{CLOCKS_DIFFER, Judgement, Promise, Violation, facts};
-use crate::simulation::history::{History, Record, Write, short};
-use crate::simulation::outgoing::{CalmSweep, Crossing, Event, GrantLeft};
+use crate::simulation::history::{
+    CalmSweep, Crossing, Event, GrantLeft, History, Record, Write, short,
+};
 
 const REMINDER: &str = "grant.expiring";
 const TOP_UP: &str = "top_up.due";

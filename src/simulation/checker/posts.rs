@@ -10,10 +10,9 @@ use sha2::Sha256;
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
 
-use super::{Judgement, Promise, answers};
-use crate::simulation::history::{History, Write};
-use crate::simulation::outgoing::{Event, Post};
-use crate::simulation::receiver::{DESTINATIONS, Destination};
+use super::answers;
+use super::promise::{Judgement, Promise};
+use crate::simulation::history::{DESTINATIONS, Destination, Event, History, Post, Write};
 
 /// How old or new a signature may be for a Standard Webhooks library to accept it.
 const TOLERANCE_SECONDS: i64 = 5 * 60;

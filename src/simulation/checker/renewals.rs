@@ -5,12 +5,9 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use super::model::{Account, Line, Model};
-use super::purse::Purse;
-use super::{Judgement, Promise, Violation};
-use crate::simulation::allowances::{AllowanceChange, Setting, Terms};
-use crate::simulation::history::{History, OldAndNew, Record};
-use crate::simulation::outgoing::CalmSweep;
+use super::model::{Account, Model, Purse};
+use super::promise::{Judgement, Promise, Violation};
+use crate::simulation::history::{CalmSweep, History, Record, Terms};
 
 impl<'a> Model<'a> {
     /// Passes the boundaries that come before these records, and demands that no renewal is left out.
@@ -29,15 +26,6 @@ impl<'a> Model<'a> {
             }
         }
         Ok(())
-    }
-
-    /// The deposit that an allowance owes, if the key is that allowance's.
-    pub(super) fn renewal(&self, allowance: &str, now: i64) -> Option<Line<'static>> {
-        self.accounts.iter().find_map(|(id, account)| {
-            let mut allowances = account.purse.allowances.iter();
-            let owing = allowances.find(|it| it.id == allowance && it.owed > 0)?;
-            Some(self.funded(owing.renewal(id), None, now))
-        })
     }
 
     /// An allowance ends without a record, so only its account's row shows that a faster clock has
@@ -92,15 +80,6 @@ pub(super) fn check_missed_periods(
         (credit, purse.overage)
     });
     Promise::Renewed.demands(due == left, || format!("it leaves {left:?}, and not {due:?}"))
-}
-
-/// What an amendment's record should say of it. `None` if it changes nothing.
-pub(super) fn change_by(setting: &Setting, purse: &Purse<'_>, now: i64) -> Option<AllowanceChange> {
-    let mut after = purse.clone();
-    after.set_allowance("", setting, now);
-    let (old, new) = (purse.terms_of(setting.name), after.terms_of(setting.name));
-    let name = setting.name.to_owned();
-    (old != new).then_some(AllowanceChange { name, terms: OldAndNew { old, new } })
 }
 
 /// A sweep that met no fault has renewed every account, however quiet.

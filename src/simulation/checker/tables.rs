@@ -4,13 +4,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::model::{Account, Model};
-use super::{Judgement, Promise};
+use super::promise::{Judgement, Promise};
 use crate::simulation::history::Record;
 
-pub(in crate::simulation) struct Tables {
-    pub(in crate::simulation) accounts: Vec<Value>,
-    pub(in crate::simulation) payments: Vec<Value>,
-    pub(in crate::simulation) parked: Vec<Value>,
+pub(crate) struct Tables {
+    pub(crate) accounts: Vec<Value>,
+    pub(crate) payments: Vec<Value>,
+    pub(crate) parked: Vec<Value>,
 }
 
 pub(super) fn check(model: &Model<'_>, tables: &Tables) -> Judgement {

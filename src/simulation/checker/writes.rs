@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::model::{Account, Line, Model};
-use super::{Judgement, Promise, Violation, facts, limits, order, renewals};
-use crate::simulation::history::{Exchange, History, Record, Write};
-use crate::simulation::request::{Ask, Patch, Request};
+use super::promise::{Judgement, Promise, Violation};
+use super::{facts, limits, order, renewals};
+use crate::simulation::history::{Ask, Exchange, History, Patch, Record, Request, Write};
 
 pub(super) struct Replay<'a> {
     history: &'a History,

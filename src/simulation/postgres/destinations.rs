@@ -10,10 +10,7 @@ use tokio::net::TcpListener;
 use tokio::time::sleep;
 
 use super::journal::Journal;
-use crate::simulation::fault::Fault;
-use crate::simulation::history::short;
-use crate::simulation::outgoing::Post;
-use crate::simulation::receiver::{DESTINATIONS, is_dead};
+use crate::simulation::history::{DESTINATIONS, Fault, Post, short};
 use crate::simulation::world::World;
 
 /// Returns its URL, under which each destination has its name as its path.
@@ -52,7 +49,7 @@ async fn receive(
         world.struck(Fault::PostSlow, target);
         sleep(world.millis(500..=3_000)).await;
     }
-    if is_dead(destination, world) {
+    if world.weather.is_dead(destination) {
         return StatusCode::NOT_FOUND;
     }
     world.acknowledge_post(index);

@@ -1,13 +1,12 @@
 //! The faults that strike the servers, their connections and their database.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
 use super::{SERVERS, Servers};
-use crate::simulation::fault::Fault;
+use crate::simulation::history::Fault;
 use crate::simulation::world::World;
 use crate::testing::postgres::{Cluster, Cut};
 
@@ -96,19 +95,6 @@ impl Servers {
     async fn on_cluster(&self, command: fn(&Cluster)) {
         let cluster = Arc::clone(&self.cluster);
         spawn_blocking(move || command(&cluster)).await.unwrap();
-    }
-}
-
-/// How long a relay holds back the end of a commit. Its locks are held meanwhile, so others meet them.
-pub(super) fn stall(world: &World) -> Duration {
-    if !world.is_stormy() {
-        Duration::ZERO
-    } else if world.percent(4) {
-        world.struck(Fault::SlowCall, "a commit");
-        // On either side of the second that a call is allowed.
-        world.millis(300..=1_500)
-    } else {
-        world.millis(..30)
     }
 }
 

@@ -15,11 +15,8 @@ use tokio::time::{Instant, sleep};
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, NoTls, Row};
 
-use crate::simulation::commit;
-use crate::simulation::deployment::Table;
-use crate::simulation::history::{Record, Write};
-use crate::simulation::outgoing::{Delivery, Event};
-use crate::simulation::world::World;
+use crate::simulation::history::{Delivery, Event, Record, Write, allowances_in, in_commit_order};
+use crate::simulation::world::{Table, World};
 
 /// Far longer than a crashed database takes to come back.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -114,7 +111,7 @@ impl Journal {
                 Change::Opened { id: account, currency, low_balance } => {
                     others.push(Write::Opened { account, currency, low_balance });
                 }
-                Change::Listed(account) => to_events.insert(0, commit::allowances_in(&account)),
+                Change::Listed(account) => to_events.insert(0, allowances_in(&account)),
                 Change::Recorded(record) => records.push(*record),
                 Change::Announced { event } => to_events.push(Write::Announced(event)),
                 Change::Dispatched { id: event, dispatch: Dispatch { deliveries } } => {
@@ -123,8 +120,7 @@ impl Journal {
                 Change::Deleted { id: event } => to_events.push(Write::Deleted { event, at }),
             }
         }
-        let writes = commit::in_order(others, records, to_events);
-        self.world.tally().count_commit(&writes);
+        let writes = in_commit_order(others, records, to_events);
         let first = self.world.history().writes.len();
         self.world.history().calls.push(first..first + writes.len());
         writes.into_iter().for_each(|write| self.world.enter_write(write));

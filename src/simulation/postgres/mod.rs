@@ -8,6 +8,7 @@
 //! Jobs run in this process, through a relay of their own. A seed decides the dice and not the
 //! timing, so no history can be repeated exactly.
 
+mod deployment;
 mod destinations;
 mod faults;
 mod guard;
@@ -20,7 +21,6 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use async_trait::async_trait;
 use axum::body::{Body, to_bytes};
 use serde_json::Value;
 use tempfile::NamedTempFile;
@@ -29,14 +29,11 @@ use tokio::time::{Instant, sleep};
 use self::guard::Guard;
 use self::journal::Journal;
 use self::server::Server;
-use super::deployment::{Deployment, Process, Reply, Table};
-use super::fleet::{http_request, settings_document};
-use super::request::Request;
-use super::world::World;
 use crate::api::view::EventBody;
 use crate::clock::{Clock, SystemClock};
 use crate::outbox::{HttpCourier, Outbox};
-use crate::settings::Settings;
+use crate::simulation::history::Fault;
+use crate::simulation::world::{Process, World, settings_document};
 use crate::testing::postgres::{Cluster, Relay, store_at};
 use crate::testing::{self, TestApp, TestClock};
 
@@ -146,83 +143,25 @@ impl Servers {
 
 async fn relay(url: &str, world: &Arc<World>) -> Relay {
     let (relay, world) = (Relay::to(url).await, Arc::clone(world));
-    relay.stall_commits(move || faults::stall(&world));
+    relay.stall_commits(move || stall(&world));
     relay
+}
+
+/// How long a relay holds back the end of a commit. Its locks are held meanwhile, so others meet them.
+fn stall(world: &World) -> Duration {
+    if !world.is_stormy() {
+        Duration::ZERO
+    } else if world.percent(4) {
+        world.struck(Fault::SlowCall, "a commit");
+        // On either side of the second that a call is allowed.
+        world.millis(300..=1_500)
+    } else {
+        world.millis(..30)
+    }
 }
 
 fn process(url: &str, clock: Arc<TestClock>, settings: &Value) -> Process {
     let app = TestApp::new(Arc::new(store_at(url)), clock, settings);
     let outbox = Outbox::new(&app.service, Arc::new(HttpCourier::default()), EventBody::bytes_of);
     Process { app, outbox }
-}
-
-#[async_trait(?Send)]
-impl Deployment for Servers {
-    fn instances(&self) -> usize {
-        SERVERS
-    }
-
-    fn settings(&self) -> Settings {
-        Settings::parse(self.settings.to_string().as_bytes()).unwrap()
-    }
-
-    fn process(&self, _: usize) -> Process {
-        self.jobs.borrow().clone()
-    }
-
-    async fn call(&self, instance: usize, request: &Request) -> Option<Reply> {
-        let app = self.process(instance).app;
-        let clock: &dyn Clock = if self.are_stopped() { &*app.clock } else { &SystemClock };
-        let before = clock.now();
-        let request = http_request(request, before, &self.world);
-        let reply = match self.are_stopped() {
-            true => app.send(request).await,
-            false => self.send(instance, request).await?,
-        };
-        Some(Reply { http: reply, clock: [before, clock.now()], took: None })
-    }
-
-    async fn scan(&self, table: Table) -> Vec<Value> {
-        self.journal.scan(table).await
-    }
-
-    async fn catch_up(&self) {
-        self.journal.catch_up().await;
-    }
-
-    async fn cause_faults(&self) {
-        self.suffer().await;
-    }
-
-    /// Nothing is restarted. Each server must get over its dead connections by itself.
-    async fn recover(&self) {
-        let deadline = Instant::now() + PATIENCE;
-        for instance in 0..SERVERS {
-            let ready = || http::Request::get("/ready").body(Body::empty()).unwrap();
-            while self.send(instance, ready()).await.is_none_or(|reply| reply.status != 200) {
-                assert!(Instant::now() < deadline, "instance {instance} never recovers");
-                sleep(Duration::from_millis(200)).await;
-            }
-        }
-    }
-
-    async fn stop_servers(&self) {
-        let (mut servers, deadline) = (self.running.take(), Instant::now() + PATIENCE);
-        servers.iter().flatten().for_each(|server| server.signal("TERM"));
-        while servers.iter_mut().flatten().any(|server| server.exit_status().is_none()) {
-            assert!(Instant::now() < deadline, "a server does not stop");
-            sleep(Duration::from_millis(20)).await;
-        }
-        // A job that starts now has no connection from before a crash.
-        let clock = self.process(0).app.clock;
-        self.jobs.replace(process(&self.cluster.url(), clock, &self.settings));
-    }
-
-    fn can_advance_clocks(&self) -> bool {
-        self.are_stopped()
-    }
-
-    fn advance_clocks(&self, by: Duration) {
-        self.jobs.borrow().app.clock.advance(by);
-    }
 }

@@ -9,12 +9,11 @@ use fastrand::Rng;
 use super::guard::Guard;
 use super::{Servers, faults};
 use crate::clock::{Clock, SystemClock, Timestamp};
+use crate::simulation::actors::Fleet;
 use crate::simulation::checker::Promise;
-use crate::simulation::fault::Weather;
-use crate::simulation::fleet::Fleet;
-use crate::simulation::run::{Run, play_and_judge};
-use crate::simulation::seeds::{self, run_all};
-use crate::simulation::world::World;
+use crate::simulation::runs::seeds::{self, run_all};
+use crate::simulation::runs::{Run, play_and_judge};
+use crate::simulation::world::{Weather, World};
 
 const FIXED_SEEDS: Range<u64> = 0..4;
 /// A round takes a second, or up to eight if it is retried.

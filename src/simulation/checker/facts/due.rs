@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use super::story::{Story, is_beside, payment_of};
 use crate::simulation::checker::model::{Line, Model};
-use crate::simulation::fact::{ALLOWANCE_PRIORITY, News, Sale};
-use crate::simulation::history::{GrantRules, History, Period, Record};
-use crate::simulation::operators::{Act, Deed, OPERATOR};
+use crate::simulation::history::{
+    ALLOWANCE_PRIORITY, Act, Deed, GrantRules, History, News, OPERATOR, Period, Record, Sale,
+};
 
 /// How long a period's credit outlasts it, in microseconds. One that is credited after its end lasts
 /// as long from then.

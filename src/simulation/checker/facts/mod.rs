@@ -10,9 +10,8 @@ pub(super) use self::due::explanations;
 pub(super) use self::story::Story;
 use self::story::{facts_in, is_beside, payment_of};
 use super::model::Model;
-use super::{Judgement, Promise};
-use crate::simulation::history::{History, Record};
-use crate::simulation::operators::{Act, Ending};
+use super::promise::{Judgement, Promise};
+use crate::simulation::history::{Act, Ending, History, Record};
 
 /// The type of the event that announces a posted record, if a fact wrote it.
 pub(super) fn event_type(record: &Record) -> Option<&'static str> {

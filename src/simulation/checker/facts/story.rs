@@ -1,10 +1,9 @@
 //! One payment at a provider, at one moment: what has been told of it, and its records.
 
 use crate::simulation::checker::model::Model;
-use crate::simulation::fact::{Fact, News, Payment, Return, Sale};
-use crate::simulation::history::{History, Record};
-use crate::simulation::operators::{Act, Deed};
-use crate::simulation::request::Request;
+use crate::simulation::history::{
+    Act, Deed, Fact, History, News, Payment, Record, Request, Return, Sale,
+};
 
 pub(in crate::simulation::checker) struct Story<'a> {
     history: &'a History,

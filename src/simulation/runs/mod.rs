@@ -1,0 +1,11 @@
+//! Playing a history from its seed, judging it, and counting what many have reached.
+
+mod ledgers;
+mod phases;
+pub(crate) mod seeds;
+mod single;
+mod tally;
+
+pub(crate) use self::ledgers::Ledgers;
+pub(crate) use self::single::{Run, in_simulated_time, play_and_judge, run, run_storm};
+pub(crate) use self::tally::Tally;

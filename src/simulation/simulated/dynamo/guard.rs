@@ -1,0 +1,105 @@
+//! Taking one safeguard out of the calls that reach the engine, to show that the checker notices.
+
+use serde_json::Value;
+
+use super::action::{IS_ABSENT, outcome_in};
+use crate::simulation::history::{Ask, Request};
+use crate::simulation::world::Table;
+use crate::testing::COMMIT;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Guard {
+    /// A record is put only if it is absent.
+    RecordIsAbsent,
+    /// A `PATCH` without a key gets one, which stops the server's own retry from applying it again.
+    KeyOfUnkeyedAmendment,
+    OwnerInRelease,
+    /// The shortcut takes only from an account that is plain, and has the funds.
+    PlainFunds,
+    /// A commit stands only if its accounts are as they were read.
+    AccountVersion,
+    /// A refund, capture or release decided on its parent as that is now.
+    ParentVersion,
+    /// A refund of a transfer decided on that transfer and its legs as they are now.
+    LegVersions,
+    /// A spender's record stands only if its account and its counters are as they were read.
+    CounterVersions,
+    Atomicity,
+    /// An event is in its cause's transaction, and not in one that follows.
+    EventInCommit,
+    /// A sender changes an event's deliveries only as it has read them.
+    DispatchVersion,
+}
+
+const SAME_VERSION: &str = "#version = :version";
+
+impl Guard {
+    /// Whether a race with this request can come to rest on the guard. Common races need no help,
+    /// so most guards say this of every request.
+    pub(crate) fn matters_to(self, request: &Request) -> bool {
+        match (self, request) {
+            (Self::LegVersions, Request::Keyed { ask: Ask::RefundTransfer { .. }, .. }) => true,
+            (Self::CounterVersions, Request::Amend(patch)) => patch.limits.is_some(),
+            (Self::LegVersions | Self::CounterVersions, _) => false,
+            _ => true,
+        }
+    }
+
+    pub(super) fn remove_from(self, operation: &str, body: &mut Value) {
+        if !self.protects(operation, body) {
+            return;
+        }
+        let requests = if operation == COMMIT {
+            let wrapped = body["TransactItems"].as_array_mut().unwrap().iter_mut();
+            wrapped.flat_map(|one| one.as_object_mut().unwrap().values_mut()).collect()
+        } else {
+            vec![body]
+        };
+        for request in requests {
+            let Some(clause) = self.clause_in(request) else { continue };
+            let condition = request["ConditionExpression"].as_str().unwrap();
+            // An account's last record counts as a part of its version.
+            let clause = if clause == SAME_VERSION && condition.starts_with(clause) {
+                condition
+            } else {
+                clause
+            };
+            // Always true, and it still uses the placeholders, as DynamoDB demands.
+            let tautology = format!("({clause} OR NOT ({clause}))");
+            request["ConditionExpression"] = condition.replace(clause, &tautology).into();
+        }
+    }
+
+    fn protects(self, operation: &str, body: &Value) -> bool {
+        let outcome = || outcome_in(operation, body);
+        match self {
+            Self::OwnerInRelease => operation == "DeleteItem",
+            Self::KeyOfUnkeyedAmendment => {
+                outcome().is_some_and(|it| it.key().starts_with("amend:"))
+            }
+            Self::LegVersions => outcome().is_some_and(|it| it.kind == "transfer_refund_in"),
+            Self::CounterVersions => outcome().is_some_and(|it| !it.details.spenders.is_empty()),
+            Self::DispatchVersion => operation == "UpdateItem",
+            _ => operation == COMMIT,
+        }
+    }
+
+    /// Its part of this request's condition. Two have none, since they lie in how a transaction is
+    /// applied.
+    fn clause_in(self, request: &Value) -> Option<&'static str> {
+        let is_shortcut = request["UpdateExpression"].is_string();
+        let is_new = request["ConditionExpression"] == IS_ABSENT;
+        Some(match (self, Table::of(request)) {
+            (Self::RecordIsAbsent | Self::KeyOfUnkeyedAmendment, Table::Payments) => IS_ABSENT,
+            (Self::OwnerInRelease, Table::Idempotency) => "#owner = :owner",
+            (Self::PlainFunds, Table::Accounts) => "#plain_funds >= :total",
+            (Self::AccountVersion, Table::Accounts) if !is_shortcut => SAME_VERSION,
+            (Self::ParentVersion | Self::LegVersions, Table::Payments) => SAME_VERSION,
+            (Self::CounterVersions, Table::Accounts) => SAME_VERSION,
+            (Self::CounterVersions, Table::SideRows) if is_new => IS_ABSENT,
+            (Self::CounterVersions, Table::SideRows) => SAME_VERSION,
+            (Self::DispatchVersion, Table::Events) => "#version = :from_version",
+            _ => return None,
+        })
+    }
+}

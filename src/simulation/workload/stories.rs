@@ -1,0 +1,91 @@
+//! The whole story of a payment at a provider, which is made up at once and told in any order.
+
+use crate::simulation::history::{
+    Fact, History, LATE, News, ORDINARY, Payment, Request, Return, Sale, WITH_GRANTS,
+};
+use crate::simulation::world::World;
+
+pub(super) fn invent(number: u64, world: &World) -> Vec<Fact> {
+    let (start, collected) = (world.start.seconds(), world.number(4..=100).cast_signed());
+    let sale = match world.number(..3) {
+        0 => Sale::Stripe,
+        1 => Sale::Paddle { tax: 1 + collected / 6 },
+        // Some periods are over before they are paid for, or before they are refunded.
+        _ => Sale::Subscription {
+            period_end: start + world.pick(&[-600, -600, 10, 900]).unwrap(),
+            is_older: world.percent(35),
+        },
+    };
+    let accounts = if matches!(sale, Sale::Subscription { .. }) { WITH_GRANTS } else { ORDINARY };
+    let account = if world.percent(20) { LATE } else { world.pick(&accounts).unwrap() };
+    // On either side of the import, by any clock, or close to it.
+    let paid_at = start + world.pick(&[-600, 5, 600]).unwrap();
+    let payment = Payment { number, account, sale, collected, paid_at };
+
+    let mut story = vec![News::Paid];
+    story.extend(world.percent(40).then_some(News::CheckedOut));
+    if let Sale::Subscription { is_older, .. } = sale {
+        story.push(News::Invoiced);
+        story.extend((!is_older || world.percent(20)).then_some(News::Linked));
+    }
+    if world.percent(60) {
+        story.extend(refund(&payment, world));
+    }
+    if world.percent(60) {
+        story.extend(dispute(&payment, world));
+    }
+    story.into_iter().map(|news| Fact { payment, news }).collect()
+}
+
+/// A dispute, which half comes back or is appealed, for each period of a subscription that has had none. Told
+/// after the periods have ended, these meet expired credit, as few do during the faults.
+pub(crate) fn late_disputes(history: &History) -> Vec<Fact> {
+    let told = history.exchanges.iter().filter_map(|exchange| match exchange.request {
+        Request::Deliver(fact) => Some(fact),
+        _ => None,
+    });
+    let (told, mut late) = (Vec::from_iter(told), Vec::new());
+    for &Fact { payment, .. } in told.iter().filter(|fact| fact.news == News::Invoiced) {
+        let taken = Fact { payment, news: News::Returned(Return::Dispute) };
+        if !told.contains(&taken) && !late.contains(&taken) {
+            let then = match payment.number % 2 {
+                0 => vec![News::Regained { earlier: 0, part: payment.collected / 2 }],
+                _ => vec![News::Undone(Return::Dispute), News::Appealed],
+            };
+            late.extend(
+                [taken].into_iter().chain(then.into_iter().map(|news| Fact { payment, news })),
+            );
+        }
+    }
+    late
+}
+
+fn refund(payment: &Payment, world: &World) -> Vec<News> {
+    let half = Return::Refund(payment.collected / 2);
+    let fails = world.percent(50);
+    if let Sale::Paddle { tax } = payment.sale {
+        return vec![News::Returned(if fails { Return::Refund(tax) } else { half })];
+    }
+    let total = News::RefundedSoFar(payment.collected / 2);
+    let mut told = world
+        .pick(&[vec![News::Returned(half)], vec![total], vec![News::Returned(half), total]])
+        .unwrap();
+    told.extend(fails.then_some(News::Undone(half)));
+    told
+}
+
+fn dispute(payment: &Payment, world: &World) -> Vec<News> {
+    let (taken, whole) = (News::Returned(Return::Dispute), payment.collected);
+    let part = whole / 3;
+    let first = News::Regained { earlier: 0, part };
+    let rest = world.pick(&[1, whole - part]).unwrap();
+    match (world.number(..8), payment.sale) {
+        (0, _) => vec![taken],
+        (1, _) => vec![taken, first],
+        (2..5, _) => vec![taken, first, News::Regained { earlier: part, part: rest }],
+        (5, Sale::Paddle { .. }) => vec![News::Warned],
+        (_, Sale::Paddle { .. }) => vec![News::Warned, taken],
+        (5, _) => vec![taken, News::Undone(Return::Dispute)],
+        _ => vec![taken, News::Undone(Return::Dispute), News::Appealed],
+    }
+}
