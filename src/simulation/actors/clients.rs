@@ -27,8 +27,7 @@ pub(crate) async fn client(fleet: &Fleet, workload: &Workload, rounds: u64) {
         answers.iter().for_each(|answer| workload.learn(answer));
     };
     for _ in 0..rounds {
-        // On a shared beat, so that clients which have drifted apart still collide.
-        sleep(world.until_next_second() + world.millis(..40)).await;
+        sleep(world.until_next_beat()).await;
         join_all(workload.next_burst().into_iter().map(&send)).await;
     }
 }

@@ -25,7 +25,7 @@ impl Fleet {
     }
 
     pub(crate) fn any_instance(&self) -> usize {
-        self.world.number(..self.deployment.instances() as u64).try_into().unwrap()
+        self.world.index(self.deployment.instances())
     }
 
     pub(crate) fn any_process(&self) -> Process {

@@ -16,8 +16,7 @@ pub(crate) async fn operator(fleet: &Fleet) {
     let world = &fleet.world;
     while world.is_stormy() {
         sleep(world.millis(..3_000)).await;
-        // On the clients' beat.
-        sleep(world.until_next_second() + world.millis(..40)).await;
+        sleep(world.until_next_beat()).await;
         // The other half of the payments must come right with no help.
         let mut parked = ever_parked(&world.history());
         parked.retain(|(_, fact)| fact.payment.number % 2 == 0);
@@ -75,7 +74,7 @@ fn ever_parked(history: &History) -> Vec<(String, Fact)> {
 
 fn any_deed(fleet: &Fleet) -> Deed {
     let world = &fleet.world;
-    let amount = world.percent(50).then(|| world.number(1..=40).cast_signed());
+    let amount = world.percent(50).then(|| world.amount(40));
     if world.percent(35) {
         Deed::Dismiss
     } else {

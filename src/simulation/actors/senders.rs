@@ -14,9 +14,8 @@ const SETTLING_ROUNDS: usize = 4;
 pub(crate) async fn sender(fleet: &Fleet) {
     let (world, mut seen) = (&fleet.world, 0);
     while world.is_stormy() {
-        // On the clients' beat, so that senders collide too.
         sleep(world.millis(..4_000)).await;
-        sleep(world.until_next_second() + world.millis(..40)).await;
+        sleep(world.until_next_beat()).await;
         let stored = Vec::from_iter(world.history().events().map(|event| event.id.clone()));
         match (world.number(..100), world.pick(&stored)) {
             (0..4, _) => serve(fleet).await,

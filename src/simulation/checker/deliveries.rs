@@ -7,10 +7,8 @@ use serde::Deserialize;
 use super::posts;
 use super::promise::{CLOCKS_DIFFER, Judgement, Promise, Violation};
 use crate::simulation::history::{
-    Delivery, Event, Exchange, History, Listing, Post, Request, Write, short,
+    DAY, Delivery, Event, Exchange, History, Listing, Post, Request, Write, short,
 };
-
-const DAY: i64 = 24 * 60 * 60 * 1_000_000;
 
 /// Every event that has been stored, by its id.
 type Outbox<'a> = BTreeMap<&'a str, Progress<'a>>;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::model::{Account, Model, Purse};
-use super::promise::{Judgement, Promise, Violation};
+use super::promise::{Judgement, Promise};
 use crate::simulation::history::{CalmSweep, History, Record, Terms};
 
 impl<'a> Model<'a> {
@@ -67,7 +67,7 @@ pub(super) fn check_missed_periods(
     record: &Record,
     before: &Model<'_>,
     after: &Model<'_>,
-) -> Result<(), Violation> {
+) -> Judgement {
     if !record.gives_missed_periods() {
         return Ok(());
     }

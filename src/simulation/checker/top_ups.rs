@@ -1,9 +1,7 @@
 //! When an account should ask for a top-up: that part of `docs/events.md`, written a second time.
 
 use super::model::Account;
-use crate::simulation::history::{Record, Shortfall};
-
-const DAY: i64 = 24 * 60 * 60 * 1_000_000;
+use crate::simulation::history::{DAY, Record, Shortfall};
 
 /// One account's purchases, returns and asking, oldest first.
 #[derive(Clone, Default)]

@@ -13,6 +13,7 @@ mod limits;
 mod outgoing;
 mod record;
 mod request;
+mod time;
 mod write;
 
 use std::fmt;
@@ -38,6 +39,7 @@ pub(crate) use self::record::{
     ReachedLimit, Record, short,
 };
 pub(crate) use self::request::{Ask, Expiry, Extent, Patch, Request, Taking};
+pub(crate) use self::time::{DAY, SECOND};
 pub(crate) use self::write::Write;
 
 /// Everything that happened under one seed, in order.
@@ -102,6 +104,14 @@ impl History {
     /// The operations of its batch, itself included. None for a single request.
     pub(crate) fn batch_of(&self, exchange: &Exchange) -> &[Exchange] {
         &self.exchanges[exchange.batch.clone().unwrap_or_default()]
+    }
+
+    /// What the providers have sent, with its repeats, by the time of this many writes.
+    pub(crate) fn facts_sent(&self, writes: usize) -> impl Iterator<Item = Fact> {
+        let sent = self.exchanges.iter().filter(move |exchange| exchange.writes_before <= writes);
+        sent.filter_map(
+            |it| if let Request::Deliver(fact) = it.request { Some(fact) } else { None },
+        )
     }
 
     /// Each fault, as often as it struck.

@@ -48,7 +48,7 @@ impl Deployment for Servers {
     }
 
     async fn cause_faults(&self) {
-        self.suffer().await;
+        self.strike_until_calm().await;
     }
 
     /// Nothing is restarted. Each server must get over its dead connections by itself.

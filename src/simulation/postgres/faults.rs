@@ -7,7 +7,6 @@ use tokio::time::sleep;
 
 use super::{SERVERS, Servers};
 use crate::simulation::history::Fault;
-use crate::simulation::world::World;
 use crate::testing::postgres::{Cluster, Cut};
 
 /// Each list strikes one fault at a time, and the three overlap.
@@ -27,7 +26,7 @@ pub(super) fn all() -> Vec<Fault> {
 }
 
 impl Servers {
-    pub(super) async fn suffer(&self) {
+    pub(super) async fn strike_until_calm(&self) {
         tokio::join!(
             self.take_turns(OF_SERVERS, SERVERS, 4_000),
             self.take_turns(OF_DATABASE, 1, 10_000),
@@ -38,7 +37,7 @@ impl Servers {
     /// In turn and not by chance, so that a short history meets them all.
     async fn take_turns(&self, faults: &[Fault], targets: usize, longest_pause_ms: u64) {
         let world = &self.world;
-        for &fault in faults.iter().cycle().skip(any_index(faults.len(), world)) {
+        for &fault in faults.iter().cycle().skip(world.index(faults.len())) {
             sleep(world.millis(..longest_pause_ms)).await;
             // Just after the clients' beat, when their requests are running.
             sleep(world.until_next_second() + world.millis(..100)).await;
@@ -46,7 +45,7 @@ impl Servers {
                 return;
             }
             // Most requests go to the first server.
-            let instance = if world.percent(40) { 0 } else { any_index(targets, world) };
+            let instance = if world.percent(40) { 0 } else { world.index(targets) };
             self.strike(fault, instance).await;
         }
     }
@@ -96,8 +95,4 @@ impl Servers {
         let cluster = Arc::clone(&self.cluster);
         spawn_blocking(move || command(&cluster)).await.unwrap();
     }
-}
-
-fn any_index(length: usize, world: &World) -> usize {
-    world.number(..length as u64).try_into().unwrap()
 }

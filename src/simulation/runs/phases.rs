@@ -82,8 +82,7 @@ async fn open_accounts(fleet: &Fleet) -> Result<Request, Violation> {
     settle(fleet, &Request::Open { account: IN_EUROS, currency: "EUR", low_balance: None }).await?;
     // Debts matter most where there are grants to pay them.
     let most = |account| if WITH_GRANTS.contains(&account) { 100 } else { 300 };
-    let small =
-        ORDINARY.map(|account| (account, fleet.world.number(1..=most(account)).cast_signed()));
+    let small = ORDINARY.map(|account| (account, fleet.world.amount(most(account))));
     let mut deposits = Vec::new();
     for (account, amount) in small.into_iter().chain([(FULL, GREATEST_BALANCE - 30)]) {
         // The deposit leaves the balance exactly at one of these, and just above another.

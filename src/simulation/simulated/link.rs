@@ -198,7 +198,7 @@ impl Wire for Link {
                 Ok(self.dispatch(call, Duration::ZERO).await.unwrap())
             }
             Fault::RowVanished => {
-                self.dynamo.lose_a_row(&call);
+                self.dynamo.lose_a_claim(&call);
                 Ok(self.dispatch(call, Duration::ZERO).await.unwrap())
             }
             other => panic!("{other:?} does not strike a call"),

@@ -1,14 +1,12 @@
 //! The workload's allowances. Their boundaries fall while the faults last, so instances whose clocks
 //! differ disagree on which period it is.
 
-use crate::simulation::history::{AccountId, AllowanceSetting, Every, Patch, Terms};
+use crate::simulation::history::{AccountId, AllowanceSetting, DAY, Every, Patch, SECOND, Terms};
 use crate::simulation::world::World;
 
 pub(crate) const ALLOWANCE_NAMES: [&str; 2] = ["plan", "seats"];
 const ZONES: [&str; 5] =
     ["UTC", "Europe/London", "America/New_York", "Australia/Lord_Howe", "Pacific/Kiritimati"];
-const SECOND: i64 = 1_000_000;
-const DAY: i64 = 24 * 60 * 60 * SECOND;
 
 /// Sets, changes or removes an allowance.
 pub(super) fn any_patch(account: AccountId, serial: u64, world: &World) -> Patch {

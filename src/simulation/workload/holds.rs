@@ -28,7 +28,7 @@ impl Holds {
         let Some((hold, is_escrow)) = chosen.filter(|_| world.percent(60)) else {
             let (seconds, cash_only) = (world.pick(&LIFETIMES[..5]).unwrap(), world.percent(25));
             let spenders = if cash_only { Vec::new() } else { limits::spenders(world) };
-            return Ask::Hold { account, amount: amount(world, 50), seconds, cash_only, spenders };
+            return Ask::Hold { account, amount: world.amount(50), seconds, cash_only, spenders };
         };
         let hold = world.pick(others).filter(|_| world.percent(4)).unwrap_or(hold);
         let is_final = match world.number(..100) {
@@ -45,10 +45,10 @@ impl Holds {
         let most = if is_final { 70 } else { 20 };
         let taking = if is_escrow != world.percent(4) {
             let payees = [ORDINARY, ORDINARY, ORDINARY, [FULL, LATE, LATE]].concat();
-            let leg = |_| (world.pick(&payees).unwrap(), amount(world, most / 3));
+            let leg = |_| (world.pick(&payees).unwrap(), world.amount(most / 3));
             Taking::Legs((0..world.number(1..=2)).map(leg).collect())
         } else {
-            let part = if world.percent(20) { 0 } else { amount(world, most) };
+            let part = if world.percent(20) { 0 } else { world.amount(most) };
             // One that is not final and takes all would look like a final one.
             Taking::Amount((!is_final || world.percent(70)).then_some(part))
         };
@@ -57,15 +57,11 @@ impl Holds {
 }
 
 pub(super) fn extension(hold: String, world: &World) -> Ask {
-    let amount = world.percent(70).then(|| amount(world, 30));
+    let amount = world.percent(70).then(|| world.amount(30));
     let seconds = world.pick(&LIFETIMES).filter(|_| amount.is_none() || world.percent(50));
     Ask::Extend { hold, amount, seconds }
 }
 
 pub(super) fn whole_capture(hold: String) -> Ask {
     Ask::Capture { hold, taking: Taking::Amount(None), is_final: true, overdraw: false }
-}
-
-fn amount(world: &World, most: u64) -> i64 {
-    world.number(1..=most).cast_signed()
 }

@@ -35,7 +35,7 @@ pub(super) fn any_patch(account: AccountId, serial: u64, world: &World) -> Patch
 
 /// A default, and the first requests of a member whom nobody has seen. It admits only some of them.
 pub(super) fn race_of_a_new_member(serial: u64, world: &World) -> (Patch, Vec<Ask>) {
-    let (account, amount) = (world.pick(&ORDINARY).unwrap(), world.number(1..=8).cast_signed());
+    let (account, amount) = (world.pick(&ORDINARY).unwrap(), world.amount(8));
     let limits = Limits::from([(world.pick(&Window::ALL).unwrap(), 2 * amount)]);
     let ask = |_| {
         let spenders = vec![format!("member:new-{serial}")];

@@ -190,7 +190,7 @@ impl Workload {
             let story = stories::invent(memory.next_serial(), world);
             memory.untold.extend(story);
         }
-        memory.untold.swap_remove(world.number(..memory.untold.len() as u64).try_into().unwrap())
+        memory.untold.swap_remove(world.index(memory.untold.len()))
     }
 
     fn account(&self) -> AccountId {
@@ -202,7 +202,7 @@ impl Workload {
     }
 
     pub(super) fn amount(&self) -> i64 {
-        self.world.number(1..=100).cast_signed()
+        self.world.amount(100)
     }
 
     pub(super) fn mostly_recent<T: Clone>(&self, all: &[T]) -> Option<T> {

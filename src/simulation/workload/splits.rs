@@ -41,10 +41,10 @@ impl Transfers {
         match world.number(..10) {
             0..2 => Extent::AllThatIsLeft,
             2..6 if !named.is_empty() => {
-                let with_amount = |id| (id, world.percent(60).then(|| amount(world, 12)));
+                let with_amount = |id| (id, world.percent(60).then(|| world.amount(12)));
                 Extent::Legs(named.into_iter().map(with_amount).collect())
             }
-            _ => Extent::Shared(amount(world, 25)),
+            _ => Extent::Shared(world.amount(25)),
         }
     }
 }
@@ -57,10 +57,6 @@ fn split(world: &World) -> Ask {
         let unusual = world.pick(&[FULL, FULL, LATE, IN_EUROS]).filter(|_| world.percent(10));
         unusual.or(world.pick(&others)).unwrap()
     };
-    let legs = (0..world.number(2..=4)).map(|_| (payee(), amount(world, 20))).collect();
+    let legs = (0..world.number(2..=4)).map(|_| (payee(), world.amount(20))).collect();
     Ask::Split { from, legs, overdraw: world.percent(25) }
-}
-
-fn amount(world: &World, most: u64) -> i64 {
-    world.number(1..=most).cast_signed()
 }

@@ -1,7 +1,7 @@
 //! The whole story of a payment at a provider, which is made up at once and told in any order.
 
 use crate::simulation::history::{
-    Fact, History, LATE, News, ORDINARY, Payment, Request, Return, Sale, WITH_GRANTS,
+    Fact, History, LATE, News, ORDINARY, Payment, Return, Sale, WITH_GRANTS,
 };
 use crate::simulation::world::World;
 
@@ -40,11 +40,7 @@ pub(super) fn invent(number: u64, world: &World) -> Vec<Fact> {
 /// A dispute, which half comes back or is appealed, for each period of a subscription that has had none. Told
 /// after the periods have ended, these meet expired credit, as few do during the faults.
 pub(crate) fn late_disputes(history: &History) -> Vec<Fact> {
-    let told = history.exchanges.iter().filter_map(|exchange| match exchange.request {
-        Request::Deliver(fact) => Some(fact),
-        _ => None,
-    });
-    let (told, mut late) = (Vec::from_iter(told), Vec::new());
+    let (told, mut late) = (Vec::from_iter(history.facts_sent(usize::MAX)), Vec::new());
     for &Fact { payment, .. } in told.iter().filter(|fact| fact.news == News::Invoiced) {
         let taken = Fact { payment, news: News::Returned(Return::Dispute) };
         if !told.contains(&taken) && !late.contains(&taken) {

@@ -74,6 +74,15 @@ impl World {
         self.rng.lock().unwrap().u64(range)
     }
 
+    /// From 1 to `most`.
+    pub(crate) fn amount(&self, most: u64) -> i64 {
+        self.number(1..=most).cast_signed()
+    }
+
+    pub(crate) fn index(&self, length: usize) -> usize {
+        self.number(..length as u64).try_into().unwrap()
+    }
+
     pub(crate) fn percent(&self, chance: u32) -> bool {
         self.number(..100) < chance.into()
     }
@@ -88,6 +97,11 @@ impl World {
 
     pub(crate) fn until_next_second(&self) -> Duration {
         Duration::from_secs(1) - Duration::from_nanos(self.started.elapsed().subsec_nanos().into())
+    }
+
+    /// Actors start just after each whole second, so that those who have drifted apart still collide.
+    pub(crate) fn until_next_beat(&self) -> Duration {
+        self.until_next_second() + self.millis(..40)
     }
 
     pub(crate) fn history(&self) -> MutexGuard<'_, History> {

@@ -1,9 +1,7 @@
 //! One payment at a provider, at one moment: what has been told of it, and its records.
 
 use crate::simulation::checker::model::Model;
-use crate::simulation::history::{
-    Act, Deed, Fact, History, News, Payment, Record, Request, Return, Sale,
-};
+use crate::simulation::history::{Act, Deed, History, News, Payment, Record, Return, Sale};
 
 pub(in crate::simulation::checker) struct Story<'a> {
     history: &'a History,
@@ -20,12 +18,7 @@ pub(super) fn payment_of(history: &History, record: &Record) -> Option<Payment> 
         return Some(history.acts.get(record.act()?)?.fact.payment);
     }
     let number: u64 = record.provider_id()?.split('_').nth(1)?.parse().ok()?;
-    facts_in(history, usize::MAX).map(|fact| fact.payment).find(|payment| payment.number == number)
-}
-
-pub(super) fn facts_in(history: &History, writes: usize) -> impl Iterator<Item = Fact> {
-    let sent = history.exchanges.iter().filter(move |exchange| exchange.writes_before <= writes);
-    sent.filter_map(|it| if let Request::Deliver(fact) = it.request { Some(fact) } else { None })
+    history.facts_sent(usize::MAX).map(|fact| fact.payment).find(|payment| payment.number == number)
 }
 
 /// An operator has posted it despite a conflict, so its payment takes no account of it.
@@ -42,7 +35,7 @@ impl<'a> Story<'a> {
         writes: usize,
     ) -> Self {
         let mut told = Vec::new();
-        for fact in facts_in(history, writes).filter(|fact| fact.payment == payment) {
+        for fact in history.facts_sent(writes).filter(|fact| fact.payment == payment) {
             told.extend((!told.contains(&fact.news)).then_some(fact.news));
         }
         let is_its = |it: &&Record| payment_of(history, it) == Some(payment);

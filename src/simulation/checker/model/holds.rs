@@ -3,10 +3,9 @@
 
 use super::ledger::{Model, Needs};
 use super::line::{Line, Verdict};
-use crate::simulation::history::{AccountId, Record, Taking};
+use crate::simulation::history::{AccountId, DAY, Record, SECOND, Taking};
 
-const SECOND: i64 = 1_000_000;
-const LONGEST: i64 = 30 * 24 * 60 * 60 * SECOND;
+const LONGEST: i64 = 30 * DAY;
 
 impl<'a> Model<'a> {
     pub(crate) fn hold(

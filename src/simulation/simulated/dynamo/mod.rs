@@ -31,7 +31,7 @@ pub(crate) struct Dynamo {
     /// The items that running transactions hold.
     locked: Mutex<BTreeSet<(Table, String)>>,
     /// The ids of the claims' rows.
-    rows: Mutex<BTreeSet<String>>,
+    claims: Mutex<BTreeSet<String>>,
     /// The ids of each account's allowances.
     allowances: Mutex<BTreeMap<String, Vec<String>>>,
     indexes: Mutex<Indexes>,
@@ -54,13 +54,13 @@ fn parse(reply: &Reply) -> Value {
 
 impl Dynamo {
     pub(crate) async fn new(world: Arc<World>, removed: Option<Guard>) -> Arc<Self> {
-        let (locked, rows, allowances, indexes, partitions, write_units) = Default::default();
+        let (locked, claims, allowances, indexes, partitions, write_units) = Default::default();
         Arc::new(Self {
             world,
             engine: fresh_engine().await,
             removed,
             locked,
-            rows,
+            claims,
             allowances,
             indexes,
             partitions,
@@ -104,16 +104,16 @@ impl Dynamo {
     }
 
     /// Deletes the claim on the key that the call is about, or else any other.
-    pub(super) fn lose_a_row(&self, call: &Call) {
+    pub(super) fn lose_a_claim(&self, call: &Call) {
         let body: Value = serde_json::from_slice(&call.body).unwrap();
         let actions = Action::all_in(&call.operation, &body);
-        let rows: Vec<_> = self.rows.lock().unwrap().iter().cloned().collect();
-        let own = rows.iter().find(|row| actions.first().is_some_and(|first| first.id() == *row));
-        let Some(row) = own.cloned().or_else(|| self.world.pick(&rows)) else { return };
+        let claims: Vec<_> = self.claims.lock().unwrap().iter().cloned().collect();
+        let own = claims.iter().find(|row| actions.first().is_some_and(|first| first.id() == *row));
+        let Some(row) = own.cloned().or_else(|| self.world.pick(&claims)) else { return };
         let key = json!({"TableName": Table::Idempotency.name(), "Key": {"id": {"S": row}}});
         assert_eq!(self.direct("DeleteItem", &key).status, 200);
         self.world.struck(Fault::RowVanished, short(&row));
-        self.rows.lock().unwrap().remove(&row);
+        self.claims.lock().unwrap().remove(&row);
         self.world.enter_write(Write::Vanished { row });
     }
 
@@ -238,9 +238,9 @@ impl Dynamo {
         match (action.table, action.put_item()) {
             // A check, or the shortcut, which changes no key of an index.
             (Table::Accounts | Table::Payments, None) | (Table::SideRows, _) => {}
-            (Table::Idempotency, None) => drop(self.rows.lock().unwrap().remove(action.id())),
+            (Table::Idempotency, None) => drop(self.claims.lock().unwrap().remove(action.id())),
             (Table::Idempotency, Some(_)) => {
-                if !self.rows.lock().unwrap().insert(action.id().to_owned()) {
+                if !self.claims.lock().unwrap().insert(action.id().to_owned()) {
                     self.world.struck(Fault::Takeover, short(action.id()));
                 }
             }
