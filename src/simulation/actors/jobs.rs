@@ -50,6 +50,7 @@ pub(crate) async fn import(fleet: &Fleet) {
     fleet.world.log(Logged::Note(format!("an import of {LATE} ends: {exit:?}")));
 }
 
+/// Without settings, and so without sending events.
 async fn run_sweep(fleet: &Fleet) {
     let report = sweep(&fleet.any_process().app.service).await;
     fleet.world.log(Logged::Note(format!("swept: {report:?}")));

@@ -1,4 +1,8 @@
 //! Each event reaches every destination that takes it, or is shown as failed.
+//!
+//! A delivery is `delivered` only after a 2xx, and `failed` only when its event is three days old.
+//! After a resend it goes again or fails. `GET /api/events` shows every event as it is, and one is
+//! deleted only after 30 days, with nothing pending.
 
 use std::collections::{BTreeMap, BTreeSet};
 

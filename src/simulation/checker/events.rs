@@ -1,4 +1,11 @@
 //! An event is stored if and only if its cause is, by the same call.
+//!
+//! - Each crossing, each expiry and each provider's movement has one event.
+//! - A crossing has the model's balance, threshold, record and sequence, also in the middle of a
+//!   group, a batch or a split.
+//! - A top-up is asked for just when `top_ups` says, with the model's `available`.
+//! - A reminder is due, states what is left of its grant, and is that grant's only one. A calm sweep
+//!   leaves none unwritten.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;

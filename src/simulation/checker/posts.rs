@@ -1,4 +1,5 @@
-//! What a destination is sent: a stored event that it takes, signed, and the same every time.
+//! What a destination is sent: a stored event of a type that it takes, truly told, signed with every
+//! secret, and with the same bytes on every try.
 
 use std::collections::BTreeMap;
 

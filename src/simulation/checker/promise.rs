@@ -1,36 +1,50 @@
-//! The promises, and what it is to break one.
+//! The promises, and what it is to break one. Each operation of a batch counts as a request.
+//!
+//! Eleven are those of `docs/guarantees.md`, where `Fenced` is "No trust in clocks" and `NotCash` is
+//! "Credit is not cash". `Renewed` is from `docs/allowances.md`, and `InOrder` from `docs/batches.md`.
 
 /// More than any two clocks are apart, in microseconds.
 pub(super) const CLOCKS_DIFFER: i64 = 10 * 60 * 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Promise {
-    /// A key has at most one outcome, and so has a request without a key.
+    /// No key gets a second record. A `PATCH` without a key applies no more often than it was sent.
     Once,
-    /// The outcome, its records and the balances are written together.
+    /// The outcome, its records and the balances are written together, so the balances, held funds,
+    /// statuses, and refunded and expired totals in the tables equal the model's.
     Atomic,
-    /// An answer tells the truth about what is stored, and an outcome is repeated unchanged.
+    /// Each answer was true at some moment while its client waited, and none is a 500. Every 201 and
+    /// 402 under a key has the same body. A request that got a 400, 404, 409 or 422 writes no record.
     Final,
-    /// Every request is answered in time, and everything settles once the faults stop.
+    /// Each request is answered within 4 s, and everything settles once the faults stop. The sweeps
+    /// leave an event parked only if its payment predates the import, its account was adjusted or an
+    /// operator has touched it, and an operator can then settle it.
     NeverStuck,
-    /// Whoever is slow, frozen or replaced can undo nothing that came after.
+    /// Whoever is slow, frozen or replaced can undo nothing that came after. Only a claim's holder
+    /// frees it, a late amendment undoes no later one, and no sender undoes what another has noted.
     Fenced,
-    /// Every record is what the rules give, and the balances are their sums.
+    /// Each record is what the model gives for a request that was sent, and no audit reports a
+    /// discrepancy.
     Balanced,
-    /// Each unit of a grant is spent, held, left or expired, as the rules say.
+    /// Each record moves just the grants that the rules give, by the time on that record. The accounts
+    /// table lists the model's grants, in spending order.
     AccountedFor,
     /// Each period of an allowance is given once, in full, and before anything else that happens in it.
+    /// Missed periods leave what they would have left one by one, and a calm sweep leaves none due.
     Renewed,
-    /// No account gets more cash than came in, or loses its cash to credit.
+    /// Cash is at most net cash after every record, and the account that is wound up has exactly that.
     NotCash,
-    /// What is posted for a provider's payment depends only on which events have come.
+    /// What is posted for a provider's payment depends only on which events have come: unless an
+    /// operator said otherwise, its worth less its share of what stayed returned. An event that gets a
+    /// 200 is settled or parked.
     FollowsProvider,
     /// Without `overdraw`, no payment, hold or extension takes a spender past the limit then in force.
     WithinLimits,
-    /// A batch's operations on one account take effect in the order given.
+    /// An operation of a batch takes effect only when each earlier one on its accounts has an outcome or
+    /// could be rejected, and never after a later one. A decline counts what its batch has written.
     InOrder,
-    /// An event is stored if and only if its cause is, and reaches each destination at least once
-    /// or is shown as failed.
+    /// An event is stored if and only if its cause is, and reaches each destination at least once or is
+    /// shown as failed. `events`, `limits`, `posts` and `deliveries` have the detail.
     Announced,
 }
 

@@ -119,6 +119,7 @@ pub(crate) struct Patch {
     /// which patch they come from.
     pub(crate) serial: String,
     pub(crate) frozen: Option<bool>,
+    /// The overdraft limit.
     pub(crate) limit: Option<i64>,
     /// `Some(None)` removes the threshold.
     pub(crate) low_balance: Option<Option<i64>>,

@@ -21,6 +21,7 @@ pub(crate) enum Write {
         allowances: Vec<String>,
         version: i64,
     },
+    /// An owner has taken a key's lease. `row` is the id of that claim.
     Claimed {
         row: String,
         owner: String,
@@ -29,6 +30,7 @@ pub(crate) enum Write {
         row: String,
         owner: String,
     },
+    /// A fault has deleted a claim.
     Vanished {
         row: String,
     },

@@ -4,9 +4,11 @@ use crate::testing::postgres::Schema;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Guard {
-    /// An account is written only if it is as it was read.
+    /// An account is written only if it is as it was read. Without it, a record is planned on a stale
+    /// account, which breaks `Balanced` or a promise about whatever else the row held.
     AccountVersion,
-    /// A commit waits for the disk, whatever the database's default.
+    /// A commit waits for the disk, whatever the database's default. Without it, a crash loses an
+    /// outcome and its key pays again, which breaks `Once`.
     Durability,
 }
 

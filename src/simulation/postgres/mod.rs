@@ -7,6 +7,9 @@
 //!
 //! Jobs run in this process, through a relay of their own. A seed decides the dice and not the
 //! timing, so no history can be repeated exactly.
+//!
+//! The checker demands the same as in simulated time, but cannot judge how long an answer took. The
+//! servers' clocks agree, and a crash loses no write that has reached the operating system.
 
 mod deployment;
 mod destinations;

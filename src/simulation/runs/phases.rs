@@ -1,4 +1,13 @@
-//! The phases of one history.
+//! The phases of one history, in which four to seven clients share six accounts and their keys.
+//!
+//! 1. **The storm: faults are on.** Clients send the workload, and retry or give up. Sweeps, senders
+//!    of events, an operator, an import and audits run meanwhile.
+//! 2. **Faults stop.** Every key is sent again and must settle, and so is each provider's event that
+//!    never got a 200. One sweep must write every reminder that is due.
+//! 3. **A month passes.** Sweeps must expire every hold, and every grant that has an expiry.
+//!    Subscriptions' periods that had no dispute get one, an operator clears what is still parked,
+//!    and one account is wound up. Within eight more days every delivery must succeed or be shown
+//!    as failed, and the audit must be clean.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -97,7 +106,8 @@ async fn open_accounts(fleet: &Fleet) -> Result<Request, Violation> {
     Ok(deposits.swap_remove(0))
 }
 
-/// Removes its allowances, refunds all its spending and ends its grants. Its holds have expired already.
+/// Removes its allowances, refunds all its spending in a random order, and ends its grants. Its holds
+/// have expired already.
 async fn wind_up(fleet: &Fleet, account: AccountId) -> Result<(), Violation> {
     for name in ALLOWANCE_NAMES {
         let removal =

@@ -83,6 +83,7 @@ pub(crate) fn run_storm(seed: u64, removed: Option<Guard>) -> Run {
     })
 }
 
+/// Three to five simulated instances on one DynamoDB, under the seed's weather.
 pub(super) async fn set_up(seed: u64, removed: Option<Guard>) -> (Fleet, Arc<Dynamo>) {
     let mut rng = Rng::with_seed(seed);
     let (mut weather, instances) = (Weather::draw(&mut rng), rng.usize(3..=5));

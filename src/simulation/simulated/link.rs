@@ -32,7 +32,7 @@ struct State {
     spell: Option<Spell>,
 }
 
-/// A fault that lasts, so that a request runs out of time and has to give up.
+/// A fault that lasts for 3 to 5 s, so that a request uses up its budget and has to give up.
 struct Spell {
     fault: Fault,
     /// Every operation, when absent.

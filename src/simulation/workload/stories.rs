@@ -1,4 +1,8 @@
 //! The whole story of a payment at a provider, which is made up at once and told in any order.
+//!
+//! It is a Stripe payment, a period of a Stripe subscription on either API version, or a Paddle
+//! transaction before tax. Its refund may fail or be only tax. Its dispute may be won, be appealed,
+//! come back in parts or follow a warning.
 
 use crate::simulation::history::{
     Fact, History, LATE, News, ORDINARY, Payment, Return, Sale, WITH_GRANTS,

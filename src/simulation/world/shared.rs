@@ -53,6 +53,7 @@ impl World {
         self.log(Logged::Note(if stormy { "faults begin" } else { "faults end" }.to_owned()));
     }
 
+    /// Whether faults are on.
     pub(crate) fn is_stormy(&self) -> bool {
         self.stormy.load(Ordering::Relaxed)
     }

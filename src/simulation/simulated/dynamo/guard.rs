@@ -1,4 +1,6 @@
 //! Taking one safeguard out of the calls that reach the engine, to show that the checker notices.
+//!
+//! Each guard's comment ends with what the checker finds without it. `simulation::tests` demands that.
 
 use serde_json::Value;
 
@@ -10,24 +12,39 @@ use crate::testing::COMMIT;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Guard {
     /// A record is put only if it is absent.
+    /// `Once`: a key pays again.
     RecordIsAbsent,
-    /// A `PATCH` without a key gets one, which stops the server's own retry from applying it again.
+    /// A `PATCH` without a key gets one from the server.
+    /// `Once`: the server's own retry applies it again.
     KeyOfUnkeyedAmendment,
+    /// Only its owner releases a claim.
+    /// `Fenced`: a replaced owner frees its successor's. No money moves twice, since the record's
+    /// condition still holds.
     OwnerInRelease,
     /// The shortcut takes only from an account that is plain, and has the funds.
+    /// `Balanced`: a payment passes over a rule.
     PlainFunds,
     /// A commit stands only if its accounts are as they were read.
+    /// `Balanced`: a record is planned on a stale balance. `AccountedFor`: it takes from stale grants.
+    /// `Announced`: a crossing is missed or misstated.
     AccountVersion,
     /// A refund, capture or release decided on its parent as that is now.
+    /// `Balanced`: two refunds, or a capture and a release, both win.
     ParentVersion,
     /// A refund of a transfer decided on that transfer and its legs as they are now.
+    /// `Balanced`: a refund takes what another has taken already.
     LegVersions,
     /// A spender's record stands only if its account and its counters are as they were read.
+    /// `WithinLimits`: a spender passes its limit.
     CounterVersions,
+    /// A transaction lands whole or not at all.
+    /// `Balanced`: a record is stored that its account refused.
     Atomicity,
     /// An event is in its cause's transaction, and not in one that follows.
+    /// `Announced`: a record is stored without its event.
     EventInCommit,
     /// A sender changes an event's deliveries only as it has read them.
+    /// `Fenced`: a sender undoes what another has noted.
     DispatchVersion,
 }
 
