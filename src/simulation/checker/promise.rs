@@ -1,7 +1,7 @@
 //! The promises, and what it is to break one. Each operation of a batch counts as a request.
 //!
 //! Eleven are those of `docs/guarantees.md`, where `Fenced` is "No trust in clocks" and `NotCash` is
-//! "Credit is not cash". `Renewed` is from `docs/allowances.md`, and `InOrder` from `docs/batches.md`.
+//! "Credit is not cash". `Renewed` is from `docs/credit.md`, and `InOrder` from `docs/batches.md`.
 
 /// More than any two clocks are apart, in microseconds.
 pub(super) const CLOCKS_DIFFER: i64 = 10 * 60 * 1_000_000;

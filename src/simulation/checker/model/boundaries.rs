@@ -1,5 +1,5 @@
 //! How a purse's allowances are set, and pass from one period to the next: the rules of
-//! `docs/allowances.md`, written a second time. It goes through the periods one by one.
+//! `docs/credit.md`, written a second time. It goes through the periods one by one.
 
 use std::borrow::Cow;
 

@@ -1,4 +1,4 @@
-//! An account's grants, by the rules of `docs/grants.md`, written a second time.
+//! An account's grants, by the rules of `docs/credit.md`, written a second time.
 
 use crate::simulation::history::{GrantChange, GrantRules, Record};
 

@@ -1,4 +1,4 @@
-//! When an allowance's periods end: that part of `docs/allowances.md`, written a second time. It counts
+//! When an allowance's periods end: that part of `docs/credit.md`, written a second time. It counts
 //! boundaries one by one, where the product estimates.
 
 use jiff::tz::TimeZone;

@@ -1,4 +1,4 @@
-//! Where each unit of an account's money goes: the rules of `docs/cash.md`, written a second
+//! Where each unit of an account's money goes: the rules of `docs/credit.md`, written a second
 //! time. It forgets nothing, and so needs none of the product's ways of keeping an account small.
 
 use std::collections::BTreeMap;

@@ -1,4 +1,4 @@
-//! What a split or a transfer's refund should do: the rules of `docs/splits.md`, written a second
+//! What a split or a transfer's refund should do: the rules of `docs/transfers.md`, written a second
 //! time.
 
 use std::collections::BTreeMap;
