@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Recorded, fixture, format_1, format_2, tap_holding};
+use super::{Recorded, fixture, format_1, format_2, format_3, tap_holding};
 use crate::testing::Tap;
 use crate::tests::copy::End;
 
@@ -36,6 +36,11 @@ async fn a_copy_of_format_1_has_the_same_items_and_carries_on() {
 #[tokio::test(start_paused = true)]
 async fn a_copy_of_format_2_has_the_same_items_and_carries_on() {
     format_2::carries_on(copied_between_dynamodb_tables(&fixture(2, "")).await).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_copy_of_format_3_has_the_same_items_and_carries_on() {
+    format_3::carries_on(copied_between_dynamodb_tables(&fixture(3, "")).await).await;
 }
 
 #[cfg(feature = "postgres")]

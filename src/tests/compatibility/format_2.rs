@@ -8,25 +8,30 @@ use crate::testing::{TestApp, usd};
 use crate::tests::webhooks::payloads::{paddle, stripe};
 use crate::tests::webhooks::support::Hook;
 
+pub(super) fn kinds() -> String {
+    format!("{} amendment expiration transfer_refund_in transfer_refund_out", format_1::KINDS)
+}
+
 pub(super) async fn carries_on(ledger: Recorded) {
-    let (app, kinds) = (
-        &ledger.app,
-        format!("{} amendment expiration transfer_refund_in transfer_refund_out", format_1::KINDS),
-    );
-    ledger.opens_whole(&kinds, format_1::STATUSES).await;
+    ledger.opens_whole(&kinds(), format_1::STATUSES).await;
+    serves_for_forty_days(&ledger).await;
+}
+
+pub(super) async fn serves_for_forty_days(ledger: &Recorded) {
+    let app = &ledger.app;
     takes_more_amendments(app).await;
-    spends_its_grants(&ledger).await;
-    refunds_the_rest_of_its_split(&ledger).await;
+    spends_its_grants(ledger).await;
+    refunds_the_rest_of_its_split(ledger).await;
     keeps_its_threshold_and_events(app).await;
     ends_its_disputes(app).await;
     app.pay("wide", "auth0|a+b", 90).await.expect(201);
 
-    format_1::serves_for_forty_days(&ledger).await;
+    format_1::serves_for_forty_days(ledger).await;
 
     // Those sweeps found the one grant that has expired meanwhile.
     assert_eq!(grants(app).await, [[20, 0], [300, 0]]);
     assert_eq!(app.balance("dana").await, 1_320);
-    assert_eq!(record(&ledger, "welcome").await["amount_expired"], 400);
+    assert_eq!(record(ledger, "welcome").await["amount_expired"], 400);
     assert_eq!(app.balance("gil").await, 900 + 1_000, "the parked invoice has found its payment");
     let parked = Hook::on(app, "standard", json!({})).parked().await;
     let with_a_grant = parked.iter().filter(|row| row.event.contains(r#""grant":{"#));
@@ -51,7 +56,7 @@ async fn keeps_its_threshold_and_events(app: &TestApp) {
     app.post("/api/deposits", "recovers-again", usd("fay", 6)).await.expect(201);
 
     let listed = app.list("/api/events?account=fay").await;
-    // A fresh recording has this too.
+    // A later format has this too.
     let told = listed.iter().filter(|it| it["type"] != "top_up.due").map(|it| {
         let statuses = [0, 1].map(|n| &it["deliveries"][n]["status"]);
         json!([it["type"], it["data"]["sequence"], statuses])

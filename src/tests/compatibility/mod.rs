@@ -6,6 +6,7 @@
 mod copies;
 mod format_1;
 mod format_2;
+mod format_3;
 mod golden;
 mod recording;
 #[cfg(feature = "postgres")]
@@ -30,6 +31,7 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 enum Exchange {
     Call { path: String, key: String, body: Value, status: u16, reply: Value },
     Amendment { account: String, body: Value },
+    Setting { path: String, body: Value },
     Delivery { provider: String, event: Value, again: String },
 }
 
@@ -107,9 +109,14 @@ async fn a_dynamodb_ledger_in_format_2_carries_on() {
     format_2::carries_on(on_dynamodb(&fixture(2, "")).await).await;
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_dynamodb_ledger_in_format_3_carries_on() {
+    format_3::carries_on(on_dynamodb(&fixture(3, "")).await).await;
+}
+
 #[cfg(feature = "postgres")]
 mod on_postgres {
-    use super::{fixture, format_1, format_2, on_postgres};
+    use super::{fixture, format_1, format_2, format_3, on_postgres};
 
     #[tokio::test]
     #[ignore = "needs PostgreSQL: .ci/run postgres"]
@@ -121,6 +128,12 @@ mod on_postgres {
     #[ignore = "needs PostgreSQL: .ci/run postgres"]
     async fn a_ledger_in_format_2_carries_on() {
         format_2::carries_on(on_postgres(&fixture(2, "")).await).await;
+    }
+
+    #[tokio::test]
+    #[ignore = "needs PostgreSQL: .ci/run postgres"]
+    async fn a_ledger_in_format_3_carries_on() {
+        format_3::carries_on(on_postgres(&fixture(3, "")).await).await;
     }
 }
 
@@ -166,6 +179,10 @@ impl Recorded {
                         app.amend(account, body.clone()).await.expect(200).is_replay(),
                         "{body}"
                     );
+                }
+                Exchange::Setting { path, body } => {
+                    let again = app.call("PUT", path, &[], body.to_string()).await;
+                    assert!(again.expect(200).is_replay(), "{path}");
                 }
                 Exchange::Delivery { provider, event, again } => {
                     Hook::on(app, provider, json!({})).expect(event, again).await;

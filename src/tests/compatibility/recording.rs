@@ -8,7 +8,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::story::Story;
-use super::{fixture, format_2, on_dynamodb, on_postgres};
+use super::{fixture, format_3, on_dynamodb, on_postgres};
 use crate::store::FORMAT;
 use crate::testing::TestApp;
 use crate::testing::postgres::Schema;
@@ -21,8 +21,8 @@ async fn a_fresh_recording_carries_on() {
     record_dynamodb(recording.path()).await;
     record_postgres(recording.path()).await;
 
-    format_2::carries_on(on_dynamodb(recording.path()).await).await;
-    format_2::carries_on(on_postgres(recording.path()).await).await;
+    format_3::carries_on(on_dynamodb(recording.path()).await).await;
+    format_3::carries_on(on_postgres(recording.path()).await).await;
 
     let kept = fixture(FORMAT, "");
     if std::env::var_os("PAYONCE_KEEP_RECORDING").is_some() && !kept.exists() {

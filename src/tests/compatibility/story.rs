@@ -36,6 +36,10 @@ impl Story {
         story.wider_input().await;
         story.splits().await;
         story.providers().await;
+        story.budgets().await;
+        story.cash().await;
+        story.debts().await;
+        story.plans().await;
         story.events().await;
         story.exchanges
     }
@@ -226,6 +230,92 @@ impl Story {
             self.deliver("paddle", event, "duplicate").await;
         }
         assert_eq!(self.app.balance("gil").await, 200);
+    }
+
+    /// Leaves an allowance with 80 unheld, limits of which one was reached, and a hold of 50 that was
+    /// extended and partly captured.
+    async fn budgets(&mut self) {
+        let ivy = json!({"id": "ivy", "currency": "USD", "time_zone": "Asia/Kolkata", "low_balance": 200});
+        self.app.open(ivy).await.expect(201);
+        let plan = json!({
+            "amount": 300, "every": "day", "starts_at": "2026-12-25T00:00:00+05:30", "rollover": 100,
+            "price": {"amount": 50, "currency": "USD"},
+        });
+        self.set("allowances/plan", plan).await;
+        self.set("limits/member:*", json!({"day": 200})).await;
+        self.set("limits/account", json!({"total": 5_000})).await;
+
+        let by = |spender: &str, amount| with(usd("ivy", amount), "/spenders", json!([spender]));
+        self.call("/api/payments", "counted", by("member:1", 150)).await;
+        self.call("/api/payments", "over-limit", by("member:1", 100)).await;
+        let hold = self.call("/api/holds", "stream", by("member:2", 40)).await;
+        self.call(&format!("/api/holds/{hold}/extend"), "more", json!({"amount": 30})).await;
+        let part = json!({"amount": 20, "final": false});
+        self.call(&format!("/api/holds/{hold}/capture"), "so-far", part).await;
+    }
+
+    /// Leaves Ivy 750 of cash, of which 200 are in escrow.
+    async fn cash(&mut self) {
+        let price = json!({"amount": 1_200, "currency": "USD", "tax": 200});
+        let sold = with(with(usd("ivy", 1_000), "/price", price), "/reference", "order-7");
+        self.call("/api/deposits", "sold", sold).await;
+        let withdrawal = self.call("/api/withdrawals", "withdrawn", usd("ivy", 200)).await;
+        let refunds = format!("/api/withdrawals/{withdrawal}/refunds");
+        self.call(&refunds, "bounced", json!({"amount": 50})).await;
+
+        self.app.fund("joy", 0).await;
+        let escrow = with(usd("ivy", 300), "/cash_only", true);
+        let escrow = self.call("/api/holds", "escrow", escrow).await;
+        let shipped = json!({"legs": [{"to": "joy", "amount": 100}], "final": false});
+        self.call(&format!("/api/holds/{escrow}/capture"), "shipped", shipped).await;
+    }
+
+    /// Leaves overage with more repayments than an account keeps itself, and a cash debt.
+    async fn debts(&mut self) {
+        self.app.fund("lou", 0).await;
+        self.call("/api/payments", "overage", with(usd("lou", 60), "/overdraw", true)).await;
+        for n in 0..3 {
+            let grant = with(usd("lou", 10), "/grant", json!({}));
+            self.call("/api/deposits", &format!("repaid-by-grant-{n}"), grant).await;
+            self.call("/api/deposits", &format!("repaid-by-cash-{n}"), usd("lou", 10)).await;
+        }
+
+        self.app.fund("max", 0).await;
+        let debt =
+            json!({"from": "max", "to": "joy", "amount": 40, "currency": "USD", "overdraw": true});
+        self.call("/api/transfers", "cash-debt", debt).await;
+    }
+
+    /// Leaves a yearly plan of which a quarter is refunded, and a used pack that was charged back.
+    async fn plans(&mut self) {
+        self.app.fund("kim", 0).await;
+        let [start, end] = [1_798_189_200, 1_829_725_200];
+        let year = json!({
+            "id": "in_6", "status": "paid", "currency": "usd", "payment_intent": "pi_6",
+            "amount_paid": 12_000, "total": 12_000, "total_excluding_tax": 10_000,
+            "subscription": "sub_6", "subscription_details": {"metadata": {"account": "kim"}},
+            "lines": {"data": [{"type": "subscription", "price": {"id": "pro"}, "amount": 10_000,
+                "quantity": 1, "period": {"start": start, "end": end}}]},
+        });
+        let prices = json!({"pro": {"credits": 100, "per": "month"}});
+        let plans = json!({"subscriptions": true, "prices": prices, "subscription_grant": {}});
+        self.deliver_under(plans, "stripe", stripe::event("invoice.paid", year), "duplicate").await;
+        self.deliver("stripe", stripe::refund("re_6", "pi_6", 3_000, "pending"), "duplicate").await;
+
+        self.app.fund("ned", 0).await;
+        let pack = stripe::payment("pi_7", Some("ned"), 500);
+        self.deliver_under(json!({"grant": {"label": "pack"}}), "stripe", pack, "duplicate").await;
+        self.call("/api/payments", "used-pack", usd("ned", 400)).await;
+        self.deliver("stripe", stripe::dispute("dp_7", "pi_7", 500, "withdrawn"), "duplicate")
+            .await;
+    }
+
+    /// Sets something of Ivy's account, under its path as the key.
+    async fn set(&mut self, setting: &str, body: Value) {
+        let (path, body) =
+            (format!("/api/accounts/ivy/{setting}"), with(body, "/idempotency_key", setting));
+        self.app.call("PUT", &path, &[], body.to_string()).await.expect(200);
+        self.exchanges.push(Exchange::Setting { path, body });
     }
 
     /// Returns the record's id, unless it was declined.
