@@ -135,7 +135,7 @@ STORIES = [
 STORIES_OF_FORMAT_2 = [
     Story([paid(None), DISMISS], [(checked_out(), 0)], 1),
     Story([paid(None), DISMISS], [(LINK, 0), (INVOICE, 0)], 1),
-    Story([ONE_OFF_INVOICE, ("deposits", 1000)], [(ONE_OFF_INVOICE, 1000)], 1),
+    Story([ONE_OFF_INVOICE, ("deposits", 1000)], [(ONE_OFF_INVOICE, 1000)], 2),
     Story([INVOICE, ["retry"]], [(LINK, 1000), (paid(), 1000)]),
     Story([THIN_SESSION, RETRY_IN_FULL], [(checked_out(), 1000)], 1),
     Story([refund("a", 300), DISMISS, paid()], [(refund("b", 100), 900), (refunded(400), 900)], 1),

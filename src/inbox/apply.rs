@@ -108,6 +108,7 @@ impl Inbox<'_> {
             }
             if let Some(account) = rows.account(id).cloned() {
                 self.vet(case, &account, since).await?;
+                self.vet_deposit(case, &new.change, since).await?;
                 premise = Some(if replaces_a_deposit {
                     Premise::NoRecord(account)
                 } else {

@@ -1,5 +1,7 @@
 //! A fact as a row of the parked table, and the ids that follow from that.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -9,6 +11,8 @@ use crate::ledger::{Key, KeySpace, Kind, ParkedId, is_default};
 use crate::providers::{Effect, Fact, Says, Statement, Way};
 use crate::store::{FORMAT, Parked, StoreError};
 
+/// What a parked event waits for, such as a refund's payment, normally arrives within seconds.
+pub(super) const STUCK_AFTER: Duration = Duration::from_secs(15 * 60);
 /// The sweep reads a body again under today's settings, if it is whole. DynamoDB bills by its size.
 const MAX_BODY_BYTES: usize = 64 * 1024;
 

@@ -15,6 +15,7 @@ pub(crate) mod audit;
 mod case;
 mod earlier;
 mod finding;
+mod history;
 mod instruction;
 mod kept;
 pub(crate) mod listing;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::case::{Case, Will};
-use super::kept::Kept;
+use super::kept::{Kept, STUCK_AFTER};
 use super::obstacle::{Cause, Obstacle, Stop};
 use super::{Inbox, Unsettled, finding};
 use crate::idempotency::Budget;
@@ -14,8 +14,6 @@ use crate::service::Service;
 use crate::settings::Settings;
 use crate::store::{FORMAT, Parked, StoreError};
 
-/// What a parked event waits for, such as a refund's payment, normally arrives within seconds.
-const STUCK_AFTER: Duration = Duration::from_secs(15 * 60);
 /// There may be thousands of foreign returns, which must not hold up the events that matter.
 const FOREIGN_SLEEPS_AFTER: Duration = Duration::from_secs(60 * 60);
 /// The longest that any provider offers to send a payment again.

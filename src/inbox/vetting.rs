@@ -1,12 +1,15 @@
 //! Doubts that come from the account, and not from the event: its balance may hold the money already.
 
 use super::case::Case;
+use super::history::search;
+use super::kept::STUCK_AFTER;
 use super::obstacle::Stop;
 use super::{Inbox, earlier};
 use crate::clock::Timestamp;
-use crate::ledger::operations::Opening;
-use crate::ledger::{Account, RecordId};
+use crate::ledger::operations::{Change, Opening};
+use crate::ledger::{Account, Entry, Kind, RecordId};
 use crate::providers::Effect;
+use crate::store::{Direction, History};
 
 impl Inbox<'_> {
     /// `since` is when the event, or another about the same money, was first parked.
@@ -34,6 +37,41 @@ impl Inbox<'_> {
             account.details.last_adjustment.filter(|it| since.is_some_and(|since| it.at >= since));
         case.doubt(adjustment.map(|it| earlier::adjusted(account, RecordId::from(it))))?;
         case.doubt(earlier::doubt_of(self.service, case.fact, account, since).await?)
+    }
+
+    /// Stops a deposit that has waited for so long that someone may have made it through the API. A
+    /// shorter wait is usual, and so is a deposit meanwhile, such as a new account's bonus.
+    pub(super) async fn vet_deposit(
+        &self,
+        case: &Case<'_>,
+        change: &Change,
+        since: Option<Timestamp>,
+    ) -> Result<(), Stop> {
+        let (Change::Deposit { movement: due, .. } | Change::Period { movement: due, .. }) = change
+        else {
+            return Ok(());
+        };
+        let is_stuck = since.is_some_and(|it| self.service.clock().now().since(it) >= STUCK_AFTER);
+        if !is_stuck || case.correction().is_some() {
+            return Ok(());
+        }
+        let is_the_same = |entry: &Entry| {
+            let is_that_much =
+                entry.movement.as_ref().is_some_and(|it| it.balance_change == due.amount);
+            let is_by_a_client = entry.key.as_ref().is_some_and(|key| key.space.is_of_api());
+            (entry.kind == Kind::Deposit && is_that_much && is_by_a_client)
+                .then(|| format!("has had the same sum since it was parked, as {}", entry.id))
+        };
+        let whole = History::whole(due.account.clone(), Direction::OldestFirst);
+        let too_long =
+            "has too many records to tell whether it has had this sum since it was parked";
+        let found = search(self.service, History { from: since, ..whole }, is_the_same, too_long);
+        case.doubt(found.await?.map(|found| {
+            format!(
+                "`{}` {found}; dismiss it if it was credited, and otherwise retry it",
+                due.account
+            )
+        }))
     }
 
     /// Whole seconds are compared, since some providers give no more.

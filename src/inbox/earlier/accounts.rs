@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::clock::Timestamp;
+use crate::inbox::history::search;
 use crate::ledger::{Account, Entry, Kind, Minor, RecordId};
 use crate::providers::{Credit, Effect, Fact};
 use crate::service::Service;
@@ -10,8 +11,6 @@ use crate::store::{Direction, History, StoreError};
 
 /// Longer than the gap between two clocks, or between a session and its first invoice.
 const HOUR: Duration = Duration::from_secs(60 * 60);
-/// A try has no time to search more of an account's history.
-const MOST_PAGES: usize = 10;
 const TOO_LONG: &str = "it is from before an upgrade, and its account has too many records to tell \
     whether it was credited by hand";
 
@@ -123,20 +122,4 @@ pub(super) async fn unclear_return_after(
         |entry: &Entry| (was_unclear(entry) && entry.kind != Kind::Deposit).then_some(entry.id);
     // If the history is too long to tell, the deposit stands for the doubt.
     search(service, history, is_it, deposit.id).await
-}
-
-async fn search<T>(
-    service: &Service,
-    history: History,
-    find: impl Fn(&Entry) -> Option<T>,
-    if_too_long: impl Into<T>,
-) -> Result<Option<T>, StoreError> {
-    let mut pages = service.history(history);
-    for _ in 0..MOST_PAGES {
-        let found = pages.next().await?.iter().flatten().find_map(|record| find(&record.entry));
-        if found.is_some() || pages.has_ended() {
-            return Ok(found);
-        }
-    }
-    Ok(Some(if_too_long.into()))
 }

@@ -1,5 +1,7 @@
 //! Ways in which an operator, the sweep and a provider could each post the same money.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::payloads::stripe::{
@@ -50,6 +52,24 @@ async fn only_an_operator_posts_to_an_account_that_was_adjusted_since_the_event_
 
     hook.retry(&row, None, None).await.unwrap();
     assert_eq!(hook.balance().await, 2_100);
+}
+
+async fn a_stuck_payment_whose_sum_was_deposited_by_hand_is_not_credited_again(app: TestApp) {
+    let hook = Hook::on(&app, "stripe", json!({}));
+    let [by_hand, other] =
+        [("pi_1", 1_000), ("pi_2", 300)].map(|(id, sum)| payment(id, ALICE, sum));
+    let row = hook.expect_parked(&by_hand, "no account").await;
+    hook.expect(&other, "parked").await;
+    app.clock.advance(Duration::from_secs(60 * 60));
+    app.fund("alice", 0).await;
+    let deposit = app.settle("/api/deposits", "by-hand", usd("alice", 1_000)).await.expect(201);
+
+    assert_eq!((hook.sweep().await.events_cleared, hook.balance().await), (1, 1_300));
+    hook.expect_parked(&by_hand, deposit.id()).await;
+
+    // Only a person can say that the deposit was for something else.
+    hook.retry(&row, None, None).await.unwrap();
+    assert_eq!(hook.balance().await, 2_300);
 }
 
 async fn an_adjustment_from_before_an_event_parked_holds_nothing_up(app: TestApp) {
@@ -170,6 +190,7 @@ async fn an_event_of_unknown_direction_puts_the_rest_of_its_payment_in_doubt(app
 
 on_every_store!(
     only_an_operator_posts_to_an_account_that_was_adjusted_since_the_event_parked,
+    a_stuck_payment_whose_sum_was_deposited_by_hand_is_not_credited_again,
     an_adjustment_from_before_an_event_parked_holds_nothing_up,
     a_redelivered_instruction_waits_for_an_operator_after_an_adjustment,
     an_invoice_or_a_session_is_posted_only_under_its_payment,
