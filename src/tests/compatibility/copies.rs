@@ -13,8 +13,12 @@ fn items_in(tap: &Tap) -> Vec<Value> {
     let mut items =
         ["accounts", "payments", "parked", "events"].map(|table| tap.items(table)).concat();
     let beside = "format revision unheld available grants_shape plain_funds provider_id";
-    for item in &mut items {
-        item.as_object_mut().unwrap().retain(|name, _| !beside.split(' ').any(|it| it == name));
+    for item in items.iter_mut().map(|item| item.as_object_mut().unwrap()) {
+        item.retain(|name, _| !beside.split(' ').any(|it| it == name));
+        // Each store gives an account a version of its own.
+        if item.contains_key("balance") {
+            item.remove("version");
+        }
     }
     items.sort_by_key(|item| item["id"].to_string());
     items
