@@ -16,6 +16,7 @@ mod deployment;
 mod events;
 mod faults;
 mod finding;
+mod fuzz;
 mod grants;
 mod groups;
 mod holds;
