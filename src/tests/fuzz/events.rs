@@ -47,6 +47,7 @@ fn stories(provider: &str) -> Vec<Vec<Value>> {
         "stripe" => {
             let metadata = json!({"account": alice, "credits": "70"});
             let invoice = with(stripe::invoice("in_#", metadata.clone(), 3100, MONTH[1]), "/data/object/parent/subscription_details/subscription", "sub_#");
+            let invoice = with(invoice, "/data/object/lines/data/0/period/start", MONTH[0]);
             let line = |amount: i64, quantity: i64| json!({"amount": amount, "quantity": quantity, "proration": true, "price": {"id": "price_plan"}, "period": {"start": MONTH[0] + 600, "end": MONTH[1]}, "taxes": [{"amount": amount / 10, "inclusive": true}], "discount_amounts": [{"amount": 0}]});
             let upgrade = with(stripe::in_older_shape(invoice.clone(), "pi_b#"), "/data/object/lines/data", json!([line(-3000, 1), line(6100, 2)]));
             let upgrade = with(with(upgrade, "/data/object/id", "in_b#"), "/data/object/subscription", "sub_#");
@@ -56,7 +57,7 @@ fn stories(provider: &str) -> Vec<Vec<Value>> {
             let (link, refund) = (stripe::invoice_payment("in_#", "pi_#", 3100), stripe::refund("re_#", "pi_#", 500, "succeeded"));
             vec![
                 vec![with(session, "/data/object/total_details", json!({"amount_tax": 100})), refund.clone(), stripe::refunded("pi_#", 700)],
-                vec![stripe::payment("pi_#", alice, 3100), stripe::appealed("dp_#", "pi_#", &[-900, 900, -900]), stripe::partly_reinstated("dp_#", "pi_#", 900, &[300])],
+                vec![stripe::payment("pi_#", alice, 3100), stripe::appealed("dp_#", "pi_#", &[-900, 900, -900]), stripe::partly_reinstated("dp_b#", "pi_#", 900, &[300])],
                 vec![link.clone(), invoice.clone(), upgrade, refund],
                 vec![stripe::subscribed("cs_#", "in_#", metadata, 3100), link, invoice, stripe::event("credit_note.created", note), stripe::thin("evt_#", "refund.created", "re_#")],
             ]
@@ -88,7 +89,7 @@ fn stories(provider: &str) -> Vec<Vec<Value>> {
             vec![vec![paid, back("chargeback"), back("chargeback_reverse")], vec![with(bill, "/data/details/line_items", json!([line(1, Value::Null)])), upgrade, back("refund")]]
         }
         "standard" => vec![vec![with(instruction("deposit", "d#", "alice#", 900), "/data/grant", json!({"expires_in": 60})), instruction("payment", "p#", "alice#", 500)]],
-        _ => Vec::new(),
+        _ => vec![[("wallet.topped_up", 900), ("invoice.due", 500)].map(|(kind, total)| json!({"event_type": kind, "timestamp": MONTH[0], "data": {"id": "#", "customer": alice, "total": total}})).into()],
     };
     let sample = String::from_utf8(sample(provider)).unwrap().replace("demo", "alice#");
     stories.push(vec![sample.replace("ample", "#").replace("AMPLE", "#").replace("2002", "\"#\"").parse().unwrap()]);
