@@ -110,7 +110,12 @@ fn read_scheme(mut auth: Fields<'_>) -> Result<Box<dyn Scheme>, Invalid> {
                 hash: auth.optional("hash")?.unwrap_or(Hash::Sha256),
                 encoding: auth.optional("encoding")?.unwrap_or(Hmac::HEX.encoding),
             };
-            let prefix = auth.or_default("prefix")?;
+            let prefix: String = auth.or_default("prefix")?;
+            // No header would start with anything else, so every delivery would be refused.
+            if prefix.starts_with(' ') || !prefix.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+                let cause = "must be printable ASCII, with no space at its start";
+                return Err(Invalid::new(cause).within("prefix"));
+            }
             Box::new(BodyHmac { prefix, ..BodyHmac::new(header.as_str(), hmac) })
         }
     };

@@ -41,13 +41,10 @@ fn no_error_shows_a_secret_and_accepted_settings_can_be_used() {
             for destination in settings.destinations.values() {
                 assert!(!destination.url.origin.contains('@') && !destination.events.is_empty());
             }
-            for source in settings.sources.values() {
-                let now = Timestamp::EPOCH;
-                if let Some(Draft { headers, body, .. }) =
-                    &signed(source, sample(source.provider_name), now)
-                {
-                    assert_eq!(source.open(&Delivery { headers, body, now }).err(), None);
-                }
+            for source in settings.sources.values().filter(|it| it.secret_count() > 0) {
+                let (body, now) = (sample(source.provider_name), Timestamp::EPOCH);
+                let Draft { headers, body, .. } = &signed(source, body, now).unwrap();
+                assert_eq!(source.open(&Delivery { headers, body, now }).err(), None);
             }
             true
         });
