@@ -113,7 +113,9 @@ impl App {
             StoreChoice::DynamoDb => Arc::new(make_ready(self.dynamodb().await, readiness).await?),
             #[cfg(feature = "embedded")]
             StoreChoice::Embedded(directory) => {
-                if !Engine::exists_in(directory)? && readiness != Readiness::Create {
+                let creates = readiness == Readiness::Create;
+                let _turn = creates.then(|| Engine::turn_to_create(directory)).transpose()?;
+                if !Engine::exists_in(directory)? && !creates {
                     return Err(self.no_store());
                 }
                 let engine = Arc::new(match readiness {
@@ -161,10 +163,14 @@ impl App {
     /// Whether the store is one for development, or is new. It upgrades nothing.
     #[cfg(feature = "cli")]
     pub(crate) async fn may_be_for_development(&self) -> Result<bool, StoreError> {
+        let _turn;
         let store = match &self.store {
             StoreChoice::DynamoDb => self.dynamodb().await,
-            StoreChoice::Embedded(directory) if !Engine::exists_in(directory)? => return Ok(true),
             StoreChoice::Embedded(directory) => {
+                _turn = Engine::turn_to_create(directory)?;
+                if !Engine::exists_in(directory)? {
+                    return Ok(true);
+                }
                 store_over(Arc::new(Engine::for_reading(directory)?), &self.prefix)
             }
             // With the current schema, opening it changes nothing, and its state is judged then.

@@ -44,6 +44,19 @@ fn init_makes_a_development_store_live_and_says_so() {
 }
 
 #[test]
+fn inits_that_start_at_once_all_succeed() {
+    for _ in 0..3 {
+        let sandbox = Sandbox::new();
+        std::thread::scope(|scope| {
+            for _ in 0..3 {
+                scope.spawn(|| sandbox.run(&["init"]).expect(0));
+            }
+        });
+        sandbox.run(&["audit"]).expect(0);
+    }
+}
+
+#[test]
 fn a_server_with_settings_makes_no_ledger_and_names_a_damaged_one() {
     let sandbox = Sandbox::with_settings();
     assert!(refusal(&sandbox, &[]).contains("payonce init"));

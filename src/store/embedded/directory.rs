@@ -21,6 +21,7 @@ const LOG_NAME: &str = "ledger.sqlite-wal";
 const INDEX_NAME: &str = "ledger.sqlite-shm";
 /// It is empty. Locking the database's own file would disturb SQLite's locks.
 const LOCK_NAME: &str = "ledger.lock";
+const TURN_NAME: &str = "ledger.turn";
 
 #[derive(Clone, Debug)]
 pub(super) struct Directory(pub(super) PathBuf);
@@ -93,16 +94,26 @@ impl Directory {
         self.lock(File::try_lock, "another payonce is writing to it; stop that one first")
     }
 
-    /// Creates the directory if it is missing.
+    /// Waits while another process has this turn. It lasts until the file is dropped.
+    pub(super) fn turn_to_create(&self) -> Result<File, StoreError> {
+        self.create_if_missing()?;
+        let file = self.open_beside(TURN_NAME)?;
+        file.lock().map(|()| file).map_err(|error| self.cannot_open(error))
+    }
+
+    fn create_if_missing(&self) -> Result<(), StoreError> {
+        let mut directory = fs::DirBuilder::new();
+        #[cfg(unix)]
+        directory.mode(0o700);
+        directory.recursive(true).create(&self.0).map_err(|error| self.cannot_open(error))
+    }
+
     fn lock(
         &self,
         try_lock: fn(&File) -> Result<(), TryLockError>,
         if_taken: &str,
     ) -> Result<Tenancy, StoreError> {
-        let mut directory = fs::DirBuilder::new();
-        #[cfg(unix)]
-        directory.mode(0o700);
-        directory.recursive(true).create(&self.0).map_err(|error| self.cannot_open(error))?;
+        self.create_if_missing()?;
         let file = self.open_beside(LOCK_NAME)?;
         match try_lock(&file) {
             Ok(()) => self.keep_private().map(|()| Tenancy::Lock(file)),

@@ -54,6 +54,11 @@ impl Engine {
         engine.map_err(|error| StoreError::Fatal(format!("cannot start the engine: {error}")))
     }
 
+    /// For whoever may create the store, so that none of them takes a half-made one for damaged.
+    pub(crate) fn turn_to_create(directory: &Path) -> Result<std::fs::File, StoreError> {
+        Directory(directory.into()).turn_to_create()
+    }
+
     /// Fails if there is a file that has lost its contents.
     pub(crate) fn exists_in(directory: &Path) -> Result<bool, StoreError> {
         let directory = Directory(directory.into());
