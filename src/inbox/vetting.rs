@@ -51,21 +51,23 @@ impl Inbox<'_> {
         else {
             return Ok(());
         };
-        let is_stuck = since.is_some_and(|it| self.service.clock().now().since(it) >= STUCK_AFTER);
-        if !is_stuck || case.correction().is_some() {
+        let has_waited = |since: &_| self.service.clock().now().since(*since) >= STUCK_AFTER;
+        let Some(since) = since.filter(has_waited).filter(|_| case.correction().is_none()) else {
             return Ok(());
-        }
-        let is_the_same = |entry: &Entry| {
-            let is_that_much =
-                entry.movement.as_ref().is_some_and(|it| it.balance_change == due.amount);
-            let is_by_a_client = entry.key.as_ref().is_some_and(|key| key.space.is_of_api());
-            (entry.kind == Kind::Deposit && is_that_much && is_by_a_client)
-                .then(|| format!("has had the same sum since it was parked, as {}", entry.id))
         };
+        // This may be only the first of an invoice's lines or months, so a larger sum counts too.
+        let may_cover_it = |entry: &Entry| {
+            let is_enough =
+                entry.movement.as_ref().is_some_and(|it| it.balance_change >= due.amount);
+            let is_by_a_client = entry.key.as_ref().is_some_and(|key| key.space.is_of_api());
+            (entry.kind == Kind::Deposit && is_enough && is_by_a_client)
+                .then(|| format!("may have had this money already, as {}", entry.id))
+        };
+        // The application may have heard of the payment a little before payonce did.
         let whole = History::whole(due.account.clone(), Direction::OldestFirst);
-        let too_long =
-            "has too many records to tell whether it has had this sum since it was parked";
-        let found = search(self.service, History { from: since, ..whole }, is_the_same, too_long);
+        let history = History { from: Some(since.minus(STUCK_AFTER)), ..whole };
+        let too_long = "has too many records to tell whether it has had this money already";
+        let found = search(self.service, history, may_cover_it, too_long);
         case.doubt(found.await?.map(|found| {
             format!(
                 "`{}` {found}; dismiss it if it was credited, and otherwise retry it",

@@ -56,20 +56,20 @@ async fn only_an_operator_posts_to_an_account_that_was_adjusted_since_the_event_
 
 async fn a_stuck_payment_whose_sum_was_deposited_by_hand_is_not_credited_again(app: TestApp) {
     let hook = Hook::on(&app, "stripe", json!({}));
-    let [by_hand, other] =
-        [("pi_1", 1_000), ("pi_2", 300)].map(|(id, sum)| payment(id, ALICE, sum));
+    let [by_hand, larger] =
+        [("pi_1", 1_000), ("pi_2", 3_000)].map(|(id, sum)| payment(id, ALICE, sum));
     let row = hook.expect_parked(&by_hand, "no account").await;
-    hook.expect(&other, "parked").await;
+    hook.expect(&larger, "parked").await;
     app.clock.advance(Duration::from_secs(60 * 60));
     app.fund("alice", 0).await;
     let deposit = app.settle("/api/deposits", "by-hand", usd("alice", 1_000)).await.expect(201);
 
-    assert_eq!((hook.sweep().await.events_cleared, hook.balance().await), (1, 1_300));
+    assert_eq!((hook.sweep().await.events_cleared, hook.balance().await), (1, 4_000));
     hook.expect_parked(&by_hand, deposit.id()).await;
 
     // Only a person can say that the deposit was for something else.
     hook.retry(&row, None, None).await.unwrap();
-    assert_eq!(hook.balance().await, 2_300);
+    assert_eq!(hook.balance().await, 5_000);
 }
 
 async fn an_adjustment_from_before_an_event_parked_holds_nothing_up(app: TestApp) {

@@ -205,7 +205,25 @@ async fn a_one_off_invoice_that_names_its_account_is_credited(app: TestApp) {
     hook.in_every_order(&story(by_metadata)[..2], 80, 0).await;
 }
 
+async fn an_invoice_that_the_application_has_deposited_is_not_credited_by_new_settings(
+    app: TestApp,
+) {
+    let unlisted = Hook::for_alice(&app, "stripe", json!({})).await;
+    let whole = crate::testing::usd("alice", 12 * 3100 + 500);
+    let deposit = app.settle("/api/deposits", "own", whole).await.expect(201);
+    let invoice = paid("1", &[line("small", 12_000, YEAR), one_off("pack", 500)]);
+    unlisted.expect(&invoice, "parked").await;
+    unlisted.wait_until("2026-12-26");
+
+    let settings = json!({"subscriptions": true, "prices": prices(), "subscription_grant": {}});
+    let hook = Hook::on(&app, "stripe", settings);
+
+    assert_eq!((hook.sweep().await.events_cleared, hook.balance().await), (0, 12 * 3100 + 500));
+    hook.expect_parked(&invoice, deposit.id()).await;
+}
+
 on_every_store!(
+    an_invoice_that_the_application_has_deposited_is_not_credited_by_new_settings,
     each_line_gives_what_its_price_says_on_both_api_generations,
     an_invoice_waits_for_its_price_and_the_next_sweep_credits_it,
     a_line_that_does_not_fit_its_price_is_parked,
