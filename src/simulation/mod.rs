@@ -24,7 +24,7 @@
 //! | `world` | one history's dice, weather and log, and the trait `Deployment` |
 //! | `simulated` | the deployment in simulated time: DynamoDB, links, instances and a receiver |
 //! | `workload` | what the clients ask for |
-//! | `actors` | clients, jobs, senders and operators, on any deployment |
+//! | `actors` | clients, scenes, jobs, senders and operators, on any deployment |
 //! | `runs` | the phases of a history, its verdict, and the tally of many |
 //! | `postgres` | the deployment of real servers on PostgreSQL, and its tests |
 //! | `tests`, `busy_account` | the tests in simulated time |
@@ -33,7 +33,8 @@
 //!
 //! - **An operation:** an `Ask` with its route and its form in a batch in `history/request.rs`, a draw
 //!   in `workload/requests.rs`, its rule in `checker/model/rules.rs`, its effect on cash and grants in
-//!   `checker/model/purse.rs`, and its outcomes in `runs/tally.rs`.
+//!   `checker/model/purse.rs`, and its outcomes in `runs/tally.rs`. One that chance seldom reaches
+//!   gets a step in `actors/scenes.rs`.
 //! - **A provider's fact:** a `News` with its event in `history/fact.rs`, its place in
 //!   `workload/stories.rs`, and its rule and type of outgoing event in `checker/facts`.
 //! - **A type of outgoing event:** its cause in `checker/events.rs`, any new field in

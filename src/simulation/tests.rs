@@ -2,21 +2,29 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::time::Instant;
 
-use super::checker::{Promise, check_cash, check_deliveries, check_facts, check_writes};
+use super::checker::{Promise, Violation, check_cash, check_deliveries, check_facts, check_writes};
 use super::history::{Deed, Fact, History, News, Post, Record, Request, Return, Sale, Write};
-use super::runs::{Run, Tally, run, run_storm, seeds};
+use super::runs::{Run, Tally, run, seeds, storm_without};
 use super::simulated::Guard;
 
-const FIXED_SEEDS: Range<u64> = 16..20;
-/// A change to the product shifts every history, so a few more may be needed to reach everything.
-const SPARE_SEEDS: Range<u64> = 20..60;
+const FIXED_SEEDS: usize = 4;
+/// A change to the product shifts every history, so a test goes on until it has what it needs.
+const MOST_SEEDS: usize = 40;
 /// A removed guard that so many histories miss is as good as unwatched.
 const SEEDS_TO_CATCH: Range<u64> = 0..60;
+/// Fewer may miss a rare outcome by chance.
+const SEEDS_THAT_REACH_EVERYTHING: u64 = 100;
 
-fn run_all(seeds: Range<u64>) -> Tally {
-    seeds::run_all(seeds, 1, run)
+const UNASKED: (Promise, &str) = (Promise::Balanced, "no request should have written this");
+
+/// The histories of the first seeds. Each is played once, for whichever test asks first.
+fn finished_runs() -> impl Iterator<Item = &'static Run> {
+    static RUNS: [OnceLock<Run>; MOST_SEEDS] = [const { OnceLock::new() }; MOST_SEEDS];
+    let runs = (0..).zip(&RUNS).map(|(seed, slot)| slot.get_or_init(|| run(seed)));
+    runs.inspect(|run| assert!(run.verdict.is_ok(), "\n{run}"))
 }
 
 #[track_caller]
@@ -27,10 +35,11 @@ fn assert_reached_everything(tally: &Tally) {
 
 #[test]
 fn the_fixed_seeds_keep_every_promise_and_reach_every_fault_exit_and_outcome() {
-    let mut tally = run_all(FIXED_SEEDS);
-    for seed in SPARE_SEEDS {
-        if !tally.missed().is_empty() {
-            tally = tally.plus(run_all(seed..seed + 1));
+    let mut tally = Tally::default();
+    for (played, run) in (1..).zip(finished_runs()) {
+        tally = tally.plus(run.tally.clone());
+        if played >= FIXED_SEEDS && tally.missed().is_empty() {
+            break;
         }
     }
     println!("{tally}");
@@ -47,14 +56,16 @@ fn chosen_seeds_keep_every_promise() {
         return assert_eq!(run.verdict, Ok(()));
     }
     let started = Instant::now();
-    let tally = run_all(chosen.clone());
+    let tally = seeds::run_all(chosen.clone(), 1, run);
     println!("seeds {chosen:?} kept every promise, in {:.0?}\n{tally}", started.elapsed());
-    assert_reached_everything(&tally);
+    if chosen.end - chosen.start >= SEEDS_THAT_REACH_EVERYTHING {
+        assert_reached_everything(&tally);
+    }
 }
 
 #[test]
 fn one_seed_gives_the_same_history_twice() {
-    let [first, second] = [run(1), run(1)].map(|run| run.to_string());
+    let [first, second] = [&run(0), finished_runs().next().unwrap()].map(Run::to_string);
     assert!(first.lines().count() > 100);
     assert_eq!(first.lines().zip(second.lines()).find(|(one, other)| one != other), None);
     assert_eq!(first.len(), second.len());
@@ -66,7 +77,7 @@ fn one_seed_gives_the_same_history_twice() {
 fn assert_caught(guard: Guard, promise: Promise, because: &str) {
     let mut others = Vec::new();
     for seed in SEEDS_TO_CATCH {
-        let Err(violation) = run_storm(seed, Some(guard)).verdict else { continue };
+        let Err(violation) = storm_without(guard, seed) else { continue };
         if violation.promise == promise && violation.detail.contains(because) {
             return println!("seed {seed}: {violation:?}\nother findings: {others:#?}");
         }
@@ -78,50 +89,6 @@ fn assert_caught(guard: Guard, promise: Promise, because: &str) {
 #[test]
 fn without_the_records_condition_a_key_pays_twice() {
     assert_caught(Guard::RecordIsAbsent, Promise::Once, "the key had a record");
-}
-
-/// No condition keeps a batch in order, so this changes what the clients are said to have sent.
-#[test]
-fn a_batch_that_takes_effect_backwards_is_caught() {
-    let caught = SEEDS_TO_CATCH.into_iter().find_map(|seed| {
-        let mut history = run_storm(seed, None).history;
-        let batches = history.exchanges.iter().filter_map(|exchange| exchange.batch.clone());
-        for batch in HashSet::<_>::from_iter(batches) {
-            history.exchanges[batch].reverse();
-        }
-        check_writes(&history).err()
-    });
-    assert_eq!(caught.map(|violation| violation.promise), Some(Promise::InOrder));
-}
-
-/// No condition keeps credit from becoming cash, so this changes what the refunds are said to have done.
-#[test]
-fn a_refund_that_turns_credit_into_cash_or_cash_into_credit_is_caught() {
-    type Spoil = fn(&mut Record);
-    let into_cash: Spoil = |refund| refund.details.grant_changes.clear();
-    let into_nothing: Spoil = |refund| {
-        let of_grants = refund.details.grant_changes.iter().map(|change| change.balance_change);
-        refund.movement.balance_change = of_grants.sum();
-    };
-    let mut uncaught =
-        vec![(into_cash, "more cash than came in"), (into_nothing, "not its net cash")];
-    for seed in SEEDS_TO_CATCH {
-        let mut history = run(seed).history;
-        let writes = history.writes.clone();
-        uncaught.retain(|(spoil, because)| {
-            history.writes.clone_from(&writes);
-            for write in &mut history.writes {
-                if let Write::Records(records) = write {
-                    records.iter_mut().filter(|it| it.kind == "refund").for_each(spoil);
-                }
-            }
-            !check_cash(&history).is_err_and(|violation| violation.detail.contains(because))
-        });
-        if uncaught.is_empty() {
-            return;
-        }
-    }
-    panic!("{} spoiled histories were never caught", uncaught.len());
 }
 
 /// No money moves twice. What the checker sees is a claim deleted by someone who does not hold it.
@@ -186,33 +153,93 @@ fn without_the_events_version_a_sender_undoes_what_another_has_noted() {
     assert_caught(Guard::DispatchVersion, Promise::Fenced, "undoes another sender's");
 }
 
-/// This changes what the senders are said to have noted.
-#[test]
-fn a_delivery_that_never_ends_or_is_given_up_at_once_is_caught() {
-    let mut history = run_storm(FIXED_SEEDS.start, None).history;
-    history.writes.retain(|write| !matches!(write, Write::Deleted { .. }));
-    for (status, because) in [("pending", "neither delivered nor failed"), ("failed", "too soon")] {
+/// No condition guards what the tests below are about. So they change what is said to have happened,
+/// in one finished history after another, until the check objects for the expected reason.
+#[track_caller]
+fn assert_objects(
+    check: fn(&History) -> Result<(), Violation>,
+    (promise, because): (Promise, &str),
+    spoil: impl Fn(&mut History),
+) {
+    let mut others = Vec::new();
+    for run in finished_runs() {
+        let mut history = run.history.clone();
+        spoil(&mut history);
+        match check(&history) {
+            Err(it) if it.promise == promise && it.detail.contains(because) => return,
+            verdict => others.extend(verdict.err()),
+        }
+    }
+    panic!("no history showed it as {promise:?}; other findings: {others:#?}");
+}
+
+fn in_each_record(change: impl Fn(&mut Record)) -> impl Fn(&mut History) {
+    move |history| {
         for write in &mut history.writes {
-            if let Write::Dispatched { deliveries, .. } = write {
-                deliveries.iter_mut().for_each(|delivery| delivery.status = status.to_owned());
+            if let Write::Records(records) = write {
+                records.iter_mut().for_each(&change);
             }
         }
-        let violation = check_deliveries(&history).unwrap_err();
-        assert!(violation.detail.contains(because), "{violation:?}");
     }
 }
 
-/// No condition guards a post, so this changes what the destinations are said to have seen.
+fn in_each_fact(change: fn(&mut Fact)) -> impl Fn(&mut History) {
+    move |history| {
+        for exchange in &mut history.exchanges {
+            if let Request::Deliver(fact) = &mut exchange.request {
+                change(fact);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_batch_that_takes_effect_backwards_is_caught() {
+    assert_objects(check_writes, (Promise::InOrder, "out of its turn"), |history| {
+        let batches = history.exchanges.iter().filter_map(|exchange| exchange.batch.clone());
+        for batch in HashSet::<_>::from_iter(batches) {
+            history.exchanges[batch].reverse();
+        }
+    });
+}
+
+#[test]
+fn a_refund_that_turns_credit_into_cash_or_cash_into_credit_is_caught() {
+    let assert_caught = |because, spoil: fn(&mut Record)| {
+        let of_refunds = in_each_record(|record| {
+            if record.kind == "refund" {
+                spoil(record);
+            }
+        });
+        assert_objects(check_cash, (Promise::NotCash, because), of_refunds);
+    };
+    assert_caught("more cash than came in", |refund| refund.details.grant_changes.clear());
+    assert_caught("not its net cash", |refund| {
+        let of_grants = refund.details.grant_changes.iter().map(|change| change.balance_change);
+        refund.movement.balance_change = of_grants.sum();
+    });
+}
+
+#[test]
+fn a_delivery_that_never_ends_or_is_given_up_at_once_is_caught() {
+    for (status, because) in [("pending", "neither delivered nor failed"), ("failed", "too soon")] {
+        assert_objects(check_deliveries, (Promise::Announced, because), |history| {
+            history.listings.clear();
+            history.writes.retain(|write| !matches!(write, Write::Deleted { .. }));
+            for write in &mut history.writes {
+                if let Write::Dispatched { deliveries, .. } = write {
+                    deliveries.iter_mut().for_each(|delivery| delivery.status = status.to_owned());
+                }
+            }
+        });
+    }
+}
+
 #[test]
 fn a_post_that_is_refused_untrue_early_or_wrongly_signed_is_caught() {
-    let mut history = run_storm(FIXED_SEEDS.start, None).history;
-    let posts = history.posts.clone();
-    let mut assert_caught = |spoil: fn(&mut Post), because: &str| {
-        history.posts.clone_from(&posts);
-        history.posts.iter_mut().for_each(spoil);
-        let violation = check_writes(&history).unwrap_err();
-        assert_eq!(violation.promise, Promise::Announced);
-        assert!(violation.detail.contains(because), "{violation:?}");
+    let assert_caught = |spoil: fn(&mut Post), because| {
+        let of_posts = |history: &mut History| history.posts.iter_mut().for_each(spoil);
+        assert_objects(check_writes, (Promise::Announced, because), of_posts);
     };
     assert_caught(|post| post.is_acknowledged = false, "it got no 2xx");
     assert_caught(|post| post.body = b"{}".into(), "it misstates");
@@ -221,74 +248,41 @@ fn a_post_that_is_refused_untrue_early_or_wrongly_signed_is_caught() {
     assert_caught(|post| post.body.push(b' '), "not signed");
 }
 
-/// No condition guards the reading of an event, so this changes what was said to be sent and asked.
 #[test]
-fn a_record_that_is_not_what_its_provider_or_operator_said_is_caught() {
-    fn in_each_fact(history: &mut History, change: fn(&mut Fact)) {
-        for exchange in &mut history.exchanges {
-            if let Request::Deliver(fact) = &mut exchange.request {
-                change(fact);
-            }
+fn a_record_that_is_not_what_its_provider_said_is_caught() {
+    let assert_caught =
+        |expected, spoil| assert_objects(check_facts, expected, in_each_fact(spoil));
+    assert_caught(UNASKED, |fact| {
+        if let Sale::Subscription { period_end, .. } = &mut fact.payment.sale {
+            *period_end += 1;
         }
-    }
-    type Spoil = fn(&mut History);
-    let mut uncaught: Vec<(&str, Spoil)> = vec![
-        ("a longer period", |history| {
-            in_each_fact(history, |fact| {
-                if let Sale::Subscription { period_end, .. } = &mut fact.payment.sale {
-                    *period_end += 1;
-                }
-            })
-        }),
-        ("more tax", |history| {
-            in_each_fact(history, |fact| {
-                if let Sale::Paddle { tax } = &mut fact.payment.sale {
-                    *tax += 1;
-                }
-            })
-        }),
-        ("a smaller part", |history| {
-            in_each_fact(history, |fact| {
-                if let News::Regained { part, .. } = &mut fact.news {
-                    *part /= 2;
-                }
-            })
-        }),
-        ("an appeal that was never made", |history| {
-            in_each_fact(history, |fact| {
-                if fact.news == News::Appealed {
-                    fact.news = News::Undone(Return::Dispute);
-                }
-            })
-        }),
-        ("paid before the import", |history| {
-            in_each_fact(history, |fact| fact.payment.paid_at = 0)
-        }),
-        ("only dismissals", |history| {
-            history.acts.iter_mut().for_each(|act| act.deed = Deed::Dismiss)
-        }),
-        ("no dismissals", |history| {
-            history.acts.iter_mut().for_each(|act| act.deed = Deed::AS_IT_IS)
-        }),
-    ];
-    for seed in SEEDS_TO_CATCH {
-        let Run { mut history, verdict, .. } = run(seed);
-        assert_eq!(verdict, Ok(()), "seed {seed}");
-        let requests = Vec::from_iter(history.exchanges.iter().map(|it| it.request.clone()));
-        let deeds = Vec::from_iter(history.acts.iter().map(|act| act.deed));
-        uncaught.retain(|(_, spoil)| {
-            history
-                .exchanges
-                .iter_mut()
-                .zip(&requests)
-                .for_each(|(it, was)| it.request = was.clone());
-            history.acts.iter_mut().zip(&deeds).for_each(|(act, was)| act.deed = *was);
-            spoil(&mut history);
-            check_facts(&history).is_ok()
-        });
-        if uncaught.is_empty() {
-            return;
+    });
+    assert_caught(UNASKED, |fact| {
+        if let Sale::Paddle { tax } = &mut fact.payment.sale {
+            *tax += 1;
         }
+    });
+    // Before the import. An operator's acts are about the same payments.
+    assert_objects(check_facts, UNASKED, |history| {
+        in_each_fact(|fact| fact.payment.paid_at = 0)(history);
+        history.acts.iter_mut().for_each(|act| act.fact.payment.paid_at = 0);
+    });
+    assert_caught((Promise::FollowsProvider, "no choice of"), |fact| {
+        if let News::Regained { part, .. } = &mut fact.news {
+            *part /= 2;
+        }
+    });
+    assert_caught((Promise::FollowsProvider, ""), |fact| {
+        if fact.news == News::Appealed {
+            fact.news = News::Undone(Return::Dispute);
+        }
+    });
+}
+
+#[test]
+fn a_record_that_is_not_what_its_operator_said_is_caught() {
+    for deed in [Deed::Dismiss, Deed::AS_IT_IS] {
+        let of_acts = |history: &mut History| history.acts.iter_mut().for_each(|it| it.deed = deed);
+        assert_objects(check_facts, UNASKED, of_acts);
     }
-    panic!("never caught: {:?}", Vec::from_iter(uncaught.iter().map(|(name, _)| name)));
 }

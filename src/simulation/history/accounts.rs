@@ -1,4 +1,4 @@
-//! The six accounts of every history.
+//! The accounts of every history.
 
 pub(crate) type AccountId = &'static str;
 
@@ -12,6 +12,8 @@ pub(crate) const FULL: AccountId = "full";
 pub(crate) const IN_EUROS: AccountId = "euro";
 /// Opened at some point during the history, by the API or by an import.
 pub(crate) const LATE: AccountId = "late";
+/// Only the scenes use these, so that each step finds what the one before has left.
+pub(crate) const SCRIPTED: [AccountId; 4] = ["dan", "eve", "fay", "gus"];
 
 /// The greatest balance, in either direction.
 pub(crate) const GREATEST_BALANCE: i64 = 999_999_999_999_999;

@@ -21,6 +21,7 @@ impl Deed {
 }
 
 /// One command. Its reason is its index in the history, so that its record shows whose it is.
+#[derive(Clone)]
 pub(crate) struct Act {
     pub(crate) fact: Fact,
     pub(crate) deed: Deed,

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::request::Request;
 
 /// One HTTP request, or one operation of a batch, as its client saw it.
+#[derive(Clone)]
 pub(crate) struct Exchange {
     pub(crate) request: Request,
     /// The indexes of its batch's exchanges, which are in the order given.

@@ -21,7 +21,8 @@ use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
 
 pub(crate) use self::accounts::{
-    AccountId, FULL, GREATEST_BALANCE, IMPORTED_BALANCE, IN_EUROS, LATE, ORDINARY, WITH_GRANTS,
+    AccountId, FULL, GREATEST_BALANCE, IMPORTED_BALANCE, IN_EUROS, LATE, ORDINARY, SCRIPTED,
+    WITH_GRANTS,
 };
 pub(crate) use self::act::{Act, Deed, Ending, OPERATOR};
 pub(crate) use self::allowances::{AllowanceSetting, Every, Terms};
@@ -43,7 +44,7 @@ pub(crate) use self::time::{DAY, SECOND};
 pub(crate) use self::write::Write;
 
 /// Everything that happened under one seed, in order.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct History {
     pub(crate) exchanges: Vec<Exchange>,
     /// In the order in which they took effect. A count of these is the checker's only clock.
@@ -60,6 +61,7 @@ pub(crate) struct History {
 }
 
 /// A sweep that met no fault, and so must have done all that was due.
+#[derive(Clone)]
 pub(crate) struct CalmSweep {
     /// The numbers of writes before and after it.
     pub(crate) writes: RangeInclusive<usize>,
@@ -67,6 +69,7 @@ pub(crate) struct CalmSweep {
     pub(crate) began_at: i64,
 }
 
+#[derive(Clone)]
 pub(crate) enum Logged {
     /// An index into the exchanges.
     Sent(usize),

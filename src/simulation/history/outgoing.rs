@@ -74,6 +74,7 @@ impl Post {
 }
 
 /// All that `GET /api/events` gave, at a time when nothing else was running.
+#[derive(Clone)]
 pub(crate) struct Listing {
     pub(crate) writes_before: usize,
     pub(crate) events: Vec<Value>,

@@ -7,5 +7,5 @@ mod single;
 mod tally;
 
 pub(crate) use self::ledgers::Ledgers;
-pub(crate) use self::single::{Run, in_simulated_time, play_and_judge, run, run_storm};
+pub(crate) use self::single::{Run, in_simulated_time, play_and_judge, run, storm_without};
 pub(crate) use self::tally::Tally;

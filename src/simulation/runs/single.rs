@@ -63,23 +63,21 @@ pub(crate) async fn play_and_judge(seed: u64, fleet: &Fleet, rounds: RangeInclus
 
 /// A quicker run for the tests of the checker. It judges only writes and posts, and ends at the
 /// first bad one or when the faults do.
-pub(crate) fn run_storm(seed: u64, removed: Option<Guard>) -> Run {
+pub(crate) fn storm_without(guard: Guard, seed: u64) -> Result<(), Violation> {
     in_simulated_time(async {
-        let (fleet, _) = set_up(seed, removed).await;
+        let (fleet, _) = set_up(seed, Some(guard)).await;
         let verdict = || checker::check_writes(&fleet.world.history());
         let first_bad_write = async {
-            while removed.is_none() || verdict().is_ok() {
+            while verdict().is_ok() {
                 sleep(Duration::from_secs(3)).await;
             }
         };
         let stormed = tokio::select! {
             biased;
-            stormed = storm(&fleet, ROUNDS, removed) => stormed.map(drop),
+            stormed = storm(&fleet, ROUNDS, Some(guard)) => stormed.map(drop),
             () = first_bad_write => Ok(()),
         };
-        let verdict = verdict().and(stormed);
-        let history = std::mem::take(&mut *fleet.world.history());
-        Run { seed, history, tally: Tally::default(), verdict }
+        verdict().and(stormed)
     })
 }
 

@@ -157,7 +157,7 @@ const ACCEPTED_AGAIN: &str = "accepted again by the same destination";
 const RESENT: &str = "resent";
 const DELETED: &str = "deleted";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Tally {
     histories: u64,
     requests: usize,

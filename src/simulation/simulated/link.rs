@@ -181,7 +181,11 @@ impl Wire for Link {
             Fault::LateRequest => {
                 // Any delay is late for a sender whose connection has broken.
                 let longest = world.pick(&[100, 4_000, LONGEST_DELAY_MS]).unwrap();
-                self.dispatch(call, world.millis(1..=longest));
+                // Those of a spell land just after their request has given up.
+                self.dispatch(
+                    call,
+                    world.millis(if in_spell { 4_000..=5_000 } else { 1..=longest }),
+                );
                 self.leave_in_doubt(in_spell).await
             }
             Fault::Throttled => {

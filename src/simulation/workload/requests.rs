@@ -78,6 +78,19 @@ impl Workload {
         }
     }
 
+    pub(crate) fn next_serial(&self) -> u64 {
+        self.memory.lock().unwrap().next_serial()
+    }
+
+    /// Any client may then repeat it, and it is sent again when the faults have stopped.
+    pub(crate) fn remember(&self, request: Request) -> Request {
+        self.memory.lock().unwrap().remember(request)
+    }
+
+    pub(crate) fn under_new_key(&self, ask: Ask) -> Request {
+        self.memory.lock().unwrap().under_new_key(ask)
+    }
+
     pub(crate) fn learn(&self, answer: &Answer) {
         self.memory.lock().unwrap().learn(answer, &self.world);
     }

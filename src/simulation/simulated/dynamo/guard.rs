@@ -5,7 +5,7 @@
 use serde_json::Value;
 
 use super::action::{IS_ABSENT, outcome_in};
-use crate::simulation::history::{Ask, Request};
+use crate::simulation::history::Request;
 use crate::simulation::world::Table;
 use crate::testing::COMMIT;
 
@@ -51,13 +51,12 @@ pub(crate) enum Guard {
 const SAME_VERSION: &str = "#version = :version";
 
 impl Guard {
-    /// Whether a race with this request can come to rest on the guard. Common races need no help,
-    /// so most guards say this of every request.
+    /// Whether a race with this request can come to rest on the guard. Other races are common, or
+    /// have a scene, so most guards say this of every request.
     pub(crate) fn matters_to(self, request: &Request) -> bool {
         match (self, request) {
-            (Self::LegVersions, Request::Keyed { ask: Ask::RefundTransfer { .. }, .. }) => true,
             (Self::CounterVersions, Request::Amend(patch)) => patch.limits.is_some(),
-            (Self::LegVersions | Self::CounterVersions, _) => false,
+            (Self::CounterVersions, _) => false,
             _ => true,
         }
     }
