@@ -82,13 +82,7 @@ async fn measure(load: Load, period: Duration) -> Measurement {
     let account = "busy";
     fleet.send(0, &Request::Open { account, currency: "USD", low_balance: None }).await;
     let ask = match load.has_grant {
-        true => Ask::Grant {
-            account,
-            amount: FUNDS,
-            priority: 50,
-            expiry: Expiry::Never,
-            remind_at: None,
-        },
+        true => Ask::grant(account, FUNDS, Expiry::Never),
         false => Ask::Deposit { account, amount: FUNDS },
     };
     fleet.send(0, &Request::Keyed { key: "fund".to_owned(), ask }).await;

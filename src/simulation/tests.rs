@@ -6,7 +6,9 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use super::checker::{Promise, Violation, check_cash, check_deliveries, check_facts, check_writes};
-use super::history::{Deed, Fact, History, News, Post, Record, Request, Return, Sale, Write};
+use super::history::{
+    CAPPED_CLIENT, Deed, Fact, History, News, Post, Record, Request, Return, Sale, Write,
+};
 use super::runs::{Run, Tally, run, seeds, storm_without};
 use super::simulated::Guard;
 
@@ -218,6 +220,14 @@ fn a_refund_that_turns_credit_into_cash_or_cash_into_credit_is_caught() {
         let of_grants = refund.details.grant_changes.iter().map(|change| change.balance_change);
         refund.movement.balance_change = of_grants.sum();
     });
+}
+
+#[test]
+fn a_record_that_loses_its_reference_or_passes_a_max_amount_is_caught() {
+    let without_reference = in_each_record(|record| record.details.reference = None);
+    assert_objects(check_writes, (Promise::Balanced, "its reference"), without_reference);
+    let by_capped_client = in_each_record(|record| record.created_by = CAPPED_CLIENT.to_owned());
+    assert_objects(check_writes, (Promise::Balanced, "max_amount"), by_capped_client);
 }
 
 #[test]

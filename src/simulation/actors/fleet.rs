@@ -83,13 +83,22 @@ impl Fleet {
     /// Gives an answer for each part of the request, and enters both in the history.
     pub(crate) async fn exchange(&self, instance: usize, request: &Request) -> Option<Vec<Answer>> {
         let (world, parts) = (&self.world, request.parts());
+        let fits_the_capped_client = parts.iter().all(|part| part.stated_sum().is_some());
+        let is_capped = fits_the_capped_client && world.is_stormy() && world.percent(12);
         let indexes = {
             let mut history = world.history();
             let (first, writes_before) = (history.exchanges.len(), history.writes.len());
             let indexes = first..first + parts.len();
             for part in parts {
                 let batch = matches!(request, Request::Batch(_)).then(|| indexes.clone());
-                let sent = Exchange { request: part, batch, instance, writes_before, answer: None };
+                let sent = Exchange {
+                    request: part,
+                    batch,
+                    is_capped,
+                    instance,
+                    writes_before,
+                    answer: None,
+                };
                 history.exchanges.push(sent);
             }
             indexes
@@ -98,7 +107,8 @@ impl Fleet {
 
         let hangs_up = world.is_stormy() && world.percent(5);
         let patience = if hangs_up { world.millis(1..=60) } else { PATIENCE };
-        let reply = timeout(patience, self.deployment.call(instance, request)).await;
+        let sent = if is_capped { &Request::Capped(Box::new(request.clone())) } else { request };
+        let reply = timeout(patience, self.deployment.call(instance, sent)).await;
         if hangs_up && reply.is_err() {
             world.struck(Fault::HangUp, format!("request {}", indexes.start));
         }

@@ -18,7 +18,7 @@ const WAITS: [u64; 4] = [1, 1, 2, 4];
 const RACES_FOR_A_GUARD: usize = 10;
 
 pub(crate) async fn scenes(fleet: &Fleet, workload: &Workload, removed: Option<Guard>) {
-    let (stage, [dan, eve, fay, gus]) = (Stage { fleet, workload }, SCRIPTED);
+    let (stage, [dan, eve, fay, gus, hal]) = (Stage { fleet, workload }, SCRIPTED);
     if let Some(guard) = removed {
         for _ in 0..RACES_FOR_A_GUARD {
             match guard {
@@ -34,6 +34,7 @@ pub(crate) async fn scenes(fleet: &Fleet, workload: &Workload, removed: Option<G
         stage.hold_on_a_grant(dan).boxed_local(),
         stage.cash_that_leaves(eve, fay).boxed_local(),
         stage.disputes(gus).boxed_local(),
+        stage.top_up_by_a_grant(hal).boxed_local(),
         stage.refund_from_before_the_import().boxed_local(),
     ];
     // Each is left out of some histories, to save time.
@@ -47,8 +48,7 @@ struct Stage<'a> {
 
 impl Stage<'_> {
     async fn hold_on_a_grant(&self, account: AccountId) -> Option<()> {
-        let (priority, expiry, remind_at) = (50, Expiry::Never, None);
-        self.ask(Ask::Grant { account, amount: 40, priority, expiry, remind_at }).await?;
+        self.ask(Ask::grant(account, 40, Expiry::Never)).await?;
         let hold = self.ask(hold(account, false)).await?;
         self.ask(Ask::Extend { hold: hold.clone(), amount: Some(5), seconds: None }).await?;
         let limits = Limits::from([(self.fleet.world.pick(&Window::ALL)?, 1)]);
@@ -72,8 +72,10 @@ impl Stage<'_> {
         let transfer = self.ask(capture(&escrow, legs)).await?;
         let withdrawal = self.ask(Ask::Withdraw { account: payee, amount: 8 }).await?;
         let extent = Extent::AllThatIsLeft;
-        self.ask(Ask::RefundTransfer { transfer, extent, overdraw: false }).await?;
-        self.ask(Ask::RefundWithdrawal { withdrawal, amount: None }).await?;
+        let refund = Ask::RefundTransfer { transfer, extent, overdraw: false };
+        // Only their order says that the first is declined and the last is not.
+        self.batch([refund.clone(), Ask::RefundWithdrawal { withdrawal, amount: None }, refund])
+            .await;
         // These queue up at one instance, and so can cross the threshold in one commit.
         let to_and_fro = [Ask::pay(payee, 8, true), Ask::Deposit { account: payee, amount: 8 }];
         let each = to_and_fro.into_iter().cycle().take(6).map(async |ask| {
@@ -81,6 +83,16 @@ impl Stage<'_> {
         });
         join_all(each).await;
         Some(())
+    }
+
+    /// The second payment asks for a top-up again only if the grant was a purchase.
+    async fn top_up_by_a_grant(&self, account: AccountId) -> Option<()> {
+        self.amend(Patch { account, low_balance: Some(Some(1_000)), ..Patch::default() }).await?;
+        self.ask(Ask::pay(account, 1, true)).await?;
+        let (expiry, price) = (Expiry::Never, self.fleet.world.pick(&[0, 5, 5]));
+        self.ask(Ask::Grant { account, amount: 5, priority: 50, expiry, remind_at: None, price })
+            .await?;
+        self.ask(Ask::pay(account, 1, true)).await.map(drop)
     }
 
     async fn disputes(&self, account: AccountId) -> Option<()> {
@@ -151,6 +163,15 @@ impl Stage<'_> {
     async fn ask(&self, ask: Ask) -> Option<String> {
         let answer = self.send(self.workload.under_new_key(ask)).await?;
         answer.record()["id"].as_str().map(str::to_owned)
+    }
+
+    async fn batch(&self, asks: impl IntoIterator<Item = Ask>) {
+        let with_key = |ask| (format!("k{}", self.workload.next_serial()), ask);
+        let operations = Vec::from_iter(asks.into_iter().map(with_key));
+        for part in Request::Batch(operations.clone()).parts() {
+            self.workload.remember(part);
+        }
+        self.fleet.send_batch(|| self.fleet.any_instance(), operations, &WAITS).await;
     }
 
     async fn amend(&self, patch: Patch) -> Option<Answer> {

@@ -59,7 +59,7 @@ impl<'a> Case<'a> {
                 self.own_record(key, ask).and_then(|_| self.amended_account(patch))
             }
             (Request::Keyed { key, ask }, 201 | 402) => self.outcome(key, ask, outcomes),
-            (Request::Keyed { key, ask }, 400 | 404 | 409 | 422) => self.refusal(key, ask),
+            (Request::Keyed { key, ask }, 400 | 403 | 404 | 409 | 422) => self.refusal(key, ask),
             (Request::Deliver(fact), 200) => self.acknowledgement(fact),
             (Request::Deliver(_) | Request::Find { .. }, 409) => Ok(()),
             (Request::Find { key }, 200) => {
@@ -144,6 +144,10 @@ impl<'a> Case<'a> {
             _ => None,
         });
         match status {
+            403 => {
+                truthful(self.states[0].under_key(key).is_none(), "the key had an outcome")?;
+                truthful(self.exchange.is_over_its_max_amount(), "its client may move that much")
+            }
             409 => {
                 let rival = others.any(|(other, _)| {
                     !std::ptr::eq(other, self.exchange)
@@ -250,6 +254,7 @@ pub(super) fn shows(body: &Value, record: &Record) -> bool {
         ("decline_code", json!(record.decline_code)),
         ("declined_by", json!(record.details.declined_by)),
         ("spenders", json!(Some(&record.details.spenders).filter(|it| !it.is_empty()))),
+        ("reference", json!(record.details.reference)),
         ("request_id", json!(record.request_id)),
     ];
     fields.iter().all(|(name, value)| body[name] == *value)

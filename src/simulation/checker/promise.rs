@@ -14,7 +14,8 @@ pub(crate) enum Promise {
     /// statuses, and refunded and expired totals in the tables equal the model's.
     Atomic,
     /// Each answer was true at some moment while its client waited, and none is a 500. Every 201 and
-    /// 402 under a key has the same body. A request that got a 400, 404, 409 or 422 writes no record.
+    /// 402 under a key has the same body. A request that got a 400, 403, 404, 409 or 422 writes no
+    /// record.
     Final,
     /// Each request is answered within 4 s, and everything settles once the faults stop. The sweeps
     /// leave an event parked only if its payment predates the import, its account was adjusted or an

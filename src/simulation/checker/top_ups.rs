@@ -13,8 +13,9 @@ pub(super) struct TopUps {
 
 impl TopUps {
     pub(super) fn note(&mut self, posted: &Record) {
-        if posted.kind == "deposit" && (posted.details.grant.is_none() || posted.provider.is_some())
-        {
+        let is_paid_for =
+            posted.details.grant.is_none() || posted.provider.is_some() || posted.price() > Some(0);
+        if posted.kind == "deposit" && is_paid_for {
             self.asked_since_a_purchase.clear();
             self.has_a_return = false;
         }

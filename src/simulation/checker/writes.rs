@@ -6,7 +6,10 @@ use std::rc::Rc;
 use super::model::{Account, Line, Model};
 use super::promise::{Judgement, Promise, Violation};
 use super::{facts, limits, order, renewals};
-use crate::simulation::history::{Ask, Exchange, History, Patch, Record, Request, Write};
+use crate::simulation::history::{
+    Ask, CAPPED_CLIENT, Exchange, History, MAX_AMOUNT, Patch, Record, Request, Write,
+    reference_under,
+};
 
 pub(super) struct Replay<'a> {
     history: &'a History,
@@ -104,6 +107,10 @@ impl<'a> Replay<'a> {
         let (keyed, model) = (&records[0], self.last());
         let key = keyed.key();
         self.check_turn(keyed)?;
+        check_references(model, records)?;
+        let is_allowed =
+            keyed.created_by != CAPPED_CLIENT || keyed.movement.amount.abs() <= MAX_AMOUNT;
+        Promise::Balanced.demands(is_allowed, || "it passes its client's max_amount".to_owned())?;
 
         let lines: Vec<_> = records.iter().map(Line::of).collect();
         let (right, wrong): (Vec<_>, Vec<_>) =
@@ -181,13 +188,23 @@ impl<'a> Replay<'a> {
     }
 }
 
+/// A request's records have its reference, or else that of its parent.
+fn check_references(model: &Model<'_>, records: &[Record]) -> Judgement {
+    let keyed = &records[0];
+    let own = reference_under(keyed.key()).filter(|_| keyed.kind != "amendment");
+    let parent = model.records.iter().find(|it| keyed.parent.as_ref() == Some(&it.id));
+    let due = own.or_else(|| parent?.details.reference.clone());
+    let is_right = records.iter().all(|record| record.details.reference == due);
+    Promise::Balanced.demands(is_right, || format!("its reference should be {due:?}"))
+}
+
 fn without_grants<'a>(lines: &[Line<'a>]) -> Vec<Line<'a>> {
     let mut lines = lines.to_vec();
     lines.iter_mut().for_each(|line| line.grant_changes.clear());
     lines
 }
 
-/// Whether the record has the parent or the description that was asked for.
+/// Whether the record has the parent, the description or the price that was asked for.
 fn describes(ask: &Ask, record: &Record) -> bool {
     match ask {
         Ask::Refund { debit: parent, .. }
@@ -198,6 +215,7 @@ fn describes(ask: &Ask, record: &Record) -> bool {
         | Ask::End { grant: parent }
         | Ask::Release { hold: parent } => record.parent.as_ref() == Some(parent),
         Ask::Amend(patch) => record.serial() == Some(&patch.serial),
-        _ => record.parent.is_none(),
+        Ask::Grant { price, .. } => record.parent.is_none() && record.price() == *price,
+        _ => record.parent.is_none() && record.price().is_none(),
     }
 }

@@ -13,7 +13,7 @@ pub(crate) const IN_EUROS: AccountId = "euro";
 /// Opened at some point during the history, by the API or by an import.
 pub(crate) const LATE: AccountId = "late";
 /// Only the scenes use these, so that each step finds what the one before has left.
-pub(crate) const SCRIPTED: [AccountId; 4] = ["dan", "eve", "fay", "gus"];
+pub(crate) const SCRIPTED: [AccountId; 5] = ["dan", "eve", "fay", "gus", "hal"];
 
 /// The greatest balance, in either direction.
 pub(crate) const GREATEST_BALANCE: i64 = 999_999_999_999_999;

@@ -43,12 +43,16 @@ fn with_upkeep(mut requests: Vec<Vec<Record>>, upkeep: Vec<Record>) -> Vec<Vec<R
     requests
 }
 
-/// A commit puts each key's outcome first. A record without a key has its request's id and time.
+/// A commit puts each key's outcome first. A record without a key is a leg, and has its request's id
+/// and time. A slow clock gives several operations of a batch one time, so their legs go in order.
 fn by_request(records: Vec<Record>) -> Vec<Vec<Record>> {
     let mut requests: Vec<Vec<Record>> = Vec::new();
     for record in records {
         let is_its_request = |others: &&mut Vec<Record>| {
+            let sum: i64 = others.iter().map(|it| it.movement.balance_change).sum();
+            let lacks_legs = others[0].kind.starts_with("transfer") && sum != 0;
             record.key.is_none()
+                && lacks_legs
                 && (&others[0].request_id, others[0].created_at)
                     == (&record.request_id, record.created_at)
         };

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::clients::MAX_AMOUNT;
 use super::request::Request;
 
 /// One HTTP request, or one operation of a batch, as its client saw it.
@@ -14,6 +15,8 @@ pub(crate) struct Exchange {
     pub(crate) request: Request,
     /// The indexes of its batch's exchanges, which are in the order given.
     pub(crate) batch: Option<Range<usize>>,
+    /// The client with a `max_amount` sent it.
+    pub(crate) is_capped: bool,
     pub(crate) instance: usize,
     pub(crate) writes_before: usize,
     pub(crate) answer: Option<Answer>,
@@ -32,6 +35,12 @@ pub(crate) struct Answer {
     pub(crate) writes_before: usize,
     /// The exit and cause from the log line, for the reader only.
     pub(crate) trail: String,
+}
+
+impl Exchange {
+    pub(crate) fn is_over_its_max_amount(&self) -> bool {
+        self.is_capped && self.request.stated_sum() > Some(MAX_AMOUNT)
+    }
 }
 
 impl Answer {

@@ -4,6 +4,7 @@
 mod accounts;
 mod act;
 mod allowances;
+mod clients;
 mod commit;
 mod destinations;
 mod exchange;
@@ -26,6 +27,7 @@ pub(crate) use self::accounts::{
 };
 pub(crate) use self::act::{Act, Deed, Ending, OPERATOR};
 pub(crate) use self::allowances::{AllowanceSetting, Every, Terms};
+pub(crate) use self::clients::{CAPPED_CLIENT, MAX_AMOUNT, client_settings};
 pub(crate) use self::commit::{allowances_in, in_commit_order};
 pub(crate) use self::destinations::{DESTINATIONS, Destination, NEGLECTED, destination_settings};
 pub(crate) use self::exchange::{Answer, Exchange};
@@ -39,7 +41,7 @@ pub(crate) use self::record::{
     AllowanceChange, Amended, GrantChange, GrantRules, LimitsChange, Movement, OldAndNew, Period,
     ReachedLimit, Record, short,
 };
-pub(crate) use self::request::{Ask, Expiry, Extent, Patch, Request, Taking};
+pub(crate) use self::request::{Ask, Expiry, Extent, Patch, Request, Taking, reference_under};
 pub(crate) use self::time::{DAY, SECOND};
 pub(crate) use self::write::Write;
 
@@ -132,9 +134,11 @@ impl fmt::Display for History {
             write!(f, "{:>8.3}  ", at.as_secs_f64())?;
             match logged {
                 Logged::Sent(index) => {
-                    let Exchange { request, instance, batch, .. } = &self.exchanges[*index];
+                    let Exchange { request, instance, batch, is_capped, .. } =
+                        &self.exchanges[*index];
                     let batch = batch.as_ref().map_or(String::new(), |it| format!(" of {it:?}"));
-                    writeln!(f, "request {index}{batch} to instance {instance}: {request:?}")
+                    let by = if *is_capped { " by the capped client" } else { "" };
+                    writeln!(f, "request {index}{batch}{by} to instance {instance}: {request:?}")
                 }
                 Logged::Ended(index) => match &self.exchanges[*index].answer {
                     Some(answer) => writeln!(f, "request {index} gets {answer}"),

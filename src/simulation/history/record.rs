@@ -38,12 +38,14 @@ pub(crate) struct Details {
     pub(crate) declined_by: Option<String>,
     #[serde(default)]
     legs: Vec<Value>,
-    expired_part: Option<ExpiredPart>,
+    expired_part: Option<Sum>,
     #[serde(default)]
     pub(crate) cash_only: bool,
     #[serde(default)]
     pub(crate) spenders: Vec<String>,
     pub(crate) limit: Option<ReachedLimit>,
+    pub(crate) reference: Option<String>,
+    price: Option<Sum>,
     /// Only the tally reads these two.
     #[serde(default)]
     pub(crate) overage_change: i64,
@@ -58,7 +60,7 @@ pub(crate) struct Reported {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-struct ExpiredPart {
+struct Sum {
     amount: i64,
 }
 
@@ -174,6 +176,11 @@ impl Record {
     /// What a return or a reversal did not move, because that had expired.
     pub(crate) fn expired_part(&self) -> i64 {
         self.details.expired_part.as_ref().map_or(0, |part| part.amount)
+    }
+
+    /// What the customer paid for a deposit.
+    pub(crate) fn price(&self) -> Option<i64> {
+        self.details.price.as_ref().map(|price| price.amount)
     }
 
     pub(crate) fn share(&self) -> i64 {

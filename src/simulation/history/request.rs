@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::accounts::AccountId;
 use super::allowances::AllowanceSetting;
+use super::clients::CAPPED_KEY;
 use super::fact::Fact;
 use super::limits::LimitsSetting;
 use crate::clock::Timestamp;
@@ -29,6 +30,7 @@ pub(crate) enum Ask {
         priority: u8,
         expiry: Expiry,
         remind_at: Option<Timestamp>,
+        price: Option<i64>,
     },
     End {
         grant: String,
@@ -49,6 +51,7 @@ pub(crate) enum Ask {
         from: AccountId,
         to: AccountId,
         amount: i64,
+        overdraw: bool,
     },
     Split {
         from: AccountId,
@@ -144,6 +147,8 @@ pub(crate) enum Request {
     },
     /// Keys and their operations. The history holds each as a request of its own.
     Batch(Vec<(String, Ask)>),
+    /// The same, from the client with a `max_amount`. The history holds what is inside.
+    Capped(Box<Request>),
     Deliver(Fact),
     Open {
         account: AccountId,
@@ -173,6 +178,11 @@ impl Ask {
         Self::Pay { account, amount, overdraw, spenders: Vec::new() }
     }
 
+    /// One with no reminder and no price.
+    pub(crate) fn grant(account: AccountId, amount: i64, expiry: Expiry) -> Self {
+        Self::Grant { account, amount, priority: 50, expiry, remind_at: None, price: None }
+    }
+
     pub(crate) fn is_partial_capture(&self) -> bool {
         matches!(self, Self::Capture { is_final: false, .. })
     }
@@ -182,7 +192,8 @@ impl Ask {
         let (kind, parent) = match self {
             Self::Pay { .. } => ("payment", None),
             Self::Deposit { .. } | Self::Grant { .. } => ("deposit", None),
-            Self::Transfer { .. } => ("transfer", None),
+            Self::Transfer { .. } | Self::Split { .. } => ("transfer", None),
+            Self::RefundTransfer { transfer, .. } => ("refund", Some(("transfer", transfer))),
             Self::Hold { .. } => ("hold", None),
             Self::Refund { debit, .. } => ("refund", Some(("payment", debit))),
             Self::Withdraw { .. } => ("withdrawal", None),
@@ -195,6 +206,7 @@ impl Ask {
             _ => return None,
         };
         let mut body = self.path_and_body().1;
+        body["reference"] = json!(reference_under(key));
         (body["type"], body["idempotency_key"]) = (json!(kind), json!(key));
         if let Some((field, id)) = parent {
             body[field] = json!(id);
@@ -216,7 +228,7 @@ impl Ask {
                 ("payments".into(), with(body, "spenders", json!(spenders)))
             }
             Self::Deposit { account, amount } => ("deposits".into(), usd(account, *amount)),
-            Self::Grant { account, amount, priority, expiry, remind_at } => {
+            Self::Grant { account, amount, priority, expiry, remind_at, price } => {
                 let grant = match expiry {
                     Expiry::Never => json!({}),
                     Expiry::InSeconds(seconds) => json!({"expires_in": seconds}),
@@ -224,15 +236,17 @@ impl Ask {
                 };
                 let grant = with(grant, "priority", json!(priority));
                 let grant = with(grant, "remind_at", json!(remind_at.map(|at| at.to_string())));
-                ("deposits".into(), with(usd(account, *amount), "grant", grant))
+                let price = price.map(|amount| json!({"amount": amount, "currency": "USD"}));
+                let body = with(usd(account, *amount), "grant", grant);
+                ("deposits".into(), with(body, "price", json!(price)))
             }
             Self::End { grant } => (format!("deposits/{grant}/expire"), json!({})),
             Self::Adjust { account, amount } => {
                 ("adjustments".into(), with(usd(account, *amount), "description", json!("error")))
             }
-            Self::Transfer { from, to, amount } => {
+            Self::Transfer { from, to, amount, overdraw } => {
                 let body = json!({"from": from, "to": to, "amount": amount, "currency": "USD"});
-                ("transfers".into(), body)
+                ("transfers".into(), with(body, "overdraw", json!(overdraw)))
             }
             Self::Split { from, legs, overdraw } => {
                 let body = json!({"from": from, "currency": "USD", "overdraw": overdraw});
@@ -296,11 +310,33 @@ impl Ask {
     }
 }
 
+/// Every third of the workload's keys has a reference, except on an amendment.
+pub(crate) fn reference_under(key: &str) -> Option<String> {
+    let number: u64 = key.strip_prefix('k')?.parse().ok()?;
+    number.is_multiple_of(3).then(|| format!("order-{number}"))
+}
+
 impl Request {
     /// A batch's operations, or else the request itself.
     pub(crate) fn parts(&self) -> Vec<Self> {
         let Self::Batch(operations) = self else { return vec![self.clone()] };
         operations.iter().cloned().map(|(key, ask)| Self::Keyed { key, ask }).collect()
+    }
+
+    /// All that a single operation moves, if it has no parent and so says that itself.
+    pub(crate) fn stated_sum(&self) -> Option<i64> {
+        let Self::Keyed { ask, .. } = self else { return None };
+        match ask {
+            Ask::Pay { amount, .. }
+            | Ask::Deposit { amount, .. }
+            | Ask::Grant { amount, .. }
+            | Ask::Adjust { amount, .. }
+            | Ask::Withdraw { amount, .. }
+            | Ask::Transfer { amount, .. }
+            | Ask::Hold { amount, .. } => Some(amount.abs()),
+            Ask::Split { legs, .. } => Some(legs.iter().map(|(_, amount)| amount).sum()),
+            _ => None,
+        }
     }
 
     /// What a `PATCH` asks for, with or without a key.
@@ -325,7 +361,8 @@ impl Request {
                 api(patch.method(), path, Some(body))
             }
             Self::Keyed { key, ask } => {
-                let (path, body) = ask.path_and_body();
+                let (path, mut body) = ask.path_and_body();
+                body["reference"] = json!(reference_under(key));
                 let mut request = api("POST", path, Some(body));
                 request.headers_mut().insert("idempotency-key", key.parse().unwrap());
                 request
@@ -334,6 +371,11 @@ impl Request {
                 let each = operations.iter().map(|(key, ask)| ask.in_batch(key).unwrap());
                 let body = json!({"operations": Vec::from_iter(each)});
                 api("POST", "/api/batches".into(), Some(body))
+            }
+            Self::Capped(request) => {
+                let (mut request, bearer) = (request.to_http(now), format!("Bearer {CAPPED_KEY}"));
+                request.headers_mut().insert("authorization", bearer.parse().unwrap());
+                request
             }
             Self::Deliver(fact) => fact.to_http(now),
             Self::Open { account, currency, low_balance } => {

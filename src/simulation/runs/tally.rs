@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use crate::idempotency::Exit;
-use crate::simulation::history::{Fault, History, Record, WHOLE_ACCOUNT, Write};
+use crate::simulation::history::{
+    CAPPED_CLIENT, Fault, History, Record, Request, WHOLE_ACCOUNT, Write, reference_under,
+};
 
 /// Lists the exits, and stops compiling when the protocol gains one.
 macro_rules! every_exit {
@@ -84,7 +86,11 @@ const OUTCOMES: &[&str] = &[
     "adjustment, on grants",
     OF_A_GROUP,
     OF_A_BATCH,
+    "split, in a batch",
+    "transfer_refund_in, in a batch",
+    AFTER_A_403,
 ];
+const AFTER_A_403: &str = "any, under a key that had got 403";
 const OF_A_GROUP: &str = "any, in a commit of several requests";
 const OF_A_BATCH: &str = "any, in a commit of several operations of a batch";
 
@@ -95,6 +101,11 @@ const CASES: &[Case] = &[
     ("a grant that pays overage", |it| it.details.grant.is_some() && it.details.overage_change < 0),
     ("a refund that cancels overage", |it| it.kind == "refund" && it.details.overage_change < 0),
     ("a record that keeps its account's repayments", |it| it.details.repayments.is_some()),
+    ("a grant with a price", |it| it.provider.is_none() && it.price() > Some(0)),
+    ("a record by the capped client", |it| it.created_by == CAPPED_CLIENT),
+    ("an inherited reference", |it| {
+        it.details.reference.is_some() && reference_under(it.key()).is_none()
+    }),
     ("a spender's capture", |it| it.outcome() == "capture" && !it.details.spenders.is_empty()),
     ("a spender's refund", |it| it.outcome() == "refund" && !it.details.spenders.is_empty()),
     ("a spender's expired hold", |it| it.outcome() == "expiry" && !it.details.spenders.is_empty()),
@@ -192,8 +203,22 @@ impl Tally {
     fn count_answers_and_outcomes(&mut self, history: &History) {
         let answers = history.exchanges.iter().map(|exchange| exchange.answer.as_ref());
         add_to(&mut self.statuses, answers.map(|answer| (answer.map(|a| a.status), 1)));
+        let refused = history.exchanges.iter().filter_map(|it| match (&it.request, &it.answer) {
+            (Request::Keyed { key, .. }, Some(answer)) if answer.status == 403 => Some(&**key),
+            _ => None,
+        });
+        let refused = BTreeSet::from_iter(refused);
         for write in &history.writes {
             if let Write::Records(records) = write {
+                let (keyed, outcome) = (&records[0], records[0].outcome());
+                let mut authors = history.possible_authors(keyed);
+                let has_legs = outcome.starts_with("transfer_refund") || outcome == "split";
+                if has_legs && authors.any(|it| it.batch.is_some() && it.answer.is_some()) {
+                    add_to(&mut self.outcomes, [(format!("{outcome}, in a batch"), 1)]);
+                }
+                if refused.contains(keyed.key()) {
+                    add_to(&mut self.outcomes, [(AFTER_A_403.to_owned(), 1)]);
+                }
                 add_to(&mut self.outcomes, records.iter().map(|record| (record.outcome(), 1)));
                 let on_grants = records.iter().filter(|it| !it.details.grant_changes.is_empty());
                 let names = on_grants.map(|record| format!("{}, on grants", record.outcome()));

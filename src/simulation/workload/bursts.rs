@@ -139,8 +139,7 @@ impl Workload {
     fn overage_paid_in_parts(&self, memory: &mut Memory) -> Vec<(Duration, Request)> {
         let (world, account) = (&self.world, WITH_GRANTS[0]);
         let overdraft = Ask::pay(account, 150 + self.amount(), true);
-        let (priority, expiry, remind_at) = (50, Expiry::InSeconds(10), None);
-        let grant = Ask::Grant { account, amount: 5, priority, expiry, remind_at };
+        let grant = Ask::grant(account, 5, Expiry::InSeconds(10));
         let repayments = [grant, Ask::Deposit { account, amount: 40 }].into_iter().cycle().take(6);
         let later = repayments.map(|ask| (world.millis(200..900), ask));
         let asks = [(Duration::ZERO, overdraft)].into_iter().chain(later);
@@ -171,9 +170,12 @@ impl Workload {
         Some(match ask.clone() {
             Ask::Grant { account, .. } => match self.world.number(..3) {
                 0 => Ask::Adjust { account, amount: -2 * self.amount() },
-                1 if account != "cat" => {
-                    Ask::Transfer { from: account, to: "cat", amount: self.amount() }
-                }
+                1 if account != "cat" => Ask::Transfer {
+                    from: account,
+                    to: "cat",
+                    amount: self.amount(),
+                    overdraw: false,
+                },
                 _ => pay(account),
             },
             Ask::End { .. } => match self.mostly_recent(&memory.debits) {

@@ -122,7 +122,9 @@ impl Workload {
             135..145 => Ask::Withdraw { account, amount: amount / 3 + 1 },
             55..63 => Ask::Deposit { account: payee, amount },
             63..68 => Ask::Adjust { account: payee, amount: amount * 2 - 101 },
-            68..80 if payee != account => Ask::Transfer { from: account, to: payee, amount },
+            68..80 if payee != account => {
+                Ask::Transfer { from: account, to: payee, amount, overdraw }
+            }
             114..120 if !memory.deposits.is_empty() => {
                 Ask::End { grant: self.parent(&mut memory.deposits, &memory.debits) }
             }
@@ -155,6 +157,7 @@ impl Workload {
             priority: world.pick(&[10, 50, 50]).unwrap(),
             expiry,
             remind_at: world.pick(&reminders).filter(|_| has_reminder),
+            price: world.pick(&[0, 25]).filter(|_| world.percent(50)),
         }
     }
 

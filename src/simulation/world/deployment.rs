@@ -10,7 +10,9 @@ use super::shared::World;
 use crate::clock::Timestamp;
 use crate::outbox::Outbox;
 use crate::settings::Settings;
-use crate::simulation::history::{Request, destination_settings, webhook_settings};
+use crate::simulation::history::{
+    Request, client_settings, destination_settings, webhook_settings,
+};
 use crate::testing::{self, API_KEY, TestApp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,7 +76,8 @@ pub(crate) trait Deployment {
 /// `url_of` gives a destination's URL from its name.
 pub(crate) fn settings_document(url_of: impl Fn(&str) -> String) -> Value {
     let destinations = destination_settings(url_of);
-    json!({"api_key": API_KEY, "webhooks": webhook_settings(), "destinations": destinations})
+    json!({"api_key": API_KEY, "clients": client_settings(), "webhooks": webhook_settings(),
+        "destinations": destinations})
 }
 
 /// Now and then a client offers to wait for the outcome of a duplicate.

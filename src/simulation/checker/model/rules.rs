@@ -23,7 +23,7 @@ impl<'a> Model<'a> {
             Ask::Withdraw { account, amount } => {
                 post(Line::new("withdrawal", account, amount, -amount, 0), Needs::Withdrawable)
             }
-            Ask::Grant { account, amount, priority, expiry, remind_at } => {
+            Ask::Grant { account, amount, priority, expiry, remind_at, .. } => {
                 let expires_at = match expiry {
                     Expiry::Never => None,
                     Expiry::InSeconds(seconds) => Some(now + seconds * 1_000_000),
@@ -47,7 +47,9 @@ impl<'a> Model<'a> {
                 let line = Line::new("adjustment", account, amount, amount, 0);
                 post(line, Needs::Nothing)
             }
-            Ask::Transfer { from, to, amount } => self.split(from, &[(to, amount)], false, now),
+            Ask::Transfer { from, to, amount, overdraw } => {
+                self.split(from, &[(to, amount)], overdraw, now)
+            }
             Ask::Split { from, ref legs, overdraw } => self.split(from, legs, overdraw, now),
             Ask::RefundTransfer { ref transfer, ref extent, overdraw } => {
                 self.refund_transfer(transfer, extent, overdraw, now)

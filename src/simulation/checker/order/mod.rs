@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::model::Model;
 use super::promise::CLOCKS_DIFFER;
-use crate::simulation::history::{Ask, Exchange, History, Record, Request, Taking};
+use crate::simulation::history::{Ask, Exchange, Extent, History, Record, Request, Taking};
 
 /// Whether this operation of a batch may write `record` now. `states` ends with the present one.
 pub(super) fn is_its_turn(
@@ -42,7 +42,8 @@ pub(super) fn is_its_turn(
         author.is_some_and(|author| shares_an_account(&author))
             && earlier.iter().all(|other| keyed(other).0 != key)
     };
-    earlier.iter().map(keyed).filter(shares_an_account).all(has_ended)
+    let allowed = earlier.iter().filter(|it| !it.is_over_its_max_amount());
+    allowed.map(keyed).filter(shares_an_account).all(has_ended)
         && !later.iter().map(keyed).any(went_ahead)
 }
 
@@ -71,6 +72,15 @@ fn accounts<'a>(model: &Model<'a>, ask: &Ask) -> Vec<&'a str> {
         | Ask::Withdraw { account, .. }
         | Ask::Hold { account, .. } => vec![account],
         Ask::Transfer { from, to, .. } => vec![from, to],
+        Ask::Split { from, legs, .. } => legs.iter().map(|(to, _)| *to).chain([*from]).collect(),
+        Ask::RefundTransfer { transfer, extent, .. } => {
+            let Ok(transfer) = model.find(transfer, "transfer_out") else { return Vec::new() };
+            let legs = model.children(transfer).filter(|leg| match extent {
+                Extent::Legs(named) => named.iter().any(|(id, _)| *id == leg.id),
+                _ => leg.kind == "transfer_in",
+            });
+            legs.chain([transfer]).map(Record::account).collect()
+        }
         Ask::Refund { debit: parent, .. }
         | Ask::RefundWithdrawal { withdrawal: parent, .. }
         | Ask::Extend { hold: parent, .. }

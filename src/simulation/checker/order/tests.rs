@@ -8,8 +8,14 @@ use crate::simulation::history::{Ask, Exchange, History, Request, Write};
 /// A batch of a deposit to `cat` and then these, in which the key `second` was written first.
 fn verdict(later: &[Ask], second_went_to: &str) -> Result<(), Promise> {
     let mut history = History::default();
-    let sent =
-        |request, batch| Exchange { request, batch, instance: 0, writes_before: 0, answer: None };
+    let sent = |request, batch| Exchange {
+        request,
+        batch,
+        is_capped: false,
+        instance: 0,
+        writes_before: 0,
+        answer: None,
+    };
     for account in ["bob", "cat"] {
         let (currency, low_balance) = ("USD", None);
         history.exchanges.push(sent(Request::Open { account, currency, low_balance }, None));
@@ -35,7 +41,7 @@ fn verdict(later: &[Ask], second_went_to: &str) -> Result<(), Promise> {
 #[test]
 fn an_operation_that_only_repeats_a_key_has_not_gone_ahead() {
     let deposit = |account| Ask::Deposit { account, amount: 1 };
-    let transfer = Ask::Transfer { from: "cat", to: "bob", amount: 1 };
+    let transfer = Ask::Transfer { from: "cat", to: "bob", amount: 1, overdraw: false };
     assert_eq!(verdict(&[deposit("bob"), transfer], "bob"), Ok(()));
     assert_eq!(verdict(&[deposit("cat")], "cat"), Err(Promise::InOrder));
 }
