@@ -24,7 +24,7 @@
 //! | `world` | one history's dice, weather and log, and the trait `Deployment` |
 //! | `simulated` | the deployment in simulated time: DynamoDB, links, instances and a receiver |
 //! | `workload` | what the clients ask for |
-//! | `actors` | clients, scenes, jobs, senders and operators, on any deployment |
+//! | `actors` | clients, scenes, subscribers, jobs, senders and operators, on any deployment |
 //! | `runs` | the phases of a history, its verdict, and the tally of many |
 //! | `postgres` | the deployment of real servers on PostgreSQL, and its tests |
 //! | `tests`, `busy_account` | the tests in simulated time |

@@ -5,7 +5,9 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use super::checker::{Promise, Violation, check_cash, check_deliveries, check_facts, check_writes};
+use super::checker::{
+    Promise, Violation, check_cash, check_deliveries, check_facts, check_plans, check_writes,
+};
 use super::history::{
     CAPPED_CLIENT, Deed, Fact, History, News, Post, Record, Request, Return, Sale, Write,
 };
@@ -295,4 +297,35 @@ fn a_record_that_is_not_what_its_operator_said_is_caught() {
         let of_acts = |history: &mut History| history.acts.iter_mut().for_each(|it| it.deed = deed);
         assert_objects(check_facts, UNASKED, of_acts);
     }
+}
+
+#[test]
+fn a_plan_that_gives_or_takes_other_than_its_invoices_say_is_caught() {
+    let an_earlier_upgrade = in_each_fact(|fact| {
+        if let Sale::Plan { plan, .. } = &mut fact.payment.sale {
+            plan.upgraded_at.iter_mut().for_each(|at| *at -= 12 * 60 * 60);
+        }
+    });
+    assert_objects(check_plans, (Promise::FollowsProvider, "its line gives"), an_earlier_upgrade);
+
+    let assert_caught = |expected, spoil: fn(&mut Record)| {
+        assert_objects(check_plans, expected, in_each_record(spoil));
+    };
+    assert_caught((Promise::FollowsProvider, "taken, and not"), |record| {
+        if record.is_for_unused_time() && record.share() > 0 {
+            record.movement.amount += 1;
+            record.movement.balance_change -= 1;
+        }
+    });
+    assert_caught((Promise::AccountedFor, "has not ended"), |record| {
+        if record.kind == "expiration" {
+            record.created_at = 0;
+        }
+    });
+    assert_caught((Promise::Renewed, "is not due"), |record| {
+        if record.is_renewal() {
+            record.movement.amount *= 12;
+            record.movement.balance_change *= 12;
+        }
+    });
 }

@@ -1,5 +1,5 @@
-//! Those who play a history: clients, scenes, jobs, senders of events and operators. They reach payonce
-//! through the [`Fleet`], and so work alike on every deployment.
+//! Those who play a history: clients, scenes, subscribers, jobs, senders of events and operators.
+//! They reach payonce through the [`Fleet`], and so work alike on every deployment.
 
 mod clients;
 mod fleet;
@@ -7,6 +7,7 @@ mod jobs;
 mod operators;
 mod scenes;
 mod senders;
+mod subscribers;
 
 pub(crate) use self::clients::{client, settle, settle_requests};
 pub(crate) use self::fleet::Fleet;
@@ -14,3 +15,4 @@ pub(crate) use self::jobs::{import, jobs, run_audit, run_calm_sweep, settle_by_s
 pub(crate) use self::operators::{clear_parked, operator};
 pub(crate) use self::scenes::scenes;
 pub(crate) use self::senders::{list_events, sender, settle_deliveries};
+pub(crate) use self::subscribers::subscribers;

@@ -17,9 +17,9 @@ pub(crate) async fn operator(fleet: &Fleet) {
     while world.is_stormy() {
         sleep(world.millis(..3_000)).await;
         sleep(world.until_next_beat()).await;
-        // The other half of the payments must come right with no help.
+        // Plans, and the other half of the payments, must come right with no help.
         let mut parked = ever_parked(&world.history());
-        parked.retain(|(_, fact)| fact.payment.number % 2 == 0);
+        parked.retain(|(_, fact)| fact.payment.number % 2 == 0 && !fact.payment.is_of_a_plan());
         let Some((id, fact)) = world.pick(&parked[parked.len().saturating_sub(3)..]) else {
             continue;
         };
@@ -48,6 +48,8 @@ pub(crate) async fn clear_parked(fleet: &Fleet) -> Result<(), Violation> {
         News::Undone(_) | News::Regained { .. } | News::Appealed => 3,
     });
     'events: for (fact, id) in &left {
+        let is_stuck = fact.payment.is_of_a_plan();
+        Promise::NeverStuck.demands(!is_stuck, || format!("{fact:?} needed an operator"))?;
         let first = if fleet.world.percent(60) { Deed::AS_IT_IS } else { any_deed(fleet) };
         // Only a spelt-out retry overrules a conflict, and a reversal may have nothing to give.
         let spelt_out = Deed::Retry { names_account: true, names_payment: true, amount: Some(1) };

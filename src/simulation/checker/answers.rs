@@ -185,6 +185,8 @@ impl<'a> Case<'a> {
         );
         match self.answer.body["result"].as_str() {
             Some("parked") => Ok(()),
+            // Only the end shows whether a plan's event has had its effect.
+            Some("applied" | "duplicate") if fact.payment.is_of_a_plan() => Ok(()),
             Some("applied" | "duplicate") => Promise::FollowsProvider
                 .demands(story.settles(fact.news), || "it is not posted".to_owned()),
             _ => truthful(false, "an event that moves money was dropped"),

@@ -14,6 +14,7 @@ mod facts;
 mod limits;
 mod model;
 mod order;
+mod plans;
 mod posts;
 mod promise;
 mod renewals;
@@ -23,6 +24,7 @@ mod writes;
 
 pub(crate) use self::cash::check_cash;
 pub(crate) use self::deliveries::check_deliveries;
+pub(crate) use self::plans::check_plans;
 use self::promise::Judgement;
 pub(crate) use self::promise::{Promise, Violation};
 pub(crate) use self::tables::Tables;
@@ -44,6 +46,7 @@ fn replay(history: &History) -> Result<writes::Replay<'_>, Violation> {
     renewals::check_sweeps(history, &replay.states)?;
     check_cash(history)?;
     facts::check_writes(history, &replay.states)?;
+    plans::check_writes(history)?;
     events::check(history, &replay.states)?;
     limits::check_announcements(history, &replay.states)?;
     deliveries::check_writes(history)?;
@@ -53,8 +56,9 @@ fn replay(history: &History) -> Result<writes::Replay<'_>, Violation> {
 
 pub(crate) fn check(history: &History, tables: &Tables) -> Judgement {
     let replay = replay(history)?;
-    tables::check(replay.last(), tables)?;
+    tables::check(history, replay.last(), tables)?;
     answers::check(history, &replay)?;
     check_deliveries(history)?;
+    check_plans(history)?;
     facts::check_settled(history, &replay.states)
 }

@@ -3,6 +3,11 @@
 //! Eleven are those of `docs/guarantees.md`, where `Fenced` is "No trust in clocks" and `NotCash` is
 //! "Credit is not cash". `Renewed` is from `docs/credit.md`, and `InOrder` from `docs/batches.md`.
 
+use crate::simulation::history::DAY;
+
+/// How long a period's credit outlasts it, in microseconds. One that is credited after its end lasts
+/// as long from then.
+pub(super) const GRACE: i64 = 3 * DAY;
 /// More than any two clocks are apart, in microseconds.
 pub(super) const CLOCKS_DIFFER: i64 = 10 * 60 * 1_000_000;
 

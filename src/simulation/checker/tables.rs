@@ -4,8 +4,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::model::{Account, Model};
+use super::plans;
 use super::promise::{Judgement, Promise};
-use crate::simulation::history::Record;
+use crate::simulation::history::{History, Record, SUBSCRIBERS};
 
 pub(crate) struct Tables {
     pub(crate) accounts: Vec<Value>,
@@ -13,7 +14,7 @@ pub(crate) struct Tables {
     pub(crate) parked: Vec<Value>,
 }
 
-pub(super) fn check(model: &Model<'_>, tables: &Tables) -> Judgement {
+pub(super) fn check(history: &History, model: &Model<'_>, tables: &Tables) -> Judgement {
     let counts = (tables.accounts.len(), tables.payments.len());
     Promise::Atomic.demands(counts == (model.accounts.len(), model.records.len()), || {
         format!("the tables hold {counts:?} accounts and records, which is not what was written")
@@ -22,6 +23,11 @@ pub(super) fn check(model: &Model<'_>, tables: &Tables) -> Judgement {
         let due = model.accounts.get(item["id"].as_str().unwrap());
         let differs = || format!("the records add up to {due:?}, and the table has {item}");
         let due = due.ok_or_else(|| Promise::Atomic.broken(differs()))?;
+        if SUBSCRIBERS.iter().any(|id| item["id"] == *id) {
+            Promise::Atomic.demands(shows_account(item, due), differs)?;
+            plans::check_row(history, item)?;
+            continue;
+        }
         Promise::Atomic.demands(shows_account(item, due) && derives_rightly(item, due), differs)?;
         Promise::AccountedFor.demands(stores_grants(item, due), differs)?;
         let is_swept = due.purse.grants.listed().all(|grant| match due.purse.allowance_of(grant) {
@@ -44,7 +50,7 @@ pub(super) fn check(model: &Model<'_>, tables: &Tables) -> Judgement {
             let refunded = grant.map_or(model.refunded(record), |grant| grant.counted);
             let expired = item["amount_expired"].as_i64().unwrap_or_default();
             item["status"] == model.status(record)
-                && item["amount_refunded"] == refunded
+                && (item["amount_refunded"] == refunded || record.is_of_a_subscriber())
                 && expired == model.total_of("expiration", record)
         });
         Promise::Atomic.demands(in_step, || format!("a record or its children changed: {item}"))?;

@@ -7,7 +7,7 @@ use super::model::{Account, Line, Model};
 use super::promise::{Judgement, Promise, Violation};
 use super::{facts, limits, order, renewals};
 use crate::simulation::history::{
-    Ask, CAPPED_CLIENT, Exchange, History, MAX_AMOUNT, Patch, Record, Request, Write,
+    Ask, CAPPED_CLIENT, Exchange, History, MAX_AMOUNT, Patch, Record, Request, SUBSCRIBERS, Write,
     reference_under,
 };
 
@@ -68,10 +68,17 @@ impl<'a> Replay<'a> {
                 let before = Rc::make_mut(&mut next).accounts.insert(account, empty);
                 Promise::Once.demands(before.is_none(), || "it was open already".to_owned())?;
             }
+            Write::Records(records) if next.under_key(records[0].key()).is_some() => {
+                return Err(Promise::Once.broken("the key had a record".to_owned()));
+            }
+            // `plans` judges what these move.
+            Write::Records(records) if records[0].is_of_a_subscriber() => {
+                self.note_subscribers_payment(&records[0])?;
+                records.iter().for_each(|record| Rc::make_mut(&mut next).add(record));
+            }
+            Write::Listed { account, .. } if SUBSCRIBERS.contains(&&**account) => {}
             Write::Records(records) => {
-                let (keyed, key) = (&records[0], records[0].key());
-                Promise::Once
-                    .demands(next.under_key(key).is_none(), || "the key had a record".to_owned())?;
+                let keyed = &records[0];
                 Rc::make_mut(&mut next).pass_boundaries_before(records)?;
                 // The records meet their accounts as those boundaries have left them, and no client does.
                 let before = std::mem::replace(self.states.last_mut().unwrap(), next);
@@ -132,6 +139,22 @@ impl<'a> Replay<'a> {
         }
         self.authors.insert(key, right.into_iter().filter_map(|(ask, _)| ask).collect());
         Ok(())
+    }
+
+    fn note_subscribers_payment(&mut self, record: &'a Record) -> Judgement {
+        let asks = self.sent_so_far().filter_map(|exchange| match &exchange.request {
+            Request::Keyed { key, ask: ask @ Ask::Pay { account, amount, .. } }
+                if (&**key, *account, *amount)
+                    == (record.key(), record.account(), record.movement.amount) =>
+            {
+                Some(ask)
+            }
+            _ => None,
+        });
+        let asks = Vec::from_iter(asks);
+        let is_explained = asks.is_empty() != (record.kind == "debit");
+        self.authors.insert(record.key(), asks);
+        Promise::Balanced.demands(is_explained, || "nobody asked for that".to_owned())
     }
 
     fn patch_of(&self, record: &Record) -> Option<&'a Patch> {

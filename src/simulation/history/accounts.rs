@@ -14,6 +14,9 @@ pub(crate) const IN_EUROS: AccountId = "euro";
 pub(crate) const LATE: AccountId = "late";
 /// Only the scenes use these, so that each step finds what the one before has left.
 pub(crate) const SCRIPTED: [AccountId; 5] = ["dan", "eve", "fay", "gus", "hal"];
+/// Each has one plan of the source with `prices`, and pays from that alone. The model keeps only
+/// their sums, and `checker/plans` judges their records.
+pub(crate) const SUBSCRIBERS: [AccountId; 2] = ["monthly", "yearly"];
 
 /// The greatest balance, in either direction.
 pub(crate) const GREATEST_BALANCE: i64 = 999_999_999_999_999;

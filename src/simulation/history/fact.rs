@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use sha2::Sha256;
 
 use super::accounts::AccountId;
+use super::plan::{Invoice, PLANS_SOURCE, Plan, plan_settings};
 
 const SECRET: &str = "whsec_of_the_simulated_providers";
 pub(crate) const ALLOWANCE_PRIORITY: u8 = 10;
@@ -16,6 +17,7 @@ pub(crate) fn webhook_settings() -> Value {
         "stripe": {"provider": "stripe", "secrets": [SECRET], "subscriptions": true,
             "subscription_grant": {"priority": ALLOWANCE_PRIORITY}},
         "paddle": {"provider": "paddle", "secrets": [SECRET], "amount": "before_tax"},
+        PLANS_SOURCE: plan_settings(SECRET),
     })
 }
 
@@ -35,6 +37,12 @@ pub(crate) enum Sale {
     /// A period of a Stripe subscription. Under an older API version, its invoice names its payment.
     Subscription {
         period_end: i64,
+        is_older: bool,
+    },
+    /// The same, at the source that goes by an invoice's lines.
+    Plan {
+        plan: Plan,
+        invoice: Invoice,
         is_older: bool,
     },
     Paddle {
@@ -82,7 +90,15 @@ pub(crate) struct Fact {
 
 impl Payment {
     pub(crate) fn source(&self) -> &'static str {
-        if matches!(self.sale, Sale::Paddle { .. }) { "paddle" } else { "stripe" }
+        match self.sale {
+            Sale::Paddle { .. } => "paddle",
+            Sale::Plan { .. } => PLANS_SOURCE,
+            Sale::Stripe | Sale::Subscription { .. } => "stripe",
+        }
+    }
+
+    pub(crate) fn is_of_a_plan(&self) -> bool {
+        matches!(self.sale, Sale::Plan { .. })
     }
 
     pub(crate) fn id(&self) -> String {
@@ -158,8 +174,9 @@ impl Fact {
                 "created": at, "data": {"object": object}});
             (format!("t={now},v1={}", sign(format!("{now}.{body}"))), body)
         };
+        let provider = if self.payment.is_of_a_plan() { "stripe" } else { source };
         http::Request::post(format!("/webhooks/{source}"))
-            .header(format!("{source}-signature"), signature)
+            .header(format!("{provider}-signature"), signature)
             .body(body.to_string().into())
             .unwrap()
     }
@@ -172,11 +189,24 @@ impl Fact {
             json!({"id": self.id(), "payment_intent": intent, "currency": "usd",
                 "amount": self.payment.returned(way), "status": status})
         };
+        let paid_invoice = |mut paid: Value, subscription: Option<String>, is_older| {
+            (paid["id"], paid["status"]) = (json!(invoice), json!("paid"));
+            (paid["amount_paid"], paid["currency"]) = (json!(collected), json!("usd"));
+            if is_older {
+                (paid["payment_intent"], paid["subscription"]) =
+                    (json!(intent), json!(subscription));
+                paid["subscription_details"] = json!({"metadata": metadata});
+            } else {
+                let details = json!({"metadata": metadata, "subscription": subscription});
+                paid["parent"] = json!({"subscription_details": details});
+            }
+            ("invoice.paid", paid)
+        };
         match (self.news, sale) {
             (News::Paid, _) => (
                 "payment_intent.succeeded",
                 json!({"id": intent, "amount_received": collected, "currency": "usd",
-                    "metadata": (sale == Sale::Stripe).then_some(metadata)}),
+                    "metadata": (sale == Sale::Stripe).then_some(&metadata)}),
             ),
             (News::CheckedOut, _) => {
                 let mut session = json!({"id": format!("cs_{number}"), "payment_status": "paid",
@@ -191,17 +221,13 @@ impl Fact {
             (News::Invoiced, Sale::Subscription { period_end, is_older }) => {
                 let reason = if number % 3 == 0 { "create" } else { "cycle" };
                 let period = json!({"start": period_end - 30 * 24 * 60 * 60, "end": period_end});
-                let mut paid = json!({"id": invoice, "status": "paid", "currency": "usd",
-                    "billing_reason": format!("subscription_{reason}"), "amount_paid": collected,
+                let fields = json!({"billing_reason": format!("subscription_{reason}"),
                     "lines": {"data": [{"amount": collected, "period": period}]}});
-                let subscription = json!({"metadata": metadata});
-                if is_older {
-                    paid["payment_intent"] = json!(intent);
-                    paid["subscription_details"] = subscription;
-                } else {
-                    paid["parent"] = json!({"subscription_details": subscription});
-                }
-                ("invoice.paid", paid)
+                paid_invoice(fields, None, is_older)
+            }
+            (News::Invoiced, Sale::Plan { plan, invoice, is_older }) => {
+                let subscription = format!("sub_{account}");
+                paid_invoice(plan.fields_of(invoice, is_older), Some(subscription), is_older)
             }
             (News::Linked, _) => (
                 "invoice_payment.paid",

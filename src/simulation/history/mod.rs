@@ -12,6 +12,7 @@ mod fact;
 mod fault;
 mod limits;
 mod outgoing;
+mod plan;
 mod record;
 mod request;
 mod time;
@@ -23,7 +24,7 @@ use std::time::Duration;
 
 pub(crate) use self::accounts::{
     AccountId, FULL, GREATEST_BALANCE, IMPORTED_BALANCE, IN_EUROS, LATE, ORDINARY, SCRIPTED,
-    WITH_GRANTS,
+    SUBSCRIBERS, WITH_GRANTS,
 };
 pub(crate) use self::act::{Act, Deed, Ending, OPERATOR};
 pub(crate) use self::allowances::{AllowanceSetting, Every, Terms};
@@ -37,6 +38,7 @@ pub(crate) use self::fact::{
 pub(crate) use self::fault::Fault;
 pub(crate) use self::limits::{Limits, LimitsSetting, WHOLE_ACCOUNT, Window};
 pub(crate) use self::outgoing::{Crossing, Delivery, Event, GrantLeft, Listing, Post, Shortfall};
+pub(crate) use self::plan::{Invoice, InvoiceLine, Plan, ROLLOVER, months_after};
 pub(crate) use self::record::{
     AllowanceChange, Amended, GrantChange, GrantRules, LimitsChange, Movement, OldAndNew, Period,
     ReachedLimit, Record, short,

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::accounts::SUBSCRIBERS;
 use super::allowances::Terms;
 use super::limits::{Limits, Window};
 
@@ -46,6 +47,9 @@ pub(crate) struct Details {
     pub(crate) limit: Option<ReachedLimit>,
     pub(crate) reference: Option<String>,
     price: Option<Sum>,
+    /// What a deposit leaves for later periods, a return takes from those, or a reversal gives back.
+    #[serde(default)]
+    pub(crate) amount_scheduled: i64,
     /// Only the tally reads these two.
     #[serde(default)]
     pub(crate) overage_change: i64,
@@ -158,6 +162,15 @@ impl Record {
 
     pub(crate) fn provider_id(&self) -> Option<&str> {
         self.provider.as_ref().map(|reported| &*reported.id)
+    }
+
+    pub(crate) fn is_of_a_subscriber(&self) -> bool {
+        SUBSCRIBERS.contains(&self.account())
+    }
+
+    /// The provider's id of such a return is an invoice's, with the number of its line.
+    pub(crate) fn is_for_unused_time(&self) -> bool {
+        self.is_return() && self.provider_id().is_some_and(|id| id.contains('/'))
     }
 
     pub(crate) fn is_return(&self) -> bool {

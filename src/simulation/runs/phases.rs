@@ -1,7 +1,7 @@
 //! The phases of one history, in which four to seven clients share six accounts and their keys.
 //!
-//! 1. **The storm: faults are on.** Clients send the workload, and retry or give up. Scenes, sweeps,
-//!    senders of events, an operator, an import and audits run meanwhile.
+//! 1. **The storm: faults are on.** Clients send the workload, and retry or give up. Scenes, subscribers,
+//!    sweeps, senders of events, an operator, an import and audits run meanwhile.
 //! 2. **Faults stop.** Every key is sent again and must settle, and so is each provider's event that
 //!    never got a 200. One sweep must write every reminder that is due.
 //! 3. **A month passes.** Sweeps must expire every hold, and every grant that has an expiry.
@@ -12,16 +12,16 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use futures_util::future::join_all;
+use futures_util::future::{OptionFuture, join_all};
 
 use crate::simulation::actors::{
     Fleet, clear_parked, client, import, jobs, list_events, operator, run_audit, run_calm_sweep,
-    scenes, sender, settle, settle_by_sweeps, settle_deliveries, settle_requests,
+    scenes, sender, settle, settle_by_sweeps, settle_deliveries, settle_requests, subscribers,
 };
 use crate::simulation::checker::Violation;
 use crate::simulation::history::{
     AccountId, AllowanceSetting, Ask, FULL, GREATEST_BALANCE, IN_EUROS, ORDINARY, Request,
-    SCRIPTED, WITH_GRANTS, Write,
+    SCRIPTED, SUBSCRIBERS, WITH_GRANTS, Write,
 };
 use crate::simulation::simulated::Guard;
 use crate::simulation::workload::{ALLOWANCE_NAMES, Workload, allowance_patch, late_disputes};
@@ -76,7 +76,9 @@ pub(super) async fn storm(
     let jobs = join_all((0..2).map(|_| jobs(fleet, rounds)));
     let until_calm = async {
         let scenes = scenes(fleet, &workload, removed);
-        let (jobs, ..) = tokio::join!(biased; jobs, clients, scenes, import(fleet));
+        // Only to save time, since the clients show each guard's removal.
+        let plans = OptionFuture::from(removed.is_none().then(|| subscribers(fleet, &workload)));
+        let (jobs, ..) = tokio::join!(biased; jobs, clients, scenes, plans, import(fleet));
         world.set_stormy(false);
         jobs
     };
@@ -90,7 +92,7 @@ pub(super) async fn storm(
 /// Returns one of the deposits.
 async fn open_accounts(fleet: &Fleet) -> Result<Request, Violation> {
     settle(fleet, &Request::Open { account: IN_EUROS, currency: "EUR", low_balance: None }).await?;
-    for account in SCRIPTED {
+    for account in SCRIPTED.into_iter().chain(SUBSCRIBERS) {
         settle(fleet, &Request::Open { account, currency: "USD", low_balance: None }).await?;
     }
     // Debts matter most where there are grants to pay them.

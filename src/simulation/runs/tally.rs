@@ -138,6 +138,26 @@ const CASES: &[Case] = &[
     }),
 ];
 
+/// The same for subscribers, whose records count as nothing else.
+const PLAN_CASES: &[Case] = &[
+    ("a plan's month", |it| it.provider.is_some() && it.kind == "deposit" && !schedules(it)),
+    ("a plan's year", |it| it.kind == "deposit" && schedules(it)),
+    ("a plan's instalment", Record::is_renewal),
+    ("a plan's expired credit", |it| it.kind == "expiration"),
+    ("a payment from a plan", |it| it.kind == "debit" && it.is_posted()),
+    ("a plan's unused time", Record::is_for_unused_time),
+    ("a plan's refund", |it| it.kind == "provider_refund" && !it.is_for_unused_time()),
+    ("a plan's chargeback", |it| it.kind == "chargeback"),
+    ("a return of a plan's expired credit", |it| it.is_return() && it.expired_part() > 0),
+    ("a return of a plan's spent credit", |it| it.is_return() && it.details.overage_change > 0),
+    ("a return of a plan's later months", |it| it.is_return() && schedules(it)),
+    ("a reversal into a plan's later months", |it| it.kind == "reversal" && schedules(it)),
+];
+
+fn schedules(record: &Record) -> bool {
+    record.details.amount_scheduled > 0
+}
+
 /// Every type of event, the crossings that are hard to get right, and each fate of a delivery.
 const EVENTS: &[&str] = &[
     "balance.low",
@@ -211,6 +231,12 @@ impl Tally {
         for write in &history.writes {
             if let Write::Records(records) = write {
                 let (keyed, outcome) = (&records[0], records[0].outcome());
+                let cases = if keyed.is_of_a_subscriber() { PLAN_CASES } else { CASES };
+                let met = cases.iter().filter(|(_, is_it)| is_it(keyed));
+                add_to(&mut self.outcomes, met.map(|(name, _)| (name.to_string(), 1)));
+                if keyed.is_of_a_subscriber() {
+                    continue;
+                }
                 let mut authors = history.possible_authors(keyed);
                 let has_legs = outcome.starts_with("transfer_refund") || outcome == "split";
                 if has_legs && authors.any(|it| it.batch.is_some() && it.answer.is_some()) {
@@ -223,8 +249,6 @@ impl Tally {
                 let on_grants = records.iter().filter(|it| !it.details.grant_changes.is_empty());
                 let names = on_grants.map(|record| format!("{}, on grants", record.outcome()));
                 add_to(&mut self.outcomes, names.map(|name| (name, 1)));
-                let met = CASES.iter().filter(|(_, is_it)| is_it(&records[0]));
-                add_to(&mut self.outcomes, met.map(|(name, _)| (name.to_string(), 1)));
             }
         }
     }
@@ -308,7 +332,7 @@ impl Tally {
 
     /// The records and the events that were never stored.
     pub(crate) fn missed_outcomes(&self) -> Vec<String> {
-        let outcomes = OUTCOMES.iter().chain(CASES.iter().map(|(name, _)| name));
+        let outcomes = OUTCOMES.iter().chain(CASES.iter().chain(PLAN_CASES).map(|(name, _)| name));
         let outcomes = outcomes.filter(|outcome| !self.outcomes.contains_key(**outcome));
         let events = EVENTS.iter().filter(|event| !self.events.contains_key(**event));
         outcomes.chain(events).map(ToString::to_string).collect()

@@ -5,8 +5,7 @@
 //! allowances renew, limits pass midnight and accounts change time zones while the faults last, so
 //! instances whose clocks differ disagree about them.
 //!
-//! No history reaches the limits on the number of grants, or changes the settings. No source has
-//! `prices`, so no history has a change of plan.
+//! No history reaches the limits on the number of grants, or changes the settings.
 
 mod allowances;
 mod bursts;
@@ -20,4 +19,4 @@ mod thresholds;
 
 pub(crate) use self::allowances::{ALLOWANCE_NAMES, allowance_patch};
 pub(crate) use self::requests::Workload;
-pub(crate) use self::stories::late_disputes;
+pub(crate) use self::stories::{late_disputes, plan_story};

@@ -2,10 +2,11 @@
 //!
 //! It is a Stripe payment, a period of a Stripe subscription on either API version, or a Paddle
 //! transaction before tax. Its refund may fail or be only tax. Its dispute may be won, be appealed,
-//! come back in parts or follow a warning.
+//! come back in parts or follow a warning. The story of a plan is that of each of its payments.
 
 use crate::simulation::history::{
-    Fact, History, LATE, News, ORDINARY, Payment, Return, Sale, WITH_GRANTS,
+    AccountId, DAY, Fact, History, Invoice, LATE, News, ORDINARY, Payment, Plan, Return, SECOND,
+    Sale, WITH_GRANTS, months_after,
 };
 use crate::simulation::world::World;
 
@@ -32,10 +33,45 @@ pub(super) fn invent(number: u64, world: &World) -> Vec<Fact> {
         story.push(News::Invoiced);
         story.extend((!is_older || world.percent(20)).then_some(News::Linked));
     }
-    if world.percent(60) {
+    with_returns(payment, story, 60, world)
+}
+
+/// The payments for a plan whose invoices are each for this many months.
+pub(crate) fn plan_story(
+    account: AccountId,
+    months: i64,
+    mut next_number: impl FnMut() -> u64,
+    world: &World,
+) -> Vec<Fact> {
+    let (start, day) = (world.start.seconds(), DAY / SECOND);
+    // A month ends just before the faults, during them or later. Some of a year's have ended already.
+    let boundary = start + world.pick(&[-600, 10, 10, 900, 10 * day]).unwrap();
+    let months_ago = world.pick(&[1, 1, 3, 11]).unwrap().min(months);
+    let starts_at = months_after(boundary, -months_ago);
+    let days_on = world.amount(27 * months_ago.cast_unsigned());
+    let upgraded_at = world.percent(70).then_some(starts_at + days_on * day + day / 5);
+    let (plan, is_older) = (Plan { starts_at, months, upgraded_at }, world.percent(50));
+
+    let upgrade = upgraded_at.map(|_| Invoice::Upgrade);
+    let renewal = (months == 1).then_some(Invoice::Renewal);
+    let invoices = [Some(Invoice::First), upgrade, renewal].into_iter().flatten();
+    let story_of = |invoice| {
+        let (sale, collected) = (Sale::Plan { plan, invoice, is_older }, plan.total(invoice));
+        let payment = Payment { number: next_number(), account, sale, collected, paid_at: start };
+        let mut story = vec![News::Invoiced];
+        story.extend(world.percent(30).then_some(News::Paid));
+        story.extend((!is_older).then_some(News::Linked));
+        with_returns(payment, story, 45, world)
+    };
+    invoices.flat_map(story_of).collect()
+}
+
+/// It gets a refund with this chance, and a dispute with the same.
+fn with_returns(payment: Payment, mut story: Vec<News>, percent: u32, world: &World) -> Vec<Fact> {
+    if world.percent(percent) {
         story.extend(refund(&payment, world));
     }
-    if world.percent(60) {
+    if world.percent(percent) {
         story.extend(dispute(&payment, world));
     }
     story.into_iter().map(|news| Fact { payment, news }).collect()

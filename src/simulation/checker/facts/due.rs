@@ -6,13 +6,10 @@ use std::rc::Rc;
 
 use super::story::{Story, is_beside, payment_of};
 use crate::simulation::checker::model::{Line, Model};
+use crate::simulation::checker::promise::GRACE;
 use crate::simulation::history::{
-    ALLOWANCE_PRIORITY, Act, DAY, Deed, GrantRules, History, News, OPERATOR, Period, Record, Sale,
+    ALLOWANCE_PRIORITY, Act, Deed, GrantRules, History, News, OPERATOR, Period, Record, Sale,
 };
-
-/// How long a period's credit outlasts it, in microseconds. One that is credited after its end lasts
-/// as long from then.
-const GRACE: i64 = 3 * DAY;
 
 /// All that could rightly be written with this record's key, author, parent and provider's id.
 /// `states` ends with the present one.

@@ -7,7 +7,7 @@ mod story;
 use std::rc::Rc;
 
 pub(super) use self::due::explanations;
-pub(super) use self::story::Story;
+pub(super) use self::story::{Story, money_returned};
 use self::story::{is_beside, payment_of};
 use super::model::Model;
 use super::promise::{Judgement, Promise};
@@ -54,7 +54,7 @@ pub(super) fn check_settled(history: &History, states: &[Rc<Model<'_>>]) -> Judg
     for (index, act) in history.acts.iter().enumerate() {
         check_act(history, states, index, act)?;
     }
-    for fact in history.facts_sent(usize::MAX) {
+    for fact in history.facts_sent(usize::MAX).filter(|fact| !fact.payment.is_of_a_plan()) {
         let story = Story::new(history, states.last().unwrap(), fact.payment, usize::MAX);
         Promise::FollowsProvider
             .demands(story.settles(fact.news), || format!("{fact:?} is lost"))?;

@@ -1,7 +1,7 @@
 //! One payment at a provider, at one moment: what has been told of it, and its records.
 
 use crate::simulation::checker::model::Model;
-use crate::simulation::history::{Act, Deed, History, News, Payment, Record, Return, Sale};
+use crate::simulation::history::{Act, Deed, Fact, History, News, Payment, Record, Return, Sale};
 
 pub(in crate::simulation::checker) struct Story<'a> {
     history: &'a History,
@@ -12,8 +12,11 @@ pub(in crate::simulation::checker) struct Story<'a> {
     pub(super) records: Vec<&'a Record>,
 }
 
-/// The payment that a provider's record, or a dismissal, is of.
+/// The payment that a provider's record, or a dismissal, is of. `plans` judges those of plans.
 pub(super) fn payment_of(history: &History, record: &Record) -> Option<Payment> {
+    if record.is_of_a_subscriber() {
+        return None;
+    }
     if record.is_dismissal() {
         return Some(history.acts.get(record.act()?)?.fact.payment);
     }
@@ -24,6 +27,31 @@ pub(super) fn payment_of(history: &History, record: &Record) -> Option<Payment> 
 /// An operator has posted it despite a conflict, so its payment takes no account of it.
 pub(super) fn is_beside(record: &Record) -> bool {
     record.is_posted() && record.key().starts_with("parked:")
+}
+
+/// What stays refunded and what stays disputed at the provider, if just this news had come.
+pub(in crate::simulation::checker) fn money_returned(
+    payment: &Payment,
+    news: &[News],
+) -> (i64, i64) {
+    let has = |it| news.contains(&it);
+    let (mut refunded, mut regained) = (0, 0);
+    for &it in news {
+        match it {
+            News::Returned(Return::Refund(sum)) | News::RefundedSoFar(sum) => {
+                refunded = if has(News::Undone(Return::Refund(sum))) { 0 } else { sum };
+            }
+            News::Regained { part, .. } if payment.source() == "paddle" => regained += part,
+            News::Regained { earlier, part } => regained = regained.max(earlier + part),
+            _ => {}
+        }
+    }
+    let disputed = match has(News::Returned(Return::Dispute)) {
+        _ if has(News::Appealed) || has(News::Warned) => payment.collected,
+        true if !has(News::Undone(Return::Dispute)) => payment.collected - regained,
+        _ => 0,
+    };
+    (refunded, disputed)
 }
 
 impl<'a> Story<'a> {
@@ -95,23 +123,8 @@ impl<'a> Story<'a> {
     /// What its returns should have taken, if just this news had come.
     pub(super) fn due(&self, news: &[News]) -> i64 {
         let Some(got) = self.deposit().map(|it| it.movement.amount) else { return 0 };
-        let (payment, has) = (self.payment, |it| news.contains(&it));
-        let (mut refunded, mut regained) = (0, 0);
-        for &it in news {
-            match it {
-                News::Returned(Return::Refund(sum)) | News::RefundedSoFar(sum) => {
-                    refunded = if has(News::Undone(Return::Refund(sum))) { 0 } else { sum };
-                }
-                News::Regained { part, .. } if payment.source() == "paddle" => regained += part,
-                News::Regained { earlier, part } => regained = regained.max(earlier + part),
-                _ => {}
-            }
-        }
-        let disputed = match has(News::Returned(Return::Dispute)) {
-            _ if has(News::Appealed) || has(News::Warned) => payment.collected,
-            true if !has(News::Undone(Return::Dispute)) => payment.collected - regained,
-            _ => 0,
-        };
+        let payment = self.payment;
+        let (refunded, disputed) = money_returned(&payment, news);
         if !matches!(payment.sale, Sale::Paddle { .. }) || got == payment.collected {
             return got * (refunded + disputed) / payment.collected;
         }
@@ -157,8 +170,16 @@ impl<'a> Story<'a> {
             // Between the two records that replace a deposit, there is none.
             _ if news.is_of_sale() => self.records.iter().any(|it| it.kind == "deposit"),
             _ if self.set_aside().contains(&news) || !self.is_by_the_events() => true,
-            _ => self.deposit().is_some() && self.follows(Some(news)),
+            _ if self.deposit().is_none() => self.is_retried_for_nothing(news),
+            _ => self.follows(Some(news)),
         }
+    }
+
+    /// A refund of tax alone takes nothing, so without a deposit an operator's retry leaves no record.
+    fn is_retried_for_nothing(&self, news: News) -> bool {
+        let fact = Fact { payment: self.payment, news };
+        matches!(news, News::Returned(Return::Refund(sum)) if self.payment.before_tax(sum) == 0)
+            && self.history.acts.iter().any(|act| act.fact == fact && act.deed != Deed::Dismiss)
     }
 
     pub(super) fn is_before_import(&self) -> bool {

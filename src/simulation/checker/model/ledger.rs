@@ -105,6 +105,9 @@ impl<'a> Model<'a> {
             }
         } else if record.decline_code.is_none() {
             account.posted += 1;
+            if record.is_of_a_subscriber() {
+                return;
+            }
             account.count(record);
             account.purse.post(&record.id, &Line::of(record), lineage, record.created_at);
             account.purse.grants.note_time_of(record);
