@@ -11,12 +11,12 @@ use super::checker::{
 use super::history::{
     CAPPED_CLIENT, Deed, Fact, History, News, Post, Record, Request, Return, Sale, Write,
 };
-use super::runs::{Run, Tally, run, seeds, storm_without};
+use super::runs::{Run, SHORT_HISTORIES, Tally, run, seeds, storm_without};
 use super::simulated::Guard;
 
 const FIXED_SEEDS: usize = 4;
 /// A change to the product shifts every history, so a test goes on until it has what it needs.
-const MOST_SEEDS: usize = 40;
+const MOST_SEEDS: usize = SHORT_HISTORIES as usize;
 /// A removed guard that so many histories miss is as good as unwatched.
 const SEEDS_TO_CATCH: Range<u64> = 0..60;
 /// Fewer may miss a rare outcome by chance.
@@ -27,8 +27,7 @@ const UNASKED: (Promise, &str) = (Promise::Balanced, "no request should have wri
 /// The histories of the first seeds. Each is played once, for whichever test asks first.
 fn finished_runs() -> impl Iterator<Item = &'static Run> {
     static RUNS: [OnceLock<Run>; MOST_SEEDS] = [const { OnceLock::new() }; MOST_SEEDS];
-    let runs = (0..).zip(&RUNS).map(|(seed, slot)| slot.get_or_init(|| run(seed)));
-    runs.inspect(|run| assert!(run.verdict.is_ok(), "\n{run}"))
+    (0..).zip(&RUNS).map(|(seed, slot)| slot.get_or_init(|| run(seed)))
 }
 
 #[track_caller]
@@ -41,6 +40,7 @@ fn assert_reached_everything(tally: &Tally) {
 fn the_fixed_seeds_keep_every_promise_and_reach_every_fault_exit_and_outcome() {
     let mut tally = Tally::default();
     for (played, run) in (1..).zip(finished_runs()) {
+        assert!(run.verdict.is_ok(), "\n{run}");
         tally = tally.plus(run.tally.clone());
         if played >= FIXED_SEEDS && tally.missed().is_empty() {
             break;
@@ -69,25 +69,33 @@ fn chosen_seeds_keep_every_promise() {
 
 #[test]
 fn one_seed_gives_the_same_history_twice() {
-    let [first, second] = [&run(0), finished_runs().next().unwrap()].map(Run::to_string);
+    let [first, second] = [&run(1), finished_runs().nth(1).unwrap()].map(Run::to_string);
     assert!(first.lines().count() > 100);
     assert_eq!(first.lines().zip(second.lines()).find(|(one, other)| one != other), None);
     assert_eq!(first.len(), second.len());
 }
 
-/// Finds a history that the guard's removal spoils in the expected way. A removal may spoil others
+/// Finds a history that the guard's removal spoils in each expected way. A removal may spoil others
 /// in other ways, and those show less clearly that it was the cause.
 #[track_caller]
-fn assert_caught(guard: Guard, promise: Promise, because: &str) {
-    let mut others = Vec::new();
+fn assert_caught_as(guard: Guard, mut expected: Vec<(Promise, &str)>) {
+    let mut findings = Vec::new();
     for seed in SEEDS_TO_CATCH {
         let Err(violation) = storm_without(guard, seed) else { continue };
-        if violation.promise == promise && violation.detail.contains(because) {
-            return println!("seed {seed}: {violation:?}\nother findings: {others:#?}");
+        expected.retain(|(promise, because)| {
+            violation.promise != *promise || !violation.detail.contains(because)
+        });
+        findings.push((seed, violation));
+        if expected.is_empty() {
+            return println!("{findings:#?}");
         }
-        others.push((seed, violation));
     }
-    panic!("no history showed the removal as {promise:?}; other findings: {others:#?}");
+    panic!("no history showed the removal as {expected:?}; the findings: {findings:#?}");
+}
+
+#[track_caller]
+fn assert_caught(guard: Guard, promise: Promise, because: &str) {
+    assert_caught_as(guard, vec![(promise, because)]);
 }
 
 #[test]
@@ -107,8 +115,10 @@ fn without_the_shortcuts_condition_a_payment_passes_over_a_rule() {
 }
 
 #[test]
-fn without_the_accounts_version_a_record_is_planned_on_a_stale_balance() {
-    assert_caught(Guard::AccountVersion, Promise::Balanced, "no request should have written this");
+fn without_the_accounts_version_balances_grants_and_crossings_are_stale() {
+    let stale_grants = (Promise::AccountedFor, "moves the wrong grants");
+    let stale_crossing = (Promise::Announced, "balance");
+    assert_caught_as(Guard::AccountVersion, vec![UNASKED, stale_grants, stale_crossing]);
 }
 
 #[test]
@@ -133,11 +143,6 @@ fn without_a_key_of_its_own_the_servers_retry_applies_a_patch_again() {
 }
 
 #[test]
-fn without_the_accounts_version_a_record_takes_from_stale_grants() {
-    assert_caught(Guard::AccountVersion, Promise::AccountedFor, "moves the wrong grants");
-}
-
-#[test]
 fn without_atomicity_a_record_is_stored_that_its_account_refused() {
     assert_caught(Guard::Atomicity, Promise::Balanced, "no request should have written this");
 }
@@ -145,11 +150,6 @@ fn without_atomicity_a_record_is_stored_that_its_account_refused() {
 #[test]
 fn an_event_that_is_written_after_its_commit_is_caught() {
     assert_caught(Guard::EventInCommit, Promise::Announced, "is stored without its");
-}
-
-#[test]
-fn without_the_accounts_version_a_crossing_is_missed_or_misstated() {
-    assert_caught(Guard::AccountVersion, Promise::Announced, "balance");
 }
 
 #[test]
@@ -167,6 +167,7 @@ fn assert_objects(
 ) {
     let mut others = Vec::new();
     for run in finished_runs() {
+        assert_eq!(run.verdict, Ok(()), "seed {}", run.seed);
         let mut history = run.history.clone();
         spoil(&mut history);
         match check(&history) {

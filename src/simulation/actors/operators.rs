@@ -84,7 +84,13 @@ fn any_deed(fleet: &Fleet) -> Deed {
     }
 }
 
-async fn act(fleet: &Fleet, id: &str, fact: Fact, deed: Deed, is_last_resort: bool) -> Ending {
+pub(super) async fn act(
+    fleet: &Fleet,
+    id: &str,
+    fact: Fact,
+    deed: Deed,
+    is_last_resort: bool,
+) -> Ending {
     let world = &fleet.world;
     let index = {
         let mut history = world.history();

@@ -9,10 +9,10 @@ use crate::simulation::workload::{Workload, plan_story};
 
 pub(crate) async fn subscribers(fleet: &Fleet, workload: &Workload) {
     let (world, mut requests) = (&fleet.world, Vec::new());
-    for (account, months) in SUBSCRIBERS.into_iter().zip([1, 12]).filter(|_| world.percent(60)) {
+    for (account, months) in SUBSCRIBERS.into_iter().zip([1, 12]).filter(|_| world.percent(75)) {
         let story = plan_story(account, months, || workload.next_serial(), world);
         requests.extend(story.into_iter().map(Request::Deliver));
-        for number in 0..world.number(..=4) {
+        for number in 0..world.number(1..=5) {
             let ask = Ask::pay(account, world.amount(90), false);
             requests.push(Request::Keyed { key: format!("{account}-{number}"), ask });
         }

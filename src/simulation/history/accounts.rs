@@ -13,7 +13,7 @@ pub(crate) const IN_EUROS: AccountId = "euro";
 /// Opened at some point during the history, by the API or by an import.
 pub(crate) const LATE: AccountId = "late";
 /// Only the scenes use these, so that each step finds what the one before has left.
-pub(crate) const SCRIPTED: [AccountId; 5] = ["dan", "eve", "fay", "gus", "hal"];
+pub(crate) const SCRIPTED: [AccountId; 6] = ["dan", "eve", "fay", "gus", "hal", "ida"];
 /// Each has one plan of the source with `prices`, and pays from that alone. The model keeps only
 /// their sums, and `checker/plans` judges their records.
 pub(crate) const SUBSCRIBERS: [AccountId; 2] = ["monthly", "yearly"];

@@ -7,5 +7,7 @@ mod single;
 mod tally;
 
 pub(crate) use self::ledgers::Ledgers;
-pub(crate) use self::single::{Run, in_simulated_time, play_and_judge, run, storm_without};
+pub(crate) use self::single::{
+    Run, SHORT_HISTORIES, in_simulated_time, play_and_judge, run, storm_without,
+};
 pub(crate) use self::tally::Tally;

@@ -18,6 +18,9 @@ use crate::simulation::world::{Weather, World};
 
 /// How many bursts of requests each client sends.
 const ROUNDS: RangeInclusive<u64> = 5..=21;
+/// Those of the first seeds, which `cargo test` plays. Several kinds of weather reach more than one
+/// long history does in the same time.
+pub(crate) const SHORT_HISTORIES: u64 = 30;
 
 pub(crate) struct Run {
     pub(crate) seed: u64,
@@ -43,7 +46,8 @@ pub(crate) fn in_simulated_time<T>(work: impl Future<Output = T>) -> T {
 }
 
 pub(crate) fn run(seed: u64) -> Run {
-    in_simulated_time(async { play_and_judge(seed, &set_up(seed, None).await.0, ROUNDS).await })
+    let rounds = if seed < SHORT_HISTORIES { 5..=7 } else { ROUNDS };
+    in_simulated_time(async { play_and_judge(seed, &set_up(seed, None).await.0, rounds).await })
 }
 
 pub(crate) async fn play_and_judge(seed: u64, fleet: &Fleet, rounds: RangeInclusive<u64>) -> Run {
