@@ -137,7 +137,12 @@ impl Merge<'_, '_> {
         let key = payment.use_key(keys::paid(&self.rows.space, id), id);
         self.rows.state_mut(id).payment = payment;
         // Nothing is taken unless the new deposit can follow.
-        Merge { case: self.case, rows: &mut self.rows.clone() }.sale(Some(sale))?;
+        let next = Merge { case: self.case, rows: &mut self.rows.clone() }.sale(Some(sale))?;
+        if !matches!(next, Merged::Post(_)) {
+            return Err(Stop::waiting(format!(
+                "{reason}; its invoice was settled by hand, so dismiss this"
+            )));
+        }
         let change = Change::Return { kind: Kind::ProviderRefund, deposit: record, share: left };
         let money = collected.filter(|_| left == amount);
         Ok(NewRecord { key, account: Some(holder.account), money, change })

@@ -195,7 +195,24 @@ async fn the_payment_of_an_invoice_that_was_posted_early_is_not_credited_too(app
     hook.expect_clean_audit().await;
 }
 
+async fn a_deposit_is_not_taken_back_for_an_invoice_that_was_dismissed(app: TestApp) {
+    let hook = crediting(&app, json!({"subscription_grant": {}})).await;
+    let intent = hook.expect_parked(&payment("pi_1", None, 2_000), "names no account").await;
+    hook.retry(&intent, Some("alice"), None).await.unwrap();
+    hook.dismiss(&hook.expect_parked(&subscribed("cs_1", "in_1", plan(), 2_000), "").await).await;
+    let row = hook.expect_parked(&in_older_shape(period("in_1", 2_000), "pi_1"), "").await;
+
+    let retried = hook.retry(&row, None, None).await;
+
+    assert_eq!(hook.balance().await, 2_000);
+    assert!(retried.unwrap_err().to_string().contains("so dismiss this"));
+    hook.dismiss(&row).await;
+    hook.expect(&refund("re_1", "pi_1", 500, "succeeded"), "applied").await;
+    assert_eq!((hook.balance().await, hook.parked().await), (1_500, vec![]));
+}
+
 on_every_store!(
+    a_deposit_is_not_taken_back_for_an_invoice_that_was_dismissed,
     the_payment_of_an_invoice_that_was_posted_early_is_not_credited_too,
     a_period_is_credited_once_in_any_order_and_its_refund_finds_it,
     a_refund_of_a_period_that_has_expired_takes_only_what_was_spent,
