@@ -55,8 +55,13 @@ pub(crate) async fn clear_parked(fleet: &Fleet) -> Result<(), Violation> {
         let spelt_out = Deed::Retry { names_account: true, names_payment: true, amount: Some(1) };
         // A period that an operator credited as cash stays so, once some of it is spent.
         let last = if fact.news == News::Invoiced { Deed::Dismiss } else { Deed::AS_IT_IS };
+        // A sweep whose clock is behind may find a payment due only after the month has passed. By then
+        // a client's deposit rightly leaves it to an operator.
+        let row = fleet.any_process().app.service.parked_event(id.parse().unwrap()).await.unwrap();
+        let is_last_resort =
+            !row.is_some_and(|it| it.reason.contains("had this money already, as"));
         for deed in [first, spelt_out, Deed::AS_IT_IS, last] {
-            if let Ending::Settled { .. } = act(fleet, id, *fact, deed, true).await {
+            if let Ending::Settled { .. } = act(fleet, id, *fact, deed, is_last_resort).await {
                 continue 'events;
             }
         }

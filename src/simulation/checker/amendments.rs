@@ -41,8 +41,11 @@ fn check_one(
         exchange.answer.as_ref().map_or(usize::MAX, |answer| answer.writes_before)
     };
     let last_answer = sent.iter().map(answered).max().unwrap_or_default();
+    // One in the same commit was asked for before that answer, however late the two have landed.
+    let own_commit = history.calls.iter().find(|call| call.contains(&index));
+    let later = last_answer..own_commit.map_or(index, |call| call.start);
     let overwrites =
-        others.iter().any(|(at, other)| *at >= last_answer && other.account() == record.account());
+        others.iter().any(|(at, other)| later.contains(at) && other.account() == record.account());
     Promise::Fenced
         .demands(!overwrites, || format!("write {index} ({record}): it undoes a later amendment"))
 }

@@ -106,7 +106,17 @@ impl<'a> Story<'a> {
     /// The news that an operator has dismissed, or posted apart from the payment.
     pub(super) fn set_aside(&self) -> Vec<News> {
         let words = self.records.iter().filter(|it| it.is_dismissal() || is_beside(it));
-        words.filter_map(|it| Some(self.act_of(it)?.fact.news)).collect()
+        let named = Vec::from_iter(words.filter_map(|it| Some(self.act_of(it)?.fact.news)));
+        // A refund and its charge's total are the same money, unless an operator has posted one.
+        let is_posted = self
+            .returns_and_reversals()
+            .any(|it| it.kind == "provider_refund" && it.act().is_some());
+        let same_money = named.iter().filter(|_| !is_posted).filter_map(|news| match *news {
+            News::Returned(Return::Refund(sum)) => Some(News::RefundedSoFar(sum)),
+            News::RefundedSoFar(sum) => Some(News::Returned(Return::Refund(sum))),
+            _ => None,
+        });
+        named.iter().copied().chain(same_money).collect()
     }
 
     /// Whether the events alone say what its returns take. They do not once an operator has given an
