@@ -102,8 +102,8 @@ TAKEN, WON = dispute(-1000, status="needs_response"), dispute(-1000, 1000, statu
 APPEALED = dispute(-1000, 1000, -1000)
 UNREADABLE_PART = dispute(-1000, 0)
 
-# A list is an operator's command, on the story's parked event. A pair is a route and the amount that
-# they post to it by hand.
+# A list is an operator's command, on the story's parked event. A pair is a route and the amount
+# that they post to it by hand.
 Step = Json | list[str] | tuple[str, int]
 DISMISS = ["dismiss", "--reason", "By hand"]
 RETRY_IN_FULL = ["retry", "--account", ACCOUNT, "--amount", "1000"]
