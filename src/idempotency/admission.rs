@@ -8,13 +8,18 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::Budget;
 use crate::ledger::AccountId;
 use crate::store::Limits;
+
+/// A share that is given back goes straight to the next in its queue. Without a pause, requests that
+/// need the same two accounts would hand them to each other for ever, and none would have both.
+const STEP_ASIDE: Duration = Duration::from_millis(1);
 
 /// Whoever waits for a request's reply.
 #[derive(Clone)]
@@ -123,12 +128,15 @@ impl Admission {
     async fn wait_for(self: &Arc<Self>, Demand { size, by_holder }: Demand) -> Option<Pass> {
         let capped = |size: u32| size.min(self.limits.requests.div_ceil(4));
         let mut shares: Vec<Arc<Share>> = Vec::new();
-        let mut lacking = Vec::from_iter(&by_holder);
+        let (mut lacking, mut has_waited) = (Vec::from_iter(&by_holder), false);
         while let Some((holder, size)) = lacking.pop() {
             let (mut share, places) = self.queue_for(holder.clone())?;
             share.places = Arc::clone(&places).try_acquire_many_owned(capped(*size)).ok();
             if share.places.is_none() {
                 shares.clear();
+                if std::mem::replace(&mut has_waited, true) {
+                    sleep(STEP_ASIDE).await;
+                }
                 lacking = by_holder.iter().filter(|(other, _)| *other != holder).collect();
                 share.places = Some(places.acquire_many_owned(capped(*size)).await.ok()?);
             }
@@ -161,5 +169,40 @@ impl Drop for Share {
             Some(cap) if cap.requests > 1 => cap.requests -= 1,
             _ => drop(caps.remove(&self.holder)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::task::{JoinSet, yield_now};
+
+    use super::*;
+    use crate::store::embedded::{Engine, Wire};
+
+    fn demand(accounts: &[&str]) -> Demand {
+        Demand::default().and(accounts.iter().map(|id| id.parse().unwrap()))
+    }
+
+    /// In real time, since a paused clock stands still while tasks keep waking each other.
+    #[tokio::test]
+    async fn transfers_that_wait_for_either_of_two_accounts_all_get_in() {
+        let limits = Limits { requests: 4, ..Engine::in_memory().unwrap().limits() };
+        let (admission, mut transfers) = (Admission::new(limits), JoinSet::new());
+        let mut payments = Vec::new();
+        for full in ["alice", "bob"] {
+            for _ in 0..2 {
+                payments.push(admission.wait_for(demand(&[full])).await.unwrap());
+            }
+            for admission in std::iter::repeat_n(Arc::clone(&admission), 8) {
+                let both = demand(&["alice", "bob"]);
+                transfers.spawn(async move { admission.wait_for(both).await.is_some() });
+            }
+            yield_now().await;
+        }
+
+        drop(payments);
+
+        let admitted = timeout(Duration::from_secs(30), transfers.join_all()).await;
+        assert_eq!(admitted, Ok(vec![true; 16]));
     }
 }
