@@ -257,6 +257,8 @@ def by_keyboard_alone(tour: Tour) -> None:
     keyboard = tour.page.keyboard
 
     def tab_to(selector: str) -> None:
+        # Signing in passes through a page that only leads on.
+        tour.page.locator(selector).first.wait_for()
         for _ in range(20):
             if tour.page.locator(f"{selector}:focus").count():
                 return
