@@ -60,7 +60,8 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// Unlocks the destination, which is from then on a copy.
+    /// Unlocks the destination, which is from then on a copy. It is marked here too, since nothing may
+    /// have been written, or a server may have opened an account meanwhile.
     pub(super) async fn finish(&mut self) -> Result<(), CopyError> {
         self.mark_as_a_copy().await?;
         if self.is_locked() {
