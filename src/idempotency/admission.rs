@@ -6,20 +6,15 @@
 //!
 //! One account gets at most half of the places and of the queue, which leaves room for the others.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 use super::Budget;
 use crate::ledger::AccountId;
 use crate::store::Limits;
-
-/// A share that is given back goes straight to the next in its queue. Without a pause, requests that
-/// need the same two accounts would hand them to each other for ever, and none would have both.
-const STEP_ASIDE: Duration = Duration::from_millis(1);
 
 /// Whoever waits for a request's reply.
 #[derive(Clone)]
@@ -97,7 +92,7 @@ impl Pass {
 struct Share {
     admission: Arc<Admission>,
     holder: Holder,
-    /// `None` while it waits for them.
+    /// `None` while it waits for them, or if it has had its turn and found them taken again.
     places: Option<OwnedSemaphorePermit>,
 }
 
@@ -124,19 +119,18 @@ impl Admission {
         }
     }
 
-    /// It holds no share while it waits for another, so a full account holds up no other.
+    /// It holds no share while it waits for another, so a full account holds up no other. It waits
+    /// for each account only once, and may then pass that one's cap: two busy accounts may never have
+    /// room at the same moment.
     async fn wait_for(self: &Arc<Self>, Demand { size, by_holder }: Demand) -> Option<Pass> {
         let capped = |size: u32| size.min(self.limits.requests.div_ceil(4));
         let mut shares: Vec<Arc<Share>> = Vec::new();
-        let (mut lacking, mut has_waited) = (Vec::from_iter(&by_holder), false);
+        let (mut lacking, mut waited_for) = (Vec::from_iter(&by_holder), BTreeSet::new());
         while let Some((holder, size)) = lacking.pop() {
             let (mut share, places) = self.queue_for(holder.clone())?;
             share.places = Arc::clone(&places).try_acquire_many_owned(capped(*size)).ok();
-            if share.places.is_none() {
+            if share.places.is_none() && waited_for.insert(holder) {
                 shares.clear();
-                if std::mem::replace(&mut has_waited, true) {
-                    sleep(STEP_ASIDE).await;
-                }
                 lacking = by_holder.iter().filter(|(other, _)| *other != holder).collect();
                 share.places = Some(places.acquire_many_owned(capped(*size)).await.ok()?);
             }
@@ -174,35 +168,63 @@ impl Drop for Share {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use tokio::task::{JoinSet, yield_now};
 
     use super::*;
     use crate::store::embedded::{Engine, Wire};
 
-    fn demand(accounts: &[&str]) -> Demand {
-        Demand::default().and(accounts.iter().map(|id| id.parse().unwrap()))
+    const BOTH: &[&str] = &["alice", "bob"];
+
+    /// Each account has room for two requests.
+    fn admission() -> Arc<Admission> {
+        Admission::new(Limits { requests: 4, ..Engine::in_memory().unwrap().limits() })
+    }
+
+    fn enter(admission: &Arc<Admission>, accounts: &[&str]) -> impl Future<Output = Pass> + use<> {
+        let demand = Demand::default().and(accounts.iter().map(|id| id.parse().unwrap()));
+        let admission = Arc::clone(admission);
+        async move { admission.wait_for(demand).await.unwrap() }
+    }
+
+    async fn fill(admission: &Arc<Admission>, account: &str) -> [Pass; 2] {
+        [enter(admission, &[account]).await, enter(admission, &[account]).await]
     }
 
     /// In real time, since a paused clock stands still while tasks keep waking each other.
     #[tokio::test]
     async fn transfers_that_wait_for_either_of_two_accounts_all_get_in() {
-        let limits = Limits { requests: 4, ..Engine::in_memory().unwrap().limits() };
-        let (admission, mut transfers) = (Admission::new(limits), JoinSet::new());
-        let mut payments = Vec::new();
-        for full in ["alice", "bob"] {
-            for _ in 0..2 {
-                payments.push(admission.wait_for(demand(&[full])).await.unwrap());
-            }
-            for admission in std::iter::repeat_n(Arc::clone(&admission), 8) {
-                let both = demand(&["alice", "bob"]);
-                transfers.spawn(async move { admission.wait_for(both).await.is_some() });
+        let (admission, mut payments, mut transfers) = (admission(), Vec::new(), JoinSet::new());
+        for account in BOTH {
+            payments.push(fill(&admission, account).await);
+            for transfer in (0..8).map(|_| enter(&admission, BOTH)) {
+                transfers.spawn(async { drop(transfer.await) });
             }
             yield_now().await;
         }
 
         drop(payments);
 
-        let admitted = timeout(Duration::from_secs(30), transfers.join_all()).await;
-        assert_eq!(admitted, Ok(vec![true; 16]));
+        assert!(timeout(Duration::from_secs(30), transfers.join_all()).await.is_ok());
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_transfer_gets_in_after_its_turn_at_each_of_two_accounts_that_stay_full() {
+        let admission = admission();
+        let [alices, _alices_other] = fill(&admission, "alice").await;
+        let [bobs, _bobs_other] = fill(&admission, "bob").await;
+        let transfer = tokio::spawn(enter(&admission, BOTH));
+        let mut later_payments = Vec::new();
+
+        for (account, payment) in [("bob", bobs), ("alice", alices)] {
+            yield_now().await;
+            assert!(!transfer.is_finished(), "it has not had its turn at {account}");
+            later_payments.push(tokio::spawn(enter(&admission, &[account])));
+            yield_now().await;
+            drop(payment);
+        }
+
+        assert!(timeout(Duration::from_secs(1), transfer).await.is_ok());
     }
 }
