@@ -178,7 +178,7 @@ impl Problem {
     }
 
     pub(super) fn unavailable(cause: &dyn Display) -> Self {
-        let detail = "The request could not be finished in time, and the outcome is unknown. \
+        let detail = "The request could not be finished, and the outcome is unknown. \
             Send the same request again, with the same idempotency key.";
         Self::new(Code::Unavailable, detail).because(cause)
     }
