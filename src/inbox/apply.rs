@@ -81,6 +81,7 @@ impl Inbox<'_> {
         settlement: &mut Settlement,
     ) -> Result<bool, Stop> {
         let (fact, since) = (case.fact, rows.waiting_since(case.fact.kind()));
+        let was_credited = rows.awaits_replacement();
         let merged = match earlier::settlement_of(rows, fact) {
             Some(record) => Merged::Known(Some(record)),
             None => merge(case, rows)?,
@@ -107,14 +108,18 @@ impl Inbox<'_> {
                 rows.read_more(self.service, [RowKey::Account(id.clone())]).await?;
             }
             if let Some(account) = rows.account(id).cloned() {
-                self.vet(case, &account, since).await?;
-                self.vet_deposit(case, &new.change, since).await?;
+                // Nobody makes up for a payment that the account has had.
+                let deposit = new.change.deposited().filter(|_| !was_credited);
+                self.vet(case, &account, deposit, since).await?;
                 premise = Some(if replaces_a_deposit {
                     Premise::NoRecord(account)
                 } else {
                     Premise::NoAdjustment(account)
                 });
             }
+        }
+        if replaces_a_deposit {
+            self.rehearse_replacement(case, rows.clone()).await?;
         }
         note_settled(case, rows, Some(new.key.record_id()));
         let (key, side_rows) = (new.key.clone(), rows.changes()?);
@@ -125,6 +130,14 @@ impl Inbox<'_> {
         self.write(case, key, &judged, settlement).await?;
         rows.committed(side_rows);
         Ok(true)
+    }
+
+    /// Fails if the account would refuse the new deposit, before the old one is taken back.
+    async fn rehearse_replacement(&self, case: &Case<'_>, mut rows: Rows) -> Result<(), Stop> {
+        let Merged::Post(new) = merge(case, &mut rows)? else { return Err(Stop::Outdated) };
+        let (key, operation) = (new.key.clone(), reported(case, &rows, new));
+        let rehearsal = Self { is_rehearsal: true, ..*self };
+        rehearsal.write(case, key, &operation, &mut Settlement::default()).await
     }
 
     /// With no record left to write, saves what the rows have learned. `known` stands for the event.
@@ -305,7 +318,7 @@ fn reported(
     let has_it =
         |id: &&String| rows.state(id).is_some_and(|it| it.payment.records.contains(&record));
     let payment = rows.payment_ids.iter().find(has_it).or(rows.payment_ids.first());
-    let is_a_deposit = matches!(change, Change::Deposit { .. } | Change::Period { .. });
+    let is_a_deposit = change.deposited().is_some();
     // An invoice's or a session's deposit is known by its payment.
     let id = payment
         .filter(|_| fact.return_id().is_none() || is_a_deposit)

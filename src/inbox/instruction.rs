@@ -5,7 +5,7 @@ use super::obstacle::{Obstacle, Stop};
 use super::rows::Rows;
 use super::{Inbox, Settlement, describe, earlier, kept};
 use crate::ledger::operations::{Change, Instruction, Judged, Operation, Rejection, Reported};
-use crate::ledger::{Amount, Entry, KeySpace, RowKey, Status};
+use crate::ledger::{Amount, Entry, KeySpace, Kind, RowKey, Status};
 use crate::providers::Effect;
 use crate::telemetry::Metric;
 
@@ -106,7 +106,8 @@ impl Inbox<'_> {
         let run = &mut instruction.run;
         run.account = case.given_account().unwrap_or(&run.account).clone();
         let Some(account) = rows.account(&run.account) else { return Ok(instruction) };
-        self.vet(case, account, case.parked_at).await?;
+        let deposit = (run.kind == Kind::Deposit).then(|| run.amount.minor());
+        self.vet(case, account, deposit, case.parked_at).await?;
         // An operator's amount is in the account's own currency.
         if let Some(amount) = case.given_amount()?.and_then(|sum| Amount::try_from(sum).ok()) {
             (run.amount, run.currency) = (amount, account.currency.clone());

@@ -97,6 +97,10 @@ impl Rows {
         self.payment_ids.iter().filter_map(|id| Some(&self.state(id)?.payment))
     }
 
+    pub(super) fn awaits_replacement(&self) -> bool {
+        self.payments().any(|payment| payment.awaits_replacement)
+    }
+
     pub(super) fn first_payment(&self) -> Option<&Payment> {
         Some(&self.state(self.payment_ids.first()?)?.payment)
     }

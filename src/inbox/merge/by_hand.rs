@@ -11,8 +11,12 @@ use crate::ledger::{Kind, Minor, RecordId};
 use crate::providers::{Effect, Says, Statement, Way};
 
 impl Merge<'_, '_> {
-    pub(super) fn dismissal(&mut self) -> NewRecord {
+    pub(super) fn dismissal(&mut self) -> Result<NewRecord, Stop> {
         let fact = self.case.fact;
+        if fact.kind() == Kind::Deposit && self.rows.awaits_replacement() {
+            let reason = "its payment's deposit was taken back to be replaced, so retry it";
+            return Err(Stop::waiting(reason));
+        }
         let (key, invoice) = (kept::operators_key(self.case.id), fact.invoice.clone());
         let (scope, is_firm) = match (&fact.effect, fact.return_id()) {
             (Effect::Linked(_) | Effect::Uncollected, _) => (None, false),
@@ -39,7 +43,7 @@ impl Merge<'_, '_> {
         };
         let closure = |scope| Closure { record: key.record_id(), scope, is_firm, refunded };
         self.close(key.record_id(), scope.map(closure));
-        NewRecord { key, account: None, money: None, change: Change::Dismissal(fact.kind()) }
+        Ok(NewRecord { key, account: None, money: None, change: Change::Dismissal(fact.kind()) })
     }
 
     /// Posts it beside what it contradicts. The payment's later events take no account of it.

@@ -3,7 +3,7 @@
 use super::sale::{Share, disagreement, worth};
 use super::{Merge, Merged};
 use crate::inbox::obstacle::Stop;
-use crate::inbox::state::{Deposit, NewRecord, less};
+use crate::inbox::state::{Deposit, NewRecord, Payment, less};
 use crate::ledger::operations::{Change, Money};
 use crate::ledger::{Kind, Minor, RecordId};
 use crate::providers::{Credit, Effect, Fact, Lot, ReturnId, Sale, Way, keys};
@@ -135,7 +135,7 @@ impl Merge<'_, '_> {
         )?;
 
         let key = payment.use_key(keys::paid(&self.rows.space, id), id);
-        self.rows.state_mut(id).payment = payment;
+        self.rows.state_mut(id).payment = Payment { awaits_replacement: true, ..payment };
         // Nothing is taken unless the new deposit can follow.
         let next = Merge { case: self.case, rows: &mut self.rows.clone() }.sale(Some(sale))?;
         if !matches!(next, Merged::Post(_)) {

@@ -51,7 +51,7 @@ pub(super) fn merge(case: &Case<'_>, rows: &mut Rows) -> Result<Merged, Stop> {
             Merge { case, rows }.despite_conflict().map(Merged::Post)
         }
         (Ok(Merged::Heard { .. } | Merged::Post(_)) | Err(_), Will::Dismiss(_)) => {
-            Ok(Merged::Post(Merge { case, rows }.dismissal()))
+            Merge { case, rows }.dismissal().map(Merged::Post)
         }
         (merged, _) => merged.inspect(|_| *rows = changed),
     }

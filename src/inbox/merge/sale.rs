@@ -267,6 +267,7 @@ impl Merge<'_, '_> {
         let (account, change) =
             (Some(deposit.holder.account.clone()), deposit.post(key.record_id(), cost));
         payment.deposits.push(deposit);
+        payment.awaits_replacement = false;
         self.note_credited(key.record_id());
         if sale.is_none() && self.rows.payment_ids.len() == 1 {
             self.mark_settled(Some(key.record_id()));

@@ -28,6 +28,8 @@ pub(in crate::inbox) struct Payment {
     /// What was collected, if an operator has dismissed the event that said so.
     pub(in crate::inbox) dismissed: Option<Minor>,
     pub(in crate::inbox) is_uncollected: bool,
+    /// Its deposit has been taken back, and the one that replaces it is not posted yet.
+    pub(in crate::inbox) awaits_replacement: bool,
     /// Every record that it accounts for, in order.
     pub(in crate::inbox) records: Vec<RecordId>,
 }

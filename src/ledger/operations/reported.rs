@@ -85,6 +85,14 @@ impl Change {
         let movement = if takes { Movement::debit } else { Movement::credit };
         Self::Alone { kind, movement: movement(&account.id, amount, &account.currency) }
     }
+
+    /// What it credits at once, if it is a payment's deposit.
+    pub(crate) fn deposited(&self) -> Option<Minor> {
+        match self {
+            Self::Deposit { movement, .. } | Self::Period { movement, .. } => Some(movement.amount),
+            _ => None,
+        }
+    }
 }
 
 pub(crate) fn is_dismissal(entry: &Entry) -> bool {

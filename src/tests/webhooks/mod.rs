@@ -17,6 +17,7 @@ mod partial;
 pub(crate) mod payloads;
 mod plans;
 mod razorpay;
+mod replacing;
 mod route;
 mod settings;
 mod signatures;

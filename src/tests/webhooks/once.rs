@@ -93,6 +93,18 @@ async fn a_redelivered_instruction_waits_for_an_operator_after_an_adjustment(app
     assert_eq!(hook.balance().await, 500);
 }
 
+async fn a_stuck_deposit_instruction_that_was_made_by_hand_is_not_run_too(app: TestApp) {
+    let hook = Hook::on(&app, "standard", json!({"allow": ["deposit"]}));
+    let event = instruction("deposit", "top-up", "alice", 500);
+    hook.expect_parked(&event, "no account").await;
+    app.clock.advance(Duration::from_secs(60 * 60));
+    app.fund("alice", 0).await;
+    let deposit = app.settle("/api/deposits", "by-hand", usd("alice", 500)).await.expect(201);
+
+    hook.expect_parked(&event, deposit.id()).await;
+    assert_eq!(hook.balance().await, 500);
+}
+
 async fn an_invoice_or_a_session_is_posted_only_under_its_payment(app: TestApp) {
     let hook = subscribing(&app).await;
     let checkout = subscribed("cs_2", "in_2", json!({"account": "alice"}), 900);
@@ -193,6 +205,7 @@ on_every_store!(
     a_stuck_payment_whose_sum_was_deposited_by_hand_is_not_credited_again,
     an_adjustment_from_before_an_event_parked_holds_nothing_up,
     a_redelivered_instruction_waits_for_an_operator_after_an_adjustment,
+    a_stuck_deposit_instruction_that_was_made_by_hand_is_not_run_too,
     an_invoice_or_a_session_is_posted_only_under_its_payment,
     a_thin_event_and_its_snapshot_are_one_payment,
     a_dismissed_invoice_settles_its_payment,
