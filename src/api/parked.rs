@@ -117,8 +117,10 @@ impl From<OperatorError> for Problem {
                 Self::new(Code::InvalidRequest, format!("This does not fit the event: {why}."))
             }
             OperatorError::OverMaxAmount(why) => Rejection::OverMaxAmount(why).into(),
-            // A retry answers this as a result, and nothing keeps a dismissal from being written.
-            OperatorError::StaysParked(why) => Self::internal(&why),
+            // A retry answers this as a result. Whoever dismisses must not take it for a success.
+            OperatorError::StaysParked(why) => {
+                Self::new(Code::InvalidRequest, format!("It stays parked: {why}."))
+            }
             OperatorError::Unsettled(error) => error.into(),
             OperatorError::Store(error) => error.into(),
         }

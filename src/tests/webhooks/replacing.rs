@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use super::payloads::stripe::{in_older_shape, invoice, invoice_payment, payment};
 use super::support::Hook;
-use crate::inbox::operator::{Operator, dismiss};
 use crate::testing::{Fault, TestApp, on_every_store, usd};
 
 const ALICE: Option<&str> = Some("alice");
@@ -64,10 +63,10 @@ async fn a_replacement_that_was_cut_short_cannot_be_dismissed() {
     tap.heal();
     assert_eq!(hook.balance().await, 1);
 
-    let by = Operator::new("support", "req_1");
-    let refusal = dismiss(&app.service, row.id, by, "Credited".to_owned()).await.unwrap_err();
+    let path = format!("/api/parked/{}/dismiss", row.id);
+    let refusal = app.post(&path, "k", json!({"description": "Credited"})).await.expect(400).body;
 
-    assert!(refusal.to_string().contains("so retry it"), "{refusal}");
+    assert!(refusal["detail"].as_str().unwrap().contains("so retry it"), "{refusal}");
     assert_eq!((hook.sweep().await.events_cleared, hook.balance().await), (1, 2_001));
     hook.expect_clean_audit().await;
 }
