@@ -35,7 +35,7 @@ pub(crate) use self::obstacle::Unsettled;
 use self::obstacle::{Cause, Obstacle};
 use crate::ledger::operations::is_dismissal;
 use crate::ledger::{Entry, MaxAmount, ParkedId, Status};
-use crate::providers::{Event, Fact, Reading};
+use crate::providers::{Effect, Event, Fact, Reading};
 use crate::service::{Preview, Service};
 use crate::store::Parked;
 use crate::telemetry::Metric;
@@ -107,8 +107,17 @@ impl<'a> Inbox<'a> {
             account,
             ..kept::new_row(fact, self.created_by, text, self.service.clock().now())?
         };
-        if self.service.park(&row).await? && cause != Cause::Foreign {
+        let is_new = self.service.park(&row).await?;
+        if is_new && cause != Cause::Foreign {
             self.service.metrics().count(Metric::EventsParked);
+        }
+        // The sweep keeps other events' reasons up to date, but never tries an instruction.
+        if !is_new
+            && matches!(fact.effect, Effect::Instructed { .. })
+            && let Some(old) = self.service.parked_event(row.id).await?
+            && old.reason != row.reason
+        {
+            self.service.repark(Parked { reason: row.reason.clone(), ..old }).await?;
         }
         Ok(Receipt::Parked { id: row.id, reason: row.reason })
     }

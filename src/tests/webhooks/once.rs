@@ -101,7 +101,8 @@ async fn a_stuck_deposit_instruction_that_was_made_by_hand_is_not_run_too(app: T
     app.fund("alice", 0).await;
     let deposit = app.settle("/api/deposits", "by-hand", usd("alice", 500)).await.expect(201);
 
-    hook.expect_parked(&event, deposit.id()).await;
+    let listed = hook.expect_parked(&event, deposit.id()).await.reason;
+    assert!(listed.contains(deposit.id()), "{listed}");
     assert_eq!(hook.balance().await, 500);
 }
 
