@@ -111,8 +111,8 @@ impl<'a> Case<'a> {
     fn movement_back(&self) -> Option<Line<'static>> {
         let (story, share) = (&self.story, self.record.share());
         let Some(id) = &self.record.parent else {
-            let is_by_hand =
-                story.returns_and_reversals().chain([self.record]).any(|it| it.act().is_some());
+            let mut records = story.returns_and_reversals().chain([self.record]);
+            let is_by_hand = story.has_an_operators_word() || records.any(|it| it.act().is_some());
             return is_by_hand.then(|| self.line(share, None));
         };
         let parent = story.records.iter().copied().find(|it| it.id == *id)?;

@@ -1,12 +1,15 @@
 //! One payment at a provider, at one moment: what has been told of it, and its records.
 
 use crate::simulation::checker::model::Model;
-use crate::simulation::history::{Act, Deed, Fact, History, News, Payment, Record, Return, Sale};
+use crate::simulation::history::{
+    Act, Deed, Ending, Fact, History, News, Payment, Record, Return, Sale,
+};
 
 pub(in crate::simulation::checker) struct Story<'a> {
     history: &'a History,
     pub(super) model: &'a Model<'a>,
     pub(super) payment: Payment,
+    writes: usize,
     /// All that has been sent, whether or not it has arrived.
     pub(super) told: Vec<News>,
     pub(super) records: Vec<&'a Record>,
@@ -68,7 +71,7 @@ impl<'a> Story<'a> {
         }
         let is_its = |it: &&Record| payment_of(history, it) == Some(payment);
         let records = model.records.iter().copied().filter(is_its).collect();
-        Self { history, model, payment, told, records }
+        Self { history, model, payment, writes, told, records }
     }
 
     pub(super) fn act_of(&self, record: &Record) -> Option<&'a Act> {
@@ -183,6 +186,18 @@ impl<'a> Story<'a> {
             _ if self.deposit().is_none() => self.is_retried_for_nothing(news),
             _ => self.follows(Some(news)),
         }
+    }
+
+    /// Whether an operator has said whose money a return or a reversal is. That leaves no record if its
+    /// share is nothing.
+    pub(super) fn has_an_operators_word(&self) -> bool {
+        let acts = self.history.acts.iter().filter(|act| act.writes_before <= self.writes);
+        acts.filter(|act| act.fact.payment == self.payment && !act.fact.news.is_of_sale()).any(
+            |act| {
+                matches!(act.deed, Deed::Retry { names_account: true, .. })
+                    && !matches!(act.ending, Ending::Refused)
+            },
+        )
     }
 
     /// A refund of tax alone takes nothing, so without a deposit an operator's retry leaves no record.
