@@ -28,7 +28,7 @@ impl PostgresStore {
         cursor: impl Fn(&T) -> Cursor,
     ) -> Result<Page<T, Cursor>, StoreError> {
         // One row more shows whether there is a next page.
-        let found = self.run(sql::BEGIN_READ, query.count(limit.saturating_add(1))).await?;
+        let found = self.run(sql::BEGIN_PAGE, query.count(limit.saturating_add(1))).await?;
         let items: Vec<T> = found.iter().take(limit).map(read).collect::<Result<_, _>>()?;
         let next = items.last().filter(|_| found.len() > limit).map(cursor);
         Ok(Page { items, next })
@@ -43,7 +43,7 @@ impl PostgresStore {
     }
 
     async fn records_of(&self, query: Statement) -> Result<Vec<Record>, StoreError> {
-        self.run(sql::BEGIN_READ, query).await?.iter().map(rows::record).collect()
+        self.run(sql::BEGIN_PAGE, query).await?.iter().map(rows::record).collect()
     }
 
     /// `query` takes the account, the first and the last position, and the limit.

@@ -17,6 +17,10 @@ macro_rules! begin {
 
 /// A command allows a read ten seconds.
 pub(crate) const BEGIN_READ: &str = begin!("SET LOCAL statement_timeout = '10s'");
+/// Until a table that has grown is analysed, the planner expects few rows, and would fetch all of an
+/// account's by a bitmap and sort them for each page.
+pub(crate) const BEGIN_PAGE: &str =
+    begin!("SET LOCAL statement_timeout = '10s'; SET LOCAL enable_bitmapscan = off");
 pub(crate) const BEGIN_WRITE: &str =
     begin!("SET LOCAL statement_timeout = '1s'; SELECT payonce_wait_for_disk()");
 /// Every read sees the instant of the first. It locks no row, so it may idle for longer, and
@@ -25,6 +29,7 @@ pub(crate) const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ R
     SET LOCAL lock_timeout = '400ms'; \
     SET LOCAL idle_in_transaction_session_timeout = '10s'; \
     SET LOCAL statement_timeout = '10s'; \
+    SET LOCAL enable_bitmapscan = off; \
     DO $$ BEGIN IF current_setting('transaction_timeout', true) IS NOT NULL THEN \
     SET LOCAL transaction_timeout = 0; END IF; END $$";
 pub(crate) const COMMIT: &str = "COMMIT";

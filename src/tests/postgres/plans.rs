@@ -93,6 +93,27 @@ async fn reading_listing_and_sweeping_use_indexes_among_100_000_records() {
     }
 }
 
+#[tokio::test]
+#[ignore = "needs PostgreSQL: .ci/run postgres"]
+async fn a_page_of_history_is_not_sorted_before_its_table_is_analysed() {
+    let schema = Schema::applied().await;
+    schema.sql("ALTER TABLE payments SET (autovacuum_enabled = off)").await;
+    schema
+        .sql(&FILL.split("INSERT INTO side_rows").next().unwrap().replace("100000", "20000"))
+        .await;
+
+    for begin in [sql::BEGIN_PAGE, sql::BEGIN_SNAPSHOT] {
+        for statement in [sql::HISTORY_NEWEST_FIRST, sql::HISTORY_OLDEST_FIRST] {
+            let explain = format!(
+                "{begin}; PREPARE it AS {statement};
+                EXPLAIN EXECUTE it('0', 'epoch', '', '9999-01-01', 'z', 51); DEALLOCATE it; COMMIT"
+            );
+            let plan = schema.sql(&explain).await.join("\n");
+            assert!(plan.contains("payments_by_account") && !plan.contains("Sort"), "{plan}");
+        }
+    }
+}
+
 /// The one session plans the commit's statements while the tables are empty, and keeps those plans.
 #[tokio::test]
 #[ignore = "needs PostgreSQL: .ci/run postgres"]
