@@ -1,6 +1,7 @@
 //! Merging an event about a refund, a dispute or a capture.
 
 use super::{Merge, Merged, NEEDS_AN_AMOUNT, PAYMENT_DISMISSED, settled_by_hand};
+use crate::inbox::case::Will;
 use crate::inbox::obstacle::Stop;
 use crate::inbox::state::{Closure, Heard, Holder, Payment, Pin, Return, Scope, less};
 use crate::ledger::operations::Money;
@@ -33,6 +34,11 @@ impl Merge<'_, '_> {
         if is_news {
             refuse_if_too_much(said, &before, &payment)?;
             self.refuse_if_captured_after_all(said)?;
+        }
+        // Later totals leave out a dismissed refund, which must not be one that a total has taken.
+        if matches!(case.will, Will::Dismiss(_)) && is_taken_by_total(said, &before, &payment) {
+            *self.payment()? = payment;
+            return Ok(Merged::Known(None));
         }
         let dismissal = self.dismissal_beside(said, &it);
         let is_repeat = was.is_some_and(|was| *was == it || was.is_undone());
@@ -315,6 +321,15 @@ impl Merge<'_, '_> {
         self.mark_settled(None);
         Ok(merged)
     }
+}
+
+/// Whether a refund only itemises what the payment's total of refunds has taken from its deposit.
+fn is_taken_by_total(said: &Statement, before: &Payment, after: &Payment) -> bool {
+    said.of.way == Way::Refund
+        && !before.deposits.is_empty()
+        && before.returns.values().all(|it| it.pin.is_none())
+        && after.out_of(&said.of) > before.out_of(&said.of)
+        && after.out_by(Way::Refund) == before.out_by(Way::Refund)
 }
 
 fn refuse_if_too_much(said: &Statement, before: &Payment, after: &Payment) -> Result<(), Stop> {

@@ -38,6 +38,20 @@ async fn a_total_leaves_out_the_refunds_that_an_operator_has_settled(app: TestAp
     hook.expect_clean_audit().await;
 }
 
+async fn a_refund_that_a_total_has_taken_is_settled_and_not_dismissed(app: TestApp) {
+    let hook = Hook::for_alice(&app, "stripe", json!({})).await;
+    let row = hook.expect_parked(&refund("re_a", "pi_1", 800, "succeeded"), "").await;
+    hook.expect(&payment("pi_1", ALICE, 2_000), "applied").await;
+    hook.expect(&dated(refunded("pi_1", 800), 1), "applied").await;
+
+    assert!(!hook.dismiss(&row).await.is_new);
+
+    hook.settle([&refund("re_b", "pi_1", 400, "succeeded"), &dated(refunded("pi_1", 1_200), 2)])
+        .await;
+    assert_eq!((hook.balance().await, hook.parked().await), (800, vec![]));
+    hook.expect_clean_audit().await;
+}
+
 async fn a_refund_that_was_posted_ahead_of_its_pack_takes_its_share_in_the_end(app: TestApp) {
     let hook = Hook::for_alice(&app, "stripe", json!({"credit_field": "credits"})).await;
     retry_for_alice(&hook, &refund("re_1", "pi_1", 1_000, "succeeded"), None).await;
@@ -128,6 +142,7 @@ async fn a_deposit_is_taken_back_only_if_its_period_can_be_posted(app: TestApp) 
 }
 
 on_every_store!(
+    a_refund_that_a_total_has_taken_is_settled_and_not_dismissed,
     a_total_leaves_out_the_refunds_that_an_operator_has_settled,
     a_refund_that_was_posted_ahead_of_its_pack_takes_its_share_in_the_end,
     a_dispute_that_was_taken_elsewhere_can_be_won_and_then_lost,
