@@ -50,6 +50,8 @@ pub(crate) struct Details {
     /// What a deposit leaves for later periods, a return takes from those, or a reversal gives back.
     #[serde(default)]
     pub(crate) amount_scheduled: i64,
+    #[serde(default)]
+    pub(crate) is_correction: bool,
     /// Only the tally reads these two.
     #[serde(default)]
     pub(crate) overage_change: i64,

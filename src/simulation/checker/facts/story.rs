@@ -81,7 +81,9 @@ impl<'a> Story<'a> {
     /// It takes back what is left of a deposit that turned out to be for a period.
     pub(super) fn replaces_a_deposit(&self, record: &Record) -> bool {
         let parent = self.records.iter().find(|it| record.parent.as_ref() == Some(&it.id));
-        record.kind == "provider_refund"
+        // A refund that was posted ahead of its deposit takes the rest of its share under such a key too.
+        record.details.is_correction
+            && record.kind == "provider_refund"
             && parent.is_some_and(|it| it.details.grant.is_none_or(|rules| rules.period.is_none()))
             && record.key().starts_with("later:")
             && record.provider_id() == Some(&self.payment.id())
